@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(Berth VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BERTH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(core)
+
+if(BERTH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

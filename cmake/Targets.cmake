@@ -1,0 +1,17 @@
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# What every target of the project is compiled with.
+add_library(berth_options INTERFACE)
+target_compile_features(berth_options INTERFACE cxx_std_20)
+target_include_directories(berth_options INTERFACE ${PROJECT_SOURCE_DIR})
+# Designated initializers leave out fields on purpose. Contracted arithmetic
+# would round ratios, and so break ties, differently from machine to machine.
+target_compile_options(berth_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+
+# berth_library(NAME SOURCES...) defines the static library berth_NAME.
+function(berth_library name)
+  add_library(berth_${name} STATIC ${ARGN})
+  target_link_libraries(berth_${name} PUBLIC berth_options)
+endfunction()

@@ -1,0 +1,11 @@
+berth_library(core
+  check.cc
+  quantity.cc
+  resource.cc
+  text.cc
+  type_table.cc)
+add_subdirectory(config)
+target_link_libraries(berth_core
+  PUBLIC absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
+         absl::statusor absl::str_format absl::strings absl::time
+  PRIVATE OpenSSL::Crypto PkgConfig::RE2 yaml-cpp)

@@ -1,0 +1,35 @@
+#ifndef BERTH_CORE_LIMITS_H_
+#define BERTH_CORE_LIMITS_H_
+
+#include <cstddef>
+
+// Past one of these, the entry or request is refused with a message that names
+// the limit. docs/operations.md lists them for users.
+namespace berth::limits {
+
+inline constexpr size_t kKiB = 1024;
+inline constexpr size_t kMiB = 1024 * kKiB;
+
+inline constexpr size_t kGrpcRequestBytes = 64 * kMiB;
+inline constexpr size_t kHttpBodyBytes = 16 * kMiB;
+// With aliases expanded.
+inline constexpr size_t kConfigBytes = 16 * kMiB;
+// An id, a name or a tag value.
+inline constexpr size_t kNameBytes = 32 * kKiB;
+// All type names of one size, so that any placement fits in a response.
+inline constexpr size_t kSizeNamesBytes = kMiB;
+// Per partition.
+inline constexpr size_t kResourceTypes = 256;
+// Root is at depth 1.
+inline constexpr size_t kQueueDepth = 128;
+inline constexpr int kAllocationsPerAsk = 1'000'000;
+// Per resource manager.
+inline constexpr size_t kWaitingReplays = 1'000'000;
+inline constexpr size_t kResourceManagers = 256;
+inline constexpr size_t kHttpConnections = 1024;
+// Per partition. The oldest go first; nothing is refused.
+inline constexpr size_t kEndedApplications = 100'000;
+
+}  // namespace berth::limits
+
+#endif  // BERTH_CORE_LIMITS_H_
