@@ -1,1 +1,4 @@
-
+target_sources(berth_core PRIVATE
+  access.cc
+  config.cc
+  names.cc)
