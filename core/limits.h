@@ -14,6 +14,15 @@ inline constexpr size_t kGrpcRequestBytes = 64 * kMiB;
 inline constexpr size_t kHttpBodyBytes = 16 * kMiB;
 // With aliases expanded.
 inline constexpr size_t kConfigBytes = 16 * kMiB;
+// The memory for what a queues.yaml writes once and means many times: inherited
+// properties, a limit for each of its names, compiled expressions.
+inline constexpr size_t kConfigDerivedBytes = 256 * kMiB;
+// Lists and mappings within one another. A level of queues takes two.
+inline constexpr size_t kConfigNesting = 400;
+// Entries within one outermost pair of `[]` or `{}`.
+inline constexpr size_t kConfigFlowEntries = 1'000'000;
+// Errors, and warnings, listed for one file. The rest are counted.
+inline constexpr size_t kConfigMessages = 10'000;
 // An id, a name or a tag value.
 inline constexpr size_t kNameBytes = 32 * kKiB;
 // All type names of one size, so that any placement fits in a response.

@@ -1,4 +1,23 @@
 target_sources(berth_core PRIVATE
   access.cc
+  access_reader.cc
+  amounts.cc
+  checksum.cc
   config.cc
-  names.cc)
+  diagnostics.cc
+  duration.cc
+  encoding.cc
+  envelope.cc
+  fields.cc
+  limit_reader.cc
+  names.cc
+  partition_reader.cc
+  properties.cc
+  queue_reader.cc
+  quota.cc
+  reader.cc
+  rule_reader.cc
+  scalars.cc
+  suggest.cc
+  syntax_error.cc
+  yaml.cc)

@@ -1,0 +1,177 @@
+#include "core/config/properties.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "core/config/duration.h"
+#include "core/config/scalars.h"
+#include "core/config/suggest.h"
+#include "core/text.h"
+
+namespace berth::config {
+namespace {
+
+constexpr char kPriorityPolicy[] = "priority.policy";
+constexpr char kPriorityOffset[] = "priority.offset";
+constexpr char kPreemptionPolicy[] = "preemption.policy";
+constexpr char kDurationForm[] = "a positive duration such as 30s or 1m30s";
+
+// What one entry of a Properties takes besides its text.
+constexpr size_t kEntryBytes = 2 * sizeof(std::string);
+
+// Each of these sets its part of `policy`, or returns false and leaves it.
+
+bool SetSortPolicy(absl::string_view value, QueuePolicy& policy) {
+  if (value == "fair") policy.sort = SortPolicy::kFair;
+  return value == "fair" || value == "fifo" || value == "stateaware";
+}
+
+bool SetSortPriority(absl::string_view value, QueuePolicy& policy) {
+  policy.priority_first = !absl::EqualsIgnoreCase(value, "disabled");
+  return !policy.priority_first || absl::EqualsIgnoreCase(value, "enabled");
+}
+
+bool SetPriorityPolicy(absl::string_view value, QueuePolicy& policy) {
+  policy.priority_fence = absl::EqualsIgnoreCase(value, "fence");
+  return policy.priority_fence || absl::EqualsIgnoreCase(value, "default");
+}
+
+template <typename Integer>
+std::optional<Integer> ParseDecimal(absl::string_view value) {
+  Integer number = 0;
+  if (value != absl::StripAsciiWhitespace(value) ||
+      !absl::SimpleAtoi(value, &number)) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+bool SetPriorityOffset(absl::string_view value, QueuePolicy& policy) {
+  const std::optional<int32_t> offset = ParseDecimal<int32_t>(value);
+  policy.priority_offset = offset.value_or(0);
+  return offset.has_value();
+}
+
+bool SetPreemptionPolicy(absl::string_view value, QueuePolicy& policy) {
+  if (absl::EqualsIgnoreCase(value, "fence")) {
+    policy.preemption = PreemptionPolicy::kFence;
+  } else if (absl::EqualsIgnoreCase(value, "disabled")) {
+    policy.preemption = PreemptionPolicy::kDisabled;
+  } else {
+    return absl::EqualsIgnoreCase(value, "default");
+  }
+  return true;
+}
+
+bool IsDelay(absl::string_view value, QueuePolicy& /*policy*/) {
+  return ParseGoDuration(value) > absl::ZeroDuration();
+}
+
+template <absl::Duration QueuePolicy::* kDelay>
+bool SetDelay(absl::string_view value, QueuePolicy& policy) {
+  if (!IsDelay(value, policy)) return false;
+  policy.*kDelay = *ParseGoDuration(value);
+  return true;
+}
+
+bool IsCount(absl::string_view value, QueuePolicy& /*policy*/) {
+  return ParseDecimal<uint64_t>(value).has_value();
+}
+
+struct Property {
+  const char* name;
+  bool (*set)(absl::string_view value, QueuePolicy& policy);
+  // For the warning about a bad value.
+  const char* form;
+  const char* fallback;
+};
+
+constexpr Property kProperties[] = {
+    {"application.sort.policy", SetSortPolicy, "fifo or fair", "fifo"},
+    {"application.sort.priority", SetSortPriority, "enabled or disabled",
+     "enabled"},
+    {kPriorityPolicy, SetPriorityPolicy, "default or fence", "default"},
+    {kPriorityOffset, SetPriorityOffset, "a 32-bit integer", "0"},
+    {kPreemptionPolicy, SetPreemptionPolicy, "default, fence or disabled",
+     "default"},
+    {"preemption.delay", SetDelay<&QueuePolicy::preemption_delay>,
+     kDurationForm, "30s"},
+    {"quota.preemption.delay", SetDelay<&QueuePolicy::quota_preemption_delay>,
+     kDurationForm, "off"},
+    // These two are accepted, and have no effect.
+    {"application.unschedasks.backoff", IsCount, "a count", "0"},
+    {"application.unschedasks.backoff.delay", IsDelay, kDurationForm, "30s"},
+};
+
+void WarnIfUseless(Field entry, Diagnostics& diagnostics) {
+  const std::string& name = entry.key->text;
+  const std::string& value = entry.value->text;
+  std::vector<absl::string_view> names;
+  for (const Property& property : kProperties) {
+    names.emplace_back(property.name);
+    if (name != property.name) continue;
+    QueuePolicy scratch;
+    if (!property.set(value, scratch)) {
+      diagnostics.Warn(entry.at(), name, " must be ", property.form, ", so ",
+                       Quoted(value), " is read as ", property.fallback);
+    }
+    return;
+  }
+  const bool misspelt = NearestWord(name, names).has_value();
+  diagnostics.Warn(entry.key->at, "unknown property ", entry.Label(),
+                   " has no effect",
+                   misspelt ? "; " + Suggest(name, names) : "");
+}
+
+// Fences and offsets belong to the queue that sets them.
+absl::string_view InheritedValue(absl::string_view name,
+                                 absl::string_view value) {
+  if (name == kPriorityOffset) return "0";
+  if (name == kPriorityPolicy || (name == kPreemptionPolicy &&
+                                  !absl::EqualsIgnoreCase(value, "disabled"))) {
+    return "default";
+  }
+  return value;
+}
+
+}  // namespace
+
+Properties ReadProperties(Field mapping, Diagnostics& diagnostics) {
+  Properties properties;
+  for (const Field& entry :
+       ReadMapping(mapping, KeyCase::kExact, diagnostics)) {
+    const std::optional<absl::string_view> value = ReadName(entry, diagnostics);
+    if (!value.has_value()) continue;
+    WarnIfUseless(entry, diagnostics);
+    properties.emplace(entry.key->text, *value);
+  }
+  return properties;
+}
+
+void InheritProperties(const Properties& parent, Properties& own, Offset at,
+                       Diagnostics& diagnostics) {
+  for (const auto& [name, value] : parent) {
+    if (!diagnostics.Charge(kEntryBytes + name.size() + value.size(), at,
+                            "inherited properties")) {
+      return;
+    }
+    own.try_emplace(name, InheritedValue(name, value));
+  }
+}
+
+QueuePolicy ToPolicy(const Properties& properties) {
+  QueuePolicy policy;
+  for (const Property& property : kProperties) {
+    const auto entry = properties.find(property.name);
+    if (entry != properties.end()) property.set(entry->second, policy);
+  }
+  return policy;
+}
+
+}  // namespace berth::config

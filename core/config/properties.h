@@ -1,0 +1,22 @@
+#ifndef BERTH_CORE_CONFIG_PROPERTIES_H_
+#define BERTH_CORE_CONFIG_PROPERTIES_H_
+
+#include "core/config/config.h"
+#include "core/config/diagnostics.h"
+#include "core/config/fields.h"
+
+namespace berth::config {
+
+// A `properties` mapping as written. Warns of unknown names and bad values.
+Properties ReadProperties(Field mapping, Diagnostics& diagnostics);
+
+// Adds to `own` what the configured queue at `at` takes from its parent.
+void InheritProperties(const Properties& parent, Properties& own, Offset at,
+                       Diagnostics& diagnostics);
+
+// What `properties` mean. A bad value means the default.
+QueuePolicy ToPolicy(const Properties& properties);
+
+}  // namespace berth::config
+
+#endif  // BERTH_CORE_CONFIG_PROPERTIES_H_

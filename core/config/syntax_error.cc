@@ -1,0 +1,108 @@
+#include "core/config/syntax_error.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "core/text.h"
+#include "yaml-cpp/exceptions.h"
+
+namespace berth::config {
+namespace {
+
+namespace message = YAML::ErrorMsg;
+
+constexpr char kNoBreakSpace[] = "\xC2\xA0";
+constexpr size_t kNone = absl::string_view::npos;
+
+size_t LineStart(absl::string_view text, size_t at) {
+  const size_t last_break = text.substr(0, at).find_last_of("\r\n");
+  return last_break == kNone ? 0 : last_break + 1;
+}
+
+absl::string_view RestOfLine(absl::string_view text, size_t at) {
+  return text.substr(at, text.find_first_of("\r\n", at) - at);
+}
+
+// The first tab or no-break space that indents something on the line of `at`
+// or the one before, since the parser often stumbles a line late.
+size_t FindFalseIndent(absl::string_view text, size_t at) {
+  const size_t line = LineStart(text, at);
+  const size_t before = text.substr(0, line).find_last_not_of(" \t\r\n");
+  for (const size_t start :
+       {before == kNone ? line : LineStart(text, before), line}) {
+    const size_t first = text.find_first_not_of(' ', start);
+    if (first == kNone) continue;
+    const absl::string_view rest = RestOfLine(text, first);
+    if (absl::StartsWith(rest, kNoBreakSpace) ||
+        (absl::StartsWith(rest, "\t") &&
+         !absl::StripAsciiWhitespace(rest).empty())) {
+      return first;
+    }
+  }
+  return kNone;
+}
+
+absl::string_view Explain(absl::string_view cause) {
+  if (cause == message::END_OF_MAP) {
+    return "expected a key, or the end of the line; check the indentation and "
+           "the quotes";
+  }
+  if (cause == message::END_OF_SEQ) {
+    return "expected a list entry (\"- \"); check the indentation and the "
+           "quotes";
+  }
+  if (cause == message::MAP_VALUE) {
+    return "a key cannot start here; check the indentation and the colon on "
+           "the line above, or quote a value that holds \": \"";
+  }
+  if (cause == message::BLOCK_ENTRY) {
+    return "a list entry cannot start here; begin it on a line of its own";
+  }
+  if (cause == message::FLOW_END) return "this bracket closes nothing open";
+  if (cause == message::ALIAS_NOT_FOUND) {
+    return "a bare * starts an alias; write \"*\" in quotes";
+  }
+  if (cause == message::UNKNOWN_ANCHOR) {
+    return "this alias has no anchor before it; put text that starts with * "
+           "in quotes";
+  }
+  if (cause == message::UNKNOWN_TOKEN) {
+    return "a value cannot start with this character; put it in quotes";
+  }
+  return cause;
+}
+
+}  // namespace
+
+void ReportSyntaxError(const SyntaxError& error, absl::string_view text,
+                       Diagnostics& diagnostics) {
+  // A fault at the very end is shown on the last line that has text.
+  const size_t at = std::min<size_t>(
+      error.at, absl::StripTrailingAsciiWhitespace(text).size());
+  const auto report = [&](size_t where, absl::string_view cause) {
+    const absl::string_view line =
+        absl::StripAsciiWhitespace(RestOfLine(text, LineStart(text, where)));
+    diagnostics.Error(where, "YAML syntax in ", Quoted(line), ": ", cause);
+  };
+
+  if (error.message == message::EOF_IN_SCALAR ||
+      error.message == message::DOC_IN_SCALAR) {
+    report(std::min(text.substr(0, at).find_last_of("\"'"), at),
+           "a quote is never closed, here or further up");
+  } else if (error.message == message::END_OF_MAP_FLOW ||
+             error.message == message::END_OF_SEQ_FLOW) {
+    report(std::min<size_t>(error.open_at, text.size()),
+           "this bracket is not closed, or its entries lack a comma");
+  } else if (const size_t indent = FindFalseIndent(text, at); indent != kNone) {
+    report(indent, text[indent] == '\t'
+                       ? "a tab in the indentation; indent with spaces"
+                       : "a no-break space in the indentation; indent with "
+                         "plain spaces");
+  } else {
+    report(at, Explain(error.message));
+  }
+}
+
+}  // namespace berth::config
