@@ -7,6 +7,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)
+add_subdirectory(scheduler)
 
 if(BERTH_BUILD_TESTS)
   enable_testing()

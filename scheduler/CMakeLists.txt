@@ -1,0 +1,33 @@
+berth_library(scheduler
+  applications/admission.cc
+  applications/ended_applications.cc
+  applications/lifecycle.cc
+  applications/user_look_ups.cc
+  asks/allocation.cc
+  asks/allocation_entries.cc
+  asks/backlog.cc
+  asks/backlog_search.cc
+  asks/obstacle.cc
+  asks/order.cc
+  asks/releases.cc
+  asks/shape.cc
+  asks/waiting_replays.cc
+  cluster_context.cc
+  decide.cc
+  entry_checks.cc
+  events.cc
+  ledger.cc
+  nodes/node_entries.cc
+  nodes/node_index.cc
+  output.cc
+  overflow.cc
+  queues/account.cc
+  queues/placement.cc
+  queues/queue_tree.cc
+  resource_manager.cc
+  views/config_changes.cc
+  views/invariants.cc
+  views/preview.cc
+  views/usage_views.cc
+  views/views.cc)
+target_link_libraries(berth_scheduler PUBLIC berth_core)

@@ -1,0 +1,188 @@
+#include "scheduler/applications/admission.h"
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "scheduler/applications/lifecycle.h"
+#include "scheduler/asks/allocation_entries.h"
+#include "scheduler/asks/releases.h"
+#include "scheduler/entry_checks.h"
+#include "scheduler/queues/placement.h"
+#include "scheduler/queues/queue_tree.h"
+
+namespace berth {
+namespace {
+
+constexpr char kNoUser[] = "nobody";
+constexpr char kNoGroup[] = "nogroup";
+
+void Reject(const Step& step, const NewApplication& entry,
+            absl::string_view reason) {
+  // What was refused for its length must not be kept at that length.
+  const auto cut = [](absl::string_view text) {
+    return std::string(Truncate(text, limits::kNameBytes));
+  };
+  step.Send(ApplicationRejected{.id = entry.id, .reason = cut(reason)});
+  if (entry.id.empty()) return;
+
+  ApplicationView record{
+      .id = cut(entry.id),
+      .queue = cut(entry.queue),
+      .submitter = {.user = cut(entry.submitter.user)},
+      .state = ApplicationState::kRejected,
+      .state_log = {{.time = step.now, .state = ApplicationState::kRejected}},
+      .rejection = cut(reason),
+      .submitted = step.now,
+      .finished = step.now};
+  for (const std::string& group : entry.submitter.groups) {
+    record.submitter.groups.push_back(cut(group));
+  }
+  step.partition.ended.Add(std::move(record));
+}
+
+absl::StatusOr<HeldResource> InternTagTypes(const QueueTags& tags,
+                                            TypeTable& types) {
+  NamedResource named = tags.max.value_or(NamedResource());
+  if (tags.guaranteed.has_value()) {
+    named.insert(tags.guaranteed->begin(), tags.guaranteed->end());
+  }
+  return types.Intern(named);
+}
+
+// The submitter's groups are settled by now.
+void Admit(const Step& step, NewApplication entry) {
+  Partition& partition = step.partition;
+  const Placement placement = FindPlacement(partition, entry);
+  if (!placement.queue.has_value()) {
+    Reject(step, entry,
+           absl::StrCat("no queue takes it: ",
+                        absl::StrJoin(placement.steps, "; ")));
+    return;
+  }
+  const absl::StatusOr<HeldResource> tag_types =
+      InternTagTypes(entry.queue_tags, partition.types);
+  if (!tag_types.ok() && !entry.forced) {
+    Reject(step, entry, tag_types.status().message());
+    return;
+  }
+  Queue& leaf = EnsureLeaf(partition, *placement.queue);
+  if (tag_types.ok()) ApplyQueueTags(partition, leaf, entry.queue_tags);
+
+  auto owned = std::make_unique<Application>();
+  Application& application = *owned;
+  application.id = std::move(entry.id);
+  application.submitter = std::move(entry.submitter);
+  application.queue = &leaf;
+  application.arrival = ++partition.arrivals;
+  application.submitted = application.state_since = step.now;
+  application.peak = HeldResource(partition.types, {});
+  OpenAccounts(application, partition.types);
+  leaf.applications.emplace(application.arrival, &application);
+  partition.applications.emplace(application.id, std::move(owned));
+
+  step.Send(ApplicationAccepted{.id = application.id});
+  ApplyWaitingReplays(step,
+                      partition.waiting_replays.OfApplication(application.id));
+}
+
+void AdmitWithGroups(const Step& step, NewApplication entry,
+                     const UserLookUps::Groups& groups) {
+  if (!groups.ok() && !entry.forced) {
+    Reject(step, entry,
+           absl::StrFormat("the groups of user %s cannot be looked up: %s",
+                           Quoted(entry.submitter.user),
+                           groups.status().message()));
+    return;
+  }
+  entry.submitter.groups = groups.value_or(std::vector<std::string>{kNoGroup});
+  Admit(step, std::move(entry));
+}
+
+void AwaitGroups(const Step& step, NewApplication entry) {
+  Partition& partition = step.partition;
+  const std::string id = entry.id;
+  std::string user = entry.submitter.user;
+  if (partition.user_look_ups.Await(std::move(entry), step.now)) {
+    step.out.user_look_ups.push_back(std::move(user));
+  }
+  // The application has come, so a slow look-up must not cost it its replays.
+  for (uint64_t number : partition.waiting_replays.OfApplication(id)) {
+    partition.user_look_ups.Defer(id, partition.waiting_replays.Take(number));
+  }
+}
+
+void HandleDeferred(const Step& step, std::vector<UserLookUps::Entry> entries) {
+  for (UserLookUps::Entry& entry : entries) {
+    if (auto* allocation = std::get_if<AllocationEntry>(&entry)) {
+      HandleAllocation(step, std::move(*allocation));
+    } else {
+      HandleRelease(step, std::get<ReleaseEntry>(entry));
+    }
+  }
+}
+
+}  // namespace
+
+void HandleNewApplication(const Step& step, NewApplication entry) {
+  Partition& partition = step.partition;
+  if (partition.FindApplication(entry.id) != nullptr ||
+      partition.user_look_ups.Awaits(entry.id)) {
+    step.Send(ApplicationRejected{
+        .id = entry.id,
+        .reason = absl::StrFormat("application %s already exists",
+                                  Quoted(entry.id))});
+    return;
+  }
+  if (const absl::Status fault = CheckEntry(entry); !fault.ok()) {
+    Reject(step, entry, fault.message());
+    return;
+  }
+  Submitter& submitter = entry.submitter;
+  if (submitter.user.empty()) {
+    submitter = {.user = kNoUser, .groups = {kNoGroup}};
+  } else if (submitter.groups.empty() &&
+             partition.config->resolver == Resolver::kNone) {
+    submitter.groups = {submitter.user};
+  }
+
+  if (!submitter.groups.empty()) {
+    Admit(step, std::move(entry));
+  } else if (const auto* groups =
+                 partition.user_look_ups.Cached(submitter.user, step.now)) {
+    AdmitWithGroups(step, std::move(entry), *groups);
+  } else {
+    AwaitGroups(step, std::move(entry));
+  }
+}
+
+void HandleRemovedApplication(const Step& step,
+                              const RemovedApplication& entry) {
+  Partition& partition = step.partition;
+  if (partition.user_look_ups.Awaits(entry.id)) {
+    UserLookUps::Awaiting awaiting = partition.user_look_ups.Take(entry.id);
+    Reject(step, awaiting.application,
+           "it was removed while its user was being looked up");
+    HandleDeferred(step, std::move(awaiting.deferred));
+  } else if (Application* application = partition.FindApplication(entry.id)) {
+    for (Allocation* allocation : application->allocations.All()) {
+      Discard(step, *allocation, "its application was removed");
+    }
+    Forget(partition, *application);
+  }
+}
+
+void HandleUserResolved(const Step& step, const UserResolved& answer) {
+  for (UserLookUps::Awaiting& awaiting :
+       step.partition.user_look_ups.Resolve(answer, step.now)) {
+    AdmitWithGroups(step, std::move(awaiting.application), answer.groups);
+    HandleDeferred(step, std::move(awaiting.deferred));
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,74 @@
+#ifndef BERTH_SCHEDULER_APPLICATIONS_APPLICATION_H_
+#define BERTH_SCHEDULER_APPLICATIONS_APPLICATION_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/time/time.h"
+#include "core/config/access.h"
+#include "scheduler/asks/allocation.h"
+#include "scheduler/index/demand.h"
+#include "scheduler/index/summary_tree.h"
+#include "scheduler/output.h"
+#include "scheduler/queues/queue.h"
+
+namespace berth {
+
+// What an application is ordered by, as of its last change.
+struct ApplicationRank {
+  int32_t priority = 0;
+  // Largest first. Empty in a fifo queue.
+  absl::InlinedVector<double, 3> shares;
+  absl::Time submitted;
+  uint64_t arrival = 0;
+};
+
+// A live application. Its queue and accounts stay for as long as it does.
+struct Application {
+  std::string id;
+  Submitter submitter;
+  Queue* queue = nullptr;
+  // From the leaf up.
+  std::vector<Account*> accounts;
+  // Unique in the partition.
+  uint64_t arrival = 0;
+  // The earliest of its arrival and the creation of its asks.
+  absl::Time submitted;
+
+  AllocationSet allocations;
+
+  // Lifecycle keeps these.
+  ApplicationState state = ApplicationState::kNew;
+  absl::Time state_since;
+  std::optional<absl::Time> first_running;
+  std::vector<StateChange> state_log;
+  // Quantity × seconds of released allocations, by the node's instance type.
+  absl::btree_map<std::string, HeldResource> history;
+
+  // The Ledger keeps these.
+  Resource allocated;
+  Resource pending;
+  HeldResource peak;
+  // Whether it has ever had an allocation. Only the first one is held back by
+  // a limit on running applications.
+  bool started = false;
+  // Whether it counts against those limits.
+  bool counted = false;
+
+  // The Backlog keeps these, while there are pending asks.
+  TreeHook<Application, Demand> hook;
+  ApplicationRank rank;
+  SummaryTree<AskGroup, Demand> groups;
+  Cohort* cohort = nullptr;
+  // Searches of its asks from before this were made under other limits.
+  Stamp joined_at = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_APPLICATIONS_APPLICATION_H_

@@ -1,0 +1,88 @@
+#include "scheduler/applications/user_look_ups.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace berth {
+namespace {
+
+constexpr absl::Duration kTimeout = absl::Seconds(10);
+constexpr absl::Duration kSuccessKeptFor = absl::Seconds(300);
+constexpr absl::Duration kFailureKeptFor = absl::Seconds(30);
+
+}  // namespace
+
+const UserLookUps::Groups* UserLookUps::Cached(const std::string& user,
+                                               absl::Time now) {
+  DropStaleAnswers(now);
+  const auto found = answers_.find(user);
+  return found == answers_.end() ? nullptr : &found->second.groups;
+}
+
+bool UserLookUps::Await(NewApplication application, absl::Time now) {
+  const std::string& user = application.submitter.user;
+  const auto [look_up, first] = look_ups_.try_emplace(user);
+  if (first) {
+    look_up->second.deadline = now + kTimeout;
+    deadlines_.emplace(now + kTimeout, user);
+  }
+  look_up->second.applications[++arrivals_] = application.id;
+  Awaiting& awaiting = awaiting_[application.id];
+  awaiting.arrival = arrivals_;
+  awaiting.application = std::move(application);
+  return first;
+}
+
+void UserLookUps::Defer(const std::string& application, Entry entry) {
+  awaiting_.at(application).deferred.push_back(std::move(entry));
+  ++waiting_entries_;
+}
+
+UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
+  Awaiting taken = std::move(awaiting_.extract(application).mapped());
+  waiting_entries_ -= taken.deferred.size();
+  const auto look_up = look_ups_.find(taken.application.submitter.user);
+  if (look_up != look_ups_.end()) {
+    look_up->second.applications.erase(taken.arrival);
+  }
+  return taken;
+}
+
+std::vector<UserLookUps::Awaiting> UserLookUps::Resolve(
+    const UserResolved& answer, absl::Time now) {
+  DropStaleAnswers(now);
+  Answer& kept = answers_[answer.user];
+  expiries_.erase({kept.expires, answer.user});
+  kept.groups = answer.groups;
+  kept.expires = now + (answer.groups.ok() ? kSuccessKeptFor : kFailureKeptFor);
+  expiries_.emplace(kept.expires, answer.user);
+
+  std::vector<Awaiting> resolved;
+  if (const auto look_up = look_ups_.extract(answer.user)) {
+    deadlines_.erase({look_up.mapped().deadline, answer.user});
+    for (const auto& entry : look_up.mapped().applications) {
+      resolved.push_back(Take(entry.second));
+    }
+  }
+  return resolved;
+}
+
+std::optional<UserResolved> UserLookUps::FindOverdue(absl::Time now) const {
+  if (NextDeadline() > now) return std::nullopt;
+  return UserResolved{.user = deadlines_.begin()->second,
+                      .groups = absl::DeadlineExceededError(absl::StrCat(
+                          "no answer in ", absl::FormatDuration(kTimeout)))};
+}
+
+absl::Time UserLookUps::NextDeadline() const {
+  return deadlines_.empty() ? absl::InfiniteFuture()
+                            : deadlines_.begin()->first;
+}
+
+void UserLookUps::DropStaleAnswers(absl::Time now) {
+  while (!expiries_.empty() && expiries_.begin()->first <= now) {
+    answers_.erase(expiries_.begin()->second);
+    expiries_.erase(expiries_.begin());
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,88 @@
+#ifndef BERTH_SCHEDULER_ASKS_ALLOCATION_H_
+#define BERTH_SCHEDULER_ASKS_ALLOCATION_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "scheduler/asks/shape.h"
+#include "scheduler/events.h"
+
+namespace berth {
+
+struct Node;
+
+// An ask while it has no node, and an allocation once it has one.
+struct Allocation {
+  std::string key;
+  // Only in the older dialect.
+  std::string id;
+  // Null for foreign work. Both outlive the allocation, which is released
+  // before either goes.
+  Application* application = nullptr;
+  Node* node = nullptr;
+  ShapeRef shape;
+  std::shared_ptr<const AskDetails> details;
+
+  absl::Time created;
+  absl::Time placed_at;
+  // Unique in the partition.
+  uint64_t arrival = 0;
+  AskTraits traits;
+  // Placements still wanted; 0 once placed.
+  int32_t remaining = 0;
+  // Its index in Node::allocations.
+  uint32_t slot = 0;
+  Dialect dialect = Dialect::kAllocations;
+  Foreign foreign = Foreign::kNo;
+
+  bool pending() const { return node == nullptr; }
+  const Resource& size() const { return shape->size; }
+  AskRank rank() const {
+    return {
+        .priority = traits.priority, .created = created, .arrival = arrival};
+  }
+};
+
+// Owns the asks and allocations of one application, or a partition's foreign
+// work. A key has at most one *keyed* entry: its pending ask, or its allocation
+// of the newer dialect. Beside that it may have any number of *counted*
+// allocations, of the older dialect, which their ids tell apart.
+class AllocationSet {
+ public:
+  bool empty() const { return keyed_.empty() && counted_.empty(); }
+  size_t size() const { return keyed_.size() + counted_.size(); }
+
+  Allocation* FindKeyed(absl::string_view key) const;
+  Allocation* FindById(absl::string_view id) const;
+
+  // These are in order of arrival.
+  std::vector<Allocation*> WithKey(absl::string_view key) const;
+  std::vector<Allocation*> All() const;
+
+  // The key, or the id if there is one, must be free.
+  Allocation& AddKeyed(std::unique_ptr<Allocation> allocation);
+  Allocation& AddCounted(std::unique_ptr<Allocation> allocation);
+
+  std::unique_ptr<Allocation> Remove(Allocation& allocation);
+
+ private:
+  // The views point into the entries.
+  absl::flat_hash_map<absl::string_view, std::unique_ptr<Allocation>> keyed_;
+  absl::btree_map<std::pair<absl::string_view, uint64_t>,
+                  std::unique_ptr<Allocation>>
+      counted_;
+  absl::flat_hash_map<absl::string_view, Allocation*> by_id_;
+};
+
+void SortByArrival(std::vector<Allocation*>& allocations);
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_ASKS_ALLOCATION_H_

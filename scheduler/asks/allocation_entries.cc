@@ -1,0 +1,231 @@
+#include "scheduler/asks/allocation_entries.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "scheduler/applications/lifecycle.h"
+#include "scheduler/entry_checks.h"
+#include "scheduler/overflow.h"
+
+namespace berth {
+namespace {
+
+std::unique_ptr<Allocation> NewAllocation(const Step& step,
+                                          AllocationEntry& entry,
+                                          Application* application) {
+  auto allocation = std::make_unique<Allocation>();
+  allocation->key = std::move(entry.key);
+  allocation->application = application;
+  allocation->details = std::move(entry.details);
+  allocation->created = entry.created.value_or(step.now);
+  allocation->arrival = ++step.partition.arrivals;
+  allocation->traits = entry.traits;
+  allocation->dialect = entry.dialect;
+  allocation->foreign = entry.foreign;
+  if (application != nullptr) {
+    application->submitted =
+        std::min(application->submitted, allocation->created);
+  }
+  return allocation;
+}
+
+// Resizes or moves what is placed, or places what was pending.
+absl::Status Rebook(const Step& step, Allocation& allocation, ShapeRef shape,
+                    Node& node, bool echo) {
+  Partition& partition = step.partition;
+  const bool moves = allocation.node != &node;
+  if (!moves && allocation.shape == shape) return absl::OkStatus();
+  absl::Status fault = CheckCharge(partition, node, shape->size,
+                                   allocation.foreign, &allocation);
+  if (!fault.ok()) return fault;
+
+  if (allocation.pending()) {
+    partition.ledger.RemovePending(allocation);
+    allocation.placed_at = step.now;
+    allocation.dialect = Dialect::kAllocations;
+  } else {
+    partition.ledger.Uncharge(allocation);
+  }
+  allocation.shape = std::move(shape);
+  partition.ledger.Charge(allocation, node);
+  if (allocation.application != nullptr && moves) {
+    if (echo) SendPlaced(step, allocation);
+    NoteAllocation(step, *allocation.application);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
+                    Application* application, Node& node) {
+  Partition& partition = step.partition;
+  AllocationSet& set =
+      application != nullptr ? application->allocations : partition.foreign;
+  const bool counted = !entry.id.empty();
+  if (Allocation* known =
+          counted ? set.FindById(entry.id) : set.FindKeyed(entry.key)) {
+    partition.waiting_replays.Cancel(entry);
+    return Rebook(step, *known, std::move(shape), node, entry.echo);
+  }
+  absl::Status fault = CheckCharge(partition, node, shape->size, entry.foreign);
+  if (!fault.ok()) return fault;
+
+  partition.waiting_replays.Cancel(entry);
+  std::unique_ptr<Allocation> owned = NewAllocation(step, entry, application);
+  owned->id = std::move(entry.id);
+  owned->shape = std::move(shape);
+  owned->placed_at = step.now;
+  Allocation& allocation = counted ? set.AddCounted(std::move(owned))
+                                   : set.AddKeyed(std::move(owned));
+  partition.ledger.Charge(allocation, node);
+  if (application != nullptr) {
+    if (entry.echo) SendPlaced(step, allocation);
+    NoteRequest(step, *application);
+    NoteAllocation(step, *application);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
+                 Application& application) {
+  Partition& partition = step.partition;
+  AllocationSet& set = application.allocations;
+  Allocation* known = entry.id.empty() ? nullptr : set.FindById(entry.id);
+  if (known == nullptr) known = set.FindKeyed(entry.key);
+  const bool placed = known != nullptr && !known->pending();
+  if (placed && entry.dialect == Dialect::kAllocations) {
+    partition.waiting_replays.Cancel(entry);
+    return Rebook(step, *known, std::move(shape), *known->node, /*echo=*/false);
+  }
+  absl::Status fault = CheckPending(partition, shape->size, entry.count, known);
+  if (!fault.ok()) return fault;
+
+  partition.waiting_replays.Cancel(entry);
+  if (placed) {
+    // An ask of the older dialect is for more placements under that key.
+    set.AddCounted(set.Remove(*known));
+    known = nullptr;
+  }
+  if (known == nullptr) {
+    known = &set.AddKeyed(NewAllocation(step, entry, &application));
+  } else {
+    known->dialect = entry.dialect;
+    if (known->shape == shape && known->remaining == entry.count) {
+      return absl::OkStatus();
+    }
+    partition.ledger.RemovePending(*known);
+  }
+  known->shape = std::move(shape);
+  partition.ledger.AddPending(*known, entry.count);
+  NoteRequest(step, application);
+  return absl::OkStatus();
+}
+
+absl::Status TooManyWaiting() {
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "its node or application is not known yet, and the limit of %d waiting "
+      "replays is reached",
+      limits::kWaitingReplays));
+}
+
+// Leaves the application and key in `entry` if it fails.
+absl::Status TryAllocation(const Step& step, AllocationEntry& entry) {
+  Partition& partition = step.partition;
+  if (absl::Status fault = CheckEntry(entry); !fault.ok()) return fault;
+  absl::StatusOr<ShapeRef> shape = partition.shapes.Intern(entry.size);
+  if (!shape.ok()) return shape.status();
+
+  const bool foreign = entry.foreign != Foreign::kNo;
+  if (foreign) {
+    entry.application.clear();
+    entry.id.clear();
+  } else if ((*shape)->size.empty()) {
+    return absl::InvalidArgumentError("it has no positive quantity");
+  }
+  Application* application = partition.FindApplication(entry.application);
+  if (application == nullptr &&
+      partition.user_look_ups.Awaits(entry.application)) {
+    if (partition.waiting_replays.full()) return TooManyWaiting();
+    const std::string id = entry.application;
+    partition.user_look_ups.Defer(id, std::move(entry));
+    return absl::OkStatus();
+  }
+  if (entry.node.empty()) {
+    if (application == nullptr) {
+      return absl::NotFoundError(absl::StrFormat("application %s is unknown",
+                                                 Quoted(entry.application)));
+    }
+    return Ask(step, entry, *std::move(shape), *application);
+  }
+  Node* node = partition.FindNode(entry.node);
+  if (node != nullptr && (foreign || application != nullptr)) {
+    return Replay(step, entry, *std::move(shape), application, *node);
+  }
+  // If this replaces another, it has just made room for itself.
+  partition.waiting_replays.Cancel(entry);
+  if (partition.waiting_replays.full()) return TooManyWaiting();
+  partition.waiting_replays.Add(std::move(entry), step.now);
+  return absl::OkStatus();
+}
+
+void Reject(const Step& step, AllocationEntry entry, std::string reason) {
+  step.Send(AllocationRejected{.application = std::move(entry.application),
+                               .key = std::move(entry.key),
+                               .reason = std::move(reason),
+                               .dialect = entry.dialect});
+}
+
+bool LacksApplication(const Partition& partition,
+                      const AllocationEntry& entry) {
+  return entry.foreign == Foreign::kNo &&
+         partition.FindApplication(entry.application) == nullptr;
+}
+
+}  // namespace
+
+void HandleAllocation(const Step& step, AllocationEntry entry) {
+  const absl::Status fault = TryAllocation(step, entry);
+  if (!fault.ok()) Reject(step, std::move(entry), std::string(fault.message()));
+}
+
+void ApplyWaitingReplays(const Step& step,
+                         const std::vector<uint64_t>& numbers) {
+  Partition& partition = step.partition;
+  for (uint64_t number : numbers) {
+    const AllocationEntry& entry = partition.waiting_replays.Peek(number);
+    if (partition.FindNode(entry.node) != nullptr &&
+        !LacksApplication(partition, entry)) {
+      HandleAllocation(step, partition.waiting_replays.Take(number));
+    }
+  }
+}
+
+void RejectOverdueReplays(const Step& step) {
+  while (auto entry = step.partition.waiting_replays.TakeOverdue(step.now)) {
+    const std::string missing =
+        LacksApplication(step.partition, *entry)
+            ? absl::StrCat("application ", Quoted(entry->application))
+            : absl::StrCat("node ", Quoted(entry->node));
+    Reject(step, *std::move(entry),
+           absl::StrCat(missing, " is still unknown after ",
+                        absl::FormatDuration(WaitingReplays::kPatience)));
+  }
+}
+
+void SendPlaced(const Step& step, const Allocation& allocation) {
+  step.Send(Placed{.partition = step.partition.qualified_name,
+                   .application = allocation.application->id,
+                   .key = allocation.key,
+                   .id = allocation.id,
+                   .node = allocation.node->id,
+                   .size = allocation.shape->named,
+                   .details = allocation.details,
+                   .traits = allocation.traits});
+}
+
+}  // namespace berth

@@ -1,0 +1,28 @@
+#ifndef BERTH_SCHEDULER_ASKS_ALLOCATION_ENTRIES_H_
+#define BERTH_SCHEDULER_ASKS_ALLOCATION_ENTRIES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "scheduler/events.h"
+#include "scheduler/partition.h"
+
+// Asks, replays, resizes and moves: the entries that add to the books.
+namespace berth {
+
+// Applies the entry, lets it wait, or rejects it with nothing changed.
+void HandleAllocation(const Step& step, AllocationEntry entry);
+
+// Applies those of the numbered waiting replays that lack nothing any more.
+void ApplyWaitingReplays(const Step& step,
+                         const std::vector<uint64_t>& numbers);
+
+// Rejects the replays that have waited long enough.
+void RejectOverdueReplays(const Step& step);
+
+// Tells the shim that `allocation` runs on its node.
+void SendPlaced(const Step& step, const Allocation& allocation);
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_ASKS_ALLOCATION_ENTRIES_H_

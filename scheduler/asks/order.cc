@@ -1,0 +1,110 @@
+#include "scheduler/asks/order.h"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <optional>
+
+namespace berth {
+namespace {
+
+// The queue's own guarantee; failing that, the nearest maximum that names the
+// type, which at root is the partition total.
+std::optional<int64_t> BaseOf(const Queue& queue, TypeId type) {
+  std::optional<int64_t> base = queue.guaranteed->Find(type);
+  for (const Queue* at = &queue; !base && at != nullptr; at = at->parent) {
+    base = at->max().Find(type);
+  }
+  return base;
+}
+
+// 0 for a type with no base, which leaves it out.
+double Ratio(const Queue& queue, const Resource::Amount& used) {
+  const std::optional<int64_t> base = BaseOf(queue, used.type);
+  if (!base.has_value()) return 0;
+  if (*base == 0) return 1;
+  return static_cast<double>(used.value) / static_cast<double>(*base);
+}
+
+// Of the types in which the two differ, the first by name.
+std::optional<TypeId> FirstDifference(const Resource& a, const Resource& b,
+                                      const TypeTable& types) {
+  std::optional<TypeId> first;
+  for (const Resource* side : {&a, &b}) {
+    for (const auto& amount : *side) {
+      const TypeId type = amount.type;
+      if (type != first && a.Get(type) != b.Get(type) &&
+          (!first.has_value() || types.name(type) < types.name(*first))) {
+        first = type;
+      }
+    }
+  }
+  return first;
+}
+
+}  // namespace
+
+ApplicationRank RankOf(const Application& application) {
+  ApplicationRank rank{
+      .priority = application.groups.root()->hook.below.priority,
+      .submitted = application.submitted,
+      .arrival = application.arrival};
+  if (application.queue->policy().sort == SortPolicy::kFair) {
+    for (const auto& used : application.allocated) {
+      const double ratio = Ratio(*application.queue, used);
+      if (ratio > 0) rank.shares.push_back(ratio);
+    }
+    std::ranges::sort(rank.shares, std::greater());
+  }
+  return rank;
+}
+
+double ShareOf(const Queue& queue) {
+  double share = 0;
+  for (const auto& used : queue.allocated) {
+    share = std::max(share, Ratio(queue, used));
+  }
+  return share;
+}
+
+int32_t PriorityOf(const Queue& queue, int32_t highest) {
+  using Bounds = std::numeric_limits<int32_t>;
+  const int64_t offset = queue.policy().priority_offset;
+  const int64_t sum = queue.policy().priority_fence ? offset : offset + highest;
+  return static_cast<int32_t>(
+      std::clamp<int64_t>(sum, Bounds::min(), Bounds::max()));
+}
+
+bool ApplicationOrder::operator()(const Application& a,
+                                  const Application& b) const {
+  const ApplicationRank& x = a.rank;
+  const ApplicationRank& y = b.rank;
+  const bool priorities_differ = x.priority != y.priority;
+  if (priorities_differ && policy.priority_first) {
+    return x.priority > y.priority;
+  }
+  if (policy.sort == SortPolicy::kFair) {
+    // No share is 0, so the shorter list compares as if padded with zeros.
+    if (x.shares != y.shares) return x.shares < y.shares;
+  } else if (x.submitted != y.submitted) {
+    return x.submitted < y.submitted;
+  }
+  if (priorities_differ) return x.priority > y.priority;
+  if (x.submitted != y.submitted) return x.submitted < y.submitted;
+  return x.arrival < y.arrival;
+}
+
+bool QueueOrder::operator()(const Queue& a, const Queue& b) const {
+  const bool priorities_differ = a.priority != b.priority;
+  if (priorities_differ && policy.priority_first) {
+    return a.priority > b.priority;
+  }
+  if (a.share != b.share) return a.share < b.share;
+  if (priorities_differ) return a.priority > b.priority;
+  if (const auto type = FirstDifference(a.pending, b.pending, types)) {
+    return a.pending.Get(*type) > b.pending.Get(*type);
+  }
+  return a.name < b.name;
+}
+
+}  // namespace berth

@@ -1,0 +1,43 @@
+#ifndef BERTH_SCHEDULER_ASKS_ORDER_H_
+#define BERTH_SCHEDULER_ASKS_ORDER_H_
+
+#include <cstdint>
+
+#include "core/type_table.h"
+#include "scheduler/applications/application.h"
+#include "scheduler/queues/queue.h"
+
+// The order of applications in a queue and of queues among their siblings, as
+// docs/scheduling.md states it.
+namespace berth {
+
+// `application` must have a pending ask.
+ApplicationRank RankOf(const Application& application);
+
+// The largest usage ÷ base over the types in use.
+double ShareOf(const Queue& queue);
+
+// What `queue` shows its siblings, given the highest priority inside it.
+int32_t PriorityOf(const Queue& queue, int32_t highest);
+
+// These compare the ranks, priorities and shares last stored.
+struct ApplicationOrder {
+  const QueuePolicy& policy;
+
+  bool operator()(const Application& a, const Application& b) const;
+  bool operator()(const Cohort& a, const Cohort& b) const {
+    return (*this)(*a.applications.first(), *b.applications.first());
+  }
+};
+
+struct QueueOrder {
+  // The parent's.
+  const QueuePolicy& policy;
+  const TypeTable& types;
+
+  bool operator()(const Queue& a, const Queue& b) const;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_ASKS_ORDER_H_

@@ -1,0 +1,51 @@
+#include "scheduler/asks/shape.h"
+
+#include <algorithm>
+
+#include "scheduler/entry_checks.h"
+
+namespace berth {
+
+absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size) {
+  if (size == last_size_) return ShapeRef(*last_shape_);
+
+  if (absl::Status fault = CheckQuantities(*size); !fault.ok()) return fault;
+  absl::StatusOr<HeldResource> written = types_.Intern(*size);
+  if (!written.ok()) return written.status();
+
+  std::unique_ptr<Shape>& shape = shapes_[**written];
+  if (shape == nullptr) {
+    shape = std::make_unique<Shape>();
+    shape->size.Add(**written);
+    shape->sketch = Sketch(shape->size);
+    shape->written = *std::move(written);
+    shape->named = size;
+    shape->table = this;
+  }
+  last_size_ = size;
+  last_shape_ = shape.get();
+  return ShapeRef(*shape);
+}
+
+bool ShapeTable::GrantBit(Shape& shape) {
+  auto slot = std::ranges::find(holders_, nullptr);
+  if (slot == holders_.end()) {
+    slot = std::ranges::find_if(
+        holders_, [](const Shape* holder) { return holder->groups.empty(); });
+    if (slot == holders_.end()) return false;
+    (*slot)->bit.reset();
+  }
+  *slot = &shape;
+  shape.bit = slot - holders_.begin();
+  bits_used_ = std::max(bits_used_, *shape.bit + 1);
+  ++bits_version_;
+  return true;
+}
+
+void ShapeTable::Free(Shape& shape) {
+  if (shape.bit.has_value()) holders_[*shape.bit] = nullptr;
+  if (last_shape_ == &shape) last_size_.reset();
+  shapes_.erase(shapes_.find(*shape.written));
+}
+
+}  // namespace berth

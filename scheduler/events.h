@@ -1,0 +1,173 @@
+#ifndef BERTH_SCHEDULER_EVENTS_H_
+#define BERTH_SCHEDULER_EVENTS_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "core/config/access.h"
+#include "core/quantity.h"
+
+// What goes into the ClusterContext. Partition names are qualified, as
+// `[rm]name`. Nothing else about an entry has been checked.
+namespace berth {
+
+// Immutable, so that entries and replies of one size can share it.
+using Size = std::shared_ptr<const NamedResource>;
+
+// In name order.
+using Tags = std::vector<std::pair<std::string, std::string>>;
+
+// Which messages an entry came in, and so is answered in.
+enum class Dialect : uint8_t {
+  // 1.6 and later: a key is one allocation.
+  kAllocations,
+  // 1.4 and 1.5: a key is a counted ask, and each placement has an id.
+  kAsks,
+};
+
+// Whether an allocation is another scheduler's work.
+enum class Foreign : uint8_t { kNo, kDefault, kStatic };
+
+struct AskTraits {
+  int32_t priority = 0;
+  bool placeholder = false;
+  bool originator = false;
+  bool allow_preempt_self = false;
+  bool allow_preempt_other = false;
+};
+
+// What many asks do without.
+struct AskDetails {
+  std::string task_group;
+  Tags tags;
+};
+
+// An ask or, with a node, a replay; for a known key, a resize or a move.
+struct AllocationEntry {
+  std::string partition;
+  std::string application;
+  std::string key;
+  // The UUID or allocationID of the older dialect.
+  std::string id;
+  std::string node;
+  // Never null.
+  Size size;
+  // Null if there are none.
+  std::shared_ptr<const AskDetails> details;
+  std::optional<absl::Time> created;
+  AskTraits traits;
+  // How many placements are wanted. Above 1 only in the older dialect.
+  int32_t count = 1;
+  Dialect dialect = Dialect::kAllocations;
+  Foreign foreign = Foreign::kNo;
+  // False for the allocations that a node brings along.
+  bool echo = true;
+};
+
+enum class Termination : uint8_t {
+  kStoppedByRm,
+  kTimeout,
+  kPreempted,
+  kPlaceholderReplaced,
+};
+
+// Matches by `id` if set, else by `key` if set, else the whole application.
+struct ReleaseEntry {
+  std::string partition;
+  std::string application;
+  std::string key;
+  std::string id;
+  Termination termination = Termination::kStoppedByRm;
+  // The older dialect's ask release, which leaves what is placed alone.
+  bool pending_only = false;
+};
+
+struct AllocationUpdate {
+  std::vector<AllocationEntry> allocations;
+  std::vector<ReleaseEntry> releases;
+};
+
+// The limits that an application's tags set on a dynamic leaf.
+struct QueueTags {
+  std::optional<NamedResource> max;
+  std::optional<NamedResource> guaranteed;
+  std::optional<int64_t> max_applications;
+};
+
+struct NewApplication {
+  std::string partition;
+  std::string id;
+  std::string queue;
+  Submitter submitter;
+  Tags tags;
+  // The work already runs, so it must land somewhere.
+  bool forced = false;
+  QueueTags queue_tags;
+};
+
+struct RemovedApplication {
+  std::string partition;
+  std::string id;
+};
+
+struct ApplicationUpdate {
+  std::vector<NewApplication> added;
+  std::vector<RemovedApplication> removed;
+};
+
+enum class NodeAction {
+  kUnknown,
+  kCreate,
+  kCreateDrained,
+  kUpdate,
+  kDrain,
+  kResume,
+  kDecommission,
+};
+
+struct NodeEntry {
+  std::string partition;
+  std::string id;
+  NodeAction action = NodeAction::kCreate;
+  Tags attributes;
+  std::optional<NamedResource> capacity;
+  std::optional<NamedResource> occupied;
+  // Replays onto a node that is being created.
+  std::vector<AllocationEntry> existing;
+};
+
+struct NodeUpdate {
+  std::vector<NodeEntry> nodes;
+};
+
+// The answer to one of Output::user_look_ups.
+struct UserResolved {
+  std::string user;
+  absl::StatusOr<std::vector<std::string>> groups;
+};
+
+using RmEvent =
+    std::variant<AllocationUpdate, ApplicationUpdate, NodeUpdate, UserResolved>;
+
+// The node attribute that names its partition.
+inline constexpr char kPartitionAttribute[] = "si/node-partition";
+
+// The value of the tag called `name`, or null.
+const std::string* FindTag(const Tags& tags, absl::string_view name);
+const std::string* FindTagIgnoringCase(const Tags& tags,
+                                       absl::string_view name);
+
+// `[rm]name`, where an empty name is `default`. A name that already starts
+// with `[` stays as it is.
+std::string QualifyPartition(absl::string_view rm, absl::string_view name);
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_EVENTS_H_

@@ -1,0 +1,216 @@
+#ifndef BERTH_SCHEDULER_INDEX_SUMMARY_TREE_H_
+#define BERTH_SCHEDULER_INDEX_SUMMARY_TREE_H_
+
+#include <algorithm>
+#include <vector>
+
+namespace berth {
+
+// What an element needs to be in a SummaryTree, as its member `hook`.
+template <typename T, typename Summary>
+struct TreeHook {
+  T* left = nullptr;
+  T* right = nullptr;
+  T* parent = nullptr;
+  // 0 while the element is in no tree.
+  int height = 0;
+  // Of the element and both of its subtrees.
+  Summary below;
+  // Of the element alone.
+  Summary own;
+
+  bool linked() const { return height > 0; }
+};
+
+// An ordered set in which every subtree carries a summary of its elements, so
+// that a search can skip whole subtrees. An intrusive AVL tree: it owns and
+// allocates nothing, and each change takes logarithmic time.
+//
+// `Summary` has Merge(const Summary&) and ==, and its default is that of
+// nothing. Searches are written by the users, from root() and the hooks.
+template <typename T, typename Summary>
+class SummaryTree {
+ public:
+  SummaryTree() = default;
+  SummaryTree(const SummaryTree&) = delete;
+  SummaryTree& operator=(const SummaryTree&) = delete;
+
+  bool empty() const { return root_ == nullptr; }
+  T* root() const { return root_; }
+  T* first() const { return empty() ? nullptr : Farthest(root_, kLeft); }
+  static T* Next(T& element) { return Neighbour(&element, kRight, kLeft); }
+  Summary summary() const { return empty() ? Summary() : root_->hook.below; }
+
+  // All elements, in order.
+  std::vector<T*> Elements() const {
+    std::vector<T*> elements;
+    for (T* at = first(); at != nullptr; at = Next(*at)) elements.push_back(at);
+    return elements;
+  }
+
+  // Inserts `element` with the summary `own`, or moves it to where it now
+  // belongs. No other element's key may have changed since it was put.
+  template <typename Less>
+  void Put(T& element, const Summary& own, const Less& less) {
+    if (element.hook.linked()) {
+      if (InOrder(element, less)) {
+        if (element.hook.own == own) return;
+        element.hook.own = own;
+        Rebalance(&element);
+        return;
+      }
+      Erase(element);
+    }
+    element.hook.own = own;
+    Insert(element, less);
+  }
+
+  // Restores the order after any number of keys have changed.
+  template <typename Less>
+  void Sort(const Less& less) {
+    const std::vector<T*> elements = Elements();
+    const auto by_pointee = [&](T* a, T* b) { return less(*a, *b); };
+    if (std::is_sorted(elements.begin(), elements.end(), by_pointee)) return;
+    root_ = nullptr;
+    for (T* element : elements) Insert(*element, less);
+  }
+
+  // Calls `change` on every element, which may alter its own summary but not
+  // its key, and summarizes anew. Linear.
+  template <typename Change>
+  void ChangeAll(const Change& change) {
+    ChangeBelow(root_, change);
+  }
+
+  // Compares no keys, so the element's key may already have changed.
+  void Erase(T& element) {
+    Hook& hook = element.hook;
+    T* lowest_changed = hook.parent;
+    if (hook.left == nullptr || hook.right == nullptr) {
+      Replace(element, hook.left != nullptr ? hook.left : hook.right);
+    } else {
+      T* next = Farthest(hook.right, kLeft);
+      lowest_changed = next;
+      if (next != hook.right) {
+        lowest_changed = next->hook.parent;
+        Replace(*next, next->hook.right);
+        Link(*next, kRight, hook.right);
+      }
+      Link(*next, kLeft, hook.left);
+      Replace(element, next);
+    }
+    hook.height = 0;
+    Rebalance(lowest_changed);
+  }
+
+ private:
+  using Hook = TreeHook<T, Summary>;
+  using Side = T* Hook::*;
+  static constexpr Side kLeft = &Hook::left;
+  static constexpr Side kRight = &Hook::right;
+
+  static int Height(const T* at) { return at == nullptr ? 0 : at->hook.height; }
+
+  static T* Farthest(T* at, Side side) {
+    while (at->hook.*side != nullptr) at = at->hook.*side;
+    return at;
+  }
+
+  static T* Neighbour(T* at, Side side, Side opposite) {
+    if (at->hook.*side != nullptr) return Farthest(at->hook.*side, opposite);
+    while (at->hook.parent != nullptr && at->hook.parent->hook.*side == at) {
+      at = at->hook.parent;
+    }
+    return at->hook.parent;
+  }
+
+  template <typename Less>
+  static bool InOrder(T& element, const Less& less) {
+    const T* next = Next(element);
+    if (next != nullptr && !less(element, *next)) return false;
+    const T* previous = Neighbour(&element, kLeft, kRight);
+    return previous == nullptr || less(*previous, element);
+  }
+
+  static void Link(T& parent, Side side, T* child) {
+    parent.hook.*side = child;
+    if (child != nullptr) child->hook.parent = &parent;
+  }
+
+  static void Summarize(T& at) {
+    Hook& hook = at.hook;
+    hook.height = 1 + std::max(Height(hook.left), Height(hook.right));
+    hook.below = hook.own;
+    if (hook.left != nullptr) hook.below.Merge(hook.left->hook.below);
+    if (hook.right != nullptr) hook.below.Merge(hook.right->hook.below);
+  }
+
+  template <typename Change>
+  static void ChangeBelow(T* at, const Change& change) {
+    if (at == nullptr) return;
+    ChangeBelow(at->hook.left, change);
+    ChangeBelow(at->hook.right, change);
+    change(*at);
+    Summarize(*at);
+  }
+
+  template <typename Less>
+  void Insert(T& element, const Less& less) {
+    T* parent = nullptr;
+    T** slot = &root_;
+    while (*slot != nullptr) {
+      parent = *slot;
+      slot = less(element, *parent) ? &parent->hook.left : &parent->hook.right;
+    }
+    *slot = &element;
+    element.hook.left = element.hook.right = nullptr;
+    element.hook.parent = parent;
+    Rebalance(&element);
+  }
+
+  // Hangs `with`, which may be null, where `old` hangs.
+  void Replace(T& old, T* with) {
+    T* parent = old.hook.parent;
+    if (parent != nullptr) {
+      Link(*parent, parent->hook.left == &old ? kLeft : kRight, with);
+      return;
+    }
+    root_ = with;
+    if (with != nullptr) with->hook.parent = nullptr;
+  }
+
+  // Lifts the child on `side` above `at`, and returns it.
+  T* Rotate(T& at, Side side, Side opposite) {
+    T* child = at.hook.*side;
+    Replace(at, child);
+    Link(at, side, child->hook.*opposite);
+    Link(*child, opposite, &at);
+    Summarize(at);
+    Summarize(*child);
+    return child;
+  }
+
+  // Restores balance, heights and summaries from `at` up to the root.
+  void Rebalance(T* at) {
+    for (; at != nullptr; at = at->hook.parent) {
+      const int lean = Height(at->hook.left) - Height(at->hook.right);
+      if (lean >= -1 && lean <= 1) {
+        Summarize(*at);
+        continue;
+      }
+      const Side heavy = lean > 0 ? kLeft : kRight;
+      const Side light = lean > 0 ? kRight : kLeft;
+      T& child = *(at->hook.*heavy);
+      if (Height(child.hook.*light) > Height(child.hook.*heavy)) {
+        Rotate(child, light, heavy);
+      }
+      at = Rotate(*at, heavy, light);
+    }
+  }
+
+  T* root_ = nullptr;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_INDEX_SUMMARY_TREE_H_

@@ -1,0 +1,126 @@
+#include "scheduler/nodes/node_entries.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "core/text.h"
+#include "scheduler/applications/lifecycle.h"
+#include "scheduler/asks/allocation_entries.h"
+#include "scheduler/asks/releases.h"
+#include "scheduler/entry_checks.h"
+#include "scheduler/overflow.h"
+
+namespace berth {
+namespace {
+
+// Both amounts, or neither.
+absl::Status SetAmounts(Partition& partition, Node& node,
+                        const NodeEntry& entry) {
+  const auto intern = [&](const std::optional<NamedResource>& named,
+                          const HeldResource& current) {
+    return named.has_value() ? partition.types.Intern(*named)
+                             : absl::StatusOr<HeldResource>(current);
+  };
+  absl::StatusOr<HeldResource> capacity = intern(entry.capacity, node.capacity);
+  if (!capacity.ok()) return capacity.status();
+  absl::StatusOr<HeldResource> occupied =
+      intern(entry.occupied, node.reported_occupied);
+  if (!occupied.ok()) return occupied.status();
+  absl::Status fault = CheckNode(partition, node, **capacity, **occupied);
+  if (!fault.ok()) return fault;
+
+  partition.ledger.SetCapacity(node, *std::move(capacity), partition.root);
+  partition.ledger.SetReportedOccupied(node, *std::move(occupied));
+  return absl::OkStatus();
+}
+
+absl::Status Create(const Step& step, NodeEntry& entry) {
+  Partition& partition = step.partition;
+  auto owned = std::make_unique<Node>();
+  Node& node = *owned;
+  node.id = entry.id;
+  node.schedulable = entry.action == NodeAction::kCreate;
+  node.attributes = std::move(entry.attributes);
+  if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
+    return fault;
+  partition.nodes.emplace(node.id, std::move(owned));
+  step.Send(NodeAccepted{.id = node.id});
+
+  ApplyWaitingReplays(step, partition.waiting_replays.OnNode(node.id));
+  for (AllocationEntry& existing : entry.existing) {
+    existing.node = node.id;
+    existing.echo = false;
+    HandleAllocation(step, std::move(existing));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Update(Partition& partition, Node& node, NodeEntry& entry) {
+  if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
+    return fault;
+  // Every action carries the partition, so that alone is no new attribute.
+  const bool names_partition =
+      FindTag(entry.attributes, kPartitionAttribute) != nullptr;
+  if (entry.attributes.size() > (names_partition ? 1 : 0)) {
+    node.attributes = std::move(entry.attributes);
+  }
+  return absl::OkStatus();
+}
+
+void SetSchedulable(Partition& partition, Node& node, bool schedulable) {
+  if (std::exchange(node.schedulable, schedulable) != schedulable) {
+    partition.node_index.Reweigh(node);
+  }
+}
+
+void Decommission(const Step& step, Node& node) {
+  Partition& partition = step.partition;
+  std::vector<Allocation*> lost = node.allocations;
+  SortByArrival(lost);
+  for (Allocation* allocation : lost) {
+    Application* application = allocation->application;
+    Discard(step, *allocation, "its node was removed");
+    if (application != nullptr) NoteRelease(step, *application);
+  }
+  partition.ledger.SetCapacity(node, {}, partition.root);
+  partition.node_index.Remove(node);
+  partition.nodes.erase(partition.nodes.find(node.id));
+}
+
+absl::Status TryNode(const Step& step, NodeEntry& entry) {
+  if (absl::Status fault = CheckEntry(entry); !fault.ok()) return fault;
+  Node* node = step.partition.FindNode(entry.id);
+  const NodeAction action = entry.action;
+  if (action == NodeAction::kCreate || action == NodeAction::kCreateDrained) {
+    if (node == nullptr) return Create(step, entry);
+    return absl::AlreadyExistsError(
+        absl::StrFormat("node %s already exists", Quoted(entry.id)));
+  }
+  if (action == NodeAction::kDecommission) {
+    if (node != nullptr) Decommission(step, *node);
+    return absl::OkStatus();
+  }
+  if (node == nullptr) {
+    return absl::NotFoundError(
+        absl::StrFormat("node %s is unknown", Quoted(entry.id)));
+  }
+  if (action == NodeAction::kUpdate)
+    return Update(step.partition, *node, entry);
+  SetSchedulable(step.partition, *node, action == NodeAction::kResume);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void HandleNode(const Step& step, NodeEntry entry) {
+  const absl::Status fault = TryNode(step, entry);
+  if (!fault.ok()) {
+    step.Send(NodeRejected{.id = std::move(entry.id),
+                           .reason = std::string(fault.message())});
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,25 @@
+#include "scheduler/output.h"
+
+namespace berth {
+
+const char* StateName(ApplicationState state) {
+  switch (state) {
+    case ApplicationState::kNew:
+      return "New";
+    case ApplicationState::kAccepted:
+      return "Accepted";
+    case ApplicationState::kRunning:
+      return "Running";
+    case ApplicationState::kCompleting:
+      return "Completing";
+    case ApplicationState::kCompleted:
+      return "Completed";
+    case ApplicationState::kRejected:
+      return "Rejected";
+    case ApplicationState::kExpired:
+      return "Expired";
+  }
+  return "";
+}
+
+}  // namespace berth

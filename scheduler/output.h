@@ -1,0 +1,102 @@
+#ifndef BERTH_SCHEDULER_OUTPUT_H_
+#define BERTH_SCHEDULER_OUTPUT_H_
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "scheduler/events.h"
+
+// What comes out of the ClusterContext. It refers to nothing inside, so it may
+// go to another thread.
+namespace berth {
+
+enum class ApplicationState : uint8_t {
+  kNew,
+  kAccepted,
+  kRunning,
+  kCompleting,
+  kCompleted,
+  kRejected,
+  kExpired,
+};
+
+// As shims and the REST API spell it: "Running".
+const char* StateName(ApplicationState state);
+
+struct StateChange {
+  absl::Time time;
+  ApplicationState state = ApplicationState::kNew;
+};
+
+// A placement, or the echo of a replay.
+struct Placed {
+  std::string partition;
+  std::string application;
+  std::string key;
+  std::string id;
+  std::string node;
+  Size size;
+  std::shared_ptr<const AskDetails> details;
+  AskTraits traits;
+};
+
+struct Released {
+  std::string partition;
+  std::string application;
+  std::string key;
+  std::string id;
+  Termination termination = Termination::kStoppedByRm;
+  // A string literal.
+  const char* message = "";
+};
+
+struct AllocationRejected {
+  std::string application;
+  std::string key;
+  std::string reason;
+  Dialect dialect = Dialect::kAllocations;
+};
+
+struct ApplicationAccepted {
+  std::string id;
+};
+
+struct ApplicationRejected {
+  std::string id;
+  std::string reason;
+};
+
+struct ApplicationUpdated {
+  std::string id;
+  ApplicationState state = ApplicationState::kNew;
+  absl::Time time;
+  // A string literal.
+  const char* message = "";
+};
+
+struct NodeAccepted {
+  std::string id;
+};
+
+struct NodeRejected {
+  std::string id;
+  std::string reason;
+};
+
+using Reply = std::variant<Placed, AllocationRejected, Released,
+                           ApplicationAccepted, ApplicationRejected,
+                           ApplicationUpdated, NodeAccepted, NodeRejected>;
+
+struct Output {
+  // For the resource manager, in the order decided.
+  std::vector<Reply> replies;
+  // Users whose groups are needed. Answer each with a UserResolved event.
+  std::vector<std::string> user_look_ups;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_OUTPUT_H_

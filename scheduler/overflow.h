@@ -1,0 +1,29 @@
+#ifndef BERTH_SCHEDULER_OVERFLOW_H_
+#define BERTH_SCHEDULER_OVERFLOW_H_
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "scheduler/partition.h"
+
+// Limits do not bind replays, resizes or nodes, so only these checks keep the
+// sums within int64. Every other sum is part of one of those checked here.
+namespace berth {
+
+// For charging `size` to `node`, in place of `replaced` if that is placed.
+absl::Status CheckCharge(const Partition& partition, const Node& node,
+                         const Resource& size, Foreign foreign,
+                         const Allocation* replaced = nullptr);
+
+// For `count` asks of `size`, in place of what is pending of `replaced`.
+absl::Status CheckPending(const Partition& partition, const Resource& size,
+                          int32_t count, const Allocation* replaced);
+
+// For giving `node` these amounts in place of those that it has.
+absl::Status CheckNode(const Partition& partition, const Node& node,
+                       const Resource& capacity,
+                       const Resource& reported_occupied);
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_OVERFLOW_H_

@@ -1,0 +1,94 @@
+#ifndef BERTH_SCHEDULER_PARTITION_H_
+#define BERTH_SCHEDULER_PARTITION_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "core/config/config.h"
+#include "core/type_table.h"
+#include "scheduler/applications/application.h"
+#include "scheduler/applications/ended_applications.h"
+#include "scheduler/applications/user_look_ups.h"
+#include "scheduler/asks/backlog.h"
+#include "scheduler/asks/waiting_replays.h"
+#include "scheduler/ledger.h"
+#include "scheduler/nodes/node_index.h"
+#include "scheduler/output.h"
+#include "scheduler/queues/queue.h"
+
+namespace berth {
+
+// The state of one partition. It decides nothing: the functions that take a
+// Step do.
+//
+// Members are destroyed last to first, so the tables that intern types and
+// shapes must stay above everything that holds one.
+struct Partition {
+  // `waiting_entries` is shared by the partitions of an RM.
+  explicit Partition(size_t& waiting_entries)
+      : waiting_replays(waiting_entries), user_look_ups(waiting_entries) {}
+
+  Node* FindNode(absl::string_view id) const {
+    const auto found = nodes.find(id);
+    return found == nodes.end() ? nullptr : found->second.get();
+  }
+  Application* FindApplication(absl::string_view id) const {
+    const auto found = applications.find(id);
+    return found == applications.end() ? nullptr : found->second.get();
+  }
+
+  std::string rm;
+  std::string name;
+  // `[rm]name`.
+  std::string qualified_name;
+  absl::Time registered;
+  std::shared_ptr<const PartitionConfig> config;
+  // Whether a reload has removed it. It goes with its last application.
+  bool draining = false;
+  absl::Time state_since;
+
+  TypeTable types;
+  ShapeTable shapes{types};
+  StampClock stamps;
+  NodeIndex node_index{types, shapes, stamps};
+  Backlog backlog{types, shapes, node_index, stamps};
+  Ledger ledger{backlog, node_index};
+
+  Queue root;
+  // The keys point into the values.
+  absl::flat_hash_map<absl::string_view, std::unique_ptr<Node>> nodes;
+  absl::flat_hash_map<absl::string_view, std::unique_ptr<Application>>
+      applications;
+  AllocationSet foreign;
+  // Numbers applications and allocations as they come.
+  uint64_t arrivals = 0;
+
+  // By when they complete, then by arrival.
+  absl::btree_map<std::pair<absl::Time, uint64_t>, Application*> completing;
+  EndedApplications ended;
+  WaitingReplays waiting_replays;
+  UserLookUps user_look_ups;
+};
+
+// One moment in the life of a partition, and where its replies go.
+struct Step {
+  Partition& partition;
+  absl::Time now;
+  Output& out;
+
+  template <typename T>
+  void Send(T reply) const {
+    out.replies.emplace_back(std::move(reply));
+  }
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_PARTITION_H_

@@ -1,0 +1,223 @@
+#include "scheduler/queues/queue_tree.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace berth {
+namespace {
+
+void CollectTypes(const NamedResource& from, NamedResource& types) {
+  for (const auto& amount : from) types.try_emplace(amount.first, 0);
+}
+
+// Those that come into use later: with an account, or a dynamic leaf.
+void CollectLatentTypes(const QueueConfig& config, NamedResource& types) {
+  if (config.child_template.has_value()) {
+    CollectTypes(config.child_template->guaranteed, types);
+    CollectTypes(config.child_template->max, types);
+  }
+  for (const auto* limits : {&config.user_limits, &config.group_limits}) {
+    for (const LimitConfig& limit : *limits) {
+      CollectTypes(limit.max_resources, types);
+    }
+  }
+}
+
+void CollectTypesBelow(const QueueConfig& config, NamedResource& types) {
+  CollectTypes(config.settings.guaranteed, types);
+  CollectTypes(config.settings.max, types);
+  CollectLatentTypes(config, types);
+  for (const QueueConfig& child : config.children) {
+    CollectTypesBelow(child, types);
+  }
+}
+
+void SetSettings(Queue& queue, QueueSettings settings, TypeTable& types) {
+  queue.guaranteed = types.Intern(settings.guaranteed).value();
+  queue.own_max = types.Intern(settings.max).value();
+  queue.settings = std::move(settings);
+}
+
+Queue& AddChild(Queue& parent, absl::string_view name) {
+  std::unique_ptr<Queue>& child = parent.children[name];
+  child = std::make_unique<Queue>();
+  child->name = std::string(name);
+  child->path = absl::StrCat(parent.path, ".", name);
+  child->parent = &parent;
+  return *child;
+}
+
+// For a queue that the file does not name. A dynamic one lives on, unless the
+// file has put a leaf above it.
+void LeaveOut(Queue& queue, bool under_leaf) {
+  queue.draining = under_leaf || queue.config != nullptr;
+  for (const auto& child : queue.children) LeaveOut(*child.second, under_leaf);
+}
+
+void Update(Queue& queue, const std::shared_ptr<const QueueConfig>& config,
+            TypeTable& types) {
+  queue.config = config;
+  queue.leaf = !config->parent;
+  queue.draining = false;
+  queue.made_from.reset();
+  SetSettings(queue, config->settings, types);
+  NamedResource latent;
+  CollectLatentTypes(*config, latent);
+  queue.latent_types = types.Intern(latent).value();
+
+  absl::flat_hash_set<absl::string_view> named;
+  for (const QueueConfig& child : config->children) {
+    named.insert(child.name);
+    const auto found = queue.children.find(child.name);
+    Update(found != queue.children.end() ? *found->second
+                                         : AddChild(queue, child.name),
+           {config, &child}, types);
+  }
+  for (const auto& [name, child] : queue.children) {
+    if (!named.contains(name)) LeaveOut(*child, queue.leaf);
+  }
+}
+
+bool IsDisposable(const Queue& queue) {
+  return !queue.is_root() && (queue.draining || queue.config == nullptr) &&
+         queue.applications.empty() && queue.children.empty();
+}
+
+void PruneBelow(Queue& queue) {
+  for (auto child = queue.children.begin(); child != queue.children.end();) {
+    PruneBelow(*child->second);
+    child = IsDisposable(*child->second) ? queue.children.erase(child)
+                                         : std::next(child);
+  }
+}
+
+}  // namespace
+
+const Queue* FindDeepest(const Queue& root, absl::string_view path) {
+  const Queue* at = nullptr;
+  for (absl::string_view name : absl::StrSplit(path, '.')) {
+    if (at == nullptr) {
+      if (name != root.name) return nullptr;
+      at = &root;
+      continue;
+    }
+    const auto child = at->children.find(name);
+    if (child == at->children.end()) break;
+    at = child->second.get();
+  }
+  return at;
+}
+
+const Queue* FindQueue(const Queue& root, absl::string_view path) {
+  const std::string folded = absl::AsciiStrToLower(path);
+  const Queue* deepest = FindDeepest(root, folded);
+  return deepest != nullptr && deepest->path == folded ? deepest : nullptr;
+}
+
+std::shared_ptr<const QueueSettings> FindTemplate(const Queue& queue) {
+  for (const Queue* at = &queue; at != nullptr; at = at->parent) {
+    if (at->config != nullptr && at->config->child_template.has_value()) {
+      return {at->config, &*at->config->child_template};
+    }
+  }
+  return nullptr;
+}
+
+absl::StatusOr<HeldResource> InternTypes(const PartitionConfig& config,
+                                         TypeTable& types) {
+  NamedResource named;
+  CollectTypesBelow(config.root, named);
+  return types.Intern(named);
+}
+
+void Configure(Partition& partition,
+               std::shared_ptr<const PartitionConfig> config) {
+  const HeldResource held = InternTypes(*config, partition.types).value();
+  std::vector<Application*> applications;
+  ForEachQueue(partition.root, [&](Queue& queue) {
+    for (const auto& entry : queue.applications) {
+      applications.push_back(entry.second);
+    }
+  });
+  for (Application* application : applications) {
+    partition.backlog.Withdraw(*application);
+  }
+  for (Application* application : applications) CloseAccounts(*application);
+
+  partition.root.name = partition.root.path = "root";
+  Update(partition.root, {config, &config->root}, partition.types);
+  PruneBelow(partition.root);
+  if (partition.node_index.sort() != config->node_sort) {
+    partition.node_index.set_sort(config->node_sort);
+    for (const auto& node : partition.nodes) {
+      partition.node_index.Reweigh(*node.second);
+    }
+  }
+  partition.config = std::move(config);
+
+  for (Application* application : applications) {
+    OpenAccounts(*application, partition.types);
+    Ledger::CarryOver(*application);
+    partition.backlog.Refresh(*application);
+  }
+}
+
+void DrainAllQueues(Partition& partition) {
+  LeaveOut(partition.root, /*under_leaf=*/true);
+  PruneBelow(partition.root);
+}
+
+Queue& EnsureLeaf(Partition& partition, const std::string& path) {
+  std::vector<absl::string_view> names = absl::StrSplit(path, '.');
+  Queue* at = &partition.root;
+  for (size_t i = 1; i < names.size(); ++i) {
+    const auto found = at->children.find(names[i]);
+    if (found != at->children.end()) {
+      at = found->second.get();
+      continue;
+    }
+    at = &AddChild(*at, names[i]);
+    at->leaf = i + 1 == names.size();
+    if (at->leaf && !IsRecoveryPath(path)) at->made_from = FindTemplate(*at);
+    if (at->made_from != nullptr) {
+      // A copy, so that the queue does not keep a whole old file alive.
+      at->made_from = std::make_shared<QueueSettings>(*at->made_from);
+      SetSettings(*at, *at->made_from, partition.types);
+      NamedResource latent = at->settings.max;
+      CollectTypes(at->settings.guaranteed, latent);
+      at->latent_types = partition.types.Intern(latent).value();
+    }
+  }
+  return *at;
+}
+
+void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
+  if (leaf.config != nullptr || IsRecoveryPath(leaf.path)) return;
+  QueueSettings settings = leaf.settings;
+  if (tags.max.has_value() || tags.guaranteed.has_value()) {
+    const QueueSettings none;
+    const QueueSettings& base = leaf.made_from ? *leaf.made_from : none;
+    settings.max = tags.max.value_or(base.max);
+    settings.guaranteed = tags.guaranteed.value_or(base.guaranteed);
+  }
+  settings.max_applications =
+      tags.max_applications.value_or(settings.max_applications);
+  if (settings == leaf.settings) return;
+  SetSettings(leaf, std::move(settings), partition.types);
+  partition.backlog.NoteNewLimits(leaf);
+}
+
+void PruneQueue(Queue& queue) {
+  for (Queue* at = &queue; IsDisposable(*at);) {
+    Queue* parent = at->parent;
+    parent->children.erase(parent->children.find(at->name));
+    at = parent;
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,61 @@
+#ifndef BERTH_SCHEDULER_QUEUES_QUEUE_TREE_H_
+#define BERTH_SCHEDULER_QUEUES_QUEUE_TREE_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "core/config/config.h"
+#include "scheduler/partition.h"
+
+// The shape of a partition's queue tree: what the file makes, what rules add,
+// and what goes when it is empty.
+namespace berth {
+
+// The deepest queue that exists along `path`, which is in lower case; null
+// unless it starts with `root`.
+const Queue* FindDeepest(const Queue& root, absl::string_view path);
+// Null unless the whole path exists. Ignores case.
+const Queue* FindQueue(const Queue& root, absl::string_view path);
+
+// Calls `visit` on `queue` and then on all below it, siblings by name.
+template <typename Q, typename Visit>
+void ForEachQueue(Q& queue, const Visit& visit) {
+  visit(queue);
+  for (const auto& child : queue.children) {
+    ForEachQueue<Q>(*child.second, visit);
+  }
+}
+
+// The template of the nearest queue, from `queue` up, that has one; or null.
+std::shared_ptr<const QueueSettings> FindTemplate(const Queue& queue);
+
+// Interns every resource type that `config` names, for as long as the result
+// lives. Fails if the partition would have too many.
+absl::StatusOr<HeldResource> InternTypes(const PartitionConfig& config,
+                                         TypeTable& types);
+
+// Puts `config` in force, for a first load and a reload alike. Running work
+// stays, and is counted anew against user and group limits. InternTypes() must
+// be able to succeed.
+void Configure(Partition& partition,
+               std::shared_ptr<const PartitionConfig> config);
+
+// Marks all queues as draining, since the partition has left the file.
+void DrainAllQueues(Partition& partition);
+
+// The queue at `path`, made if need be, with any missing parents. `path` is one
+// that FindPlacement() has just returned.
+Queue& EnsureLeaf(Partition& partition, const std::string& path);
+
+// Lets an application's tags override the template of a dynamic leaf. Their
+// types must be interned.
+void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags);
+
+// Deletes `queue` if it is empty and dynamic or draining, and so on upwards.
+void PruneQueue(Queue& queue);
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_QUEUES_QUEUE_TREE_H_

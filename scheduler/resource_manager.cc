@@ -1,0 +1,200 @@
+#include "scheduler/resource_manager.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/text.h"
+#include "scheduler/applications/admission.h"
+#include "scheduler/applications/lifecycle.h"
+#include "scheduler/asks/allocation_entries.h"
+#include "scheduler/asks/releases.h"
+#include "scheduler/decide.h"
+#include "scheduler/nodes/node_entries.h"
+#include "scheduler/queues/queue_tree.h"
+
+namespace berth {
+namespace {
+
+std::string Unknown(absl::string_view partition) {
+  return absl::StrFormat("partition %s is unknown", Quoted(partition));
+}
+
+void SetDraining(Partition& partition, bool draining, absl::Time now) {
+  if (std::exchange(partition.draining, draining) != draining) {
+    partition.state_since = now;
+  }
+}
+
+void FireTimers(const Step& step) {
+  while (const auto failure =
+             step.partition.user_look_ups.FindOverdue(step.now)) {
+    HandleUserResolved(step, *failure);
+  }
+  RejectOverdueReplays(step);
+  FireLifecycleTimers(step);
+}
+
+}  // namespace
+
+ClusterContext::ResourceManager::ResourceManager(Registration registration,
+                                                 absl::Time now)
+    : registration_(std::move(registration)), registered_(now) {}
+
+absl::Status ClusterContext::ResourceManager::CheckReload(
+    const Config& config) {
+  for (const PartitionConfig& wanted : config.partitions) {
+    Partition* partition =
+        FindPartition(absl::StrCat("[", registration_.rm, "]", wanted.name));
+    TypeTable fresh;
+    const absl::Status fault =
+        InternTypes(wanted, partition != nullptr ? partition->types : fresh)
+            .status();
+    if (!fault.ok()) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "partition %s: %s", Quoted(wanted.name), fault.message()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+void ClusterContext::ResourceManager::Reload(
+    std::shared_ptr<const Config> config, absl::Time now) {
+  absl::flat_hash_set<const Partition*> named;
+  for (const PartitionConfig& wanted : config->partitions) {
+    const std::string name =
+        absl::StrCat("[", registration_.rm, "]", wanted.name);
+    std::unique_ptr<Partition>& partition = partitions_[name];
+    if (partition == nullptr) {
+      partition = std::make_unique<Partition>(waiting_entries_);
+      partition->rm = registration_.rm;
+      partition->name = wanted.name;
+      partition->qualified_name = name;
+      partition->registered = registered_;
+      partition->state_since = now;
+    }
+    SetDraining(*partition, false, now);
+    Configure(*partition, {config, &wanted});
+    named.insert(partition.get());
+  }
+  for (Partition* partition : Partitions()) {
+    if (named.contains(partition)) continue;
+    SetDraining(*partition, true, now);
+    DrainAllQueues(*partition);
+  }
+  registration_.config = std::move(config);
+  DropDrainedPartitions();
+}
+
+void ClusterContext::ResourceManager::Apply(AllocationUpdate& update,
+                                            absl::Time now, Output& out) {
+  for (AllocationEntry& entry : update.allocations) {
+    if (Partition* partition = FindPartition(entry.partition)) {
+      HandleAllocation({*partition, now, out}, std::move(entry));
+    } else {
+      out.replies.emplace_back(
+          AllocationRejected{.application = entry.application,
+                             .key = entry.key,
+                             .reason = Unknown(entry.partition),
+                             .dialect = entry.dialect});
+    }
+  }
+  for (const ReleaseEntry& entry : update.releases) {
+    if (Partition* partition = FindPartition(entry.partition)) {
+      HandleRelease({*partition, now, out}, entry);
+    } else {
+      out.replies.emplace_back(AllocationRejected{
+          .application = entry.application,
+          .key = entry.key,
+          .reason = Unknown(entry.partition),
+          .dialect =
+              entry.pending_only ? Dialect::kAsks : Dialect::kAllocations});
+    }
+  }
+}
+
+void ClusterContext::ResourceManager::Apply(ApplicationUpdate& update,
+                                            absl::Time now, Output& out) {
+  for (NewApplication& entry : update.added) {
+    if (Partition* partition = FindPartition(entry.partition)) {
+      HandleNewApplication({*partition, now, out}, std::move(entry));
+    } else {
+      out.replies.emplace_back(ApplicationRejected{
+          .id = entry.id, .reason = Unknown(entry.partition)});
+    }
+  }
+  for (const RemovedApplication& entry : update.removed) {
+    if (Partition* partition = FindPartition(entry.partition)) {
+      HandleRemovedApplication({*partition, now, out}, entry);
+    } else {
+      out.replies.emplace_back(ApplicationRejected{
+          .id = entry.id, .reason = Unknown(entry.partition)});
+    }
+  }
+}
+
+void ClusterContext::ResourceManager::Apply(NodeUpdate& update, absl::Time now,
+                                            Output& out) {
+  for (NodeEntry& entry : update.nodes) {
+    if (Partition* partition = FindPartition(entry.partition)) {
+      HandleNode({*partition, now, out}, std::move(entry));
+    } else {
+      out.replies.emplace_back(
+          NodeRejected{.id = entry.id, .reason = Unknown(entry.partition)});
+    }
+  }
+}
+
+void ClusterContext::ResourceManager::Apply(UserResolved& answer,
+                                            absl::Time now, Output& out) {
+  for (const auto& entry : partitions_) {
+    HandleUserResolved({*entry.second, now, out}, answer);
+  }
+}
+
+bool ClusterContext::ResourceManager::Schedule(absl::Time now, Output& out,
+                                               int64_t steps) {
+  bool at_rest = true;
+  for (const auto& entry : partitions_) {
+    const Step step{*entry.second, now, out};
+    FireTimers(step);
+    at_rest &= Decide(step, steps);
+  }
+  return at_rest;
+}
+
+absl::Time ClusterContext::ResourceManager::NextDeadline() const {
+  absl::Time next = absl::InfiniteFuture();
+  for (const auto& entry : partitions_) {
+    const Partition& partition = *entry.second;
+    next = std::min({next, NextLifecycleDeadline(partition),
+                     partition.waiting_replays.NextDeadline(),
+                     partition.user_look_ups.NextDeadline()});
+  }
+  return next;
+}
+
+void ClusterContext::ResourceManager::DropDrainedPartitions() {
+  absl::erase_if(partitions_, [](const auto& entry) {
+    const Partition& partition = *entry.second;
+    return partition.draining && partition.applications.empty() &&
+           partition.user_look_ups.empty() && partition.waiting_replays.empty();
+  });
+}
+
+std::vector<Partition*> ClusterContext::ResourceManager::Partitions() const {
+  std::vector<Partition*> all;
+  all.reserve(partitions_.size());
+  for (const auto& entry : partitions_) all.push_back(entry.second.get());
+  return all;
+}
+
+Partition* ClusterContext::ResourceManager::FindPartition(
+    absl::string_view qualified_name) const {
+  const auto found = partitions_.find(qualified_name);
+  return found == partitions_.end() ? nullptr : found->second.get();
+}
+
+}  // namespace berth
