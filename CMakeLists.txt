@@ -8,6 +8,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(core)
 add_subdirectory(scheduler)
+add_subdirectory(si-proto)
 
 if(BERTH_BUILD_TESTS)
   enable_testing()

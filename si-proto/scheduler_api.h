@@ -1,0 +1,61 @@
+#ifndef BERTH_SI_PROTO_SCHEDULER_API_H_
+#define BERTH_SI_PROTO_SCHEDULER_API_H_
+
+#include <memory>
+
+#include "absl/status/status.h"
+#include "si-proto/si.pb.h"
+
+namespace berth {
+
+// How a shim hears from the scheduler. The calls of one registration come one
+// at a time, in the order decided, on a thread of their own. They may block,
+// may use the SchedulerApi, and must not throw. A response is valid during the
+// call only.
+class ResourceManagerCallback {
+ public:
+  virtual ~ResourceManagerCallback() = default;
+
+  virtual void UpdateAllocation(const si::v1::AllocationResponse& response) = 0;
+  virtual void UpdateApplication(
+      const si::v1::ApplicationResponse& response) = 0;
+  virtual void UpdateNode(const si::v1::NodeResponse& response) = 0;
+
+  // The last call, if the registration has failed: responses are lost, and the
+  // shim must register again and replay.
+  virtual void RegistrationLost(const absl::Status& /*cause*/) {}
+};
+
+// How a shim speaks to the scheduler. Thread-safe.
+class SchedulerApi {
+ public:
+  virtual ~SchedulerApi() = default;
+
+  // Returns once the RM's partitions exist. For a known rmID, it discards all
+  // that was held for it, undelivered responses included. A failure, such as
+  // INVALID_ARGUMENT for bad queues, changes nothing.
+  virtual absl::Status RegisterResourceManager(
+      const si::v1::RegisterResourceManagerRequest& request,
+      std::shared_ptr<ResourceManagerCallback> callback) = 0;
+
+  // These queue the request, in one order for all three, and never wait for a
+  // callback. Each entry is accepted or rejected through the callback.
+  //
+  // An error means that nothing was queued: FAILED_PRECONDITION if the rmID is
+  // not registered; RESOURCE_EXHAUSTED if the shim is so far behind with its
+  // responses that no more requests can be held.
+  virtual absl::Status UpdateAllocation(
+      const si::v1::AllocationRequest& request) = 0;
+  virtual absl::Status UpdateApplication(
+      const si::v1::ApplicationRequest& request) = 0;
+  virtual absl::Status UpdateNode(const si::v1::NodeRequest& request) = 0;
+
+  // Reloads the RM's queues, after the requests sent before, and replaces its
+  // extraConfig. A failure changes nothing.
+  virtual absl::Status UpdateConfiguration(
+      const si::v1::UpdateConfigurationRequest& request) = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SI_PROTO_SCHEDULER_API_H_
