@@ -9,6 +9,7 @@ include(cmake/Targets.cmake)
 add_subdirectory(core)
 add_subdirectory(scheduler)
 add_subdirectory(si-proto)
+add_subdirectory(rmproxy)
 
 if(BERTH_BUILD_TESTS)
   enable_testing()

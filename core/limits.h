@@ -11,6 +11,8 @@ inline constexpr size_t kKiB = 1024;
 inline constexpr size_t kMiB = 1024 * kKiB;
 
 inline constexpr size_t kGrpcRequestBytes = 64 * kMiB;
+// In all the lists of one gRPC request.
+inline constexpr size_t kEntriesPerRequest = 2'000'000;
 inline constexpr size_t kHttpBodyBytes = 16 * kMiB;
 // With aliases expanded.
 inline constexpr size_t kConfigBytes = 16 * kMiB;

@@ -1,0 +1,23 @@
+#ifndef BERTH_CLI_COMMANDS_H_
+#define BERTH_CLI_COMMANDS_H_
+
+#include <functional>
+
+#include "absl/status/status.h"
+
+namespace CLI {
+class App;
+}
+
+namespace berth {
+
+// Runs the subcommand that was chosen, with its parsed options. An error is
+// printed as `berth: MESSAGE` and gives exit status 1.
+using Action = std::function<absl::Status()>;
+
+// Each adds one subcommand to `app`, which sets `chosen` if it is used.
+void AddServeCommand(CLI::App& app, Action& chosen);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_COMMANDS_H_

@@ -1,0 +1,39 @@
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+
+#include "cli/commands.h"
+
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+
+int Run(int argc, char** argv) {
+  CLI::App app("Berth, a cluster scheduler for YuniKorn's shims", "berth");
+  app.set_version_flag("--version", "berth " BERTH_VERSION);
+  app.require_subcommand(1);
+  berth::Action chosen;
+  berth::AddServeCommand(app, chosen);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kWrongUsage;
+  }
+  const absl::Status status = chosen();
+  if (status.ok()) return 0;
+  std::cerr << "berth: " << status.message() << '\n';
+  return kFailure;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return Run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "berth: " << error.what() << '\n';
+    return kFailure;
+  }
+}

@@ -1,0 +1,19 @@
+berth_library(rmproxy
+  cluster_admin.cc
+  courier.cc
+  dispatcher.cc
+  event_loop.cc
+  group_resolver.cc
+  grpc/grpc_server.cc
+  grpc/message_bytes.cc
+  grpc/stream.cc
+  grpc/switchboard.cc
+  mailbox.cc
+  outbox.cc
+  rm_proxy.cc
+  wire/decode.cc
+  wire/encode.cc)
+target_link_libraries(berth_rmproxy
+  PUBLIC berth_scheduler berth_si_proto
+  PRIVATE absl::synchronization Boost::headers gRPC::grpc++_reflection spdlog::spdlog
+          Threads::Threads)

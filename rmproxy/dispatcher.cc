@@ -1,0 +1,240 @@
+#include "rmproxy/dispatcher.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/check.h"
+#include "core/text.h"
+
+namespace berth {
+namespace {
+
+// How long one RM may apply, and then decide, before the others get a turn.
+constexpr absl::Duration kSlice = absl::Milliseconds(1);
+constexpr int64_t kStepsPerClockReading = 64;
+constexpr size_t kRepliesPerTurn = 4096;
+
+absl::StatusOr<std::shared_ptr<const Config>> ConfigOf(
+    const ConfigReport& report) {
+  if (report.config == nullptr) return report.status();
+  return report.config;
+}
+
+void LogQueues(const std::string& rm, const ConfigReport& own_queues,
+               bool outranked) {
+  if (outranked) {
+    spdlog::info(
+        "RM {}: its queues are ignored, as an administrator's are in force",
+        Quoted(rm));
+    return;
+  }
+  for (const std::string& warning : own_queues.warnings) {
+    spdlog::warn("RM {}: {}", Quoted(rm), warning);
+  }
+}
+
+// Notes since when `holds` has been true, and returns when patience runs out.
+absl::Time Watch(std::optional<absl::Time>& since, bool holds, absl::Time now) {
+  if (!holds) {
+    since.reset();
+    return absl::InfiniteFuture();
+  }
+  if (!since.has_value()) since = now;
+  return *since + Dispatcher::kPatience;
+}
+
+}  // namespace
+
+absl::Status NotRegistered(const std::string& rm) {
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "rmID %s is not registered; call RegisterResourceManager first",
+      Quoted(rm)));
+}
+
+Dispatcher::Dispatcher(Executor& executor, LookUpUser look_up_user)
+    : executor_(executor), look_up_user_(std::move(look_up_user)) {}
+
+Dispatcher::~Dispatcher() {
+  for (auto& client : clients_) {
+    client.second.mailbox->Close(
+        absl::UnavailableError("the scheduler has stopped"));
+  }
+}
+
+std::shared_ptr<Mailbox> Dispatcher::NewMailbox(Delivery delivery) {
+  return std::make_shared<Mailbox>(delivery, executor_, [this] { Wake(); });
+}
+
+absl::Status Dispatcher::Register(Registration registration,
+                                  const ConfigReport& own_queues,
+                                  std::shared_ptr<Mailbox> mailbox) {
+  const std::string rm = registration.rm;
+  registration.config = admin_queues_.For(rm);
+  const bool outranked = registration.config != nullptr;
+  if (!outranked) {
+    if (own_queues.config == nullptr) return own_queues.status();
+    registration.config = own_queues.config;
+  }
+  const absl::Time now = executor_.Now();
+  absl::Status fault = cluster_.Register(std::move(registration), now);
+  if (!fault.ok()) return fault;
+
+  Client& client = clients_[rm];
+  spdlog::info(
+      "RM {} registered{}", Quoted(rm),
+      client.mailbox != nullptr ? " again, and starts from nothing" : "");
+  LogQueues(rm, own_queues, outranked);
+  if (client.mailbox != nullptr) {
+    client.mailbox->Close(absl::AbortedError("the rmID has registered again"));
+  }
+  client = {.mailbox = std::move(mailbox),
+            .own_queues = ConfigOf(own_queues),
+            .now = now};
+  Wake();
+  return absl::OkStatus();
+}
+
+absl::Status Dispatcher::Reload(const std::string& rm,
+                                const ConfigReport& own_queues,
+                                Tags extra_config) {
+  const auto found = clients_.find(rm);
+  if (found == clients_.end()) return NotRegistered(rm);
+  Client& client = found->second;
+  for (size_t left = client.mailbox->state().letters; left > 0; --left)
+    ApplyNext(rm, client);
+  Wake();
+
+  const bool outranked = admin_queues_.For(rm) != nullptr;
+  if (!outranked) {
+    if (own_queues.config == nullptr) return own_queues.status();
+    client.now = executor_.Now();
+    absl::Status fault = cluster_.Reload(rm, own_queues.config, client.now);
+    if (!fault.ok()) return fault;
+  }
+  LogQueues(rm, own_queues, outranked);
+  client.own_queues = ConfigOf(own_queues);
+  cluster_.SetExtraConfig(rm, std::move(extra_config));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::PreviewQueues(
+    const AdminQueues& queues) {
+  std::vector<ReloadPreview> previews;
+  for (const auto& [rm, client] : clients_) {
+    std::shared_ptr<const Config> config = queues.For(rm);
+    if (config == nullptr && !client.own_queues.ok()) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "RM %s would go back to its own queues, which are invalid:\n%s",
+          Quoted(rm), client.own_queues.status().message()));
+    }
+    if (config == nullptr) config = *client.own_queues;
+    if (const absl::Status fault = cluster_.CheckReload(rm, *config);
+        !fault.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("RM %s: %s", Quoted(rm), fault.message()));
+    }
+    previews.push_back(PreviewReload(cluster_, rm, *config));
+  }
+  return previews;
+}
+
+absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
+    AdminQueues queues) {
+  absl::StatusOr<std::vector<ReloadPreview>> previews = PreviewQueues(queues);
+  if (!previews.ok()) return previews;
+  admin_queues_ = std::move(queues);
+  for (auto& [rm, client] : clients_) {
+    std::shared_ptr<const Config> config = admin_queues_.For(rm);
+    if (config == nullptr) config = *client.own_queues;
+    if (client.mailbox->state().letters == 0) client.now = executor_.Now();
+    BERTH_CHECK(cluster_.Reload(rm, std::move(config), client.now).ok());
+  }
+  Wake();
+  return previews;
+}
+
+void Dispatcher::Wake() {
+  if (turn_posted_.exchange(true)) return;
+  executor_.Post([this] {
+    turn_posted_ = false;
+    Turn();
+  });
+}
+
+void Dispatcher::Turn() {
+  absl::Time next = absl::InfiniteFuture();
+  for (auto& [rm, client] : clients_) next = std::min(next, Serve(rm, client));
+  if (next == absl::InfinitePast()) {
+    Wake();
+  } else {
+    executor_.SetTimer(next, [this] { Wake(); });
+  }
+}
+
+absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
+  const absl::Time start = executor_.Now();
+  const Mailbox::State state = client.mailbox->state();
+  if (state.closed) return absl::InfiniteFuture();
+  const absl::Time pauses =
+      Watch(client.unconnected_since, !state.connected, start);
+  const absl::Time gives_up =
+      Watch(client.full_since, state.outbox_full, start);
+  if (gives_up <= start) {
+    const absl::Status cause = absl::ResourceExhaustedError(absl::StrFormat(
+        "the responses to RM %s went unread for %d s and were dropped; it must "
+        "register again and replay",
+        Quoted(rm), absl::ToInt64Seconds(kPatience)));
+    spdlog::error("{}", std::string(cause.message()));
+    client.mailbox->Close(cause);
+    return absl::InfiniteFuture();
+  }
+  if (state.outbox_full) return gives_up;
+
+  while (ApplyNext(rm, client)) {
+    if (client.mailbox->state().outbox_full) return absl::InfinitePast();
+    if (executor_.Now() >= start + kSlice) break;
+  }
+  if (pauses > start) return Schedule(rm, client);
+  return client.mailbox->state().letters > 0 ? absl::InfinitePast()
+                                             : absl::InfiniteFuture();
+}
+
+bool Dispatcher::ApplyNext(const std::string& rm, Client& client) {
+  std::optional<Mailbox::Letter> letter = client.mailbox->TakeLetter();
+  if (!letter.has_value()) return false;
+  client.now = std::max(client.now, letter->received);
+  cluster_.Apply(rm, std::move(letter->event), client.now, output_);
+  Forward(client);
+  return true;
+}
+
+absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
+  const absl::Time start = executor_.Now();
+  const bool caught_up = client.mailbox->state().letters == 0;
+  if (caught_up) client.now = start;
+  bool at_rest = false;
+  do {
+    at_rest = cluster_.Schedule(rm, client.now, output_, kStepsPerClockReading);
+  } while (!at_rest && output_.replies.size() < kRepliesPerTurn &&
+           executor_.Now() < start + kSlice);
+  Forward(client);
+
+  if (!at_rest || !caught_up || client.mailbox->state().outbox_full)
+    return absl::InfinitePast();
+  client.mailbox->NoteAtRest();
+  return cluster_.NextDeadline(rm).value_or(absl::InfiniteFuture());
+}
+
+void Dispatcher::Forward(Client& client) {
+  client.mailbox->Deliver(output_.replies);
+  if (output_.replies.capacity() > 4 * kRepliesPerTurn)
+    output_.replies.shrink_to_fit();
+  for (std::string& user : std::exchange(output_.user_look_ups, {})) {
+    look_up_user_(std::move(user), client.mailbox);
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,93 @@
+#ifndef BERTH_RMPROXY_DISPATCHER_H_
+#define BERTH_RMPROXY_DISPATCHER_H_
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/status/statusor.h"
+#include "core/config/reader.h"
+#include "rmproxy/cluster_admin.h"
+#include "rmproxy/executor.h"
+#include "rmproxy/mailbox.h"
+#include "scheduler/cluster_context.h"
+
+namespace berth {
+
+// What the loop does: it serves the RMs in turn, moving events from their
+// inboxes into the ClusterContext and replies into their outboxes, and sleeps
+// until the next event or deadline.
+//
+// Except for NewMailbox(), it is used only from the executor's tasks, and the
+// executor must stop before it is destroyed.
+class Dispatcher {
+ public:
+  // How long an RM may have no stream, or a full outbox.
+  static constexpr absl::Duration kPatience = absl::Seconds(60);
+
+  // Must not block. The answer is sent to the mailbox as a UserResolved event.
+  using LookUpUser =
+      std::function<void(std::string user, std::weak_ptr<Mailbox>)>;
+
+  Dispatcher(Executor& executor, LookUpUser look_up_user);
+  ~Dispatcher();
+
+  // For Register(). Any thread may call this.
+  std::shared_ptr<Mailbox> NewMailbox(Delivery delivery);
+
+  // Fills in `registration.config` from the administrators' queues or else from
+  // `own_queues`. On success, closes the RM's former mailbox with ABORTED.
+  absl::Status Register(Registration registration,
+                        const ConfigReport& own_queues,
+                        std::shared_ptr<Mailbox> mailbox);
+
+  // An RM's own reload, after all that is in its inbox.
+  absl::Status Reload(const std::string& rm, const ConfigReport& own_queues,
+                      Tags extra_config);
+
+  // As in ClusterAdmin.
+  absl::StatusOr<std::vector<ReloadPreview>> PreviewQueues(
+      const AdminQueues& queues);
+  absl::StatusOr<std::vector<ReloadPreview>> SetQueues(AdminQueues queues);
+
+  ClusterContext& cluster() { return cluster_; }
+
+ private:
+  struct Client {
+    std::shared_ptr<Mailbox> mailbox;
+    // What its own text gave, whether or not that is in force.
+    absl::StatusOr<std::shared_ptr<const Config>> own_queues;
+    // The time as its partitions know it. It never passes a letter that is
+    // still in the inbox, so that a busy loop costs no replay its wait.
+    absl::Time now;
+    std::optional<absl::Time> full_since;
+    std::optional<absl::Time> unconnected_since;
+  };
+
+  void Wake();
+  void Turn();
+  // Returns when the RM needs its next turn, if nothing new comes.
+  absl::Time Serve(const std::string& rm, Client& client);
+  bool ApplyNext(const std::string& rm, Client& client);
+  absl::Time Schedule(const std::string& rm, Client& client);
+  void Forward(Client& client);
+
+  Executor& executor_;
+  const LookUpUser look_up_user_;
+  std::atomic<bool> turn_posted_ = false;
+  ClusterContext cluster_;
+  AdminQueues admin_queues_;
+  absl::btree_map<std::string, Client> clients_;
+  Output output_;
+};
+
+// The error for a request of an RM that must register first.
+absl::Status NotRegistered(const std::string& rm);
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_DISPATCHER_H_

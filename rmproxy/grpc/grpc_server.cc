@@ -1,0 +1,175 @@
+#include "rmproxy/grpc/grpc_server.h"
+
+#include <grpc/support/log.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <spdlog/spdlog.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <mutex>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "rmproxy/event_loop.h"
+#include "rmproxy/grpc/message_bytes.h"
+#include "rmproxy/grpc/stream.h"
+#include "rmproxy/grpc/switchboard.h"
+#include "si-proto/si.grpc.pb.h"
+
+namespace berth {
+namespace {
+
+using si::v1::Scheduler;
+using RawService = Scheduler::WithRawCallbackMethod_RegisterResourceManager<
+    Scheduler::WithRawCallbackMethod_UpdateAllocation<
+        Scheduler::WithRawCallbackMethod_UpdateApplication<
+            Scheduler::WithRawCallbackMethod_UpdateNode<Scheduler::Service>>>>;
+
+class Service final : public RawService {
+ public:
+  explicit Service(RmProxy& proxy) : proxy_(proxy) {}
+
+  grpc::ServerUnaryReactor* RegisterResourceManager(
+      grpc::CallbackServerContext* context, const grpc::ByteBuffer* request,
+      grpc::ByteBuffer* response) override {
+    grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
+    *response = SerializeMessage(si::v1::RegisterResourceManagerResponse());
+    registrar_.Post([this, context, reactor, bytes = *request]() mutable {
+      si::v1::RegisterResourceManagerRequest parsed;
+      // A call that its shim has given up on must not wipe what came after it.
+      absl::Status status = context->IsCancelled()
+                                ? absl::CancelledError()
+                                : ParseMessage(bytes, parsed);
+      if (status.ok()) status = exchange_.Register(proxy_, parsed);
+      reactor->Finish(ToGrpcStatus(status));
+    });
+    return reactor;
+  }
+
+  Stream* UpdateAllocation(grpc::CallbackServerContext* /*context*/) override {
+    return Stream::Open(exchange_, Lane::kAllocations);
+  }
+  Stream* UpdateApplication(grpc::CallbackServerContext* /*context*/) override {
+    return Stream::Open(exchange_, Lane::kApplications);
+  }
+  Stream* UpdateNode(grpc::CallbackServerContext* /*context*/) override {
+    return Stream::Open(exchange_, Lane::kNodes);
+  }
+
+ private:
+  RmProxy& proxy_;
+  Exchange exchange_;
+  // Registration reads a file and waits for the loop; gRPC's threads must not.
+  EventLoop registrar_{"berth-registrar"};
+};
+
+// gRPC tells why it cannot listen only in its log, on the thread that tried.
+thread_local std::string last_grpc_error;
+
+void LogFromGrpc(gpr_log_func_args* entry) {
+  if (entry->severity == GPR_LOG_SEVERITY_ERROR)
+    last_grpc_error = entry->message;
+  spdlog::debug("gRPC: {}", Printable(entry->message));
+}
+
+std::string ListenFailure() {
+  constexpr absl::string_view kMark = "os_error:\"";
+  const size_t mark = last_grpc_error.find(std::string(kMark));
+  if (mark == std::string::npos)
+    return "it is not a usable HOST:PORT or unix:PATH";
+  const size_t start = mark + kMark.size();
+  return last_grpc_error.substr(start,
+                                last_grpc_error.find('"', start) - start);
+}
+
+// gRPC would take the socket away from a server that is using it.
+bool IsSocketInUse(absl::string_view path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const bool answered =
+      connect(probe, reinterpret_cast<const sockaddr*>(&address),
+              sizeof(address)) == 0;
+  close(probe);
+  return answered;
+}
+
+void SetOptions(grpc::ServerBuilder& builder) {
+  // Otherwise a second server shares the port without a word.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.SetMaxReceiveMessageSize(limits::kGrpcRequestBytes);
+  // Find dead peers, and let shims do the same.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(
+      GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1'000);
+}
+
+}  // namespace
+
+struct GrpcServer::Parts {
+  explicit Parts(RmProxy& proxy) : service(proxy) {}
+
+  Service service;
+  std::unique_ptr<grpc::Server> server;
+};
+
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
+    RmProxy& proxy, const std::string& address) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    gpr_set_log_function(LogFromGrpc);
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  });
+  const auto failure = [&](absl::string_view cause) {
+    return absl::UnavailableError(absl::StrCat(
+        "cannot listen for gRPC on ", Printable(address), ": ", cause));
+  };
+  absl::string_view path = address;
+  const bool local = absl::ConsumePrefix(&path, "unix:");
+  if (local && IsSocketInUse(path)) return failure("Address already in use");
+
+  auto parts = std::make_unique<Parts>(proxy);
+  grpc::ServerBuilder builder;
+  SetOptions(builder);
+  int port = 0;
+  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.RegisterService(&parts->service);
+  last_grpc_error.clear();
+  // The socket must be closed to others from its first moment.
+  const mode_t mask = umask(0077);
+  parts->server = builder.BuildAndStart();
+  umask(mask);
+  if (parts->server == nullptr || port == 0) return failure(ListenFailure());
+  parts->server->GetHealthCheckService()->SetServingStatus(
+      Scheduler::service_full_name(), true);
+
+  std::string bound = address;
+  if (local) {
+    chmod(std::string(path).c_str(), 0600);
+  } else {
+    bound = absl::StrCat(address.substr(0, address.rfind(':')), ":", port);
+  }
+  return std::unique_ptr<GrpcServer>(
+      new GrpcServer(std::move(parts), std::move(bound)));
+}
+
+GrpcServer::GrpcServer(std::unique_ptr<Parts> parts, std::string address)
+    : parts_(std::move(parts)), address_(std::move(address)) {}
+
+// Streams never end by themselves, so there is nothing to wait for.
+GrpcServer::~GrpcServer() {
+  parts_->server->Shutdown(std::chrono::system_clock::now());
+}
+
+}  // namespace berth

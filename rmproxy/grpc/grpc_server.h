@@ -1,0 +1,38 @@
+#ifndef BERTH_RMPROXY_GRPC_GRPC_SERVER_H_
+#define BERTH_RMPROXY_GRPC_GRPC_SERVER_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace berth {
+
+class RmProxy;
+
+// Serves an RmProxy as si.v1.Scheduler, with gRPC's health and reflection
+// services. The destructor ends all calls.
+class GrpcServer {
+ public:
+  // `address` is HOST:PORT, where port 0 means any, or unix:PATH, which gets
+  // mode 0600. Who may listen where is the caller's concern. The proxy must
+  // outlive the server.
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
+      RmProxy& proxy, const std::string& address);
+  ~GrpcServer();
+
+  // As given, but with the real port.
+  const std::string& address() const { return address_; }
+
+ private:
+  struct Parts;
+
+  GrpcServer(std::unique_ptr<Parts> parts, std::string address);
+
+  std::unique_ptr<Parts> parts_;
+  std::string address_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_GRPC_GRPC_SERVER_H_

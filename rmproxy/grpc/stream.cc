@@ -1,0 +1,102 @@
+#include "rmproxy/grpc/stream.h"
+
+#include <google/protobuf/arena.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "rmproxy/dispatcher.h"
+#include "rmproxy/grpc/message_bytes.h"
+#include "rmproxy/grpc/switchboard.h"
+#include "rmproxy/wire/decode.h"
+
+namespace berth {
+
+Stream* Stream::Open(Exchange& exchange, Lane lane) {
+  const std::shared_ptr<Stream> stream(new Stream(exchange, lane));
+  stream->self_ = stream;
+  stream->StartSendInitialMetadata();
+  stream->Read();
+  return stream.get();
+}
+
+bool Stream::Write(const grpc::ByteBuffer& response) {
+  const std::lock_guard lock(mutex_);
+  if (ended_) return false;
+  response_ = response;
+  StartWrite(&response_);
+  return true;
+}
+
+void Stream::End(const absl::Status& status) {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(ended_, true)) Finish(ToGrpcStatus(status));
+}
+
+void Stream::Read() {
+  const std::lock_guard lock(mutex_);
+  if (!ended_) StartRead(&request_);
+}
+
+void Stream::OnReadDone(bool ok) {
+  if (!ok) {
+    if (board_ == nullptr) return End(absl::OkStatus());
+    return board_->NoteHalfClosed(lane_, *this);
+  }
+  const absl::Status status =
+      lane_ == Lane::kAllocations    ? Receive<si::v1::AllocationRequest>()
+      : lane_ == Lane::kApplications ? Receive<si::v1::ApplicationRequest>()
+                                     : Receive<si::v1::NodeRequest>();
+  if (status.ok()) return;
+  spdlog::warn("ending a stream: {}", std::string(status.message()));
+  End(status);
+}
+
+template <typename Request>
+absl::Status Stream::Receive() {
+  const size_t wire_bytes = request_.Length();
+  google::protobuf::ArenaOptions options;
+  options.start_block_size = options.max_block_size =
+      std::min(1024 + 8 * wire_bytes, limits::kMiB);
+  google::protobuf::Arena arena(options);
+  Request& request = *google::protobuf::Arena::CreateMessage<Request>(&arena);
+  absl::Status status = ParseMessage(request_, request);
+  if (status.ok()) status = Bind(request.rmid());
+  if (!status.ok()) return status;
+  return board_->Send(Decode(request, wire_bytes),
+                      [weak = std::weak_ptr(self_)] {
+                        if (const auto stream = weak.lock()) stream->Read();
+                      });
+}
+
+absl::Status Stream::Bind(const std::string& rm) {
+  if (board_ != nullptr) {
+    if (rm == rm_) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "this stream belongs to rmID %s, but a request names %s", Quoted(rm_),
+        Quoted(rm)));
+  }
+  rm_ = rm;
+  board_ = exchange_.Find(rm);
+  if (board_ == nullptr || !board_->Attach(lane_, self_))
+    return NotRegistered(rm);
+  return absl::OkStatus();
+}
+
+void Stream::OnWriteDone(bool ok) {
+  if (!ok) End(absl::CancelledError());
+  board_->NoteWritten(lane_, *this);
+}
+
+void Stream::OnCancel() { End(absl::CancelledError()); }
+
+void Stream::OnDone() {
+  if (board_ != nullptr) std::exchange(board_, nullptr)->Detach(lane_, *this);
+  const std::shared_ptr<Stream> last = std::move(self_);
+}
+
+}  // namespace berth

@@ -1,0 +1,61 @@
+#ifndef BERTH_RMPROXY_GRPC_STREAM_H_
+#define BERTH_RMPROXY_GRPC_STREAM_H_
+
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/server_callback.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/status.h"
+#include "rmproxy/outbox.h"
+
+namespace berth {
+
+class Exchange;
+class Switchboard;
+
+// One call of UpdateAllocation, UpdateApplication or UpdateNode. It decodes
+// requests on gRPC's threads and passes them to the switchboard of its rmID.
+// It owns itself until gRPC is done with it. Thread-safe.
+class Stream final
+    : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
+ public:
+  static Stream* Open(Exchange& exchange, Lane lane);
+
+  // One at a time: the switchboard hears when it is done. Returns false if the
+  // stream has ended.
+  bool Write(const grpc::ByteBuffer& response);
+  // Only the first call counts. A write in progress goes out first.
+  void End(const absl::Status& status);
+
+ private:
+  Stream(Exchange& exchange, Lane lane) : exchange_(exchange), lane_(lane) {}
+
+  void OnReadDone(bool ok) override;
+  void OnWriteDone(bool ok) override;
+  void OnCancel() override;
+  void OnDone() override;
+
+  void Read();
+  template <typename Request>
+  absl::Status Receive();
+  absl::Status Bind(const std::string& rm);
+
+  Exchange& exchange_;
+  const Lane lane_;
+  std::shared_ptr<Stream> self_;
+  // Set by the first request, before any write.
+  std::string rm_;
+  std::shared_ptr<Switchboard> board_;
+  grpc::ByteBuffer request_;
+
+  std::mutex mutex_;
+  bool ended_ = false;
+  grpc::ByteBuffer response_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_GRPC_STREAM_H_

@@ -1,0 +1,166 @@
+#include "rmproxy/grpc/switchboard.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "rmproxy/grpc/message_bytes.h"
+#include "rmproxy/grpc/stream.h"
+#include "rmproxy/rm_proxy.h"
+
+namespace berth {
+
+// The callback of one registration.
+class Switchboard::Callback final : public ResourceManagerCallback {
+ public:
+  Callback(std::shared_ptr<Switchboard> board, uint64_t registration)
+      : board_(std::move(board)), registration_(registration) {}
+
+  void UpdateAllocation(const si::v1::AllocationResponse& response) override {
+    board_->Respond(registration_, Lane::kAllocations, response);
+  }
+  void UpdateApplication(const si::v1::ApplicationResponse& response) override {
+    board_->Respond(registration_, Lane::kApplications, response);
+  }
+  void UpdateNode(const si::v1::NodeResponse& response) override {
+    board_->Respond(registration_, Lane::kNodes, response);
+  }
+  void RegistrationLost(const absl::Status& cause) override {
+    board_->Lose(registration_, cause);
+  }
+
+ private:
+  const std::shared_ptr<Switchboard> board_;
+  const uint64_t registration_;
+};
+
+absl::Status Switchboard::Register(
+    RmProxy& proxy, const si::v1::RegisterResourceManagerRequest& request) {
+  std::unique_lock lock(mutex_);
+  registering_ = true;
+  auto callback =
+      std::make_shared<Callback>(shared_from_this(), registration_ + 1);
+  lock.unlock();
+  absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
+      proxy.Register(request, std::move(callback), Delivery::kPaced);
+  lock.lock();
+  registering_ = false;
+  if (!mailbox.ok()) return mailbox.status();
+
+  ++registration_;
+  mailbox_ = *std::move(mailbox);
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    lines_[lane].next.reset();
+    if (lines_[lane].half_closed)
+      mailbox_->RequestMark(static_cast<Lane>(lane));
+  }
+  ReportConnected();
+  return absl::OkStatus();
+}
+
+bool Switchboard::Attach(Lane lane, std::shared_ptr<Stream> stream) {
+  const std::lock_guard lock(mutex_);
+  if (mailbox_ == nullptr) return false;
+  Line& own = line(lane);
+  if (own.stream != nullptr) {
+    own.stream->End(
+        absl::AbortedError("a newer stream of this kind has taken over"));
+  }
+  own = {.stream = std::move(stream), .next = std::move(own.next)};
+  ReportConnected();
+  Pump(lane);
+  return true;
+}
+
+void Switchboard::Detach(Lane lane, const Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  Line& own = line(lane);
+  if (own.stream.get() != &stream) return;
+  own = {.next = std::move(own.next)};
+  ReportConnected();
+}
+
+absl::Status Switchboard::Send(Decoded request,
+                               const std::function<void()>& read_next) {
+  std::unique_lock lock(mutex_);
+  if (mailbox_ == nullptr)
+    return absl::FailedPreconditionError("the rmID must register again");
+  const absl::Status status =
+      mailbox_->Send(std::move(request.event), request.bytes);
+  // What crosses a new registration belongs to the old one, and goes with it.
+  if (!status.ok() && !(registering_ && absl::IsAborted(status))) return status;
+  if (!mailbox_->HasRoom(read_next)) return absl::OkStatus();
+  lock.unlock();
+  read_next();
+  return absl::OkStatus();
+}
+
+void Switchboard::NoteWritten(Lane lane, const Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  if (line(lane).stream.get() != &stream) return;
+  line(lane).writing = false;
+  Pump(lane);
+}
+
+void Switchboard::NoteHalfClosed(Lane lane, const Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  if (line(lane).stream.get() != &stream) return;
+  line(lane).half_closed = true;
+  mailbox_->RequestMark(lane);
+}
+
+void Switchboard::Respond(uint64_t registration, Lane lane,
+                          const google::protobuf::Message& response) {
+  grpc::ByteBuffer bytes = SerializeMessage(response);
+  const std::lock_guard lock(mutex_);
+  if (registration != registration_) return;
+  line(lane).next = std::move(bytes);
+  Pump(lane);
+}
+
+void Switchboard::Lose(uint64_t registration, const absl::Status& cause) {
+  const std::lock_guard lock(mutex_);
+  if (registration != registration_) return;
+  mailbox_.reset();
+  for (Line& lost : lines_) {
+    if (lost.stream != nullptr) lost.stream->End(cause);
+    lost = {};
+  }
+}
+
+void Switchboard::Pump(Lane lane) {
+  Line& own = line(lane);
+  if (!own.next.has_value() || own.writing) return;
+  // Only the mark that NoteHalfClosed() asked for is empty.
+  if (own.next->Length() == 0) {
+    if (own.half_closed) own.stream->End(absl::OkStatus());
+  } else if (own.stream != nullptr && own.stream->Write(*own.next)) {
+    own.writing = true;
+  } else {
+    return;
+  }
+  own.next.reset();
+  mailbox_->SetReady(lane);
+}
+
+void Switchboard::ReportConnected() {
+  mailbox_->SetConnected(std::ranges::any_of(
+      lines_, [](const Line& any) { return any.stream != nullptr; }));
+}
+
+absl::Status Exchange::Register(
+    RmProxy& proxy, const si::v1::RegisterResourceManagerRequest& request) {
+  std::shared_ptr<Switchboard> board = Find(request.rmid());
+  if (board == nullptr) board = std::make_shared<Switchboard>();
+  absl::Status status = board->Register(proxy, request);
+  const std::lock_guard lock(mutex_);
+  if (status.ok()) boards_[request.rmid()] = std::move(board);
+  return status;
+}
+
+std::shared_ptr<Switchboard> Exchange::Find(const std::string& rm) {
+  const std::lock_guard lock(mutex_);
+  const auto found = boards_.find(rm);
+  return found == boards_.end() ? nullptr : found->second;
+}
+
+}  // namespace berth

@@ -1,0 +1,89 @@
+#ifndef BERTH_RMPROXY_GRPC_SWITCHBOARD_H_
+#define BERTH_RMPROXY_GRPC_SWITCHBOARD_H_
+
+#include <grpcpp/support/byte_buffer.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "rmproxy/mailbox.h"
+#include "rmproxy/wire/decode.h"
+#include "si-proto/si.pb.h"
+
+namespace berth {
+
+class RmProxy;
+class Stream;
+
+// Connects the streams of one rmID to its current registration. Either may be
+// replaced while the other stays. Thread-safe.
+class Switchboard : public std::enable_shared_from_this<Switchboard> {
+ public:
+  // One call at a time. Responses of the former registration are dropped.
+  absl::Status Register(RmProxy& proxy,
+                        const si::v1::RegisterResourceManagerRequest& request);
+
+  // Makes `stream` that of its lane, and ends the one before. Returns false if
+  // the registration has been lost.
+  bool Attach(Lane lane, std::shared_ptr<Stream> stream);
+  void Detach(Lane lane, const Stream& stream);
+
+  // Queues a request, and calls `read_next` once there is room for another:
+  // at once, or later on any thread.
+  absl::Status Send(Decoded request, const std::function<void()>& read_next);
+
+  // After `stream` has written a response.
+  void NoteWritten(Lane lane, const Stream& stream);
+  // The shim has no more to send on `stream`. It ends once it has carried the
+  // answers to what was sent.
+  void NoteHalfClosed(Lane lane, const Stream& stream);
+
+ private:
+  class Callback;
+
+  struct Line {
+    std::shared_ptr<Stream> stream;
+    bool writing = false;
+    bool half_closed = false;
+    // The mailbox gives no other until this has gone to a stream.
+    std::optional<grpc::ByteBuffer> next;
+  };
+
+  Line& line(Lane lane) { return lines_[static_cast<size_t>(lane)]; }
+  void Respond(uint64_t registration, Lane lane,
+               const google::protobuf::Message& response);
+  void Lose(uint64_t registration, const absl::Status& cause);
+  // These need the lock.
+  void Pump(Lane lane);
+  void ReportConnected();
+
+  std::mutex mutex_;
+  std::shared_ptr<Mailbox> mailbox_;
+  uint64_t registration_ = 0;
+  bool registering_ = false;
+  std::array<Line, kLanes> lines_;
+};
+
+// The switchboards of all rmIDs that have registered over gRPC. Thread-safe.
+class Exchange {
+ public:
+  // One call at a time.
+  absl::Status Register(RmProxy& proxy,
+                        const si::v1::RegisterResourceManagerRequest& request);
+  // Null if there is none.
+  std::shared_ptr<Switchboard> Find(const std::string& rm);
+
+ private:
+  std::mutex mutex_;
+  absl::flat_hash_map<std::string, std::shared_ptr<Switchboard>> boards_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_GRPC_SWITCHBOARD_H_

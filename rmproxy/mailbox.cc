@@ -1,0 +1,158 @@
+#include "rmproxy/mailbox.h"
+
+#include <utility>
+#include <variant>
+
+namespace berth {
+namespace {
+
+// Each of the three streams learns of a full inbox with one request, and so
+// does each stream that takes over from them.
+constexpr int kSendsWhileFull = 12;
+
+absl::Status InboxFull() {
+  return absl::ResourceExhaustedError(
+      "the scheduler's inbox for this resource manager is full; read the "
+      "responses, then send the request again");
+}
+
+}  // namespace
+
+Mailbox::Mailbox(Delivery delivery, Executor& clock,
+                 std::function<void()> wake_loop)
+    : delivery_(delivery),
+      clock_(clock),
+      wake_loop_(std::move(wake_loop)),
+      connected_(delivery == Delivery::kInOrder),
+      outbox_(delivery) {}
+
+absl::Status Mailbox::Send(RmEvent event, size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  if (!cause_.ok()) return cause_;
+  if (!inbox_full()) {
+    sent_while_full_ = 0;
+  } else if (delivery_ == Delivery::kPaced &&
+             !std::holds_alternative<UserResolved>(event)) {
+    if (sent_while_full_ == kSendsWhileFull) return InboxFull();
+    ++sent_while_full_;
+  }
+  bytes += sizeof(Letter);
+  inbox_.push_back(
+      {.event = std::move(event), .bytes = bytes, .received = clock_.Now()});
+  inbox_bytes_ += bytes;
+  WakeLoop();
+  return absl::OkStatus();
+}
+
+bool Mailbox::HasRoom(std::function<void()> resume) {
+  const std::lock_guard lock(mutex_);
+  if (!inbox_full()) return true;
+  resumers_.push_back(std::move(resume));
+  return false;
+}
+
+absl::Status Mailbox::WaitForRoom() {
+  std::unique_lock lock(mutex_);
+  room_.wait(lock, [&] { return !inbox_full() || outbox_full(); });
+  return inbox_full() ? InboxFull() : cause_;
+}
+
+std::optional<Batch> Mailbox::TakeBatch() {
+  std::unique_lock lock(mutex_);
+  while (cause_.ok()) {
+    const bool was_full = outbox_full();
+    if (std::optional<Batch> batch = outbox_.Take()) {
+      if (was_full && !outbox_full()) WakeLoop();
+      return batch;
+    }
+    batch_ready_.wait(lock);
+  }
+  return std::nullopt;
+}
+
+void Mailbox::SetReady(Lane lane) {
+  const std::lock_guard lock(mutex_);
+  outbox_.SetReady(lane);
+  if (outbox_.bytes() > 0) batch_ready_.notify_one();
+}
+
+void Mailbox::RequestMark(Lane lane) {
+  const std::lock_guard lock(mutex_);
+  marks_requested_[static_cast<size_t>(lane)] = true;
+  WakeLoop();
+}
+
+void Mailbox::SetConnected(bool connected) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(connected_, connected) != connected) WakeLoop();
+}
+
+Mailbox::State Mailbox::state() {
+  const std::lock_guard lock(mutex_);
+  return {.closed = !cause_.ok(),
+          .connected = connected_,
+          .outbox_full = outbox_full(),
+          .letters = inbox_.size()};
+}
+
+std::optional<Mailbox::Letter> Mailbox::TakeLetter() {
+  std::unique_lock lock(mutex_);
+  if (inbox_.empty()) return std::nullopt;
+  Letter letter = std::move(inbox_.front());
+  inbox_.pop_front();
+  inbox_bytes_ -= letter.bytes;
+  if (inbox_full()) return letter;
+
+  room_.notify_all();
+  const Resumers resumers = std::exchange(resumers_, {});
+  lock.unlock();
+  for (const auto& resume : resumers) resume();
+  return letter;
+}
+
+void Mailbox::Deliver(std::vector<Reply>& replies) {
+  if (replies.empty()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    if (cause_.ok()) {
+      for (Reply& reply : replies) outbox_.Add(std::move(reply));
+    }
+    if (outbox_full()) room_.notify_all();
+  }
+  batch_ready_.notify_one();
+  replies.clear();
+}
+
+void Mailbox::NoteAtRest() {
+  const std::lock_guard lock(mutex_);
+  if (!inbox_.empty()) return;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    if (!std::exchange(marks_requested_[lane], false)) continue;
+    outbox_.AddMark(static_cast<Lane>(lane));
+    batch_ready_.notify_one();
+  }
+}
+
+void Mailbox::Close(absl::Status cause) {
+  std::unique_lock lock(mutex_);
+  cause_.Update(std::move(cause));
+  inbox_.clear();
+  inbox_bytes_ = 0;
+  outbox_ = Outbox(delivery_);
+  room_.notify_all();
+  batch_ready_.notify_all();
+  const Resumers resumers = std::exchange(resumers_, {});
+  lock.unlock();
+  for (const auto& resume : resumers) resume();
+}
+
+absl::Status Mailbox::cause() {
+  const std::lock_guard lock(mutex_);
+  return cause_;
+}
+
+void Mailbox::WakeLoop() {
+  if (cause_.ok()) wake_loop_();
+}
+
+}  // namespace berth

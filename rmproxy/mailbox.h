@@ -1,0 +1,106 @@
+#ifndef BERTH_RMPROXY_MAILBOX_H_
+#define BERTH_RMPROXY_MAILBOX_H_
+
+#include <array>
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "core/limits.h"
+#include "rmproxy/executor.h"
+#include "rmproxy/outbox.h"
+#include "scheduler/events.h"
+
+namespace berth {
+
+// The inbox and the outbox of one registration: all that a shim's threads and
+// the loop share. Both are bounded in bytes, by holding back whoever fills
+// them. Thread-safe.
+class Mailbox {
+ public:
+  static constexpr size_t kInboxBytes = 32 * limits::kMiB;
+  static constexpr size_t kOutboxBytes = 32 * limits::kMiB;
+
+  struct Letter {
+    RmEvent event;
+    // Roughly the memory that it holds.
+    size_t bytes = 0;
+    absl::Time received;
+  };
+
+  struct State {
+    bool closed = false;
+    bool connected = false;
+    bool outbox_full = false;
+    size_t letters = 0;
+  };
+
+  // `wake_loop` is called when the loop has something new to do. Neither it nor
+  // `clock` is used after Close().
+  Mailbox(Delivery delivery, Executor& clock, std::function<void()> wake_loop);
+
+  // The shim's side.
+
+  // Queues the event even if the inbox is full. Fails with the cause of
+  // Close(), or if a paced sender keeps ignoring HasRoom().
+  absl::Status Send(RmEvent event, size_t bytes);
+  // If false, `resume` is called once there is room or the mailbox is closed.
+  bool HasRoom(std::function<void()> resume);
+  // Waits for the loop, but fails rather than wait for the shim's own reader.
+  absl::Status WaitForRoom();
+
+  // Waits for a batch. After Close(), returns nullopt.
+  std::optional<Batch> TakeBatch();
+  void SetReady(Lane lane);
+  // Asks for an empty batch, after all the answers to what has been sent.
+  void RequestMark(Lane lane);
+  // Whether the shim has any stream. Matters only with kPaced.
+  void SetConnected(bool connected);
+
+  // The loop's side.
+
+  State state();
+  std::optional<Letter> TakeLetter();
+  // Empties `replies` into the outbox.
+  void Deliver(std::vector<Reply>& replies);
+  // Says that no decision is left to make.
+  void NoteAtRest();
+
+  // Drops everything in it. `cause` is not OK.
+  void Close(absl::Status cause);
+  // OK while it is open.
+  absl::Status cause();
+
+ private:
+  using Resumers = std::vector<std::function<void()>>;
+
+  bool inbox_full() const { return inbox_bytes_ >= kInboxBytes; }
+  bool outbox_full() const { return outbox_.bytes() >= kOutboxBytes; }
+  void WakeLoop();
+
+  const Delivery delivery_;
+  Executor& clock_;
+  const std::function<void()> wake_loop_;
+
+  std::mutex mutex_;
+  std::condition_variable room_;
+  std::condition_variable batch_ready_;
+  absl::Status cause_;
+  bool connected_;
+  std::deque<Letter> inbox_;
+  size_t inbox_bytes_ = 0;
+  int sent_while_full_ = 0;
+  Resumers resumers_;
+  Outbox outbox_;
+  std::array<bool, kLanes> marks_requested_ = {};
+};
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_MAILBOX_H_

@@ -1,0 +1,78 @@
+#ifndef BERTH_RMPROXY_OUTBOX_H_
+#define BERTH_RMPROXY_OUTBOX_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "scheduler/output.h"
+
+namespace berth {
+
+// The three kinds of request and response.
+enum class Lane : uint8_t { kAllocations, kApplications, kNodes };
+inline constexpr size_t kLanes = 3;
+
+enum class Delivery {
+  // One order for all responses.
+  kInOrder,
+  // Each lane has its own order, and gives its next response only when its
+  // reader is ready for it.
+  kPaced,
+};
+
+// What becomes one response. Shims read a response list by list, so the replies
+// of a batch stand in the order of those lists.
+struct Batch {
+  Lane lane = Lane::kAllocations;
+  std::vector<Reply> replies;
+};
+
+// A rejected id is cut to this, since one may be as long as a whole request.
+inline constexpr size_t kEchoedIdBytes = size_t{512} * 1024;
+
+// The undelivered replies of one RM, cut into batches that fit gRPC's default
+// message size. Not thread-safe.
+class Outbox {
+ public:
+  explicit Outbox(Delivery delivery) : delivery_(delivery) {}
+
+  void Add(Reply reply);
+  // Adds a batch without replies.
+  void AddMark(Lane lane);
+
+  // The oldest batch of a lane that is ready, if any.
+  std::optional<Batch> Take();
+  // With kPaced, lets Take() give one more batch of `lane`.
+  void SetReady(Lane lane) { lanes_[static_cast<size_t>(lane)].ready = true; }
+
+  // Roughly the memory held.
+  size_t bytes() const { return bytes_; }
+
+ private:
+  struct Open {
+    Batch batch;
+    uint64_t number = 0;
+    size_t bytes = 0;
+    // The list of its last reply.
+    int list = 0;
+  };
+  struct Queue {
+    std::deque<Open> batches;
+    bool ready = true;
+  };
+
+  Open& Start(Lane lane);
+
+  Delivery delivery_;
+  std::array<Queue, kLanes> lanes_;
+  uint64_t started_ = 0;
+  size_t bytes_ = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_OUTBOX_H_

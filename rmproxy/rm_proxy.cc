@@ -1,0 +1,139 @@
+#include "rmproxy/rm_proxy.h"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "core/config/reader.h"
+#include "core/text.h"
+#include "rmproxy/courier.h"
+#include "rmproxy/dispatcher.h"
+#include "rmproxy/event_loop.h"
+#include "rmproxy/group_resolver.h"
+#include "rmproxy/wire/decode.h"
+
+namespace berth {
+namespace {
+
+absl::Status Stopping() {
+  return absl::UnavailableError("the scheduler is stopping");
+}
+
+Dispatcher::LookUpUser LookUpWith(GroupResolver& resolver) {
+  return [&resolver](std::string user, std::weak_ptr<Mailbox> mailbox) {
+    resolver.Resolve(std::move(user),
+                     [mailbox = std::move(mailbox)](UserResolved answer) {
+                       // If the registration has ended, nobody waits for the
+                       // answer.
+                       if (const auto open = mailbox.lock())
+                         open->Send(std::move(answer), 0).IgnoreError();
+                     });
+  };
+}
+
+}  // namespace
+
+RmProxy::RmProxy()
+    : loop_(std::make_unique<EventLoop>("berth-loop")),
+      resolver_(std::make_unique<GroupResolver>()),
+      dispatcher_(std::make_unique<Dispatcher>(*loop_, LookUpWith(*resolver_))),
+      admin_(*loop_, *dispatcher_) {}
+
+// Callbacks may still call in, so the loop runs until they have all returned.
+RmProxy::~RmProxy() {
+  std::vector<std::unique_ptr<Courier>> couriers;
+  loop_->Call([&] {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    for (const auto& mailbox : mailboxes_) mailbox.second->Close(Stopping());
+    couriers = std::move(couriers_);
+  });
+  couriers.clear();
+  loop_->Stop();
+}
+
+absl::Status RmProxy::RegisterResourceManager(
+    const si::v1::RegisterResourceManagerRequest& request,
+    std::shared_ptr<ResourceManagerCallback> callback) {
+  return Register(request, std::move(callback), Delivery::kInOrder).status();
+}
+
+absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::Register(
+    const si::v1::RegisterResourceManagerRequest& request,
+    std::shared_ptr<ResourceManagerCallback> callback, Delivery delivery) {
+  if (callback == nullptr)
+    return absl::InvalidArgumentError("the callback is null");
+  const ConfigReport own_queues = ReadConfig(request.config());
+  Registration registration{.rm = request.rmid(),
+                            .build_info = DecodeTags(request.buildinfo()),
+                            .extra_config = DecodeTags(request.extraconfig())};
+  const std::shared_ptr<Mailbox> mailbox = dispatcher_->NewMailbox(delivery);
+  absl::Status status;
+  // All on the loop, so that the last of two registrations wins everywhere.
+  loop_->Call([&] {
+    status = stopping_ ? Stopping()
+                       : dispatcher_->Register(std::move(registration),
+                                               own_queues, mailbox);
+    if (!status.ok()) return;
+    const std::lock_guard lock(mutex_);
+    mailboxes_[request.rmid()] = mailbox;
+    std::erase_if(couriers_,
+                  [](const auto& courier) { return courier->finished(); });
+    couriers_.push_back(
+        std::make_unique<Courier>(mailbox, std::move(callback)));
+  });
+  if (status.ok()) return mailbox;
+  spdlog::warn("RM {} cannot register: {}", Quoted(request.rmid()),
+               std::string(status.message()));
+  return status;
+}
+
+absl::Status RmProxy::UpdateAllocation(
+    const si::v1::AllocationRequest& request) {
+  return Send(request);
+}
+
+absl::Status RmProxy::UpdateApplication(
+    const si::v1::ApplicationRequest& request) {
+  return Send(request);
+}
+
+absl::Status RmProxy::UpdateNode(const si::v1::NodeRequest& request) {
+  return Send(request);
+}
+
+absl::Status RmProxy::UpdateConfiguration(
+    const si::v1::UpdateConfigurationRequest& request) {
+  absl::Status status = FindMailbox(request.rmid()).status();
+  if (!status.ok()) return status;
+  const ConfigReport own_queues = ReadConfig(request.config());
+  Tags extra_config = DecodeTags(request.extraconfig());
+  loop_->Call([&] {
+    status = dispatcher_->Reload(request.rmid(), own_queues,
+                                 std::move(extra_config));
+  });
+  return status;
+}
+
+absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::FindMailbox(
+    const std::string& rm) {
+  const std::lock_guard lock(mutex_);
+  const auto found = mailboxes_.find(rm);
+  if (found == mailboxes_.end() ||
+      absl::IsResourceExhausted(found->second->cause())) {
+    return NotRegistered(rm);
+  }
+  return found->second;
+}
+
+template <typename Request>
+absl::Status RmProxy::Send(const Request& request) {
+  const absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
+      FindMailbox(request.rmid());
+  if (!mailbox.ok()) return mailbox.status();
+  if (absl::Status fault = (*mailbox)->WaitForRoom(); !fault.ok()) return fault;
+  Decoded decoded = Decode(request, request.ByteSizeLong());
+  return (*mailbox)->Send(std::move(decoded.event), decoded.bytes);
+}
+
+}  // namespace berth

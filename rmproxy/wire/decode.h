@@ -1,0 +1,29 @@
+#ifndef BERTH_RMPROXY_WIRE_DECODE_H_
+#define BERTH_RMPROXY_WIRE_DECODE_H_
+
+#include <cstddef>
+#include <string>
+
+#include "scheduler/events.h"
+#include "si-proto/si.pb.h"
+
+// From si.v1 requests to the scheduler's events. Partition names are qualified
+// here. No request is refused: the scheduler checks each entry.
+namespace berth {
+
+struct Decoded {
+  RmEvent event;
+  // Roughly the memory that it holds.
+  size_t bytes = 0;
+};
+
+// `wire_bytes` is the size of the request when serialized.
+Decoded Decode(const si::v1::AllocationRequest& request, size_t wire_bytes);
+Decoded Decode(const si::v1::ApplicationRequest& request, size_t wire_bytes);
+Decoded Decode(const si::v1::NodeRequest& request, size_t wire_bytes);
+
+Tags DecodeTags(const google::protobuf::Map<std::string, std::string>& tags);
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_WIRE_DECODE_H_
