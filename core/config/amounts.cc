@@ -14,7 +14,9 @@ namespace {
 // The type that a shim reports where people write `type`, or null.
 const char* IntendedType(absl::string_view type) {
   if (type == kVcore || type == kMemory) return nullptr;
-  const std::string folded = absl::AsciiStrToLower(type);
+  std::string folded = absl::AsciiStrToLower(type);
+  // Blanks and invisible characters do not show in the file.
+  std::erase_if(folded, [](char c) { return !absl::ascii_isgraph(c); });
   if (folded == "cpu" || folded == "cpus" || folded == "vcores" ||
       folded == kVcore) {
     return kVcore;

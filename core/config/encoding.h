@@ -8,6 +8,9 @@
 
 namespace berth::config {
 
+// Looks like a blank, but is text to YAML. It comes with pasting from the web.
+inline constexpr char kNoBreakSpace[] = "\xC2\xA0";
+
 absl::string_view StripByteOrderMarks(absl::string_view text);
 
 // `bytes` without byte order marks, and turned into UTF-8 if they are UTF-16

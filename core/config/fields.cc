@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/config/encoding.h"
 #include "core/limits.h"
 #include "core/text.h"
 
@@ -104,6 +105,9 @@ class Gatherer {
 
 // Keys that come from other schedulers, or are put at the wrong level.
 std::string AdviseOnKey(absl::string_view key, Words keys) {
+  if (absl::StrContains(key, kNoBreakSpace)) {
+    return "it has a no-break space (U+00A0); use plain spaces";
+  }
   const std::string folded = absl::AsciiStrToLower(key);
   if (absl::c_linear_search(keys, "resources")) {
     if (folded == "capacity" || folded == "guaranteed" || folded == "min") {
@@ -140,6 +144,9 @@ bool Expect(Field field, Node::Kind kind, Diagnostics& diagnostics) {
   const char* advice = "";
   if (kind == Node::Kind::kList) advice = "; start each entry with \"- \"";
   if (kind == Node::Kind::kMapping) advice = "; write key: value";
+  if (absl::StrContains(field.value->text, kNoBreakSpace)) {
+    advice = "; it has a no-break space (U+00A0), so use plain spaces";
+  }
   diagnostics.Error(field.at(), "expected ", KindName(kind), " in ",
                     field.Label(), ", found ", Describe(*field.value), advice);
   return false;

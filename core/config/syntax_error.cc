@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "core/config/encoding.h"
 #include "core/text.h"
 #include "yaml-cpp/exceptions.h"
 
@@ -13,7 +14,6 @@ namespace {
 
 namespace message = YAML::ErrorMsg;
 
-constexpr char kNoBreakSpace[] = "\xC2\xA0";
 constexpr size_t kNone = absl::string_view::npos;
 
 size_t LineStart(absl::string_view text, size_t at) {
@@ -25,9 +25,9 @@ absl::string_view RestOfLine(absl::string_view text, size_t at) {
   return text.substr(at, text.find_first_of("\r\n", at) - at);
 }
 
-// The first tab or no-break space that indents something on the line of `at`
-// or the one before, since the parser often stumbles a line late.
-size_t FindFalseIndent(absl::string_view text, size_t at) {
+// The first indenting tab, or no-break space outside a comment, on the line of
+// `at` or the one before, since the parser often stumbles a line late.
+size_t FindFalseBlank(absl::string_view text, size_t at) {
   const size_t line = LineStart(text, at);
   const size_t before = text.substr(0, line).find_last_not_of(" \t\r\n");
   for (const size_t start :
@@ -35,11 +35,12 @@ size_t FindFalseIndent(absl::string_view text, size_t at) {
     const size_t first = text.find_first_not_of(' ', start);
     if (first == kNone) continue;
     const absl::string_view rest = RestOfLine(text, first);
-    if (absl::StartsWith(rest, kNoBreakSpace) ||
-        (absl::StartsWith(rest, "\t") &&
-         !absl::StripAsciiWhitespace(rest).empty())) {
+    if (absl::StartsWith(rest, "\t") &&
+        !absl::StripAsciiWhitespace(rest).empty()) {
       return first;
     }
+    const size_t blank = rest.substr(0, rest.find('#')).find(kNoBreakSpace);
+    if (blank != kNone) return first + blank;
   }
   return kNone;
 }
@@ -95,11 +96,12 @@ void ReportSyntaxError(const SyntaxError& error, absl::string_view text,
              error.message == message::END_OF_SEQ_FLOW) {
     report(std::min<size_t>(error.open_at, text.size()),
            "this bracket is not closed, or its entries lack a comma");
-  } else if (const size_t indent = FindFalseIndent(text, at); indent != kNone) {
-    report(indent, text[indent] == '\t'
-                       ? "a tab in the indentation; indent with spaces"
-                       : "a no-break space in the indentation; indent with "
-                         "plain spaces");
+  } else if (absl::StartsWith(text.substr(at), "```")) {
+    report(at, "this is a Markdown code fence; remove it");
+  } else if (const size_t blank = FindFalseBlank(text, at); blank != kNone) {
+    report(blank, text[blank] == '\t'
+                      ? "a tab in the indentation; indent with spaces"
+                      : "a no-break space (U+00A0); use plain spaces");
   } else {
     report(at, Explain(error.message));
   }
