@@ -51,18 +51,27 @@ absl::btree_set<std::string> ReadAclList(absl::string_view list,
   return names;
 }
 
+// What parsing `expression` is charged. A Unicode class such as \pL has
+// hundreds of ranges.
+size_t ParsingBytes(absl::string_view expression) {
+  size_t bytes = 2 * limits::kKiB + 256 * expression.size();
+  for (size_t i = 1; i < expression.size(); ++i) {
+    if (expression[i - 1] == '\\' &&
+        absl::ascii_tolower(expression[i]) == 'p') {
+      bytes += 32 * limits::kKiB;
+    }
+  }
+  return bytes;
+}
+
 // A few bytes of text can cost RE2 megabytes and milliseconds, so both the
 // text and its program are charged.
 std::shared_ptr<const RE2> Compile(Field entry, Diagnostics& diagnostics) {
   constexpr char kWhat[] = "the filters' expressions";
-  constexpr size_t kBaseBytes = 2 * limits::kKiB;
-  constexpr size_t kBytesPerCharacter = 512;
   constexpr size_t kBytesPerInstruction = 64;
   const std::string& text = entry.value->text;
-  if (!diagnostics.Charge(kBaseBytes + kBytesPerCharacter * text.size(),
-                          entry.at(), kWhat)) {
+  if (!diagnostics.Charge(ParsingBytes(text), entry.at(), kWhat))
     return nullptr;
-  }
   auto expression = std::make_shared<const RE2>(text, RE2::Quiet);
   if (expression->ok()) {
     diagnostics.Charge(kBytesPerInstruction * expression->ProgramSize(),

@@ -6,6 +6,7 @@
 #include <streambuf>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/config/encoding.h"
 #include "core/config/syntax_error.h"
@@ -189,6 +190,18 @@ class Builder : public YAML::EventHandler {
   std::vector<Subtree> anchors_;
 };
 
+// yaml-cpp ends the document at any line that starts with `%`, and would drop
+// the rest of the file. `last` is the place of the document's last node.
+void RefuseStrayDirective(absl::string_view text, Offset last) {
+  const absl::string_view tail = absl::ClippedSubstr(text, last - (last > 0));
+  const size_t found = tail.substr(0, tail.find("\n---")).find("\n%");
+  if (found == absl::string_view::npos) return;
+  const absl::string_view rest = tail.substr(found + 1);
+  if (absl::StartsWith(rest, "%YAML") || absl::StartsWith(rest, "%TAG")) return;
+  throw Refusal{static_cast<Offset>(text.size() - rest.size()),
+                "a line cannot start with \"%\"; a comment starts with \"#\""};
+}
+
 // Whatever follows the first document is ignored, even if it is not YAML.
 void WarnOfMoreDocuments(YAML::Parser& parser, Feed& feed,
                          absl::string_view text, Diagnostics& diagnostics) {
@@ -224,6 +237,7 @@ std::optional<Document> Document::Parse(absl::string_view text,
     parser.HandleNextDocument(builder);
     if (document.nodes_.empty()) document.nodes_.emplace_back();
     if (!feed.overrun()) {
+      RefuseStrayDirective(text, document.nodes_.back().at);
       WarnOfMoreDocuments(parser, feed, text, diagnostics);
       return document;
     }

@@ -149,6 +149,7 @@ TEST(ConfigSyntaxTest, ErrorNamesTheLikelySlip) {
       {"partitions:\n»\t- name: a\n", "tab"},
       {"partitions:\n  - name:»\u00A0x\n    queues: []\n", "no-break"},
       {"»\u00A0partitions: []\n", "no-break"},
+      {"partitions:\n»% note\n  - queues: []\n", "a comment starts with"},
       {"»```yaml\npartitions: []\n```\n", "Markdown"},
       {"partitions:\n  - name: »\"a\n", "never closed"},
       {"partitions: »[{name: a}\n", "not closed"},

@@ -110,6 +110,13 @@ TEST(ConfigSizeTest, WhatIsWrittenOnceAndCopiedOftenIsBounded) {
                 "limit of 256 MiB");
 }
 
+TEST(ConfigSizeTest, CostlyExpressionsAreBounded) {
+  ExpectRefused(File("", "",
+                     "placementrules: [{name: user, filter: {users: ['(" +
+                         Repeat("\\pL", 10'000) + ")']}}]"),
+                "limit of 256 MiB");
+}
+
 TEST(ConfigSizeTest, ErrorsPastTheLimitAreCounted) {
   const ConfigReport report =
       ReadConfig(Repeat("key#: 1\n", limits::kConfigMessages + 7));
