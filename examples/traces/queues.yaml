@@ -1,0 +1,12 @@
+# Holds research to half of the sample cluster's GPUs. The trace counts them in
+# thousandths.
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: "*"
+        queues:
+          - name: serving
+          - name: research
+            resources:
+              max: {nvidia.com/gpu: 3000}

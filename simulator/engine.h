@@ -1,0 +1,34 @@
+#ifndef BERTH_SIMULATOR_ENGINE_H_
+#define BERTH_SIMULATOR_ENGINE_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/time/time.h"
+#include "scheduler/events.h"
+#include "scheduler/output.h"
+
+namespace berth {
+
+// A scheduler as the virtual cluster drives it: one RM, already registered.
+// Apply(), Schedule() and NextDeadline() mean what they do in ClusterContext.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual void Apply(RmEvent event, absl::Time now, Output& out) = 0;
+  // Returns once it has come to rest.
+  virtual void Schedule(absl::Time now, Output& out) = 0;
+  virtual std::optional<absl::Time> NextDeadline() const = 0;
+
+  // The qualified name to put in entries.
+  virtual std::string PartitionName() const { return "[simulator]default"; }
+  // What holds back the pending ask of `application`.
+  virtual std::string WhyPending(const std::string& /*application*/) {
+    return "it was never placed";
+  }
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SIMULATOR_ENGINE_H_

@@ -1,0 +1,24 @@
+#ifndef BERTH_SIMULATOR_TRACES_OPENB_H_
+#define BERTH_SIMULATOR_TRACES_OPENB_H_
+
+#include <cstdint>
+
+#include "simulator/traces/row.h"
+#include "simulator/traces/table.h"
+#include "simulator/workload.h"
+
+// The node and pod lists of Alibaba's GPU cluster trace of 2023.
+namespace berth::openb {
+
+// Pods share GPUs, so both lists are read in thousandths of one.
+inline constexpr int64_t kUnitsPerGpu = 1000;
+
+TableLayout NodeLayout();
+SimulatedNode ReadNode(Row& row);
+
+TableLayout PodLayout();
+Job ReadPod(Row& row);
+
+}  // namespace berth::openb
+
+#endif  // BERTH_SIMULATOR_TRACES_OPENB_H_

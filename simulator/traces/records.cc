@@ -1,0 +1,61 @@
+#include "simulator/traces/records.h"
+
+#include <cstddef>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+
+namespace berth {
+namespace {
+
+// No-break and zero-width spaces, which come along with pasted text.
+constexpr absl::string_view kInvisible[] = {"\u00A0", "\u200B", "\uFEFF"};
+
+absl::string_view Trim(absl::string_view text) {
+  for (size_t before = text.npos; text.size() != before;) {
+    before = text.size();
+    text = absl::StripAsciiWhitespace(text);
+    for (const absl::string_view space : kInvisible) {
+      text = absl::StripSuffix(absl::StripPrefix(text, space), space);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+absl::string_view TakeLine(absl::string_view& text) {
+  const absl::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  absl::ConsumePrefix(&text, "\r");
+  absl::ConsumePrefix(&text, "\n");
+  return line;
+}
+
+RecordParser::RecordParser(char delimiter) {
+  csv_init(&parser_, CSV_STRICT | CSV_REPALL_NL);
+  csv_set_delim(&parser_, delimiter);
+}
+
+RecordParser::~RecordParser() { csv_free(&parser_); }
+
+RecordParser::Result RecordParser::Feed(absl::string_view line) {
+  if (complete_) cells_.clear();
+  complete_ = false;
+  if (!Parse(line) || !Parse("\n")) return Result::kStrayQuote;
+  return complete_ ? Result::kComplete : Result::kOpenQuote;
+}
+
+bool RecordParser::Parse(absl::string_view text) {
+  const auto on_cell = [](void* bytes, size_t size, void* self) {
+    static_cast<RecordParser*>(self)->cells_.emplace_back(
+        Trim({static_cast<const char*>(bytes), size}));
+  };
+  const auto on_record = [](int /*terminator*/, void* self) {
+    static_cast<RecordParser*>(self)->complete_ = true;
+  };
+  return csv_parse(&parser_, text.data(), text.size(), on_cell, on_record,
+                   this) == text.size();
+}
+
+}  // namespace berth

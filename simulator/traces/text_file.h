@@ -1,0 +1,31 @@
+#ifndef BERTH_SIMULATOR_TRACES_TEXT_FILE_H_
+#define BERTH_SIMULATOR_TRACES_TEXT_FILE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace berth {
+
+// What the user should know about input that was accepted, one line each.
+using Notes = std::vector<std::string>;
+
+struct TextFile {
+  // What messages call it.
+  std::string name;
+  // Without a byte order mark, and no longer UTF-16 or UTF-32.
+  std::string text;
+};
+
+// Fails, naming the file, if it is not text.
+absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
+                                        absl::string_view bytes);
+
+// The same for a file or pipe, of up to 1 GiB.
+absl::StatusOr<TextFile> ReadTextFile(const std::string& path);
+
+}  // namespace berth
+
+#endif  // BERTH_SIMULATOR_TRACES_TEXT_FILE_H_

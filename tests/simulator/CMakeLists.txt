@@ -1,0 +1,3 @@
+berth_test(simulator
+  SOURCES simulate_test.cc traces_test.cc virtual_cluster_test.cc
+  USES berth_simulator)
