@@ -4,11 +4,13 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -27,9 +29,7 @@ bool AllDigits(absl::string_view text) {
 // The digits of `1,234,567`, if it is in proper groups with one separator.
 std::optional<std::string> Ungroup(absl::string_view text) {
   const size_t first = text.find_first_of(",. '");
-  if (first == text.npos || first > kGroupDigits || text[0] == '0') {
-    return std::nullopt;
-  }
+  if (first > kGroupDigits || text[0] == '0') return std::nullopt;
   const std::vector<absl::string_view> groups =
       absl::StrSplit(text, text[first]);
   for (size_t i = 0; i < groups.size(); ++i) {
@@ -72,6 +72,30 @@ absl::StatusOr<Number> ParseWithFraction(absl::string_view text) {
   return absl::InvalidArgumentError("is not a number");
 }
 
+// `1.250E+03` gives every digit of 1250, but `1.25E+07` is what a spreadsheet
+// leaves of 12537496.
+absl::StatusOr<Number> ParseWithExponent(absl::string_view text) {
+  constexpr int kLeastExponent = -30;
+  const std::pair<absl::string_view, absl::string_view> parts =
+      absl::StrSplit(text, absl::ByAnyChar("eE"));
+  const std::pair<absl::string_view, absl::string_view> mantissa =
+      absl::StrSplit(parts.first, absl::ByAnyChar(",."));
+  std::string digits = absl::StrCat(mantissa.first, mantissa.second);
+  int exponent = 0;
+  if (!AllDigits(digits) || !absl::SimpleAtoi(parts.second, &exponent) ||
+      exponent < kLeastExponent) {
+    return absl::InvalidArgumentError("is not a number");
+  }
+  const int64_t decimals = std::ssize(mantissa.second) - exponent;
+  if (decimals < 0) {
+    return absl::InvalidArgumentError(
+        "has an exponent, and may have lost digits; write them all out");
+  }
+  digits.insert(0, 1 - kLeastExponent, '0');
+  const size_t point = digits.size() - decimals;
+  return Assemble(digits.substr(0, point), digits.substr(point));
+}
+
 }  // namespace
 
 absl::StatusOr<Number> ParseNumber(absl::string_view text, DecimalMark mark) {
@@ -80,10 +104,7 @@ absl::StatusOr<Number> ParseNumber(absl::string_view text, DecimalMark mark) {
   if (text.size() > 1 && text[0] == '-' && absl::ascii_isdigit(text[1])) {
     return absl::InvalidArgumentError("is negative");
   }
-  if (HasExponent(text)) {
-    return absl::InvalidArgumentError(
-        "has an exponent, and may have lost digits; write them all out");
-  }
+  if (HasExponent(text)) return ParseWithExponent(text);
   // No-break spaces, narrow ones, and the Swiss apostrophe.
   const std::string plain = absl::StrReplaceAll(
       text, {{"\u00A0", " "}, {"\u202F", " "}, {"\u2019", "'"}});
