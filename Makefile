@@ -1,0 +1,41 @@
+# Each target installs the Debian packages that it needs, then does everything.
+# JOBS=N sets how many compilers, linters or tests run at once.
+
+BUILD := build/release
+JOBS ?= $(shell scripts/jobs.sh)
+COMPILE = cmake --build --preset release --parallel $(JOBS)
+
+.PHONY: build demo test bench lint format clean configure
+# The targets share one build directory, and Ninja is parallel enough.
+.NOTPARALLEL:
+
+build: configure
+	$(COMPILE) --target berth
+
+demo: build
+	$(BUILD)/bin/berth demo
+
+test: configure
+	$(COMPILE)
+	ctest --preset release --parallel $(JOBS) --no-tests=error
+
+bench: configure
+	$(COMPILE) --target benchmarks
+	set -e; for bench in $(BUILD)/bin/*_bench; do "$$bench"; done
+
+# clang-tidy needs the headers that protoc writes.
+lint: configure
+	@scripts/packages.sh lint
+	$(COMPILE) --target berth_si_proto
+	scripts/lint.sh $(BUILD) $(JOBS)
+
+format:
+	@scripts/packages.sh lint
+	scripts/sources.sh cc h proto | xargs clang-format-19 -i
+
+clean:
+	rm -rf build
+
+configure:
+	@scripts/packages.sh build
+	cmake --preset release --log-level=WARNING

@@ -1,0 +1,16 @@
+#!/bin/bash
+# Runs every linter on all code, and fails if any of them objects.
+#
+#   scripts/lint.sh BUILD_DIR JOBS
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${1:?usage: $0 BUILD_DIR JOBS}
+jobs=${2:?usage: $0 BUILD_DIR JOBS}
+
+status=0
+echo "clang-format"
+scripts/sources.sh cc h proto | xargs clang-format-19 --dry-run --Werror || status=1
+echo "shellcheck"
+scripts/sources.sh sh | xargs shellcheck .ci/run || status=1
+scripts/sources.sh cc | xargs scripts/tidy.sh "$build" "$jobs" || status=1
+exit $status

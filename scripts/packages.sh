@@ -1,0 +1,61 @@
+#!/bin/bash
+# Installs the Debian 12 packages of the named groups that are missing.
+#
+#   scripts/packages.sh build|lint|conformance...
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build ccache mold pkg-config libabsl-dev
+    libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc
+    libboost1.81-dev libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
+    libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
+    libmimalloc-dev libgtest-dev libgmock-dev libbenchmark-dev"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck jq"
+  [conformance]="python3-grpcio python3-protobuf python3-pytest python3-yaml"
+)
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+usage() {
+  echo "usage: $0 build|lint|conformance..." >&2
+  exit 2
+}
+
+[[ $# -gt 0 ]] || usage
+wanted=()
+for group in "$@"; do
+  [[ -v groups[$group] ]] || usage
+  for package in ${groups[$group]}; do wanted+=("$package"); done
+done
+
+[[ -z ${BERTH_SKIP_PACKAGES:-} ]] || exit 0
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+  fail "This system has no apt. Install its equivalents of these Debian 12 packages:" \
+    "  ${wanted[*]}" "Then run this again with BERTH_SKIP_PACKAGES=1."
+fi
+
+installed=$(dpkg-query --show --showformat='${Package} ${db:Status-Status}\n')
+missing=()
+for package in "${wanted[@]}"; do
+  grep -qxF "$package installed" <<<"$installed" || missing+=("$package")
+done
+[[ ${#missing[@]} -gt 0 ]] || exit 0
+
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+if [[ $EUID -ne 0 ]]; then
+  command -v sudo >/dev/null ||
+    fail "Packages are missing and there is no sudo. As root, run:" \
+      "  apt-get update && apt-get install ${missing[*]}"
+  apt=(sudo "${apt[@]}")
+fi
+
+echo "Installing Debian packages: ${missing[*]}" >&2
+# One broken source need not matter: the install says whether it does.
+"${apt[@]}" update || echo "apt-get update failed; trying the lists at hand." >&2
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
+  fail "Could not install: ${missing[*]}" \
+    "These are Debian 12's names. If you have the software by other means," \
+    "run this again with BERTH_SKIP_PACKAGES=1."
