@@ -120,7 +120,8 @@ std::optional<size_t> AmountReader::NumberType(Field entry) {
 std::optional<absl::StatusOr<int64_t>> AmountReader::Parse(Field entry) {
   // A type without an amount is an empty quantity. Read as absent, it would
   // silently lift a limit.
-  if (entry.present() && !Expect(entry, Node::Kind::kScalar, diagnostics_)) {
+  if (entry.present() &&
+      !Expect(entry, YamlNode::Kind::kScalar, diagnostics_)) {
     return std::nullopt;
   }
   return ParseQuantity(entry.key->text, entry.value->text);

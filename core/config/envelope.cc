@@ -33,7 +33,7 @@ Field Find(const std::vector<Field>& entries, absl::string_view key) {
 }
 
 // The mapping that holds a shim's settings and queue files, if there is one.
-Field FindSettings(const Node& root) {
+Field FindSettings(const YamlNode& root) {
   const std::vector<Field> top = Peek({.value = &root});
   if (Find(top, "partitions").key != nullptr) return {};
   for (const absl::string_view key : {"data", kHelmKey}) {
@@ -106,7 +106,8 @@ class ScalarSource {
 
 // The place in `file` of each byte of `scalar`'s text, and of its end. Blanks
 // are counted back from the character that follows them.
-std::vector<Offset> TraceOrigins(const Node& scalar, absl::string_view file) {
+std::vector<Offset> TraceOrigins(const YamlNode& scalar,
+                                 absl::string_view file) {
   const std::string& text = scalar.text;
   ScalarSource source(file, scalar.at);
   std::vector<Offset> origins(text.size() + 1);
@@ -125,7 +126,7 @@ std::vector<Offset> TraceOrigins(const Node& scalar, absl::string_view file) {
 
 }  // namespace
 
-std::optional<std::string> OpenEnvelope(const Node& root,
+std::optional<std::string> OpenEnvelope(const YamlNode& root,
                                         absl::string_view file,
                                         Diagnostics& diagnostics) {
   const Field settings = FindSettings(root);
@@ -144,7 +145,7 @@ std::optional<std::string> OpenEnvelope(const Node& root,
                       "no entry ",
                       Quoted(name),
                       group.empty() ? "" : ", which service.policyGroup names");
-  } else if (entry.value->kind != Node::Kind::kScalar) {
+  } else if (entry.value->kind != YamlNode::Kind::kScalar) {
     diagnostics.Error(entry.key->at, entry.Label(), " must be text; put | ",
                       "after its colon");
   }

@@ -14,7 +14,7 @@ namespace berth::config {
 // queues.yaml inside, and makes `diagnostics` trace places in that text back
 // to `file`. Returns nothing for any other document, and for one that lacks
 // the entry, which it reports.
-std::optional<std::string> OpenEnvelope(const Node& root,
+std::optional<std::string> OpenEnvelope(const YamlNode& root,
                                         absl::string_view file,
                                         Diagnostics& diagnostics);
 

@@ -14,23 +14,23 @@
 namespace berth::config {
 namespace {
 
-const char* KindName(Node::Kind kind) {
+const char* KindName(YamlNode::Kind kind) {
   switch (kind) {
-    case Node::Kind::kNull:
+    case YamlNode::Kind::kNull:
       return "nothing";
-    case Node::Kind::kScalar:
+    case YamlNode::Kind::kScalar:
       return "a single value";
-    case Node::Kind::kList:
+    case YamlNode::Kind::kList:
       return "a list";
-    case Node::Kind::kMapping:
+    case YamlNode::Kind::kMapping:
       return "a mapping";
   }
   return "";
 }
 
-std::string Describe(const Node& node) {
-  return node.kind == Node::Kind::kScalar ? Quoted(node.text)
-                                          : KindName(node.kind);
+std::string Describe(const YamlNode& node) {
+  return node.kind == YamlNode::Kind::kScalar ? Quoted(node.text)
+                                              : KindName(node.kind);
 }
 
 // Gathers the entries of a mapping and of all that it merges.
@@ -39,9 +39,9 @@ class Gatherer {
   Gatherer(KeyCase key_case, Diagnostics& diagnostics)
       : key_case_(key_case), diagnostics_(diagnostics) {}
 
-  void Gather(const Node& mapping) {
+  void Gather(const YamlNode& mapping) {
     const int source = ++sources_;
-    const Node* merged = nullptr;
+    const YamlNode* merged = nullptr;
     for (size_t i = 0; i + 1 < mapping.items.size(); i += 2) {
       const Field entry{mapping.items[i], mapping.items[i + 1]};
       if (!entry.key->merge) {
@@ -54,18 +54,18 @@ class Gatherer {
       }
     }
     if (merged == nullptr) return;
-    if (merged->kind != Node::Kind::kList) return Merge(*merged);
-    for (const Node* item : merged->items) Merge(*item);
+    if (merged->kind != YamlNode::Kind::kList) return Merge(*merged);
+    for (const YamlNode* item : merged->items) Merge(*item);
   }
 
   std::vector<Field> Take() { return std::move(entries_); }
 
  private:
   void Add(Field entry, int source) {
-    const Node& key = *entry.key;
-    if (key.kind != Node::Kind::kScalar) {
+    const YamlNode& key = *entry.key;
+    if (key.kind != YamlNode::Kind::kScalar) {
       diagnostics_.Error(key.at, "a key must be text, not ", Describe(key),
-                         key.kind == Node::Kind::kMapping
+                         key.kind == YamlNode::Kind::kMapping
                              ? "; render any {{ template }} first"
                              : "; put it in quotes");
       return;
@@ -89,9 +89,9 @@ class Gatherer {
     last_source = source;
   }
 
-  void Merge(const Node& node) {
-    if (node.kind == Node::Kind::kMapping) return Gather(node);
-    if (node.kind == Node::Kind::kNull) return;
+  void Merge(const YamlNode& node) {
+    if (node.kind == YamlNode::Kind::kMapping) return Gather(node);
+    if (node.kind == YamlNode::Kind::kNull) return;
     diagnostics_.Error(node.at, "\"<<\" merges mappings, not ", Describe(node));
   }
 
@@ -138,12 +138,12 @@ std::string Field::Label() const {
   return key == nullptr ? "the file" : Quoted(key->text);
 }
 
-bool Expect(Field field, Node::Kind kind, Diagnostics& diagnostics) {
+bool Expect(Field field, YamlNode::Kind kind, Diagnostics& diagnostics) {
   if (!field.present()) return false;
   if (field.value->kind == kind) return true;
   const char* advice = "";
-  if (kind == Node::Kind::kList) advice = "; start each entry with \"- \"";
-  if (kind == Node::Kind::kMapping) advice = "; write key: value";
+  if (kind == YamlNode::Kind::kList) advice = "; start each entry with \"- \"";
+  if (kind == YamlNode::Kind::kMapping) advice = "; write key: value";
   if (absl::StrContains(field.value->text, kNoBreakSpace)) {
     advice = "; it has a no-break space (U+00A0), so use plain spaces";
   }
@@ -154,9 +154,9 @@ bool Expect(Field field, Node::Kind kind, Diagnostics& diagnostics) {
 
 std::vector<Field> ReadList(Field list, Diagnostics& diagnostics) {
   std::vector<Field> entries;
-  if (!Expect(list, Node::Kind::kList, diagnostics)) return entries;
+  if (!Expect(list, YamlNode::Kind::kList, diagnostics)) return entries;
   entries.reserve(list.value->items.size());
-  for (const Node* item : list.value->items) {
+  for (const YamlNode* item : list.value->items) {
     entries.push_back({list.key, item});
   }
   return entries;
@@ -164,7 +164,7 @@ std::vector<Field> ReadList(Field list, Diagnostics& diagnostics) {
 
 std::vector<Field> ReadMapping(Field mapping, KeyCase key_case,
                                Diagnostics& diagnostics) {
-  if (!Expect(mapping, Node::Kind::kMapping, diagnostics)) return {};
+  if (!Expect(mapping, YamlNode::Kind::kMapping, diagnostics)) return {};
   Gatherer gatherer(key_case, diagnostics);
   gatherer.Gather(*mapping.value);
   return gatherer.Take();

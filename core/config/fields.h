@@ -15,12 +15,12 @@ namespace berth::config {
 
 // A value with the key that it is under. A list's entries share its key.
 struct Field {
-  const Node* key = nullptr;
-  const Node* value = nullptr;
+  const YamlNode* key = nullptr;
+  const YamlNode* value = nullptr;
 
   // A null value counts as absent.
   bool present() const {
-    return value != nullptr && value->kind != Node::Kind::kNull;
+    return value != nullptr && value->kind != YamlNode::Kind::kNull;
   }
   // Where the value is. A null has no place of its own, so its key's serves.
   Offset at() const {
@@ -31,7 +31,7 @@ struct Field {
 };
 
 // Whether `field` is present and a `kind`. Reports any other kind.
-bool Expect(Field field, Node::Kind kind, Diagnostics& diagnostics);
+bool Expect(Field field, YamlNode::Kind kind, Diagnostics& diagnostics);
 
 std::vector<Field> ReadList(Field list, Diagnostics& diagnostics);
 

@@ -18,8 +18,8 @@ class NameReader {
   NameReader(const NameKind& kind, Diagnostics& diagnostics)
       : kind_(kind), diagnostics_(diagnostics) {}
 
-  std::vector<const Node*> Read(Field list) {
-    std::vector<const Node*> names;
+  std::vector<const YamlNode*> Read(Field list) {
+    std::vector<const YamlNode*> names;
     for (const Field& entry : ReadList(list, diagnostics_)) {
       const std::optional<absl::string_view> name =
           ReadName(entry, diagnostics_);
@@ -61,7 +61,7 @@ class NameReader {
 
 // A value of the wrong shape has been reported, and does not count as empty.
 bool IsEmpty(Field field) {
-  return !field.present() || (field.value->kind != Node::Kind::kScalar &&
+  return !field.present() || (field.value->kind != YamlNode::Kind::kScalar &&
                               field.value->items.empty());
 }
 
@@ -86,10 +86,11 @@ void CheckCompleteness(Field entry, const Record& record, const Limit& limit,
   }
 }
 
-bool SameNames(const std::vector<const Node*>& a,
-               const std::vector<const Node*>& b) {
-  return absl::c_equal(
-      a, b, [](const Node* x, const Node* y) { return x->text == y->text; });
+bool SameNames(const std::vector<const YamlNode*>& a,
+               const std::vector<const YamlNode*>& b) {
+  return absl::c_equal(a, b, [](const YamlNode* x, const YamlNode* y) {
+    return x->text == y->text;
+  });
 }
 
 // The memory that one more name's copy of `resources` takes.
@@ -110,7 +111,7 @@ std::vector<Limit> ReadLimits(Field list, AmountReader& amounts,
   NameReader users(kUsers, diagnostics);
   NameReader groups(kGroups, diagnostics);
   for (const Field& entry : ReadList(list, diagnostics)) {
-    if (!Expect(entry, Node::Kind::kMapping, diagnostics)) continue;
+    if (!Expect(entry, YamlNode::Kind::kMapping, diagnostics)) continue;
     const Record record(
         entry, "a limit",
         {"limit", "users", "groups", "maxresources", "maxapplications"},
@@ -144,7 +145,7 @@ std::vector<LimitConfig> LimitPath::Enter(absl::string_view queue,
   // Kept aside at first: a queue's own `*` does not bound its named limits.
   std::vector<std::pair<absl::string_view, Bound>> added;
   for (const Limit& limit : limits) {
-    for (const Node* name : limit.*names_) {
+    for (const YamlNode* name : limit.*names_) {
       if (diagnostics_.exhausted()) break;
       Bound bound = Check(queue, name->text, limit);
       diagnostics_.Charge(BytesPerName(bound.resources), name->at,

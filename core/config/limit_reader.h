@@ -19,8 +19,8 @@ namespace berth::config {
 // One entry of a `limits` list.
 struct Limit {
   absl::string_view description;
-  std::vector<const Node*> users;
-  std::vector<const Node*> groups;
+  std::vector<const YamlNode*> users;
+  std::vector<const YamlNode*> groups;
   Amounts resources;
   // 0 is no limit. Unset if the value is faulty.
   std::optional<int64_t> applications;
@@ -37,7 +37,7 @@ bool SameLimits(const std::vector<Limit>& a, const std::vector<Limit>& b);
 // The limits on users, or on groups, along the path to the queue being read.
 class LimitPath {
  public:
-  LimitPath(const NameKind& kind, std::vector<const Node*> Limit::* names,
+  LimitPath(const NameKind& kind, std::vector<const YamlNode*> Limit::* names,
             Diagnostics& diagnostics)
       : kind_(kind), names_(names), diagnostics_(diagnostics) {}
 
@@ -61,7 +61,7 @@ class LimitPath {
               const Limit& limit) const;
 
   const NameKind& kind_;
-  std::vector<const Node*> Limit::* names_;
+  std::vector<const YamlNode*> Limit::* names_;
   Diagnostics& diagnostics_;
   // By name, the nearest queue's last.
   absl::flat_hash_map<absl::string_view, std::vector<Bound>> bounds_;

@@ -136,7 +136,7 @@ class PartitionReader {
 
 }  // namespace
 
-std::vector<PartitionConfig> ReadPartitions(const Node& root,
+std::vector<PartitionConfig> ReadPartitions(const YamlNode& root,
                                             Diagnostics& diagnostics) {
   const Record record({.value = &root}, "the top level",
                       {"partitions", "checksum"}, diagnostics);
@@ -149,7 +149,7 @@ std::vector<PartitionConfig> ReadPartitions(const Node& root,
   std::vector<PartitionConfig> partitions;
   PartitionReader reader(fields.size(), diagnostics);
   for (const Field& field : fields) {
-    if (!Expect(field, Node::Kind::kMapping, diagnostics)) continue;
+    if (!Expect(field, YamlNode::Kind::kMapping, diagnostics)) continue;
     PartitionConfig partition = reader.Read(field);
     if (!diagnostics.failed()) partitions.push_back(std::move(partition));
   }

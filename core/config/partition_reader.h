@@ -11,7 +11,7 @@ namespace berth::config {
 
 // Reads and checks the top level of a queues.yaml, and all below it. The
 // result is incomplete if `diagnostics` has failed.
-std::vector<PartitionConfig> ReadPartitions(const Node& root,
+std::vector<PartitionConfig> ReadPartitions(const YamlNode& root,
                                             Diagnostics& diagnostics);
 
 }  // namespace berth::config

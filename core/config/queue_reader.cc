@@ -88,7 +88,8 @@ class TreeReader {
 
  private:
   std::optional<QueueEntry> ReadEntry(Field field) {
-    if (!Expect(field, Node::Kind::kMapping, diagnostics_)) return std::nullopt;
+    if (!Expect(field, YamlNode::Kind::kMapping, diagnostics_))
+      return std::nullopt;
     QueueEntry entry = {
         .record = Record(
             field, "a queue",

@@ -108,7 +108,7 @@ Link ReadLink(Field field, const Record& record, Diagnostics& diagnostics) {
 
 Chain ReadChain(Field field, Diagnostics& diagnostics) {
   Chain chain;
-  while (Expect(field, Node::Kind::kMapping, diagnostics)) {
+  while (Expect(field, YamlNode::Kind::kMapping, diagnostics)) {
     const Record record(field, "a rule",
                         {"name", "value", "create", "parent", "filter"},
                         diagnostics);

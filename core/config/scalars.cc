@@ -83,7 +83,7 @@ std::optional<Number> ReadNumber(Field field, absl::string_view expected,
 
 std::optional<absl::string_view> ReadText(Field field,
                                           Diagnostics& diagnostics) {
-  if (!Expect(field, Node::Kind::kScalar, diagnostics)) return std::nullopt;
+  if (!Expect(field, YamlNode::Kind::kScalar, diagnostics)) return std::nullopt;
   return field.value->text;
 }
 

@@ -70,7 +70,7 @@ Offset OffsetOf(const YAML::Mark& mark) { return std::max(mark.pos, 0); }
 // Builds the nodes from yaml-cpp's events, and enforces the limits.
 class Builder : public YAML::EventHandler {
  public:
-  Builder(std::deque<Node>& nodes, Feed& feed, size_t text_bytes)
+  Builder(std::deque<YamlNode>& nodes, Feed& feed, size_t text_bytes)
       : nodes_(nodes), feed_(feed), expanded_bytes_(text_bytes) {}
 
   // Where the innermost unfinished list or mapping starts.
@@ -80,13 +80,13 @@ class Builder : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    Finish(Start(Node::Kind::kNull, mark, anchor));
+    Finish(Start(YamlNode::Kind::kNull, mark, anchor));
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag,
                 YAML::anchor_t anchor, const std::string& value) override {
     if (tag == "tag:yaml.org,2002:null") return OnNull(mark, anchor);
-    Subtree scalar = Start(Node::Kind::kScalar, mark, anchor);
+    Subtree scalar = Start(YamlNode::Kind::kScalar, mark, anchor);
     scalar.node->text = value;
     scalar.node->merge =
         value == "<<" && (tag == "?" || tag == "tag:yaml.org,2002:merge");
@@ -115,20 +115,20 @@ class Builder : public YAML::EventHandler {
   void OnSequenceStart(const YAML::Mark& mark, const std::string&,
                        YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {
-    open_.push_back(Start(Node::Kind::kList, mark, anchor));
+    open_.push_back(Start(YamlNode::Kind::kList, mark, anchor));
   }
   void OnSequenceEnd() override { Close(); }
 
   void OnMapStart(const YAML::Mark& mark, const std::string&,
                   YAML::anchor_t anchor, YAML::EmitterStyle::value) override {
-    open_.push_back(Start(Node::Kind::kMapping, mark, anchor));
+    open_.push_back(Start(YamlNode::Kind::kMapping, mark, anchor));
   }
   void OnMapEnd() override { Close(); }
 
  private:
   // A node with the extent that it has when its aliases are expanded.
   struct Subtree {
-    Node* node = nullptr;
+    YamlNode* node = nullptr;
     YAML::anchor_t anchor = YAML::NullAnchor;
     // Written out, a node takes at least a separator and a blank.
     size_t bytes = 2;
@@ -149,7 +149,7 @@ class Builder : public YAML::EventHandler {
                                limits::kQueueDepth)};
   }
 
-  Subtree Start(Node::Kind kind, const YAML::Mark& mark,
+  Subtree Start(YamlNode::Kind kind, const YAML::Mark& mark,
                 YAML::anchor_t anchor) {
     CheckFeed();
     CheckNesting(1, mark);
@@ -176,13 +176,13 @@ class Builder : public YAML::EventHandler {
     Subtree& parent = open_.back();
     parent.bytes += child.bytes;
     parent.height = std::max(parent.height, child.height + 1);
-    if (parent.node->kind == Node::Kind::kMapping ||
-        child.node->kind != Node::Kind::kNull) {
+    if (parent.node->kind == YamlNode::Kind::kMapping ||
+        child.node->kind != YamlNode::Kind::kNull) {
       parent.node->items.push_back(child.node);
     }
   }
 
-  std::deque<Node>& nodes_;
+  std::deque<YamlNode>& nodes_;
   Feed& feed_;
   size_t expanded_bytes_;
   std::vector<Subtree> open_;
@@ -191,9 +191,13 @@ class Builder : public YAML::EventHandler {
 };
 
 // yaml-cpp ends the document at any line that starts with `%`, and would drop
-// the rest of the file. `last` is the place of the document's last node.
-void RefuseStrayDirective(absl::string_view text, Offset last) {
-  const absl::string_view tail = absl::ClippedSubstr(text, last - (last > 0));
+// the rest of the file.
+void RefuseStrayDirective(absl::string_view text,
+                          const std::deque<YamlNode>& nodes) {
+  if (nodes.front().kind == YamlNode::Kind::kNull) return;
+  // A last node that is null is placed at the start of what follows it.
+  const Offset last = std::max<Offset>(nodes.back().at, 1) - 1;
+  const absl::string_view tail = absl::ClippedSubstr(text, last);
   const size_t found = tail.substr(0, tail.find("\n---")).find("\n%");
   if (found == absl::string_view::npos) return;
   const absl::string_view rest = tail.substr(found + 1);
@@ -205,13 +209,13 @@ void RefuseStrayDirective(absl::string_view text, Offset last) {
 // Whatever follows the first document is ignored, even if it is not YAML.
 void WarnOfMoreDocuments(YAML::Parser& parser, Feed& feed,
                          absl::string_view text, Diagnostics& diagnostics) {
-  std::deque<Node> nodes;
+  std::deque<YamlNode> nodes;
   Builder builder(nodes, feed, 0);
   Offset at = 0;
   try {
     if (!parser.HandleNextDocument(builder)) return;
     // A `---` at the very end starts nothing.
-    if (nodes.front().kind == Node::Kind::kNull && !parser) return;
+    if (nodes.front().kind == YamlNode::Kind::kNull && !parser) return;
   } catch (const YAML::Exception& error) {
     at = OffsetOf(error.mark);
   } catch (const Refusal& refusal) {
@@ -237,7 +241,7 @@ std::optional<Document> Document::Parse(absl::string_view text,
     parser.HandleNextDocument(builder);
     if (document.nodes_.empty()) document.nodes_.emplace_back();
     if (!feed.overrun()) {
-      RefuseStrayDirective(text, document.nodes_.back().at);
+      RefuseStrayDirective(text, document.nodes_);
       WarnOfMoreDocuments(parser, feed, text, diagnostics);
       return document;
     }

@@ -12,7 +12,7 @@
 
 namespace berth::config {
 
-struct Node {
+struct YamlNode {
   enum class Kind : uint8_t { kNull, kScalar, kList, kMapping };
 
   Kind kind = Kind::kNull;
@@ -23,7 +23,7 @@ struct Node {
   std::string text;
   // A list's entries without the null ones; a mapping's keys and values in
   // turn. An alias is another pointer to the node of its anchor.
-  std::vector<const Node*> items;
+  std::vector<const YamlNode*> items;
 };
 
 // One YAML document. It has no cycles, and even with its aliases expanded it
@@ -35,16 +35,16 @@ class Document {
   static std::optional<Document> Parse(absl::string_view text,
                                        Diagnostics& diagnostics);
 
-  Document(Document&&) = default;
-  Document& operator=(Document&&) = default;
+  Document(Document&&) noexcept = default;
+  Document& operator=(Document&&) noexcept = default;
 
-  const Node& root() const { return nodes_.front(); }
+  const YamlNode& root() const { return nodes_.front(); }
 
  private:
   Document() = default;
 
   // A deque, so that neither growing nor moving it moves a node.
-  std::deque<Node> nodes_;
+  std::deque<YamlNode> nodes_;
 };
 
 }  // namespace berth::config
