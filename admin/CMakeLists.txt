@@ -1,0 +1,32 @@
+berth_library(admin
+  config/config_service.cc
+  config/queues_file.cc
+  config/revision_log.cc
+  http/access.cc
+  http/address.cc
+  http/gzip.cc
+  http/message.cc
+  http/responses.cc
+  http/router.cc
+  http/server.cc
+  http/target.cc
+  json/allocation_json.cc
+  json/application_json.cc
+  json/config_json.cc
+  json/json.cc
+  json/node_json.cc
+  json/partition_json.cc
+  json/queue_json.cc
+  json/units.cc
+  json/usage_json.cc
+  routes/application_routes.cc
+  routes/cluster_routes.cc
+  routes/config_routes.cc
+  routes/node_routes.cc
+  routes/partition_reader.cc
+  routes/queue_routes.cc
+  routes/routes.cc
+  routes/usage_routes.cc)
+target_link_libraries(berth_admin
+  PUBLIC berth_rmproxy berth_store Boost::headers
+  PRIVATE absl::int128 OpenSSL::Crypto spdlog::spdlog Threads::Threads ZLIB::ZLIB)

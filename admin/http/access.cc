@@ -1,0 +1,92 @@
+#include "admin/http/access.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "admin/http/address.h"
+#include "admin/http/responses.h"
+#include "core/text.h"
+#include "openssl/crypto.h"
+
+namespace berth {
+namespace {
+
+// Reads `HOST` or `HOST:PORT`.
+absl::StatusOr<HostPort> ParseAuthority(absl::string_view text) {
+  absl::StatusOr<HostPort> parsed = ParseHostPort(text);
+  return parsed.ok() ? parsed : ParseHostPort(absl::StrCat(text, ":80"));
+}
+
+// The time taken tells nothing of the secret but its length.
+bool EqualsSecret(absl::string_view given, absl::string_view secret) {
+  return !secret.empty() && given.size() == secret.size() &&
+         CRYPTO_memcmp(given.data(), secret.data(), secret.size()) == 0;
+}
+
+}  // namespace
+
+std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
+                                       const HttpRequest& request) {
+  // A browser always sends the header; a script on HTTP/1.0 need not.
+  const absl::string_view host = FindHeader(request.headers, "Host");
+  if (!policy.loopback_only || host.empty()) return std::nullopt;
+  const absl::StatusOr<HostPort> parsed = ParseAuthority(host);
+  if (parsed.ok() && IsLoopback(parsed->host)) return std::nullopt;
+  return ErrorResponse(
+      403, absl::StrCat("this server listens on loopback and refuses the Host ",
+                        Quoted(host), "; use localhost, 127.0.0.1 or [::1]"));
+}
+
+std::optional<HttpResponse> RefuseUnlessAdmin(const AccessPolicy& policy,
+                                              const HttpRequest& request) {
+  constexpr absl::string_view kScheme = "Bearer ";
+  const absl::string_view value = FindHeader(request.headers, "Authorization");
+  const bool has_token = absl::StartsWithIgnoreCase(value, kScheme);
+  if (has_token &&
+      EqualsSecret(absl::StripAsciiWhitespace(value.substr(kScheme.size())),
+                   policy.admin_token)) {
+    return std::nullopt;
+  }
+  HttpResponse refusal = ErrorResponse(
+      401, absl::StrCat(has_token ? "the token is not the one"
+                                  : "this route needs \"Authorization: Bearer "
+                                    "TOKEN\", with the token",
+                        " in admin.token of the server's data directory"));
+  refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
+  return refusal;
+}
+
+void AllowOrigin(const AccessPolicy& policy, const HttpRequest& request,
+                 absl::string_view methods, HttpResponse& response) {
+  if (policy.cors_origins.empty()) return;
+  response.headers.emplace_back("Vary", "Origin");
+  const absl::string_view origin = FindHeader(request.headers, "Origin");
+  if (std::ranges::none_of(policy.cors_origins, [&](const std::string& named) {
+        return absl::EqualsIgnoreCase(named, origin);
+      })) {
+    return;
+  }
+  response.headers.emplace_back("Access-Control-Allow-Origin", origin);
+  response.headers.emplace_back("Access-Control-Allow-Methods", methods);
+  response.headers.emplace_back("Access-Control-Allow-Headers",
+                                "X-Requested-With,Content-Type,Accept,Origin");
+}
+
+absl::Status CheckOrigin(absl::string_view text) {
+  absl::string_view rest = text;
+  if ((absl::ConsumePrefix(&rest, "http://") ||
+       absl::ConsumePrefix(&rest, "https://")) &&
+      !rest.empty() && ParseAuthority(rest).ok()) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat(Quoted(text),
+                   " is not an origin such as https://ui.example.com:8443, "
+                   "which has no path, wildcard or final slash"));
+}
+
+}  // namespace berth

@@ -1,0 +1,41 @@
+#ifndef BERTH_ADMIN_HTTP_ACCESS_H_
+#define BERTH_ADMIN_HTTP_ACCESS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "admin/http/message.h"
+
+namespace berth {
+
+// Who may do what over HTTP.
+struct AccessPolicy {
+  // Opens the routes that change something. If empty, nothing does.
+  std::string admin_token;
+  // The origins whose pages may read, such as `https://ui.example.com`.
+  std::vector<std::string> cors_origins;
+  // Whether `Host` must be a loopback name. A page can point a name of its own
+  // at 127.0.0.1, and would then read the server as its own origin.
+  bool loopback_only = true;
+};
+
+// Each returns the refusal, or nothing if the request may go on.
+std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
+                                       const HttpRequest& request);
+std::optional<HttpResponse> RefuseUnlessAdmin(const AccessPolicy& policy,
+                                              const HttpRequest& request);
+
+// Adds the CORS headers, with `methods`, if the policy names the request's
+// origin.
+void AllowOrigin(const AccessPolicy& policy, const HttpRequest& request,
+                 absl::string_view methods, HttpResponse& response);
+
+// Whether `text` has the form of an `Origin` header, and so could match one.
+absl::Status CheckOrigin(absl::string_view text);
+
+}  // namespace berth
+
+#endif  // BERTH_ADMIN_HTTP_ACCESS_H_

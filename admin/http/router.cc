@@ -1,0 +1,111 @@
+#include "admin/http/router.h"
+
+#include <algorithm>
+
+#include "absl/container/btree_set.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "admin/http/gzip.h"
+#include "admin/http/responses.h"
+#include "core/text.h"
+
+namespace berth {
+namespace {
+
+bool IsVariable(absl::string_view segment) {
+  return absl::StartsWith(segment, "{");
+}
+
+bool Matches(const std::string& pattern, const std::string& segment) {
+  return IsVariable(pattern) || pattern == segment;
+}
+
+// For a path that has routes, but none for the request's method.
+HttpResponse ListMethods(const HttpRequest& request, const std::string& list) {
+  HttpResponse response = {.status = 204};
+  if (request.method != "OPTIONS") {
+    response =
+        ErrorResponse(405, absl::StrCat("this route takes ", list, ", not ",
+                                        Quoted(request.method)));
+  }
+  response.headers.emplace_back("Allow", list);
+  return response;
+}
+
+}  // namespace
+
+std::optional<std::string> Call::Parameter(absl::string_view name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  return found->second;
+}
+
+void Router::Add(Route route) {
+  std::vector<std::string> segments =
+      absl::StrSplit(route.path, '/', absl::SkipEmpty());
+  entries_.push_back({std::move(route), std::move(segments)});
+}
+
+HttpResponse Router::Handle(const HttpRequest& request) const {
+  if (auto refusal = RefuseHost(policy_, request)) return *std::move(refusal);
+  HttpResponse response = Dispatch(request);
+  CompressIfAccepted(request, response);
+  return response;
+}
+
+HttpResponse Router::Dispatch(const HttpRequest& request) const {
+  const absl::StatusOr<Target> target = ParseTarget(request.target);
+  const Entry* chosen = nullptr;
+  absl::btree_set<std::string> methods;
+  for (const Entry& entry : entries_) {
+    if (target.ok() &&
+        std::ranges::equal(entry.segments, target->segments, Matches)) {
+      methods.insert(entry.route.method);
+      if (entry.route.method == request.method) chosen = &entry;
+    }
+  }
+  const bool known_path = !methods.empty();
+  methods.insert("OPTIONS");
+  const std::string list = absl::StrJoin(methods, ", ");
+
+  HttpResponse response;
+  if (!target.ok()) {
+    response = ErrorResponse(target.status());
+  } else if (!known_path) {
+    response = ErrorResponse(
+        404, absl::StrCat("there is no route ", Quoted(request.target)));
+  } else if (chosen == nullptr) {
+    response = ListMethods(request, list);
+  } else {
+    response = Run(*chosen, request, *target);
+  }
+  AllowOrigin(policy_, request, list, response);
+  return response;
+}
+
+HttpResponse Router::Run(const Entry& entry, const HttpRequest& request,
+                         const Target& target) const {
+  const Route& route = entry.route;
+  if (route.access == Route::Access::kAdmin) {
+    if (auto refusal = RefuseUnlessAdmin(policy_, request)) {
+      return *std::move(refusal);
+    }
+  }
+  if (!request.body_fault.ok() && !route.handles_body_fault) {
+    return ErrorResponse(413, request.body_fault.message());
+  }
+  Call call = {.request = request, .query = target.query};
+  for (size_t i = 0; i < entry.segments.size(); ++i) {
+    const std::string& pattern = entry.segments[i];
+    if (IsVariable(pattern)) {
+      call.path[pattern.substr(1, pattern.size() - 2)] = target.segments[i];
+    }
+  }
+  absl::StatusOr<HttpResponse> response = route.handler(call);
+  return response.ok() ? *std::move(response)
+                       : ErrorResponse(response.status());
+}
+
+}  // namespace berth

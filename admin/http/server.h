@@ -1,0 +1,56 @@
+#ifndef BERTH_ADMIN_HTTP_SERVER_H_
+#define BERTH_ADMIN_HTTP_SERVER_H_
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "admin/http/address.h"
+#include "admin/http/message.h"
+#include "core/limits.h"
+
+namespace berth {
+
+struct HttpLimits {
+  // The request line and the headers. A path may hold two ids of the greatest
+  // length, with each of their bytes escaped.
+  size_t head_bytes = 8 * limits::kNameBytes;
+  size_t body_bytes = limits::kHttpBodyBytes;
+  size_t connections = limits::kHttpConnections;
+  // For a request to begin, for it to be complete, and for the client to take
+  // more of a response.
+  absl::Duration patience = absl::Seconds(30);
+};
+
+// An HTTP/1.1 server. One thread works the sockets, and a few others run the
+// handler, which may therefore block. The destructor waits for handlers in
+// progress and closes all connections.
+class HttpServer {
+ public:
+  using Handler = std::function<HttpResponse(const HttpRequest&)>;
+
+  // Takes the port, where 0 means any. Clients wait until Serve().
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(
+      const HostPort& address, const HttpLimits& limits = {});
+  ~HttpServer();
+
+  // Starts to answer, and returns. Call it once.
+  void Serve(Handler handler);
+
+  // As given, but with the real port.
+  const HostPort& address() const { return address_; }
+
+ private:
+  class Listener;
+
+  HttpServer(std::unique_ptr<Listener> listener, HostPort address);
+
+  std::unique_ptr<Listener> listener_;
+  HostPort address_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_ADMIN_HTTP_SERVER_H_

@@ -1,0 +1,44 @@
+#include "admin/json/node_json.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "admin/json/allocation_json.h"
+#include "admin/json/units.h"
+
+namespace berth {
+
+JsonObject NodeJson(const NodeView& node) {
+  std::vector<JsonObject> own;
+  std::vector<JsonObject> foreign;
+  for (const AllocationView& allocation : node.allocations) {
+    if (allocation.foreign == Foreign::kNo) {
+      own.push_back(AllocationJson(allocation));
+    } else {
+      foreign.push_back(ForeignAllocationJson(allocation));
+    }
+  }
+  JsonObject json;
+  json.Always("nodeID", node.id);
+  if (const std::string* host = FindTag(node.attributes, "si/hostname")) {
+    json.Set("hostName", *host);
+  }
+  if (const std::string* rack = FindTag(node.attributes, "si/rackname")) {
+    json.Set("rackName", *rack);
+  }
+  json.Set("attributes", node.attributes);
+  json.Set("capacity", node.capacity);
+  json.Set("allocated", node.allocated);
+  json.Set("occupied", node.occupied);
+  json.Set("available", node.available);
+  json.Set("utilized", Percentages(node.allocated, node.capacity));
+  json.Set("allocations", std::move(own));
+  json.Set("foreignAllocations", std::move(foreign));
+  json.Always("schedulable", node.schedulable);
+  // The scheduler reserves no nodes.
+  json.Always("isReserved", false);
+  return json;
+}
+
+}  // namespace berth

@@ -1,0 +1,94 @@
+#ifndef BERTH_ADMIN_ROUTES_PARTITION_READER_H_
+#define BERTH_ADMIN_ROUTES_PARTITION_READER_H_
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "admin/http/router.h"
+#include "rmproxy/cluster_admin.h"
+
+namespace berth {
+
+// Reads the partition that a route names, for one request. The functions that
+// are given a Partition run on the scheduler's loop and should only copy.
+class PartitionReader {
+ public:
+  using Ids = absl::StatusOr<std::vector<std::string>>;
+
+  // `name` is bare or `[rm]name`.
+  PartitionReader(ClusterAdmin& cluster, std::string name)
+      : cluster_(cluster), key_(std::move(name)) {}
+
+  // NOT_FOUND if there is no such partition. After one success, later reads
+  // keep to that RM.
+  absl::Status Read(absl::FunctionRef<void(Partition&)> read);
+
+  // Takes the ids that `list` gives, then the `view` of each that is still
+  // there, for about a millisecond at a time. Between those pages the scheduler
+  // runs and `take` gets the views, in order, on the caller's thread.
+  template <typename View>
+  absl::Status ReadEach(
+      absl::FunctionRef<Ids(Partition&)> list,
+      absl::FunctionRef<std::optional<View>(Partition&, absl::string_view)>
+          view,
+      absl::FunctionRef<void(View)> take);
+
+  // Without the `[rm]`. Set by the first read.
+  const std::string& name() const { return name_; }
+
+  // NOT_FOUND for a `kind` of thing, such as "queue", that the partition lacks.
+  absl::Status Lacks(absl::string_view kind, absl::string_view id) const;
+
+ private:
+  ClusterAdmin& cluster_;
+  std::string key_;
+  std::string name_;
+};
+
+using PartitionHandler = absl::StatusOr<HttpResponse> (*)(PartitionReader&,
+                                                          const Call&);
+
+// Adds the GET route at /ws/v1/partition/{partition}/`path`.
+void AddPartitionRoute(Router& router, ClusterAdmin& cluster,
+                       absl::string_view path, PartitionHandler handler);
+
+// INVALID_ARGUMENT unless a queue could have this path.
+absl::Status CheckQueuePath(absl::string_view path);
+
+template <typename View>
+absl::Status PartitionReader::ReadEach(
+    absl::FunctionRef<Ids(Partition&)> list,
+    absl::FunctionRef<std::optional<View>(Partition&, absl::string_view)> view,
+    absl::FunctionRef<void(View)> take) {
+  using Clock = std::chrono::steady_clock;
+  std::optional<Ids> ids;
+  size_t next = 0;
+  const auto more = [&] { return ids->ok() && next < (*ids)->size(); };
+  do {
+    std::vector<View> page;
+    absl::Status fault = Read([&](Partition& partition) {
+      if (!ids.has_value()) ids = list(partition);
+      const Clock::time_point end = Clock::now() + std::chrono::milliseconds(1);
+      while (more()) {
+        if (std::optional<View> found = view(partition, (**ids)[next++])) {
+          page.push_back(*std::move(found));
+        }
+        if (Clock::now() >= end) break;
+      }
+    });
+    if (!fault.ok()) return fault;
+    for (View& entry : page) take(std::move(entry));
+  } while (more());
+  return ids->status();
+}
+
+}  // namespace berth
+
+#endif  // BERTH_ADMIN_ROUTES_PARTITION_READER_H_

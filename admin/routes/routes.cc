@@ -1,0 +1,39 @@
+#include "admin/routes/routes.h"
+
+#include "admin/http/responses.h"
+#include "core/config/reader.h"
+
+namespace berth {
+namespace {
+
+// Kubernetes admission takes any status but 200 for consent, so even a body
+// that is too long to read gets a verdict.
+HttpResponse Validate(const Call& call) {
+  absl::Status fault = call.request.body_fault;
+  ConfigReport report;
+  if (fault.ok()) {
+    report = ReadConfig(call.request.body);
+    fault = report.status();
+  }
+  JsonObject verdict;
+  verdict.Always("allowed", fault.ok());
+  verdict.Set("reason", fault.message());
+  verdict.Set("warnings", report.warnings);
+  return JsonResponse(verdict);
+}
+
+}  // namespace
+
+void AddRestRoutes(Router& router, ClusterAdmin& cluster) {
+  AddClusterRoutes(router, cluster);
+  AddQueueRoutes(router, cluster);
+  AddNodeRoutes(router, cluster);
+  AddApplicationRoutes(router, cluster);
+  AddUsageRoutes(router, cluster);
+  router.Add({.method = "POST",
+              .path = "/ws/v1/validate-conf",
+              .handler = Validate,
+              .handles_body_fault = true});
+}
+
+}  // namespace berth

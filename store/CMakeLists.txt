@@ -1,0 +1,9 @@
+berth_library(store
+  config_revisions.cc
+  data_directory.cc
+  database.cc
+  migrations.cc
+  token_file.cc)
+target_link_libraries(berth_store
+  PUBLIC berth_core absl::function_ref absl::span
+  PRIVATE ${BERTH_SQLITECPP} SQLite::SQLite3 absl::cleanup)

@@ -1,0 +1,45 @@
+#ifndef BERTH_STORE_DATA_DIRECTORY_H_
+#define BERTH_STORE_DATA_DIRECTORY_H_
+
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace berth {
+
+// The folder that holds a server's own data, locked while this object lives.
+// The kernel holds the lock, so it also ends with the process, however that
+// ends.
+class DataDirectory {
+ public:
+  // $XDG_STATE_HOME/berth, or else ~/.local/state/berth.
+  static absl::StatusOr<std::filesystem::path> Default();
+
+  // Makes it, with mode 0700, if it is missing. Fails if it cannot be written
+  // or is in use.
+  static absl::StatusOr<std::unique_ptr<DataDirectory>> Lock(
+      const std::filesystem::path& path);
+
+  DataDirectory(const DataDirectory&) = delete;
+  DataDirectory& operator=(const DataDirectory&) = delete;
+  ~DataDirectory();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  DataDirectory(std::filesystem::path path, int lock)
+      : path_(std::move(path)), lock_(lock) {}
+
+  std::filesystem::path path_;
+  int lock_;
+};
+
+// The files in it.
+inline constexpr char kDatabaseFile[] = "berth.db";
+inline constexpr char kAdminTokenFile[] = "admin.token";
+
+}  // namespace berth
+
+#endif  // BERTH_STORE_DATA_DIRECTORY_H_

@@ -1,0 +1,46 @@
+#ifndef BERTH_STORE_DATABASE_H_
+#define BERTH_STORE_DATABASE_H_
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "store/migrations.h"
+
+namespace SQLite {
+class Database;
+}
+
+namespace berth {
+
+// Berth's SQLite file. Thread-safe: calls take turns. They wait for the disk,
+// so none may be made from the scheduler's loop.
+class Database {
+ public:
+  // Makes the file if it is missing, and brings its schema up to date, all or
+  // nothing. Refuses one that is damaged, is not Berth's or has a newer schema,
+  // and leaves it as it is.
+  static absl::StatusOr<std::unique_ptr<Database>> Open(
+      const std::filesystem::path& path,
+      absl::Span<const char* const> migrations = Migrations());
+  ~Database();
+
+  // Runs `work` in one transaction, which is on disk if the result is OK. What
+  // SQLite throws in it undoes all of it and becomes UNAVAILABLE.
+  absl::Status Transact(absl::FunctionRef<void(SQLite::Database&)> work);
+
+ private:
+  Database(std::unique_ptr<SQLite::Database> sqlite, std::string name);
+
+  std::mutex mutex_;
+  std::unique_ptr<SQLite::Database> sqlite_;
+  // The path, for messages.
+  std::string name_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_STORE_DATABASE_H_

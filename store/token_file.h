@@ -1,0 +1,20 @@
+#ifndef BERTH_STORE_TOKEN_FILE_H_
+#define BERTH_STORE_TOKEN_FILE_H_
+
+#include <filesystem>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace berth {
+
+// The token in the file: one word, with any white space around it ignored.
+absl::StatusOr<std::string> ReadToken(const std::filesystem::path& path);
+
+// The same, but first writes 256 random bits in hex if there is no such file.
+// Either way, only its owner can read it afterwards.
+absl::StatusOr<std::string> EnsureToken(const std::filesystem::path& path);
+
+}  // namespace berth
+
+#endif  // BERTH_STORE_TOKEN_FILE_H_
