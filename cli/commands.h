@@ -17,6 +17,9 @@ using Action = std::function<absl::Status()>;
 
 // Each adds one subcommand to `app`, which sets `chosen` if it is used.
 void AddServeCommand(CLI::App& app, Action& chosen);
+void AddDemoCommand(CLI::App& app, Action& chosen);
+void AddSimulateCommand(CLI::App& app, Action& chosen);
+void AddConfigCommand(CLI::App& app, Action& chosen);
 
 }  // namespace berth
 

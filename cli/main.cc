@@ -15,6 +15,9 @@ int Run(int argc, char** argv) {
   app.require_subcommand(1);
   berth::Action chosen;
   berth::AddServeCommand(app, chosen);
+  berth::AddDemoCommand(app, chosen);
+  berth::AddSimulateCommand(app, chosen);
+  berth::AddConfigCommand(app, chosen);
 
   try {
     app.parse(argc, argv);

@@ -14,3 +14,5 @@ function(berth_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(scheduler)
+add_subdirectory(simulator)

@@ -1,0 +1,65 @@
+#include "cli/config/meaning_json.h"
+
+#include <string>
+#include <utility>
+
+#include "admin/json/partition_json.h"
+#include "admin/json/queue_json.h"
+
+namespace berth {
+namespace {
+
+std::vector<JsonObject> LimitsJson(const std::vector<LimitConfig>& limits) {
+  std::vector<JsonObject> list;
+  for (const LimitConfig& limit : limits) {
+    JsonObject& json = list.emplace_back();
+    json.Always("name", limit.name);
+    json.Set("maxResources", limit.max_resources);
+    json.Set("maxApplications", limit.max_applications);
+  }
+  return list;
+}
+
+void AddQueues(const QueueConfig& queue, const std::string& path,
+               std::vector<JsonObject>& list) {
+  JsonObject& json = list.emplace_back(SettingsJson(queue.settings));
+  json.Always("path", path);
+  json.Always("isLeaf", !queue.parent);
+  json.Set("submitAcl", queue.submit_acl.ToString());
+  json.Set("adminAcl", queue.admin_acl.ToString());
+  json.Set("userLimits", LimitsJson(queue.user_limits));
+  json.Set("groupLimits", LimitsJson(queue.group_limits));
+  if (queue.child_template.has_value()) {
+    json.Set("template", SettingsJson(*queue.child_template));
+  }
+  for (const QueueConfig& child : queue.children) {
+    AddQueues(child, path + "." + child.name, list);
+  }
+}
+
+}  // namespace
+
+std::vector<JsonObject> MeaningJson(const Config& config) {
+  std::vector<JsonObject> partitions;
+  for (const PartitionConfig& partition : config.partitions) {
+    std::vector<JsonObject> rules;
+    rules.reserve(partition.rules.size());
+    for (const RuleConfig& rule : partition.rules) {
+      rules.push_back(RuleJson(rule));
+    }
+    std::vector<JsonObject> queues;
+    AddQueues(partition.root, "root", queues);
+
+    JsonObject& json = partitions.emplace_back();
+    json.Always("name", partition.name);
+    json.Always("nodeSortingPolicy", NodeSortJson(partition.node_sort));
+    json.Always("preemptionEnabled", partition.preemption_enabled);
+    json.Always("quotaPreemptionEnabled", partition.quota_preemption_enabled);
+    json.Set("looksUpGroups", partition.resolver == Resolver::kSystem);
+    json.Always("placementRules", std::move(rules));
+    json.Always("queues", std::move(queues));
+  }
+  return partitions;
+}
+
+}  // namespace berth

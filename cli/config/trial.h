@@ -1,0 +1,32 @@
+#ifndef BERTH_CLI_CONFIG_TRIAL_H_
+#define BERTH_CLI_CONFIG_TRIAL_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "admin/json/json.h"
+#include "cli/config/config.h"
+#include "core/config/config.h"
+#include "scheduler/queues/placement.h"
+
+namespace berth {
+
+// Where an application would land in a cluster that has just loaded a file.
+struct Trial {
+  // With the groups that the scheduler would use.
+  Submitter submitter;
+  Placement placement;
+};
+
+// Fails if there is no such partition. An application that would be rejected
+// is no failure: its placement has no queue, and its last step says why.
+absl::StatusOr<Trial> TryPlacement(std::shared_ptr<const Config> config,
+                                   const TrialOptions& options);
+
+std::string DescribeTrial(const Trial& trial);
+JsonObject TrialJson(const Trial& trial);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_CONFIG_TRIAL_H_

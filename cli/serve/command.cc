@@ -1,0 +1,56 @@
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "admin/http/access.h"
+#include "admin/http/address.h"
+#include "cli/commands.h"
+#include "cli/serve/serve.h"
+#include "cli/validators.h"
+
+namespace berth {
+
+void AddServeCommand(CLI::App& app, Action& chosen) {
+  const auto options = std::make_shared<ServeOptions>();
+  CLI::App& serve = *app.add_subcommand("serve", "Run the scheduler");
+  serve
+      .add_option("--grpc", options->grpc, "Where shims connect, or unix:PATH")
+      ->type_name("HOST:PORT")
+      ->capture_default_str()
+      ->check(Passes(CheckGrpcAddress));
+  serve.add_option("--http", options->http, "Where the REST API is served")
+      ->type_name("HOST:PORT")
+      ->capture_default_str()
+      ->check(Passes([](const std::string& text) {
+        return ParseHostPort(text).status();
+      }));
+  serve
+      .add_option("--data-dir", options->data_dir,
+                  "Holds the database and the admin token "
+                  "(default: $XDG_STATE_HOME/berth)")
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  serve
+      .add_option("--queues", options->queues,
+                  "A queues.yaml that outranks the shims' own; SIGHUP reads "
+                  "it again")
+      ->type_name("FILE")
+      ->check(NotEmpty());
+  serve.add_flag("--insecure-grpc", options->insecure_grpc,
+                 "Allow a --grpc address that is not loopback");
+  serve.add_flag("--insecure-http", options->insecure_http,
+                 "Allow an --http address that is not loopback");
+  serve
+      .add_option("--cors-origin", options->cors_origins,
+                  "Let the web pages of this origin read the API")
+      ->type_name("ORIGIN")
+      ->check(Passes(CheckOrigin));
+  serve
+      .add_option("--log-level", options->log_level, "The least that is logged")
+      ->type_name("LEVEL")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"debug", "info", "warn", "error", "off"}));
+  serve.callback(
+      [&chosen, options] { chosen = [options] { return Serve(*options); }; });
+}
+
+}  // namespace berth

@@ -1,0 +1,203 @@
+#include "cli/serve/serve.h"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "admin/config/config_service.h"
+#include "admin/http/server.h"
+#include "admin/routes/routes.h"
+#include "core/text.h"
+#include "rmproxy/grpc/grpc_server.h"
+#include "rmproxy/rm_proxy.h"
+#include "spdlog/sinks/stdout_sinks.h"
+#include "spdlog/spdlog.h"
+#include "store/data_directory.h"
+#include "store/token_file.h"
+
+namespace berth {
+namespace {
+
+constexpr absl::string_view kUnixScheme = "unix:";
+
+void SetUpLog(const std::string& level) {
+  spdlog::set_default_logger(std::make_shared<spdlog::logger>(
+      "berth", std::make_shared<spdlog::sinks::stderr_sink_mt>()));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v",
+                      spdlog::pattern_time_type::utc);
+  spdlog::set_level(spdlog::level::from_str(level));
+}
+
+// Threads inherit the mask, so these signals reach only sigwait().
+sigset_t TakeSignals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  // A file size limit then fails a write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP})
+    sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// The usual soft limit of 1,024 is less than the HTTP connections alone.
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// `port` is "grpc" or "http", as in the flags.
+absl::Status CheckExposure(absl::string_view port, const std::string& address,
+                           bool insecure) {
+  const absl::StatusOr<HostPort> parsed = ParseHostPort(address);
+  if (!parsed.ok()) return parsed.status();
+  if (insecure || IsLoopback(parsed->host)) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "--%s %s is not a loopback address, and would be open to the network "
+      "without encryption; add --insecure-%s if that is what you want",
+      port, address, port));
+}
+
+absl::StatusOr<QueuesFile> LoadQueues(const std::string& path) {
+  absl::StatusOr<std::string> bytes = ReadQueuesBytes(path);
+  if (!bytes.ok()) return bytes.status();
+  const ConfigReport report = ReadQueuesFile(*bytes, path);
+  if (report.config == nullptr) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        Printable(path), " has errors:\n", report.status().message()));
+  }
+  for (const std::string& warning : report.warnings) {
+    spdlog::warn("{}", warning);
+  }
+  return QueuesFile{
+      .name = path, .bytes = *std::move(bytes), .config = report.config};
+}
+
+absl::Status Reread(const std::string& path, ConfigService& service) {
+  // A pipe would now block, or seem empty and so mean the built-in queues.
+  if (std::error_code error; std::filesystem::is_other(path, error)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        Printable(path), " is not a regular file, so it cannot be read again"));
+  }
+  const absl::StatusOr<QueuesFile> file = LoadQueues(path);
+  if (!file.ok()) return file.status();
+  const absl::StatusOr<ChangeOutcome> outcome = service.Reread(*file);
+  if (outcome.ok() && outcome->unchanged) {
+    spdlog::info("SIGHUP: {} is in force already", Quoted(path));
+  }
+  return outcome.status();
+}
+
+void OnHangUp(const std::string& path, ConfigService& service) {
+  if (path.empty()) {
+    spdlog::warn("SIGHUP: there is no --queues file to read again");
+  } else if (const absl::Status fault = Reread(path, service); !fault.ok()) {
+    for (const absl::string_view line : absl::StrSplit(fault.message(), '\n')) {
+      spdlog::error("SIGHUP: {}", std::string(line));
+    }
+    spdlog::error("SIGHUP: the queues in force stay as they were");
+  }
+}
+
+struct Storage {
+  std::unique_ptr<DataDirectory> directory;
+  std::unique_ptr<Database> database;
+  std::string admin_token;
+};
+
+absl::StatusOr<Storage> OpenStorage(const std::string& data_dir) {
+  const absl::StatusOr<std::filesystem::path> path =
+      data_dir.empty() ? DataDirectory::Default()
+                       : std::filesystem::path(data_dir);
+  if (!path.ok()) return path.status();
+  auto directory = DataDirectory::Lock(*path);
+  if (!directory.ok()) return directory.status();
+  auto database = Database::Open(*path / kDatabaseFile);
+  if (!database.ok()) return database.status();
+  absl::StatusOr<std::string> token = EnsureToken(*path / kAdminTokenFile);
+  if (!token.ok()) return token.status();
+  return Storage{.directory = *std::move(directory),
+                 .database = *std::move(database),
+                 .admin_token = *std::move(token)};
+}
+
+// Each part uses those above it, and so stops before them.
+absl::Status Run(const ServeOptions& options, const Storage& storage,
+                 const std::optional<QueuesFile>& queues,
+                 const sigset_t& signals) {
+  const HostPort http_address = *ParseHostPort(options.http);
+  RmProxy proxy;
+  ConfigService config(*storage.database, proxy.admin());
+  Router router({.admin_token = storage.admin_token,
+                 .cors_origins = options.cors_origins,
+                 .loopback_only = IsLoopback(http_address.host)});
+  AddRestRoutes(router, proxy.admin());
+  AddConfigRoutes(router, config);
+
+  const auto http = HttpServer::Listen(http_address);
+  if (!http.ok()) return http.status();
+  // Before any shim can register, or its own text would count for a moment.
+  if (absl::Status fault = config.Start(queues); !fault.ok()) return fault;
+  const auto grpc =
+      GrpcServer::Start(proxy, absl::StartsWith(options.grpc, kUnixScheme)
+                                   ? options.grpc
+                                   : ParseHostPort(options.grpc)->ToString());
+  if (!grpc.ok()) return grpc.status();
+  (*http)->Serve(
+      [&router](const HttpRequest& request) { return router.Handle(request); });
+  spdlog::info("listening: grpc {}, http {}", (*grpc)->address(),
+               (*http)->address().ToString());
+
+  int number = 0;
+  while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
+    OnHangUp(options.queues, config);
+  }
+  spdlog::info("stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckGrpcAddress(absl::string_view address) {
+  if (address == kUnixScheme) {
+    return absl::InvalidArgumentError("unix: must be followed by a path");
+  }
+  if (absl::StartsWith(address, kUnixScheme)) return absl::OkStatus();
+  return ParseHostPort(address).status();
+}
+
+absl::Status Serve(const ServeOptions& options) {
+  SetUpLog(options.log_level);
+  absl::Status fault =
+      CheckExposure("http", options.http, options.insecure_http);
+  if (!absl::StartsWith(options.grpc, kUnixScheme)) {
+    fault.Update(CheckExposure("grpc", options.grpc, options.insecure_grpc));
+  }
+  if (!fault.ok()) return fault;
+
+  std::optional<QueuesFile> queues;
+  if (!options.queues.empty()) {
+    absl::StatusOr<QueuesFile> file = LoadQueues(options.queues);
+    if (!file.ok()) return file.status();
+    queues = *std::move(file);
+  }
+  // Only now, so that SIGINT can end a wait for a pipe above.
+  const sigset_t signals = TakeSignals();
+  RaiseDescriptorLimit();
+  const absl::StatusOr<Storage> storage = OpenStorage(options.data_dir);
+  if (!storage.ok()) return storage.status();
+  return Run(options, *storage, queues, signals);
+}
+
+}  // namespace berth

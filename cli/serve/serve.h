@@ -1,0 +1,34 @@
+#ifndef BERTH_CLI_SERVE_SERVE_H_
+#define BERTH_CLI_SERVE_SERVE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace berth {
+
+struct ServeOptions {
+  std::string grpc = "127.0.0.1:3333";
+  std::string http = "127.0.0.1:9080";
+  // Empty for the default.
+  std::string data_dir;
+  // Empty for none.
+  std::string queues;
+  bool insecure_grpc = false;
+  bool insecure_http = false;
+  std::vector<std::string> cors_origins;
+  std::string log_level = "info";
+};
+
+// Whether `address` is HOST:PORT or unix:PATH.
+absl::Status CheckGrpcAddress(absl::string_view address);
+
+// Runs the server until SIGINT or SIGTERM. It takes over the process's signals
+// and log, so no other thread may have been started.
+absl::Status Serve(const ServeOptions& options);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_SERVE_SERVE_H_
