@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -39,6 +40,14 @@ class JsonView {
     if (!present() || !value_->is_array()) return list;
     for (const auto& entry : value_->get_array()) list.emplace_back(entry);
     return list;
+  }
+  std::vector<std::pair<std::string, JsonView>> Members() const {
+    std::vector<std::pair<std::string, JsonView>> members;
+    if (!present() || !value_->is_object()) return members;
+    for (const auto& member : value_->get_object()) {
+      members.emplace_back(member.key(), JsonView(member.value()));
+    }
+    return members;
   }
 
  private:

@@ -9,7 +9,8 @@
 
 namespace berth {
 
-absl::Status PartitionReader::Read(absl::FunctionRef<void(Partition&)> read) {
+absl::Status PartitionReader::Read(
+    const std::function<void(Partition&)>& read) {
   Partition* partition = nullptr;
   cluster_.Inspect([&](ClusterContext& context) {
     partition = context.FindPartition(key_);

@@ -2,12 +2,12 @@
 #define BERTH_ADMIN_ROUTES_PARTITION_READER_H_
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -22,23 +22,25 @@ class PartitionReader {
  public:
   using Ids = absl::StatusOr<std::vector<std::string>>;
 
+  using Lister = std::function<Ids(Partition&)>;
+  template <typename View>
+  using Viewer =
+      std::function<std::optional<View>(Partition&, absl::string_view)>;
+
   // `name` is bare or `[rm]name`.
   PartitionReader(ClusterAdmin& cluster, std::string name)
       : cluster_(cluster), key_(std::move(name)) {}
 
   // NOT_FOUND if there is no such partition. After one success, later reads
   // keep to that RM.
-  absl::Status Read(absl::FunctionRef<void(Partition&)> read);
+  absl::Status Read(const std::function<void(Partition&)>& read);
 
   // Takes the ids that `list` gives, then the `view` of each that is still
   // there, for about a millisecond at a time. Between those pages the scheduler
   // runs and `take` gets the views, in order, on the caller's thread.
   template <typename View>
-  absl::Status ReadEach(
-      absl::FunctionRef<Ids(Partition&)> list,
-      absl::FunctionRef<std::optional<View>(Partition&, absl::string_view)>
-          view,
-      absl::FunctionRef<void(View)> take);
+  absl::Status ReadEach(const Lister& list, const Viewer<View>& view,
+                        const std::function<void(View)>& take);
 
   // Without the `[rm]`. Set by the first read.
   const std::string& name() const { return name_; }
@@ -63,10 +65,9 @@ void AddPartitionRoute(Router& router, ClusterAdmin& cluster,
 absl::Status CheckQueuePath(absl::string_view path);
 
 template <typename View>
-absl::Status PartitionReader::ReadEach(
-    absl::FunctionRef<Ids(Partition&)> list,
-    absl::FunctionRef<std::optional<View>(Partition&, absl::string_view)> view,
-    absl::FunctionRef<void(View)> take) {
+absl::Status PartitionReader::ReadEach(const Lister& list,
+                                       const Viewer<View>& view,
+                                       const std::function<void(View)>& take) {
   using Clock = std::chrono::steady_clock;
   std::optional<Ids> ids;
   size_t next = 0;
