@@ -76,10 +76,10 @@ void Mailbox::SetReady(Lane lane) {
   if (outbox_.bytes() > 0) batch_ready_.notify_one();
 }
 
-void Mailbox::RequestMark(Lane lane) {
+bool Mailbox::RequestMark(Lane lane) {
   const std::lock_guard lock(mutex_);
-  marks_requested_[static_cast<size_t>(lane)] = true;
   WakeLoop();
+  return !std::exchange(marks_requested_[static_cast<size_t>(lane)], true);
 }
 
 void Mailbox::SetConnected(bool connected) {

@@ -59,7 +59,8 @@ class Mailbox {
   std::optional<Batch> TakeBatch();
   void SetReady(Lane lane);
   // Asks for an empty batch, after all the answers to what has been sent.
-  void RequestMark(Lane lane);
+  // Returns false if one that is still to be made will serve for this too.
+  bool RequestMark(Lane lane);
   // Whether the shim has any stream. Matters only with kPaced.
   void SetConnected(bool connected);
 

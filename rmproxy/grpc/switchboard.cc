@@ -49,9 +49,12 @@ absl::Status Switchboard::Register(
   ++registration_;
   mailbox_ = *std::move(mailbox);
   for (size_t lane = 0; lane < kLanes; ++lane) {
-    lines_[lane].next.reset();
-    if (lines_[lane].half_closed)
-      mailbox_->RequestMark(static_cast<Lane>(lane));
+    Line& own = lines_[lane];
+    own.next.reset();
+    own.marks = 0;
+    if (own.half_closed && mailbox_->RequestMark(static_cast<Lane>(lane))) {
+      ++own.marks;
+    }
   }
   ReportConnected();
   return absl::OkStatus();
@@ -65,18 +68,14 @@ bool Switchboard::Attach(Lane lane, std::shared_ptr<Stream> stream) {
     own.stream->End(
         absl::AbortedError("a newer stream of this kind has taken over"));
   }
-  own = {.stream = std::move(stream), .next = std::move(own.next)};
-  ReportConnected();
+  Connect(lane, std::move(stream));
   Pump(lane);
   return true;
 }
 
 void Switchboard::Detach(Lane lane, const Stream& stream) {
   const std::lock_guard lock(mutex_);
-  Line& own = line(lane);
-  if (own.stream.get() != &stream) return;
-  own = {.next = std::move(own.next)};
-  ReportConnected();
+  if (line(lane).stream.get() == &stream) Connect(lane, nullptr);
 }
 
 absl::Status Switchboard::Send(Decoded request,
@@ -105,7 +104,7 @@ void Switchboard::NoteHalfClosed(Lane lane, const Stream& stream) {
   const std::lock_guard lock(mutex_);
   if (line(lane).stream.get() != &stream) return;
   line(lane).half_closed = true;
-  mailbox_->RequestMark(lane);
+  if (mailbox_->RequestMark(lane)) ++line(lane).marks;
 }
 
 void Switchboard::Respond(uint64_t registration, Lane lane,
@@ -127,12 +126,19 @@ void Switchboard::Lose(uint64_t registration, const absl::Status& cause) {
   }
 }
 
+void Switchboard::Connect(Lane lane, std::shared_ptr<Stream> stream) {
+  Line& own = line(lane);
+  own.stream = std::move(stream);
+  own.writing = own.half_closed = false;
+  ReportConnected();
+}
+
 void Switchboard::Pump(Lane lane) {
   Line& own = line(lane);
   if (!own.next.has_value() || own.writing) return;
   // Only the mark that NoteHalfClosed() asked for is empty.
   if (own.next->Length() == 0) {
-    if (own.half_closed) own.stream->End(absl::OkStatus());
+    if (--own.marks == 0 && own.half_closed) own.stream->End(absl::OkStatus());
   } else if (own.stream != nullptr && own.stream->Write(*own.next)) {
     own.writing = true;
   } else {

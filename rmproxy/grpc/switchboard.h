@@ -53,6 +53,9 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
     bool half_closed = false;
     // The mailbox gives no other until this has gone to a stream.
     std::optional<grpc::ByteBuffer> next;
+    // Those on their way. Some may be left from earlier streams, and come
+    // before the answers that this one waits for.
+    int marks = 0;
   };
 
   Line& line(Lane lane) { return lines_[static_cast<size_t>(lane)]; }
@@ -60,6 +63,7 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
                const google::protobuf::Message& response);
   void Lose(uint64_t registration, const absl::Status& cause);
   // These need the lock.
+  void Connect(Lane lane, std::shared_ptr<Stream> stream);
   void Pump(Lane lane);
   void ReportConnected();
 
