@@ -12,7 +12,8 @@ constexpr int kWrongUsage = 2;
 int Run(int argc, char** argv) {
   CLI::App app("Berth, a cluster scheduler for YuniKorn's shims", "berth");
   app.set_version_flag("--version", "berth " BERTH_VERSION);
-  app.require_subcommand(1);
+  // Requiring one would hide the name of one that is misspelt.
+  app.require_subcommand(0, 1);
   berth::Action chosen;
   berth::AddServeCommand(app, chosen);
   berth::AddDemoCommand(app, chosen);
@@ -23,6 +24,10 @@ int Run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
+  }
+  if (!chosen) {
+    std::cerr << app.help();
+    return kWrongUsage;
   }
   const absl::Status status = chosen();
   if (status.ok()) return 0;

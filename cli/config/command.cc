@@ -92,7 +92,7 @@ void AddConfigCommand(CLI::App& app, Action& chosen) {
   const auto options = std::make_shared<ConfigOptions>();
   CLI::App& config = *app.add_subcommand(
       "config", "Check a queues.yaml, or change the queues of a server");
-  config.require_subcommand(1);
+  config.require_subcommand(0, 1);
   const auto add = [&](const char* name, const char* help,
                        auto run) -> CLI::App& {
     CLI::App& command = *config.add_subcommand(name, help);
