@@ -125,7 +125,8 @@ class Demo {
 
  private:
   absl::Status StartServer(IfOrphaned if_orphaned) {
-    auto server = StartLocalServer(program_, directory_, if_orphaned);
+    auto server =
+        StartLocalServer(program_, directory_, {.if_orphaned = if_orphaned});
     if (server.ok()) server_ = *std::move(server);
     return server.status();
   }

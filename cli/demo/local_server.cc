@@ -50,11 +50,14 @@ TemporaryDirectory::~TemporaryDirectory() {
 
 absl::StatusOr<LocalServer> StartLocalServer(
     const std::filesystem::path& program,
-    const std::filesystem::path& directory, IfOrphaned if_orphaned) {
-  auto process =
-      ChildProcess::Start({program, "serve", "--grpc", "127.0.0.1:0", "--http",
-                           "127.0.0.1:0", "--data-dir", directory / "data"},
-                          directory / "server.log", if_orphaned);
+    const std::filesystem::path& directory, const LocalServerOptions& options) {
+  std::vector<std::string> command = {
+      program,  "serve",      "--grpc",     options.grpc,
+      "--http", options.http, "--data-dir", directory / "data"};
+  command.insert(command.end(), options.arguments.begin(),
+                 options.arguments.end());
+  auto process = ChildProcess::Start(
+      std::move(command), directory / "server.log", options.if_orphaned);
   if (!process.ok()) return process.status();
 
   LocalServer server{.process = *std::move(process)};

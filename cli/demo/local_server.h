@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "cli/demo/child_process.h"
@@ -31,7 +32,15 @@ class TemporaryDirectory {
   bool released_ = false;
 };
 
-// `berth serve` on free loopback ports. Destroying `process` is a kill -9.
+struct LocalServerOptions {
+  std::string grpc = "127.0.0.1:0";
+  std::string http = "127.0.0.1:0";
+  // Further ones for `berth serve`.
+  std::vector<std::string> arguments;
+  IfOrphaned if_orphaned = IfOrphaned::kDies;
+};
+
+// A running `berth serve`. Destroying `process` is a kill -9.
 struct LocalServer {
   std::unique_ptr<ChildProcess> process;
   // HOST:PORT.
@@ -43,7 +52,7 @@ struct LocalServer {
 absl::StatusOr<LocalServer> StartLocalServer(
     const std::filesystem::path& program,
     const std::filesystem::path& directory,
-    IfOrphaned if_orphaned = IfOrphaned::kDies);
+    const LocalServerOptions& options = {});
 
 }  // namespace berth
 

@@ -1,0 +1,246 @@
+// What all routes share: the router, and the server in front of it.
+#include <arpa/inet.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "admin/http/router.h"
+#include "admin/http/server.h"
+
+namespace berth {
+namespace {
+
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr char kOrigin[] = "https://ui.example";
+
+// GET /echo/{word} answers the word, and PUT /echo its body.
+Router EchoRouter(AccessPolicy policy) {
+  Router router(std::move(policy));
+  router.Add({.path = "/echo/{word}", .handler = [](const Call& call) {
+                if (call.path.at("word") == "throw") {
+                  throw std::runtime_error("thrown");
+                }
+                return HttpResponse{.body = call.path.at("word")};
+              }});
+  router.Add({.method = "PUT",
+              .path = "/echo",
+              .handler =
+                  [](const Call& call) {
+                    return HttpResponse{.body = call.request.body};
+                  },
+              .access = Route::Access::kAdmin});
+  return router;
+}
+
+class RouterTest : public testing::Test {
+ protected:
+  HttpResponse Ask(const std::string& method, const std::string& target,
+                   const HttpHeaders& headers = {}) const {
+    return router_.Handle(
+        {.method = method, .target = target, .headers = headers});
+  }
+
+  Router router_ =
+      EchoRouter({.admin_token = "secret", .cors_origins = {kOrigin}});
+};
+
+TEST_F(RouterTest, OnLoopbackOnlyALoopbackHostIsServed) {
+  for (const char* host :
+       {"localhost", "LocalHost:9080", "127.0.0.1:1", "[::1]", "[::1]:9080"}) {
+    EXPECT_EQ(Ask("GET", "/echo/a", {{"host", host}}).status, 200) << host;
+  }
+  for (const char* host : {"ui.example", "localhost.example:9080",
+                           "127.0.0.1.example", ":9080", "a@localhost"}) {
+    EXPECT_EQ(Ask("GET", "/echo/a", {{"Host", host}}).status, 403) << host;
+  }
+  router_ = EchoRouter({.loopback_only = false});
+  EXPECT_EQ(Ask("GET", "/echo/a", {{"Host", "ui.example"}}).status, 200);
+}
+
+TEST_F(RouterTest, OnlyANamedOriginGetsCorsHeaders) {
+  constexpr char kAllowed[] = "Access-Control-Allow-Origin";
+  const HttpResponse preflight =
+      Ask("OPTIONS", "/echo/a", {{"Origin", kOrigin}});
+  EXPECT_EQ(preflight.status, 204);
+  EXPECT_EQ(FindHeader(preflight.headers, kAllowed), kOrigin);
+  EXPECT_EQ(FindHeader(preflight.headers, "Access-Control-Allow-Methods"),
+            "GET, OPTIONS");
+  for (const char* origin : {"https://ui.example.org", "null", ""}) {
+    const HttpResponse response = Ask("GET", "/echo/a", {{"Origin", origin}});
+    EXPECT_EQ(FindHeader(response.headers, kAllowed), "") << origin;
+  }
+  EXPECT_TRUE(CheckOrigin(kOrigin).ok());
+  EXPECT_FALSE(CheckOrigin("*").ok());
+  EXPECT_FALSE(CheckOrigin("https://ui.example/").ok());
+}
+
+TEST_F(RouterTest, ChangeNeedsTheWholeToken) {
+  const auto status = [&](const char* value) {
+    return Ask("PUT", "/echo", {{"Authorization", value}}).status;
+  };
+  EXPECT_EQ(status("Bearer secret"), 200);
+  EXPECT_EQ(status("bearer secret"), 200);
+  for (const char* value : {"", "secret", "Bearer ", "Bearer secre",
+                            "Bearer secrets", "Bearer SECRET"}) {
+    EXPECT_EQ(status(value), 401) << value;
+  }
+  router_ = EchoRouter({.admin_token = ""});
+  EXPECT_EQ(status("Bearer "), 401);
+}
+
+TEST_F(RouterTest, PathIsSplitBeforeItIsDecoded) {
+  EXPECT_EQ(Ask("GET", "/echo/a%2Fb+c?x=1").body, "a/b+c");
+  EXPECT_EQ(Ask("GET", "/echo/a/b").status, 404);
+  EXPECT_EQ(Ask("GET", "/echo/100%").status, 400);
+  EXPECT_EQ(Ask("GET", "/echo/a?x=1&x=2").status, 400);
+  const HttpResponse wrong = Ask("DELETE", "/echo/a");
+  EXPECT_THAT(wrong.body, HasSubstr(R"("status_code":405)"));
+  EXPECT_EQ(FindHeader(wrong.headers, "Allow"), "GET, OPTIONS");
+}
+
+std::string Gunzip(std::string packed) {
+  std::string plain(65536, '\0');
+  z_stream stream = {.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                     .avail_in = static_cast<uInt>(packed.size()),
+                     .next_out = reinterpret_cast<Bytef*>(plain.data()),
+                     .avail_out = static_cast<uInt>(plain.size())};
+  EXPECT_EQ(inflateInit2(&stream, MAX_WBITS + 16), Z_OK);
+  EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
+  plain.resize(stream.total_out);
+  inflateEnd(&stream);
+  return plain;
+}
+
+TEST_F(RouterTest, BodyFrom1400BytesIsGzippedOnRequest) {
+  const std::string word(1400, 'w');
+  const auto get = [&](const std::string& text, const char* accepted) {
+    return Ask("GET", "/echo/" + text, {{"Accept-Encoding", accepted}});
+  };
+  const HttpResponse packed = get(word, "br, GZIP;q=0.5");
+  EXPECT_EQ(FindHeader(packed.headers, "Content-Encoding"), "gzip");
+  EXPECT_EQ(Gunzip(packed.body), word);
+  EXPECT_EQ(get(word, "gzip; q=0").body, word);
+  EXPECT_EQ(get(word, "").body, word);
+  EXPECT_EQ(get(word.substr(1), "gzip").body, word.substr(1));
+}
+
+// A connection to the test's server.
+class Socket {
+ public:
+  explicit Socket(uint16_t port) : socket_(socket(AF_INET, SOCK_STREAM, 0)) {
+    const timeval patience = {.tv_sec = 30};
+    setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+    const sockaddr_in address = {.sin_family = AF_INET,
+                                 .sin_port = htons(port),
+                                 .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    EXPECT_EQ(connect(socket_, reinterpret_cast<const sockaddr*>(&address),
+                      sizeof(address)),
+              0);
+  }
+  ~Socket() { close(socket_); }
+  Socket(const Socket&) = delete;
+  Socket& operator=(const Socket&) = delete;
+
+  // Reads up to `end`, or else until the server closes.
+  std::string Exchange(const std::string& request,
+                       const std::string& end = "") {
+    EXPECT_EQ(send(socket_, request.data(), request.size(), MSG_NOSIGNAL),
+              request.size());
+    std::string text;
+    char byte = 0;
+    while ((end.empty() || !text.ends_with(end)) &&
+           read(socket_, &byte, 1) == 1) {
+      text += byte;
+    }
+    return text;
+  }
+
+ private:
+  int socket_;
+};
+
+class HttpServerTest : public testing::Test {
+ protected:
+  static constexpr char kPut[] =
+      "PUT /echo HTTP/1.1\r\nConnection: close\r\n"
+      "Authorization: Bearer secret\r\n";
+
+  uint16_t Start(const HttpLimits& limits = {}) {
+    server_ = HttpServer::Listen({.host = "127.0.0.1"}, limits).value();
+    server_->Serve(
+        [this](const HttpRequest& request) { return router_.Handle(request); });
+    return server_->address().port;
+  }
+
+  const Router router_ = EchoRouter({.admin_token = "secret"});
+  std::unique_ptr<HttpServer> server_;
+};
+
+TEST_F(HttpServerTest, PipelinedRequestsAreAnsweredInOrderEvenIfOneThrows) {
+  EXPECT_THAT(Socket(Start()).Exchange(
+                  "GET /echo/first HTTP/1.1\r\n\r\n"
+                  "GET /echo/throw HTTP/1.1\r\n\r\n"
+                  "GET /echo/last HTTP/1.1\r\nConnection: close\r\n\r\n"),
+              AllOf(StartsWith("HTTP/1.1 200 "),
+                    HasSubstr("firstHTTP/1.1 500 "), EndsWith("\r\n\r\nlast")));
+}
+
+TEST_F(HttpServerTest, ChunkedBodyFollowsA100Continue) {
+  Socket socket(Start());
+  EXPECT_THAT(
+      socket.Exchange(absl::StrCat(kPut, "Expect: 100-continue\r\n",
+                                   "Transfer-Encoding: chunked\r\n\r\n"),
+                      "\r\n\r\n"),
+      StartsWith("HTTP/1.1 100 "));
+  EXPECT_THAT(socket.Exchange("2\r\nab\r\n1\r\nc\r\n0\r\n\r\n"),
+              EndsWith("\r\n\r\nabc"));
+}
+
+TEST_F(HttpServerTest, RequestPastALimitIsRefusedWithThatLimit) {
+  const uint16_t port = Start({.head_bytes = 1024, .body_bytes = 2048});
+  const auto put = [&](size_t bytes) {
+    return Socket(port).Exchange(absl::StrCat(
+        kPut, "Content-Length: ", bytes, "\r\n\r\n", std::string(bytes, 'b')));
+  };
+  EXPECT_THAT(put(2048), StartsWith("HTTP/1.1 200 "));
+  EXPECT_THAT(put(2049),
+              AllOf(StartsWith("HTTP/1.1 413 "), HasSubstr("2 KiB")));
+  EXPECT_THAT(Socket(port).Exchange(absl::StrCat(
+                  "GET /echo/", std::string(1024, 'w'), " HTTP/1.1\r\n\r\n")),
+              AllOf(StartsWith("HTTP/1.1 431 "), HasSubstr("1 KiB")));
+  std::string many = kPut;
+  while (many.size() < 100'000) many += "X-Padding: padding\r\n";
+  EXPECT_THAT(Socket(port).Exchange(many + "\r\n"),
+              StartsWith("HTTP/1.1 431 "));
+  EXPECT_THAT(Socket(port).Exchange("\x16\x03\x01 TLS\r\n\r\n"),
+              StartsWith("HTTP/1.1 400 "));
+}
+
+TEST_F(HttpServerTest, ConnectionPastTheLimitIsRefusedAndTheOthersGoOn) {
+  const uint16_t port = Start({.connections = 1});
+  Socket first(port);
+  EXPECT_THAT(Socket(port).Exchange(""),
+              AllOf(StartsWith("HTTP/1.1 503 "), HasSubstr("limit of 1 ")));
+  EXPECT_THAT(first.Exchange("GET /echo/word HTTP/1.1\r\n\r\n", "word"),
+              StartsWith("HTTP/1.1 200 "));
+}
+
+TEST_F(HttpServerTest, HalfSentRequestIsGivenUpOn) {
+  EXPECT_THAT(
+      Socket(Start({.patience = absl::Milliseconds(200)})).Exchange("GET /ec"),
+      StartsWith("HTTP/1.1 408 "));
+}
+
+}  // namespace
+}  // namespace berth
