@@ -4,3 +4,16 @@ berth_library(test_cluster
   harness/transcript.cc)
 target_link_libraries(berth_test_cluster PUBLIC berth_scheduler GTest::gmock)
 target_compile_options(berth_test_cluster PRIVATE -O0)
+
+berth_test(scheduler
+  SOURCES
+    allocations_test.cc
+    applications_test.cc
+    limits_test.cc
+    nodes_test.cc
+    ordering_test.cc
+    placement_test.cc
+    reload_property_test.cc
+    reload_test.cc
+    replay_test.cc
+  USES berth_test_cluster)

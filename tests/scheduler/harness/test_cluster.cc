@@ -167,6 +167,19 @@ void TestCluster::AddApp(const std::string& id, const std::string& queue,
   DropAcceptance(from, "accepted app " + id);
 }
 
+std::string TestCluster::Submit(const std::string& id, const std::string& queue,
+                                const AppOptions& options) {
+  const size_t from = heard_.size();
+  Send(MakeApp(id, queue, options));
+  if (heard_.size() == from + 1 &&
+      std::holds_alternative<ApplicationRejected>(heard_.back().reply)) {
+    heard_.pop_back();
+    return "rejected";
+  }
+  DropAcceptance(from, "accepted app " + id);
+  return app(id).queue;
+}
+
 void TestCluster::ChangeNode(const std::string& id, NodeAction action) {
   Send(NodeEntry{.id = id, .action = action});
 }
@@ -241,12 +254,20 @@ Partition& TestCluster::partition() {
   return *found;
 }
 
+bool TestCluster::HasQueue(const std::string& path) {
+  return ViewQueue(partition(), path).has_value();
+}
+
 std::string TestCluster::Usage(const std::string& path) {
   return FormatResource(queue(path).allocated);
 }
 
 std::string TestCluster::Pending(const std::string& path) {
   return FormatResource(queue(path).pending);
+}
+
+std::string TestCluster::Free(const std::string& node_id) {
+  return FormatResource(node(node_id).available);
 }
 
 std::string TestCluster::WhyPending(const std::string& app_id,

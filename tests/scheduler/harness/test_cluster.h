@@ -50,6 +50,11 @@ class TestCluster {
   void AddApp(const std::string& id, const std::string& queue = "root.default",
               const AppOptions& options = {});
 
+  // The path of the queue that takes the application, or `rejected`. Leaves the
+  // answer out of the transcript.
+  std::string Submit(const std::string& id, const std::string& queue,
+                     const AppOptions& options = {});
+
   void ChangeNode(const std::string& id, NodeAction action);
   void ResizeNode(const std::string& id, const std::string& capacity);
   void RemoveApp(const std::string& id);
@@ -81,9 +86,12 @@ class TestCluster {
   Partition& partition();
   ClusterContext& context() { return context_; }
 
+  bool HasQueue(const std::string& path);
   // Of a queue, as `vcore=2,memory=4Gi`.
   std::string Usage(const std::string& path = "root");
   std::string Pending(const std::string& path = "root");
+  // Of a node, in the same form.
+  std::string Free(const std::string& node_id);
   // What the ask waits for.
   std::string WhyPending(const std::string& app_id, const std::string& key);
   // The partition's queues, nodes, live applications, users and groups, without
