@@ -80,6 +80,20 @@ bool CheckFixedValue(const Link& link, bool has_parent,
   return true;
 }
 
+// Any text may name a tag, but those that shims send are like label keys. A
+// rule for another never matches, and nothing else would say so.
+void CheckTagName(const Link& link, Diagnostics& diagnostics) {
+  const std::string& name = link.rule.value;
+  if (std::ranges::all_of(name, absl::ascii_isgraph) &&
+      !absl::StrContains(".,;:", name.back())) {
+    return;
+  }
+  diagnostics.Warn(
+      link.value.at(), "the tag name ", Quoted(link.value.value->text),
+      " has a blank, a character outside ASCII or final punctuation; "
+      "the rule matches only a tag that is spelt so");
+}
+
 Link ReadLink(Field field, const Record& record, Diagnostics& diagnostics) {
   Link link = {.value = record["value"]};
   link.rule.create = ReadBool(record["create"], diagnostics).value_or(false);
@@ -100,6 +114,7 @@ Link ReadLink(Field field, const Record& record, Diagnostics& diagnostics) {
         kind == RuleKind::kTag ? "a tag, such as namespace" : "a queue");
   } else {
     link.rule.value = absl::AsciiStrToLower(*value);
+    if (kind == RuleKind::kTag) CheckTagName(link, diagnostics);
     link.sound = kind == RuleKind::kTag ||
                  CheckFixedValue(link, record["parent"].present(), diagnostics);
   }

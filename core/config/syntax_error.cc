@@ -25,13 +25,21 @@ absl::string_view RestOfLine(absl::string_view text, size_t at) {
   return text.substr(at, text.find_first_of("\r\n", at) - at);
 }
 
+// The last line before `line` that is neither blank nor a comment; else `line`.
+size_t LineBefore(absl::string_view text, size_t line) {
+  for (size_t start = line;;) {
+    const size_t last = text.substr(0, start).find_last_not_of(" \t\r\n");
+    if (last == kNone) return line;
+    start = LineStart(text, last);
+    if (text[text.find_first_not_of(' ', start)] != '#') return start;
+  }
+}
+
 // The first indenting tab, or no-break space outside a comment, on the line of
 // `at` or the one before, since the parser often stumbles a line late.
 size_t FindFalseBlank(absl::string_view text, size_t at) {
   const size_t line = LineStart(text, at);
-  const size_t before = text.substr(0, line).find_last_not_of(" \t\r\n");
-  for (const size_t start :
-       {before == kNone ? line : LineStart(text, before), line}) {
+  for (const size_t start : {LineBefore(text, line), line}) {
     const size_t first = text.find_first_not_of(' ', start);
     if (first == kNone) continue;
     const absl::string_view rest = RestOfLine(text, first);
@@ -102,6 +110,11 @@ void ReportSyntaxError(const SyntaxError& error, absl::string_view text,
     report(blank, text[blank] == '\t'
                       ? "a tab in the indentation; indent with spaces"
                       : "a no-break space (U+00A0); use plain spaces");
+  } else if (error.message == message::UNKNOWN_TOKEN && at > 0 &&
+             (text[at - 1] == '"' || text[at - 1] == '\'')) {
+    report(at,
+           "this character follows the closing quote; remove it, or move it "
+           "inside");
   } else {
     report(at, Explain(error.message));
   }

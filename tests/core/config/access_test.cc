@@ -158,6 +158,8 @@ TEST(RuleTest, WarnsOfSurprisesAndOfDifferencesFromYuniKorn) {
       {Rules("{name: fixed, value: »org}"), "never matches"},
       {Rules("{name: fixed, value: »'@recovery@', create: true}"), "reserved"},
       {Rules("{name: fixed, value: »rootless, create: true}"), "YuniKorn"},
+      {Rules("{name: tag, value: »namespace.}"), "final punctuation"},
+      {Rules("{name: tag, value: »ｎamespace}"), "outside ASCII"},
       {Rules("{name: fixed, value: »Big}"), "capitals"},
       {Rules("{name: user, parent: {name: fixed, value: »org}}"),
        "parent: true"},

@@ -148,6 +148,9 @@ TEST(ConfigSyntaxTest, ErrorNamesTheLikelySlip) {
   ExpectErrors({
       {"partitions:\n»\t- name: a\n", "tab"},
       {"partitions:\n  - name:»\u00A0x\n    queues: []\n", "no-break"},
+      {"partitions:\n  - name:»\u00A0x\n    # note\n    queues: []\n",
+       "no-break"},
+      {"partitions:\n  - name: 'x'»`\n", "follows the closing quote"},
       {"»\u00A0partitions: []\n", "no-break"},
       {"partitions:\n»% note\n  - queues: []\n", "a comment starts with"},
       {"»```yaml\npartitions: []\n```\n", "Markdown"},
