@@ -22,9 +22,10 @@ size_t Width(const std::string& cell) {
 }  // namespace
 
 std::string PrintableLines(absl::string_view text) {
-  return absl::StrJoin(
-      absl::StrSplit(text, '\n'), "\n",
-      [](std::string* out, absl::string_view line) { *out += Printable(line); });
+  return absl::StrJoin(absl::StrSplit(text, '\n'), "\n",
+                       [](std::string* out, absl::string_view line) {
+                         *out += Printable(line);
+                       });
 }
 
 std::string Count(size_t count, absl::string_view noun) {

@@ -10,7 +10,7 @@ namespace berth {
 
 absl::StatusOr<std::vector<Revision>> LoadRevisions(Database& database) {
   std::vector<Revision> revisions;
-  const absl::Status fault = database.Transact([&](SQLite::Database& sqlite) {
+  absl::Status fault = database.Transact([&](SQLite::Database& sqlite) {
     SQLite::Statement row(
         sqlite,
         "SELECT number, time_ms, source, rm, file_name, checksum, restores "
@@ -43,7 +43,7 @@ absl::StatusOr<std::vector<Revision>> LoadRevisions(Database& database) {
 absl::StatusOr<std::string> LoadRevisionText(Database& database,
                                              int64_t number) {
   std::optional<std::string> text;
-  const absl::Status fault = database.Transact([&](SQLite::Database& sqlite) {
+  absl::Status fault = database.Transact([&](SQLite::Database& sqlite) {
     SQLite::Statement row(sqlite,
                           "SELECT text FROM config_revisions "
                           "WHERE number = ? AND text IS NOT NULL");

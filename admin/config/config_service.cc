@@ -274,7 +274,7 @@ absl::StatusOr<ChangeOutcome> ConfigService::Change(Revision next,
   if (!dry_run) {
     next.number = number;
     next.time = absl::FromUnixMillis(absl::ToUnixMillis(absl::Now()));
-    const absl::Status fault = Commit(
+    absl::Status fault = Commit(
         next, file != nullptr ? absl::string_view(file->bytes) : "", queues);
     if (!fault.ok()) return fault;
     in_force_ = std::move(state);

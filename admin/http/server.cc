@@ -14,6 +14,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -148,7 +149,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
         return;
       }
       self->late_ = true;
-      self->socket_.cancel(error);
+      std::ignore = self->socket_.cancel(error);
     });
   }
 
@@ -307,6 +308,7 @@ class HttpServer::Listener {
  public:
   explicit Listener(const HttpLimits& limits) : shared_{.limits = limits} {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only if memory has run out.
   ~Listener() {
     workers_.stop();
     workers_.join();

@@ -34,7 +34,7 @@ absl::StatusOr<HttpResponse> ListLive(PartitionReader& reader,
                      absl::StrJoin(kLiveStates, ", ")));
   }
   JsonList list;
-  const absl::Status fault = reader.ReadEach<ApplicationView>(
+  absl::Status fault = reader.ReadEach<ApplicationView>(
       [&](Partition& partition) -> PartitionReader::Ids {
         if (!call.path.contains("queue")) return ApplicationIds(partition);
         const std::string& queue = call.path.at("queue");
@@ -62,7 +62,7 @@ absl::StatusOr<HttpResponse> ListByState(PartitionReader& reader,
         "the state ", Quoted(state), " is not active, rejected or completed"));
   }
   std::vector<std::shared_ptr<const ApplicationView>> ended;
-  const absl::Status fault = reader.Read(
+  absl::Status fault = reader.Read(
       [&](Partition& partition) { ended = ViewEndedApplications(partition); });
   if (!fault.ok()) return fault;
   JsonList list;
@@ -77,7 +77,7 @@ absl::StatusOr<HttpResponse> ListByState(PartitionReader& reader,
 
 absl::StatusOr<HttpResponse> ListOfQueue(PartitionReader& reader,
                                          const Call& call) {
-  const absl::Status fault = CheckQueuePath(call.path.at("queue"));
+  absl::Status fault = CheckQueuePath(call.path.at("queue"));
   if (!fault.ok()) return fault;
   if (const auto state = call.path.find("state");
       state != call.path.end() &&

@@ -50,7 +50,7 @@ HttpResponse ListPartitions(ClusterAdmin& cluster) {
 absl::StatusOr<HttpResponse> ListRules(PartitionReader& reader,
                                        const Call& /*call*/) {
   std::shared_ptr<const PartitionConfig> config;
-  const absl::Status fault =
+  absl::Status fault =
       reader.Read([&](Partition& partition) { config = partition.config; });
   if (!fault.ok()) return fault;
   JsonList list;

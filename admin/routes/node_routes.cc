@@ -33,7 +33,7 @@ absl::StatusOr<HttpResponse> ShowNode(PartitionReader& reader,
                                       const Call& call) {
   const std::string& id = call.path.at("node");
   std::optional<NodeView> node;
-  const absl::Status fault = reader.Read(
+  absl::Status fault = reader.Read(
       [&](Partition& partition) { node = ViewNode(partition, id); });
   if (!fault.ok()) return fault;
   if (!node.has_value()) return reader.Lacks("node", id);

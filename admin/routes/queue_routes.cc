@@ -35,7 +35,7 @@ absl::StatusOr<HttpResponse> ShowSubtree(PartitionReader& reader,
                                          const std::string& top) {
   const std::string prefix = top + ".";
   QueuesByPath queues;
-  const absl::Status fault = reader.ReadEach<QueueView>(
+  absl::Status fault = reader.ReadEach<QueueView>(
       [&](Partition& partition) {
         std::vector<std::string> paths = QueuePaths(partition);
         std::erase_if(paths, [&](const std::string& path) {
@@ -44,7 +44,7 @@ absl::StatusOr<HttpResponse> ShowSubtree(PartitionReader& reader,
         return paths;
       },
       ViewQueue,
-      [&](QueueView queue) {
+      [&](QueueView&& queue) {
         std::string path = queue.path;
         queues.emplace(std::move(path), std::move(queue));
       });
@@ -66,7 +66,7 @@ absl::StatusOr<HttpResponse> ShowQueue(PartitionReader& reader,
     return ShowSubtree(reader, absl::AsciiStrToLower(path));
   }
   std::optional<QueueView> queue;
-  const absl::Status fault = reader.Read(
+  absl::Status fault = reader.Read(
       [&](Partition& partition) { queue = ViewQueue(partition, path); });
   if (!fault.ok()) return fault;
   if (!queue.has_value()) return reader.Lacks("queue", path);

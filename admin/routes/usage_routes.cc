@@ -31,7 +31,7 @@ template <const ConsumerKind& kKind>
 absl::StatusOr<HttpResponse> List(PartitionReader& reader,
                                   const Call& /*call*/) {
   std::vector<ConsumerView> consumers;
-  const absl::Status fault = reader.Read(
+  absl::Status fault = reader.Read(
       [&](Partition& partition) { consumers = kKind.view(partition); });
   if (!fault.ok()) return fault;
   JsonList list;
@@ -42,7 +42,7 @@ absl::StatusOr<HttpResponse> List(PartitionReader& reader,
 template <const ConsumerKind& kKind>
 absl::StatusOr<HttpResponse> Show(PartitionReader& reader, const Call& call) {
   std::vector<ConsumerView> consumers;
-  const absl::Status fault = reader.Read(
+  absl::Status fault = reader.Read(
       [&](Partition& partition) { consumers = kKind.view(partition); });
   if (!fault.ok()) return fault;
   // Whatever the list shows can be looked up, such as the group `*`.

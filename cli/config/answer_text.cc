@@ -25,9 +25,8 @@ std::string TimeText(const JsonView& nanos) {
 }
 
 std::string RestoredText(const JsonView& restores) {
-  return restores.Number() == 0
-             ? "the shims' own queues"
-             : absl::StrCat("revision ", restores.Number());
+  return restores.Number() == 0 ? "the shims' own queues"
+                                : absl::StrCat("revision ", restores.Number());
 }
 
 std::string ChangeText(const JsonView& change) {
@@ -80,14 +79,16 @@ std::string EffectsText(const JsonView& outcome) {
   }
   if (outcome["changes"].List().empty()) text += "No queue changes.\n";
   if (!outcome["excesses"].List().empty()) {
-    text += "What is over a limit keeps running; nothing new starts there "
-            "until it fits.\n";
+    text +=
+        "What is over a limit keeps running; nothing new starts there "
+        "until it fits.\n";
   }
   return text;
 }
 
 std::string VerdictText(const JsonView& outcome) {
-  if (outcome["unchanged"].Flag()) return "These queues are in force already.\n";
+  if (outcome["unchanged"].Flag())
+    return "These queues are in force already.\n";
   const std::string rm = outcome["rm"].Text();
   const std::string scope = rm.empty() ? "" : " for RM " + Printable(rm);
   const int64_t revision = outcome["revision"].Number();
@@ -110,11 +111,10 @@ std::string OwnerText(const JsonView& standing) {
     return absl::StrCat("the queues that the shim of RM ",
                         Quoted(standing["rm"].Text()), " sent");
   }
-  return absl::StrFormat("an administrator's revision %d (%s %s, %s)",
-                         revision["number"].Number(),
-                         Printable(revision["source"].Text()),
-                         Quoted(revision["file"].Text()),
-                         TimeText(revision["time"]));
+  return absl::StrFormat(
+      "an administrator's revision %d (%s %s, %s)", revision["number"].Number(),
+      Printable(revision["source"].Text()), Quoted(revision["file"].Text()),
+      TimeText(revision["time"]));
 }
 
 }  // namespace
@@ -135,7 +135,7 @@ std::string DescribeOutcome(const JsonView& outcome) {
 }
 
 std::string DescribeShown(const JsonView& shown) {
-  std::string text = absl::StrCat(kComment, "this is ", OwnerText(shown), "\n");
+  std::string text = absl::StrCat(kComment, "shown: ", OwnerText(shown), "\n");
   for (const JsonView& standing : shown["inForce"].List()) {
     const std::string rm = standing["rm"].Text();
     const JsonView revision = standing["revision"];
@@ -163,14 +163,13 @@ std::string DescribeHistory(const JsonView& revisions) {
       {"REVISION", "TIME", "SOURCE", "RM", "IN FORCE", "CHECKSUM", "CONTENT"}};
   for (const JsonView& revision : revisions.List()) {
     const JsonView restores = revision["restores"];
-    rows.push_back(
-        {absl::StrCat(revision["number"].Number()), TimeText(revision["time"]),
-         revision["source"].Text(),
-         revision["rm"].present() ? revision["rm"].Text() : "(all)",
-         revision["inForce"].Flag() ? "yes" : "",
-         revision["checksum"].Text().substr(0, 12),
-         restores.present() ? "back to " + RestoredText(restores)
-                            : revision["file"].Text()});
+    rows.push_back({absl::StrCat(revision["number"].Number()),
+                    TimeText(revision["time"]), revision["source"].Text(),
+                    revision["rm"].present() ? revision["rm"].Text() : "(all)",
+                    revision["inForce"].Flag() ? "yes" : "",
+                    revision["checksum"].Text().substr(0, 12),
+                    restores.present() ? "back to " + RestoredText(restores)
+                                       : revision["file"].Text()});
   }
   if (rows.size() == 1) return "No revisions: each shim has its own queues.\n";
   return FormatColumns(std::move(rows));

@@ -25,12 +25,12 @@ std::string Summarize(const std::string& name, const ConfigReport& report) {
   for (const PartitionConfig& partition : report.config->partitions) {
     queues += CountQueues(partition.root);
   }
-  return absl::StrFormat(
-      "%s is valid: %s, %s%s\n", Printable(name),
-      Count(report.config->partitions.size(), "partition"),
-      Count(queues, "queue"),
-      report.warnings.empty() ? ""
-                              : ", " + Count(report.warnings.size(), "warning"));
+  return absl::StrFormat("%s is valid: %s, %s%s\n", Printable(name),
+                         Count(report.config->partitions.size(), "partition"),
+                         Count(queues, "queue"),
+                         report.warnings.empty()
+                             ? ""
+                             : ", " + Count(report.warnings.size(), "warning"));
 }
 
 std::string AsJson(const ConfigReport& report,
@@ -63,13 +63,15 @@ absl::Status CheckConfig(const ConfigOptions& options) {
   const std::string name = options.FileName();
   const ConfigReport report = ReadQueuesFile(*bytes, name);
   if (!options.json()) {
-    for (const std::string& line : report.warnings) PrintNote("warning: " + line);
+    for (const std::string& line : report.warnings)
+      PrintNote("warning: " + line);
     for (const std::string& line : report.errors) PrintNote(line);
   }
   if (report.config == nullptr) {
     absl::Status result = absl::InvalidArgumentError(absl::StrCat(
         Printable(name), " has ", Count(report.errors.size(), "error")));
-    if (options.json()) result.Update(PrintResult(AsJson(report, std::nullopt)));
+    if (options.json())
+      result.Update(PrintResult(AsJson(report, std::nullopt)));
     return result;
   }
 

@@ -20,8 +20,9 @@ absl::Status CheckTag(const std::string& text) {
 
 void AddFile(CLI::App& command, ConfigOptions& options) {
   command
-      .add_option("FILE", options.file,
-                  "A queues.yaml, ConfigMap or Helm values; - is standard input")
+      .add_option(
+          "FILE", options.file,
+          "A queues.yaml, ConfigMap or Helm values; - is standard input")
       ->type_name("")
       ->required()
       ->check(NotEmpty());
@@ -96,7 +97,8 @@ void AddConfigCommand(CLI::App& app, Action& chosen) {
   const auto add = [&](const char* name, const char* help,
                        auto run) -> CLI::App& {
     CLI::App& command = *config.add_subcommand(name, help);
-    command.add_option("-o,--output", options->output, "The form of the result")
+    command
+        .add_option("-o,--output", options->output, "The form of the result")
         ->type_name("FORM")
         ->check(CLI::IsMember({"text", "json"}));
     command.callback([&chosen, options, run] {

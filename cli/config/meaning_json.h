@@ -8,9 +8,9 @@
 
 namespace berth {
 
-// What a file has been understood to say, a partition each: with defaults filled
-// in, properties inherited and amounts in the units of the REST API. Two files
-// that give the same here give the same behaviour.
+// What a file has been understood to say, a partition each: with defaults
+// filled in, properties inherited and amounts in the units of the REST API. Two
+// files that give the same here give the same behaviour.
 std::vector<JsonObject> MeaningJson(const Config& config);
 
 }  // namespace berth

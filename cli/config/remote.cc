@@ -52,9 +52,10 @@ absl::Status Report(const absl::StatusOr<JsonReply>& reply,
 absl::Status ApplyConfig(const ConfigOptions& options) {
   absl::StatusOr<std::string> bytes = options.ReadFile();
   if (!bytes.ok()) return bytes.status();
-  return Report(HttpClient(options.server)
-                    .CallAsAdmin("PUT", TargetOf("", options), *std::move(bytes)),
-                options, DescribeOutcome);
+  return Report(
+      HttpClient(options.server)
+          .CallAsAdmin("PUT", TargetOf("", options), *std::move(bytes)),
+      options, DescribeOutcome);
 }
 
 absl::Status RollBackConfig(const ConfigOptions& options) {

@@ -31,9 +31,9 @@ NewApplication Imagine(const TrialOptions& options) {
       .tags = {tags.begin(), tags.end()}};
   const std::string* force =
       FindTagIgnoringCase(application.tags, "application.create.force");
-  application.forced =
-      force != nullptr && (absl::EqualsIgnoreCase(*force, "true") ||
-                           absl::EqualsIgnoreCase(*force, "t") || *force == "1");
+  application.forced = force != nullptr &&
+                       (absl::EqualsIgnoreCase(*force, "true") ||
+                        absl::EqualsIgnoreCase(*force, "t") || *force == "1");
   return application;
 }
 
@@ -62,10 +62,10 @@ absl::Status NoSuchPartition(const Config& config, const std::string& name) {
   for (const PartitionConfig& partition : config.partitions) {
     names.push_back(Quoted(partition.name));
   }
-  return absl::NotFoundError(absl::StrCat(
-      "the file has no partition ", Quoted(name),
-      names.empty() ? "" : "; give --partition one of ",
-      absl::StrJoin(names, ", ")));
+  return absl::NotFoundError(
+      absl::StrCat("the file has no partition ", Quoted(name),
+                   names.empty() ? "" : "; give --partition one of ",
+                   absl::StrJoin(names, ", ")));
 }
 
 }  // namespace
@@ -82,18 +82,21 @@ absl::StatusOr<Trial> TryPlacement(std::shared_ptr<const Config> config,
   NewApplication application = Imagine(options);
   fault = CheckEntry(application);
   if (fault.ok()) fault = FillGroups(partition->config->resolver, application);
-  return Trial{.submitter = application.submitter,
-               .placement = fault.ok()
-                                ? FindPlacement(*partition, application)
-                                : Placement{.steps = {std::string(fault.message())}}};
+  return Trial{
+      .submitter = application.submitter,
+      .placement = fault.ok()
+                       ? FindPlacement(*partition, application)
+                       : Placement{.steps = {std::string(fault.message())}}};
 }
 
 std::string DescribeTrial(const Trial& trial) {
   const Placement& placement = trial.placement;
-  std::string text = "An application of user " + Printable(trial.submitter.user);
+  std::string text =
+      "An application of user " + Printable(trial.submitter.user);
   if (!trial.submitter.groups.empty()) {
     absl::StrAppend(&text, " (groups: ",
-                    Printable(absl::StrJoin(trial.submitter.groups, ", ")), ")");
+                    Printable(absl::StrJoin(trial.submitter.groups, ", ")),
+                    ")");
   }
   if (placement.queue.has_value()) {
     absl::StrAppend(&text, " would land in ", *placement.queue,

@@ -132,7 +132,7 @@ class Demo {
   }
 
   absl::Status Connect() {
-    const absl::Status status = shim_.Connect(server_.grpc);
+    absl::Status status = shim_.Connect(server_.grpc);
     return status.ok() ? UpdateBooks() : status;
   }
 

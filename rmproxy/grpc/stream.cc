@@ -47,7 +47,7 @@ void Stream::OnReadDone(bool ok) {
     if (board_ == nullptr) return End(absl::OkStatus());
     return board_->NoteHalfClosed(lane_, *this);
   }
-  const absl::Status status =
+  absl::Status status =
       lane_ == Lane::kAllocations    ? Receive<si::v1::AllocationRequest>()
       : lane_ == Lane::kApplications ? Receive<si::v1::ApplicationRequest>()
                                      : Receive<si::v1::NodeRequest>();

@@ -83,8 +83,7 @@ absl::Status Switchboard::Send(Decoded request,
   std::unique_lock lock(mutex_);
   if (mailbox_ == nullptr)
     return absl::FailedPreconditionError("the rmID must register again");
-  const absl::Status status =
-      mailbox_->Send(std::move(request.event), request.bytes);
+  absl::Status status = mailbox_->Send(std::move(request.event), request.bytes);
   // What crosses a new registration belongs to the old one, and goes with it.
   if (!status.ok() && !(registering_ && absl::IsAborted(status))) return status;
   if (!mailbox_->HasRoom(read_next)) return absl::OkStatus();
