@@ -67,7 +67,7 @@ absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::Register(
   Registration registration{.rm = request.rmid(),
                             .build_info = DecodeTags(request.buildinfo()),
                             .extra_config = DecodeTags(request.extraconfig())};
-  const std::shared_ptr<Mailbox> mailbox = dispatcher_->NewMailbox(delivery);
+  std::shared_ptr<Mailbox> mailbox = dispatcher_->NewMailbox(delivery);
   absl::Status status;
   // All on the loop, so that the last of two registrations wins everywhere.
   loop_->Call([&] {
