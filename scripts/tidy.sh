@@ -44,11 +44,13 @@ find_stale() {
     echo "$(cksum <<<"$compiler" | cut -d ' ' -f 1) ${key%% *}:$1"
 }
 
-# Checks the file $2 with the flags of the unit $1, given as KEY:FILE.
+# Checks the file $2 with the flags of the unit $1, given as KEY:FILE. g++ has
+# looked for deprecated calls; clang would also object to std::stable_sort's own.
 tidy() {
   local compiler
   compiler=$(compiler_of "${1#*:}")
-  eval "clang-tidy-19 --quiet --config-file=.clang-tidy \"\$2\" -- ${compiler#* }" 2>&1
+  eval "clang-tidy-19 --quiet --config-file=.clang-tidy \"\$2\" -- ${compiler#* }" \
+    -Wno-deprecated-declarations 2>&1
 }
 
 check_alone() {

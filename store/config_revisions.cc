@@ -29,8 +29,9 @@ absl::StatusOr<std::vector<Revision>> LoadRevisions(Database& database) {
   if (!fault.ok()) return fault;
   int64_t expected = 0;
   for (const Revision& revision : revisions) {
+    ++expected;
     const int64_t restores = revision.restores.value_or(0);
-    if (revision.number != ++expected || restores < 0 || restores >= expected) {
+    if (revision.number != expected || restores < 0 || restores >= expected) {
       return absl::DataLossError(
           absl::StrCat("configuration revision ", expected,
                        " is missing from the database or damaged; restore it "
