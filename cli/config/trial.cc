@@ -70,7 +70,7 @@ absl::Status NoSuchPartition(const Config& config, const std::string& name) {
 
 }  // namespace
 
-absl::StatusOr<Trial> TryPlacement(std::shared_ptr<const Config> config,
+absl::StatusOr<Trial> TryPlacement(const std::shared_ptr<const Config>& config,
                                    const TrialOptions& options) {
   ClusterContext context;
   absl::Status fault =

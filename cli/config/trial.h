@@ -21,7 +21,7 @@ struct Trial {
 
 // Fails if there is no such partition. An application that would be rejected
 // is no failure: its placement has no queue, and its last step says why.
-absl::StatusOr<Trial> TryPlacement(std::shared_ptr<const Config> config,
+absl::StatusOr<Trial> TryPlacement(const std::shared_ptr<const Config>& config,
                                    const TrialOptions& options);
 
 std::string DescribeTrial(const Trial& trial);

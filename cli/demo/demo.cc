@@ -127,8 +127,9 @@ class Demo {
   absl::Status StartServer(IfOrphaned if_orphaned) {
     auto server =
         StartLocalServer(program_, directory_, {.if_orphaned = if_orphaned});
-    if (server.ok()) server_ = *std::move(server);
-    return server.status();
+    if (!server.ok()) return server.status();
+    server_ = *std::move(server);
+    return absl::OkStatus();
   }
 
   absl::Status Connect() {
