@@ -54,8 +54,11 @@ absl::Status NotRegistered(const std::string& rm) {
       Quoted(rm)));
 }
 
-Dispatcher::Dispatcher(Executor& executor, LookUpUser look_up_user)
-    : executor_(executor), look_up_user_(std::move(look_up_user)) {}
+Dispatcher::Dispatcher(Executor& executor, LookUpUser look_up_user,
+                       SchedulerOptions options)
+    : executor_(executor),
+      look_up_user_(std::move(look_up_user)),
+      cluster_(options) {}
 
 Dispatcher::~Dispatcher() {
   for (auto& client : clients_) {

@@ -33,7 +33,8 @@ class Dispatcher {
   using LookUpUser =
       std::function<void(std::string user, std::weak_ptr<Mailbox>)>;
 
-  Dispatcher(Executor& executor, LookUpUser look_up_user);
+  Dispatcher(Executor& executor, LookUpUser look_up_user,
+             SchedulerOptions options = {});
   ~Dispatcher();
 
   // For Register(). Any thread may call this.

@@ -36,7 +36,7 @@ Label LabelOf(const AllocationRejected& reply) {
           Echoed(reply.application) + Echoed(reply.key) + reply.reason.size()};
 }
 Label LabelOf(const Released& reply) {
-  return {Lane::kAllocations, 3,
+  return {Lane::kAllocations, reply.counted_ask ? 4 : 3,
           reply.partition.size() + reply.application.size() + reply.key.size() +
               2 * reply.id.size()};
 }

@@ -33,10 +33,11 @@ Dispatcher::LookUpUser LookUpWith(GroupResolver& resolver) {
 
 }  // namespace
 
-RmProxy::RmProxy()
+RmProxy::RmProxy(SchedulerOptions options)
     : loop_(std::make_unique<EventLoop>("berth-loop")),
       resolver_(std::make_unique<GroupResolver>()),
-      dispatcher_(std::make_unique<Dispatcher>(*loop_, LookUpWith(*resolver_))),
+      dispatcher_(std::make_unique<Dispatcher>(*loop_, LookUpWith(*resolver_),
+                                               options)),
       admin_(*loop_, *dispatcher_) {}
 
 // Callbacks may still call in, so the loop runs until they have all returned.

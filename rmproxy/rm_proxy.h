@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "rmproxy/cluster_admin.h"
 #include "rmproxy/mailbox.h"
+#include "scheduler/options.h"
 #include "si-proto/scheduler_api.h"
 
 namespace berth {
@@ -25,7 +26,7 @@ class GroupResolver;
 // be called from one.
 class RmProxy final : public SchedulerApi {
  public:
-  RmProxy();
+  explicit RmProxy(SchedulerOptions options = {});
   ~RmProxy() override;
 
   absl::Status RegisterResourceManager(

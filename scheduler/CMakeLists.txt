@@ -7,27 +7,47 @@ berth_library(scheduler
   asks/allocation_entries.cc
   asks/backlog.cc
   asks/backlog_search.cc
+  asks/counted_asks.cc
   asks/obstacle.cc
   asks/order.cc
+  asks/parking.cc
   asks/releases.cc
   asks/shape.cc
   asks/waiting_replays.cc
+  carry_out.cc
   cluster_context.cc
   decide.cc
   entry_checks.cc
   events.cc
+  gangs/gangs.cc
+  gangs/replacement.cc
+  gangs/timeout.cc
+  gangs/trial.cc
   ledger.cc
   nodes/node_entries.cc
   nodes/node_index.cc
+  nodes/selector.cc
   output.cc
   overflow.cc
+  preemption/above_maximum.cc
+  preemption/between_queues.cc
+  preemption/for_required_node.cc
+  preemption/laws.cc
+  preemption/lenders.cc
+  preemption/overruns.cc
+  preemption/prospects.cc
+  preemption/victims.cc
   queues/account.cc
   queues/placement.cc
   queues/queue_tree.cc
+  reservations/choose_nodes.cc
+  reservations/reservations.cc
   resource_manager.cc
+  timers.cc
   views/config_changes.cc
   views/invariants.cc
   views/preview.cc
   views/usage_views.cc
-  views/views.cc)
-target_link_libraries(berth_scheduler PUBLIC berth_core)
+  views/views.cc
+  views/waits.cc)
+target_link_libraries(berth_scheduler PUBLIC berth_core absl::int128)

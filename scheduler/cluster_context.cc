@@ -11,7 +11,7 @@
 
 namespace berth {
 
-ClusterContext::ClusterContext() = default;
+ClusterContext::ClusterContext(SchedulerOptions options) : options_(options) {}
 ClusterContext::~ClusterContext() = default;
 
 absl::Status ClusterContext::Register(Registration registration,
@@ -26,7 +26,7 @@ absl::Status ClusterContext::Register(Registration registration,
   }
   const std::shared_ptr<const Config> config = registration.config;
   auto manager =
-      std::make_unique<ResourceManager>(std::move(registration), now);
+      std::make_unique<ResourceManager>(std::move(registration), options_, now);
   if (absl::Status fault = manager->CheckReload(*config); !fault.ok())
     return fault;
   manager->Reload(config, now);

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 #include "core/config/config.h"
 #include "scheduler/events.h"
+#include "scheduler/options.h"
 #include "scheduler/output.h"
 
 namespace berth {
@@ -34,7 +35,7 @@ struct Registration {
 // Register() and FindRegistration(), `rm` must be registered.
 class ClusterContext {
  public:
-  ClusterContext();
+  explicit ClusterContext(SchedulerOptions options = {});
   ~ClusterContext();
 
   // Makes the RM's partitions, in place of all that it had. A failure changes
@@ -81,6 +82,7 @@ class ClusterContext {
   ResourceManager* Find(absl::string_view rm) const;
   ResourceManager& Get(absl::string_view rm) const;
 
+  SchedulerOptions options_;
   std::vector<std::unique_ptr<ResourceManager>> managers_;
 };
 

@@ -1,64 +1,201 @@
 #include "scheduler/decide.h"
 
-#include <memory>
-#include <string>
 #include <utility>
-#include <variant>
 
-#include "absl/strings/str_cat.h"
-#include "scheduler/applications/lifecycle.h"
-#include "scheduler/asks/allocation_entries.h"
+#include "scheduler/asks/members.h"
+#include "scheduler/carry_out.h"
+#include "scheduler/gangs/replacement.h"
+#include "scheduler/gangs/trial.h"
+#include "scheduler/preemption/between_queues.h"
+#include "scheduler/preemption/for_required_node.h"
+#include "scheduler/reservations/choose_nodes.h"
+#include "scheduler/timers.h"
 
 namespace berth {
+
 namespace {
 
-// The time of registration keeps it apart from the ids of an earlier life,
-// which the shim may still replay.
-std::string NewId(const Partition& partition, const Allocation& allocation) {
-  std::string id =
-      absl::StrCat(absl::Hex(absl::ToUnixNanos(partition.registered)), "-",
-                   absl::Hex(allocation.arrival));
-  while (allocation.application->allocations.FindById(id) != nullptr) id += '+';
-  return id;
+// Each function here returns a decision, or else parks what it was given.
+using Outcome = std::optional<Decision>;
+
+// Whether one placeholder alone could be placed.
+bool FindsRoomForOne(Partition& partition, AskGroup& group) {
+  const std::optional<std::vector<Obstacle>> obstacles =
+      TryEachAlone(partition, group);
+  if (!obstacles.has_value()) return true;
+  for (const Obstacle& obstacle : *obstacles)
+    partition.backlog.Park(group, obstacle);
+  return false;
 }
 
-// An ask of the newer dialect becomes its own allocation. One of the older
-// dialect yields a new allocation, and goes with the last.
-void Place(const Step& step, Allocation& ask, Node& node) {
-  Partition& partition = step.partition;
-  Application& application = *ask.application;
-  Allocation* allocation = &ask;
-  if (ask.dialect == Dialect::kAsks) {
-    auto copy = std::make_unique<Allocation>(ask);
-    copy->remaining = 0;
-    copy->arrival = ++partition.arrivals;
-    copy->id = NewId(partition, *copy);
-    allocation = &application.allocations.AddCounted(std::move(copy));
+// Sets `lacks_nodes` if the group is within its quota and could have no nodes.
+Outcome TryToPlaceGang(Partition& partition, AskGroup& group,
+                       bool& lacks_nodes) {
+  const Gang& gang = *group.application->gang;
+  if (!gang.deadline.has_value() && FindsRoomForOne(partition, group)) {
+    return StartGangClock{group.application};
   }
-  allocation->placed_at = step.now;
-  partition.ledger.Place(ask, *allocation, node);
-  if (allocation != &ask && ask.remaining == 0)
-    application.allocations.Remove(ask);
-  SendPlaced(step, *allocation);
-  NoteAllocation(step, application);
+  if (!gang.IsComplete()) return std::nullopt;
+  auto outcome = TryGang(partition, group);
+  if (auto* nodes = std::get_if<std::vector<Node*>>(&outcome)) {
+    return PlaceGang{&group.first(), std::move(*nodes)};
+  }
+  lacks_nodes = std::get<Obstacle>(outcome).kind == Obstacle::Kind::kNoNode;
+  partition.backlog.Park(group, std::get<Obstacle>(outcome));
+  return std::nullopt;
+}
+
+Outcome TryToPlace(Partition& partition, AskGroup& group, bool& lacks_nodes) {
+  if (group.role == Role::kGang)
+    return TryToPlaceGang(partition, group, lacks_nodes);
+  const std::variant<Node*, Obstacle> outcome =
+      TryAsk(partition, group.first());
+  if (Node* const* node = std::get_if<Node*>(&outcome))
+    return PlaceAsk{&group.first(), *node};
+  lacks_nodes = std::get<Obstacle>(outcome).kind == Obstacle::Kind::kNoNode;
+  partition.backlog.Park(group, std::get<Obstacle>(outcome));
+  return std::nullopt;
+}
+
+Outcome ReserveNodes(Partition& partition, AskGroup& group, Ground ground) {
+  if (auto nodes = ChooseNodesToReserve(partition, group)) {
+    return Reserve{&group.first(), ground, *std::move(nodes)};
+  }
+  partition.backlog.Park(group, {.kind = Obstacle::Kind::kNoNodeToReserve});
+  return std::nullopt;
+}
+
+bool IsPinned(const AskGroup& group) {
+  return group.role != Role::kGang && group.first().shape->pinned();
+}
+
+bool MustWaitForItsTurn(const Partition& partition, const AskGroup& group) {
+  return group.role == Role::kGang && partition.reservations.gang_holds();
+}
+
+// For a group that lacks only nodes.
+Outcome TryToReserve(Partition& partition, AskGroup& group) {
+  Allocation& ask = group.first();
+  if (IsPinned(group)) {
+    Node* node = partition.FindNode(ask.shape->terms.required_node);
+    if (node == nullptr || !Covers(*node, *ask.shape)) return std::nullopt;
+    return Reserve{&ask, Ground::kRequiredNode, {node}};
+  }
+  if (!Backlog::MayReserve(group) || MustWaitForItsTurn(partition, group))
+    return std::nullopt;
+  if (const auto full = CheckRootHeadroom(partition.root, TotalOf(group),
+                                          Standing::kOrdinary)) {
+    partition.backlog.Park(group, *full);
+    return std::nullopt;
+  }
+  return ReserveNodes(partition, group, Ground::kFragments);
+}
+
+Outcome TryToPreempt(Partition& partition, AskGroup& group, absl::Time now) {
+  if (!partition.backlog.MayPreempt(group)) return std::nullopt;
+  if (auto plan = IsPinned(group)
+                      ? PlanForRequiredNode(partition, group.first())
+                      : PlanBetweenQueues(partition, group)) {
+    return *std::move(plan);
+  }
+  if (group.tried_in != 0) partition.retries.NoteRetry(now);
+  partition.backlog.NoteFailedPreemption(group);
+  return std::nullopt;
+}
+
+// Gives an earlier ask that `later` would overtake on `node` its reservation.
+Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
+                         const Node& node) {
+  const auto could_use_node = [&](const AskGroup& group) {
+    if (MustWaitForItsTurn(partition, group) || !CoversAnyMember(node, group))
+      return false;
+    // One that only root's headroom holds back has no use for a reservation.
+    return group.role == Role::kGang ||
+           partition.node_index.FindNode(*group.first().shape) == nullptr;
+  };
+  while (AskGroup* group = partition.backlog.FindOvertaken(
+             partition.root, later, node, could_use_node)) {
+    if (const auto obstacle = CheckQuota(*group->application, TotalOf(*group),
+                                         Standing::kOrdinary)) {
+      partition.backlog.Park(*group, *obstacle);
+    } else if (Outcome reserved =
+                   ReserveNodes(partition, *group, Ground::kOvertaken)) {
+      return reserved;
+    }
+  }
+  return std::nullopt;
+}
+
+Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
+                         const Decision& decision) {
+  if (const auto* single = std::get_if<PlaceAsk>(&decision)) {
+    return ProtectOvertaken(partition, later, *single->node);
+  }
+  if (const auto* gang = std::get_if<PlaceGang>(&decision)) {
+    for (const Node* node : gang->nodes) {
+      if (Outcome reserved = ProtectOvertaken(partition, later, *node))
+        return reserved;
+    }
+  }
+  return std::nullopt;
+}
+
+// Step 3, for one group.
+Outcome Visit(Partition& partition, AskGroup& group, absl::Time now) {
+  if (group.reservation == nullptr) {
+    bool lacks_nodes = false;
+    if (Outcome placed = TryToPlace(partition, group, lacks_nodes)) {
+      Outcome reserved = ProtectOvertaken(partition, group, *placed);
+      return reserved.has_value() ? std::move(reserved) : std::move(placed);
+    }
+    if (Outcome reserved =
+            lacks_nodes ? TryToReserve(partition, group) : std::nullopt)
+      return reserved;
+  }
+  return TryToPreempt(partition, group, now);
 }
 
 }  // namespace
 
-bool Decide(const Step& step, int64_t steps) {
-  Partition& partition = step.partition;
-  for (; steps > 0; --steps) {
-    Allocation* ask = partition.backlog.Next(partition.root);
-    if (ask == nullptr) return true;
-    const std::variant<Node*, Obstacle> outcome =
-        TryAsk(*ask, partition.node_index);
-    if (Node* const* node = std::get_if<Node*>(&outcome)) {
-      Place(step, *ask, **node);
+std::optional<Decision> FindDecision(Partition& partition, absl::Time now,
+                                     int64_t& steps) {
+  Reservations& reservations = partition.reservations;
+  const auto next_holder = [&] {
+    return reservations.size() == 0
+               ? nullptr
+               : partition.backlog.NextHolder(partition.root);
+  };
+  while (steps > 0) {
+    Outcome outcome;
+    if (auto refused = reservations.TakeOutOfQuota(); !refused.empty()) {
+      outcome = Unreserve{std::move(refused)};
+    } else if (AskGroup* holder = next_holder()) {
+      bool lacks_nodes = false;
+      outcome = TryToPlace(partition, *holder, lacks_nodes);
+    } else if (reservations.any_waits() && partition.root.leaving.empty()) {
+      outcome = EndWaits{};
+    } else if (Allocation* ask = partition.gangs.NextToReplace()) {
+      outcome = PlanReplacement(partition, *ask);
+      if (!outcome.has_value()) partition.gangs.Strand(*ask);
+    } else if (AskGroup* group = partition.backlog.Next(partition.root)) {
+      outcome = Visit(partition, *group, now);
     } else {
-      partition.backlog.Park(*ask, std::get<Obstacle>(outcome));
+      break;
     }
+    --steps;
+    if (outcome.has_value()) return outcome;
   }
-  return false;
+  return std::nullopt;
+}
+
+bool Decide(const Step& step, int64_t steps) {
+  // A decision may itself make a round of retries due.
+  do {
+    FireTimers(step);
+    while (const auto decision = FindDecision(step.partition, step.now, steps))
+      CarryOut(step, *decision);
+  } while (steps > 0 && NextDeadline(step.partition) <= step.now);
+  return steps > 0;
 }
 
 }  // namespace berth

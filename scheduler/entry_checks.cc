@@ -107,6 +107,7 @@ absl::Status CheckEntry(const NewApplication& entry) {
     status.Update(CheckLengths({{"group", group}}));
   }
   status.Update(CheckTags("tag", entry.tags));
+  status.Update(CheckQuantities(entry.gang.placeholder_ask));
   if (!status.ok() || (user.empty() && entry.forced)) return status;
 
   if (user.empty()) {

@@ -101,6 +101,18 @@ struct QueueTags {
   std::optional<int64_t> max_applications;
 };
 
+// What an application says of its placeholders.
+struct GangTerms {
+  // Their total. It is a gang if any amount is above 0.
+  NamedResource placeholder_ask;
+  // 0 or less means 15 minutes.
+  absl::Duration timeout;
+  // The timeout is shortened by the age that this gives on arrival.
+  std::optional<absl::Time> created;
+  // Whether it fails, rather than resumes, if it is not placed in time.
+  bool hard = false;
+};
+
 struct NewApplication {
   std::string partition;
   std::string id;
@@ -110,6 +122,7 @@ struct NewApplication {
   // The work already runs, so it must land somewhere.
   bool forced = false;
   QueueTags queue_tags;
+  GangTerms gang;
 };
 
 struct RemovedApplication {
@@ -158,6 +171,10 @@ using RmEvent =
 
 // The node attribute that names its partition.
 inline constexpr char kPartitionAttribute[] = "si/node-partition";
+
+// The tags of an ask that restrict its nodes.
+inline constexpr char kRequiredNodeTag[] = "yunikorn.apache.org/requiredNode";
+inline constexpr char kNodeSelectorTag[] = "berth.io/node-selector";
 
 // The value of the tag called `name`, or null.
 const std::string* FindTag(const Tags& tags, absl::string_view name);

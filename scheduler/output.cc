@@ -14,6 +14,12 @@ const char* StateName(ApplicationState state) {
       return "Completing";
     case ApplicationState::kCompleted:
       return "Completed";
+    case ApplicationState::kResuming:
+      return "Resuming";
+    case ApplicationState::kFailing:
+      return "Failing";
+    case ApplicationState::kFailed:
+      return "Failed";
     case ApplicationState::kRejected:
       return "Rejected";
     case ApplicationState::kExpired:

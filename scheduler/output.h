@@ -19,6 +19,9 @@ enum class ApplicationState : uint8_t {
   kRunning,
   kCompleting,
   kCompleted,
+  kResuming,
+  kFailing,
+  kFailed,
   kRejected,
   kExpired,
 };
@@ -51,6 +54,8 @@ struct Released {
   Termination termination = Termination::kStoppedByRm;
   // A string literal.
   const char* message = "";
+  // Whether it is a pending ask of the older dialect, which has its own list.
+  bool counted_ask = false;
 };
 
 struct AllocationRejected {

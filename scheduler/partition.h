@@ -18,10 +18,17 @@
 #include "scheduler/applications/user_look_ups.h"
 #include "scheduler/asks/backlog.h"
 #include "scheduler/asks/waiting_replays.h"
+#include "scheduler/gangs/gangs.h"
 #include "scheduler/ledger.h"
 #include "scheduler/nodes/node_index.h"
+#include "scheduler/options.h"
 #include "scheduler/output.h"
+#include "scheduler/preemption/lenders.h"
+#include "scheduler/preemption/overruns.h"
+#include "scheduler/preemption/prospects.h"
 #include "scheduler/queues/queue.h"
+#include "scheduler/reservations/reservations.h"
+#include "scheduler/retries.h"
 
 namespace berth {
 
@@ -32,8 +39,10 @@ namespace berth {
 // shapes must stay above everything that holds one.
 struct Partition {
   // `waiting_entries` is shared by the partitions of an RM.
-  explicit Partition(size_t& waiting_entries)
-      : waiting_replays(waiting_entries), user_look_ups(waiting_entries) {}
+  Partition(const SchedulerOptions& options, size_t& waiting_entries)
+      : options(options),
+        waiting_replays(waiting_entries),
+        user_look_ups(waiting_entries) {}
 
   Node* FindNode(absl::string_view id) const {
     const auto found = nodes.find(id);
@@ -44,6 +53,7 @@ struct Partition {
     return found == applications.end() ? nullptr : found->second.get();
   }
 
+  SchedulerOptions options;
   std::string rm;
   std::string name;
   // `[rm]name`.
@@ -59,7 +69,13 @@ struct Partition {
   StampClock stamps;
   NodeIndex node_index{types, shapes, stamps};
   Backlog backlog{types, shapes, node_index, stamps};
-  Ledger ledger{backlog, node_index};
+  Ledger ledger{*this};
+  Reservations reservations{*this};
+  Gangs gangs{backlog, reservations};
+  Lenders lenders;
+  Prospects prospects{*this};
+  Overruns overruns;
+  Retries retries{options.retry_interval};
 
   Queue root;
   // The keys point into the values.
@@ -69,6 +85,7 @@ struct Partition {
   AllocationSet foreign;
   // Numbers applications and allocations as they come.
   uint64_t arrivals = 0;
+  uint64_t queues_made = 0;
 
   // By when they complete, then by arrival.
   absl::btree_map<std::pair<absl::Time, uint64_t>, Application*> completing;

@@ -14,6 +14,7 @@
 #include "scheduler/decide.h"
 #include "scheduler/nodes/node_entries.h"
 #include "scheduler/queues/queue_tree.h"
+#include "scheduler/timers.h"
 
 namespace berth {
 namespace {
@@ -28,20 +29,14 @@ void SetDraining(Partition& partition, bool draining, absl::Time now) {
   }
 }
 
-void FireTimers(const Step& step) {
-  while (const auto failure =
-             step.partition.user_look_ups.FindOverdue(step.now)) {
-    HandleUserResolved(step, *failure);
-  }
-  RejectOverdueReplays(step);
-  FireLifecycleTimers(step);
-}
-
 }  // namespace
 
 ClusterContext::ResourceManager::ResourceManager(Registration registration,
+                                                 SchedulerOptions options,
                                                  absl::Time now)
-    : registration_(std::move(registration)), registered_(now) {}
+    : registration_(std::move(registration)),
+      options_(options),
+      registered_(now) {}
 
 absl::Status ClusterContext::ResourceManager::CheckReload(
     const Config& config) {
@@ -68,7 +63,7 @@ void ClusterContext::ResourceManager::Reload(
         absl::StrCat("[", registration_.rm, "]", wanted.name);
     std::unique_ptr<Partition>& partition = partitions_[name];
     if (partition == nullptr) {
-      partition = std::make_unique<Partition>(waiting_entries_);
+      partition = std::make_unique<Partition>(options_, waiting_entries_);
       partition->rm = registration_.rm;
       partition->name = wanted.name;
       partition->qualified_name = name;
@@ -158,9 +153,7 @@ bool ClusterContext::ResourceManager::Schedule(absl::Time now, Output& out,
                                                int64_t steps) {
   bool at_rest = true;
   for (const auto& entry : partitions_) {
-    const Step step{*entry.second, now, out};
-    FireTimers(step);
-    at_rest &= Decide(step, steps);
+    at_rest &= Decide({*entry.second, now, out}, steps);
   }
   return at_rest;
 }
@@ -168,10 +161,7 @@ bool ClusterContext::ResourceManager::Schedule(absl::Time now, Output& out,
 absl::Time ClusterContext::ResourceManager::NextDeadline() const {
   absl::Time next = absl::InfiniteFuture();
   for (const auto& entry : partitions_) {
-    const Partition& partition = *entry.second;
-    next = std::min({next, NextLifecycleDeadline(partition),
-                     partition.waiting_replays.NextDeadline(),
-                     partition.user_look_ups.NextDeadline()});
+    next = std::min(next, berth::NextDeadline(*entry.second));
   }
   return next;
 }

@@ -18,7 +18,8 @@ namespace berth {
 class ClusterContext::ResourceManager {
  public:
   // CheckReload() and Reload() then give it its partitions.
-  ResourceManager(Registration registration, absl::Time now);
+  ResourceManager(Registration registration, SchedulerOptions options,
+                  absl::Time now);
 
   absl::Status CheckReload(const Config& config);
   // CheckReload() must have passed.
@@ -42,6 +43,7 @@ class ClusterContext::ResourceManager {
 
  private:
   Registration registration_;
+  SchedulerOptions options_;
   absl::Time registered_;
   size_t waiting_entries_ = 0;
   // By qualified name.

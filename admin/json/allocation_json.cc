@@ -36,6 +36,8 @@ JsonObject OwnedJson(const AllocationView& view) {
 JsonObject AllocationJson(const AllocationView& allocation) {
   JsonObject json = OwnedJson(allocation);
   json.Set("allocationID", allocation.id);
+  json.Set("placeholderUsed", allocation.replaced_placeholder);
+  json.Set("preempted", allocation.preempted);
   json.Set("allocationTime", allocation.placed_at);
   json.Set("allocationDelay",
            absl::ToInt64Nanoseconds(allocation.placed_at - allocation.created));
@@ -51,6 +53,13 @@ JsonObject ForeignAllocationJson(const AllocationView& allocation) {
 
 JsonObject AskJson(const AllocationView& ask, absl::Time now) {
   JsonObject json = OwnedJson(ask);
+  if (const std::string* node =
+          ask.details == nullptr
+              ? nullptr
+              : FindTag(ask.details->tags, kRequiredNodeTag)) {
+    json.Set("requiredNodeId", *node);
+  }
+  json.Set("triggeredPreemption", ask.has_preempted);
   if (ask.remaining > 1) json.Set("pendingCount", ask.remaining);
   if (!ask.obstacle.empty()) {
     std::vector<JsonObject> log(1);

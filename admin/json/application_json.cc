@@ -41,6 +41,19 @@ void SetWork(JsonObject& json, const ApplicationView& application,
   }
   json.Set("requests", std::move(asks));
   json.Set("maxRequestPriority", application.priority.value_or(INT32_MIN));
+  json.Set("hasReserved", !application.reservations.empty());
+  json.Set("reservations", application.reservations);
+
+  std::vector<JsonObject> task_groups;
+  for (const TaskGroupView& group : application.task_groups) {
+    JsonObject& entry = task_groups.emplace_back();
+    entry.Set("taskGroupName", group.name);
+    entry.Set("count", group.count);
+    entry.Set("minResource", *group.size);
+    entry.Set("replaced", group.replaced);
+    entry.Set("timedout", group.timed_out);
+  }
+  json.Set("placeholderData", std::move(task_groups));
 }
 
 }  // namespace
@@ -63,6 +76,8 @@ JsonObject ApplicationJson(const ApplicationView& application,
 
   JsonObject history;
   history.Set("resourceUsage", application.history);
+  history.Set("preemptedResource", application.preempted_history);
+  history.Set("placeholderResource", application.placeholder_history);
   json.Always("resourceHistory", std::move(history));
   return json;
 }

@@ -36,8 +36,8 @@ JsonObject NodeJson(const NodeView& node) {
   json.Set("allocations", std::move(own));
   json.Set("foreignAllocations", std::move(foreign));
   json.Always("schedulable", node.schedulable);
-  // The scheduler reserves no nodes.
-  json.Always("isReserved", false);
+  json.Always("isReserved", !node.reservations.empty());
+  json.Set("reservations", node.reservations);
   return json;
 }
 

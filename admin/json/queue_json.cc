@@ -13,6 +13,7 @@ void SetAmounts(JsonObject& json, const QueueView& queue) {
   json.Set("guaranteedResource", settings.guaranteed);
   json.Set("allocatedResource", queue.allocated);
   json.Set("pendingResource", queue.pending);
+  json.Set("preemptingResource", queue.preempting);
   json.Set("headroom", queue.headroom);
   json.Set("absUsedCapacity", Percentages(queue.allocated, settings.max));
   json.Set("maxRunningApps", settings.max_applications);

@@ -49,6 +49,13 @@ void AddServeCommand(CLI::App& app, Action& chosen) {
       ->type_name("LEVEL")
       ->capture_default_str()
       ->check(CLI::IsMember({"debug", "info", "warn", "error", "off"}));
+  serve
+      .add_option(
+          "--victim-wait", options->victim_wait,
+          "How long an ask keeps a node for preempted work that does not stop")
+      ->type_name("DURATION")
+      ->capture_default_str()
+      ->check(Passes(CheckDuration));
   serve.callback(
       [&chosen, options] { chosen = [options] { return Serve(*options); }; });
 }

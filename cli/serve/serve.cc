@@ -15,6 +15,7 @@
 #include "admin/config/config_service.h"
 #include "admin/http/server.h"
 #include "admin/routes/routes.h"
+#include "core/config/duration.h"
 #include "core/text.h"
 #include "rmproxy/grpc/grpc_server.h"
 #include "rmproxy/rm_proxy.h"
@@ -137,7 +138,7 @@ absl::Status Run(const ServeOptions& options, const Storage& storage,
                  const std::optional<QueuesFile>& queues,
                  const sigset_t& signals) {
   const HostPort http_address = *ParseHostPort(options.http);
-  RmProxy proxy;
+  RmProxy proxy({.victim_wait = *ParseGoDuration(options.victim_wait)});
   ConfigService config(*storage.database, proxy.admin());
   Router router({.admin_token = storage.admin_token,
                  .cors_origins = options.cors_origins,
@@ -175,6 +176,12 @@ absl::Status CheckGrpcAddress(absl::string_view address) {
   }
   if (absl::StartsWith(address, kUnixScheme)) return absl::OkStatus();
   return ParseHostPort(address).status();
+}
+
+absl::Status CheckDuration(const std::string& text) {
+  if (ParseGoDuration(text) > absl::ZeroDuration()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      Quoted(text), " is not a positive duration, such as 90s or 2m"));
 }
 
 absl::Status Serve(const ServeOptions& options) {

@@ -20,10 +20,15 @@ struct ServeOptions {
   bool insecure_http = false;
   std::vector<std::string> cors_origins;
   std::string log_level = "info";
+  // As Go writes durations.
+  std::string victim_wait = "2m";
 };
 
 // Whether `address` is HOST:PORT or unix:PATH.
 absl::Status CheckGrpcAddress(absl::string_view address);
+
+// Whether `text` is a positive duration.
+absl::Status CheckDuration(const std::string& text);
 
 // Runs the server until SIGINT or SIGTERM. It takes over the process's signals
 // and log, so no other thread may have been started.

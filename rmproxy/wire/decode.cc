@@ -204,6 +204,14 @@ NewApplication DecodeEntry(const v1::AddApplicationRequest& wire,
       count > 0) {
     entry.queue_tags.max_applications = count;
   }
+  entry.gang = {
+      .placeholder_ask = DecodeResource(wire.placeholderask()),
+      .timeout = absl::Milliseconds(wire.executiontimeoutmilliseconds()),
+      .hard = wire.gangschedulingstyle() == "Hard"};
+  if (const auto seconds = ParseInteger(
+          FindTag(entry.tags, "yunikorn.apache.org/creationTime"))) {
+    entry.gang.created = absl::FromUnixSeconds(*seconds);
+  }
   return entry;
 }
 

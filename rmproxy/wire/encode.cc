@@ -91,6 +91,8 @@ class Encoder {
   }
 
   void operator()(Released& reply) {
+    if (reply.counted_ask)
+      return SetRelease(*allocations_.add_releasedasks(), reply);
     v1::AllocationRelease& wire = *allocations_.add_released();
     SetRelease(wire, reply);
     SetId(wire, std::move(reply.id));

@@ -8,11 +8,13 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/limits.h"
+#include "core/quantity.h"
 #include "core/text.h"
 #include "scheduler/applications/lifecycle.h"
 #include "scheduler/asks/allocation_entries.h"
 #include "scheduler/asks/releases.h"
 #include "scheduler/entry_checks.h"
+#include "scheduler/gangs/timeout.h"
 #include "scheduler/queues/placement.h"
 #include "scheduler/queues/queue_tree.h"
 
@@ -55,6 +57,29 @@ absl::StatusOr<HeldResource> InternTagTypes(const QueueTags& tags,
   return types.Intern(named);
 }
 
+// Whether `leaf`, as the application's tags would leave it, could ever run it.
+absl::Status CheckGang(const Queue& leaf, const NewApplication& entry) {
+  const QueueSettings own = SettingsWithTags(leaf, entry.queue_tags);
+  if (own.policy.sort == SortPolicy::kFair) {
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "queue %s has application.sort.policy fair, and gangs need fifo",
+        leaf.path));
+  }
+  for (const Queue* queue = &leaf; !queue->is_root(); queue = queue->parent) {
+    for (const auto& [type, max] :
+         queue == &leaf ? own.max : queue->settings.max) {
+      const auto wanted = entry.gang.placeholder_ask.find(type);
+      if (wanted == entry.gang.placeholder_ask.end() || wanted->second <= max)
+        continue;
+      return absl::FailedPreconditionError(absl::StrFormat(
+          "the gang needs %s %s, and the maximum of queue %s is %s", type,
+          FormatQuantity(type, wanted->second), queue->path,
+          FormatQuantity(type, max)));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // The submitter's groups are settled by now.
 void Admit(const Step& step, NewApplication entry) {
   Partition& partition = step.partition;
@@ -67,11 +92,21 @@ void Admit(const Step& step, NewApplication entry) {
   }
   const absl::StatusOr<HeldResource> tag_types =
       InternTagTypes(entry.queue_tags, partition.types);
-  if (!tag_types.ok() && !entry.forced) {
-    Reject(step, entry, tag_types.status().message());
+  absl::erase_if(entry.gang.placeholder_ask,
+                 [](const auto& amount) { return amount.second == 0; });
+  const absl::StatusOr<HeldResource> wanted =
+      partition.types.Intern(entry.gang.placeholder_ask);
+  const bool is_gang = wanted.ok() && !(*wanted)->empty();
+
+  Queue& leaf = EnsureLeaf(partition, *placement.queue);
+  absl::Status fault = tag_types.status();
+  fault.Update(wanted.status());
+  if (is_gang) fault.Update(CheckGang(leaf, entry));
+  if (!fault.ok() && !entry.forced) {
+    PruneQueue(leaf);
+    Reject(step, entry, fault.message());
     return;
   }
-  Queue& leaf = EnsureLeaf(partition, *placement.queue);
   if (tag_types.ok()) ApplyQueueTags(partition, leaf, entry.queue_tags);
 
   auto owned = std::make_unique<Application>();
@@ -82,8 +117,15 @@ void Admit(const Step& step, NewApplication entry) {
   application.arrival = ++partition.arrivals;
   application.submitted = application.state_since = step.now;
   application.peak = HeldResource(partition.types, {});
+  application.placeholder_timeout = PlaceholderTimeout(entry.gang, step.now);
+  application.hard_gang = entry.gang.hard;
+  if (is_gang) {
+    application.gang = std::make_unique<Gang>();
+    application.gang->wanted = *wanted;
+  }
   OpenAccounts(application, partition.types);
   leaf.applications.emplace(application.arrival, &application);
+  partition.lenders.Review(leaf);
   partition.applications.emplace(application.id, std::move(owned));
 
   step.Send(ApplicationAccepted{.id = application.id});
@@ -170,7 +212,11 @@ void HandleRemovedApplication(const Step& step,
            "it was removed while its user was being looked up");
     HandleDeferred(step, std::move(awaiting.deferred));
   } else if (Application* application = partition.FindApplication(entry.id)) {
-    for (Allocation* allocation : application->allocations.All()) {
+    // Asks go first, so that no placeholder hands its place on.
+    std::vector<Allocation*> all = application->allocations.All();
+    std::ranges::stable_partition(
+        all, [](const Allocation* one) { return !one->placed(); });
+    for (Allocation* allocation : all) {
       Discard(step, *allocation, "its application was removed");
     }
     Forget(partition, *application);

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 #include "core/config/access.h"
 #include "scheduler/asks/allocation.h"
+#include "scheduler/gangs/gang.h"
 #include "scheduler/index/demand.h"
 #include "scheduler/index/summary_tree.h"
 #include "scheduler/output.h"
@@ -41,22 +42,37 @@ struct Application {
   absl::Time submitted;
 
   AllocationSet allocations;
+  // Null until it has a placeholderAsk or a task group.
+  std::unique_ptr<Gang> gang;
+  absl::Duration placeholder_timeout;
+  bool hard_gang = false;
 
   // Lifecycle keeps these.
   ApplicationState state = ApplicationState::kNew;
   absl::Time state_since;
   std::optional<absl::Time> first_running;
   std::vector<StateChange> state_log;
-  // Quantity × seconds of released allocations, by the node's instance type.
-  absl::btree_map<std::string, HeldResource> history;
+  // Whether it has been Completing for long enough, and waits only for its
+  // placeholders to stop.
+  bool closing = false;
+  // Quantity × seconds of released allocations, by the node's instance type: of
+  // the real ones, of the victims among those, and of placeholders.
+  using History = absl::btree_map<std::string, HeldResource>;
+  History history;
+  History preempted_history;
+  History placeholder_history;
 
   // The Ledger keeps these.
+  // With placeholders.
   Resource allocated;
   Resource pending;
   HeldResource peak;
   // Whether it has ever had an allocation. Only the first one is held back by
   // a limit on running applications.
   bool started = false;
+  // How many of its reservations wait for victims. It would be in vain to stop
+  // those if another application could then start in its place.
+  int64_t promises = 0;
   // Whether it counts against those limits.
   bool counted = false;
 
@@ -67,6 +83,12 @@ struct Application {
   Cohort* cohort = nullptr;
   // Searches of its asks from before this were made under other limits.
   Stamp joined_at = 0;
+
+  bool admitted() const { return started || promises > 0; }
+  // The placeholders that are placed.
+  int64_t placeholders() const {
+    return gang == nullptr ? 0 : gang->placed_count;
+  }
 };
 
 }  // namespace berth

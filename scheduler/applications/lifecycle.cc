@@ -4,12 +4,17 @@
 #include <utility>
 
 #include "core/check.h"
+#include "scheduler/gangs/timeout.h"
 #include "scheduler/queues/queue_tree.h"
 
 namespace berth {
 namespace {
 
 constexpr absl::Duration kCompletingFor = absl::Seconds(30);
+constexpr char kIdle[] = "has had no work for 30 seconds";
+// The Kubernetes shim fails a gang's pods only if it finds the first word.
+constexpr char kGangTimedOut[] =
+    "ResourceReservationTimeout: the gang was not placed in time";
 // An application that idles and resumes for ever must not grow for ever.
 constexpr size_t kStateLogEntries = 100;
 
@@ -24,6 +29,7 @@ void Enter(const Step& step, Application& application, ApplicationState state,
     partition.completing.erase(CompletionOf(application));
   }
   application.state = state;
+  application.closing = false;
   application.state_since = step.now;
   if (state == ApplicationState::kCompleting) {
     partition.completing.emplace(CompletionOf(application), &application);
@@ -31,7 +37,7 @@ void Enter(const Step& step, Application& application, ApplicationState state,
   const bool running = state == ApplicationState::kRunning;
   if (running && !application.first_running)
     application.first_running = step.now;
-  partition.ledger.SetCounted(application, running && application.started);
+  partition.ledger.Recount(application);
 
   std::vector<StateChange>& log = application.state_log;
   if (log.size() == kStateLogEntries) log.erase(log.begin());
@@ -61,20 +67,64 @@ void NoteRequest(const Step& step, Application& application) {
   }
 }
 
-void NoteAllocation(const Step& step, Application& application) {
+void NoteAllocation(const Step& step, const Allocation& allocation) {
+  Application& application = *allocation.application;
+  if (allocation.is_placeholder()) {
+    Gang& gang = *application.gang;
+    if (!gang.deadline.has_value() && allocation.departure == Departure::kNone)
+      RestartGangClock(step, application);
+    gang.was_placed |= gang.all_or_none() && gang.IsCoveredByPlaced();
+    if (!gang.was_placed) return;
+  }
   if (application.state == ApplicationState::kAccepted) {
     Enter(step, application, ApplicationState::kRunning, "has an allocation");
-  } else if (application.state == ApplicationState::kRunning) {
-    step.partition.ledger.SetCounted(application, true);
   }
 }
 
-void NoteRelease(const Step& step, Application& application) {
-  if (application.allocations.empty() &&
-      (application.state == ApplicationState::kAccepted ||
-       application.state == ApplicationState::kRunning)) {
-    Enter(step, application, ApplicationState::kCompleting, "has no work left");
+void NoteRelease(const Step& step, Application& application, Lost lost) {
+  const Gang* gang = application.gang.get();
+  const int64_t placeholders = application.placeholders();
+  if (gang != nullptr && placeholders + gang->pending_count == 0) {
+    step.partition.gangs.SetDeadline(application, std::nullopt);
   }
+
+  switch (application.state) {
+    case ApplicationState::kAccepted:
+    case ApplicationState::kRunning:
+      if (std::cmp_equal(application.allocations.size(), placeholders) &&
+          (placeholders == 0 || lost == Lost::kRealAllocation)) {
+        Enter(step, application, ApplicationState::kCompleting,
+              "has no work left");
+      }
+      break;
+    case ApplicationState::kCompleting:
+      if (application.closing && placeholders == 0) {
+        End(step, application, ApplicationState::kCompleted, kIdle);
+      }
+      break;
+    case ApplicationState::kResuming:
+      if (placeholders > 0) break;
+      Enter(step, application, ApplicationState::kAccepted,
+            "goes on without placeholders");
+      if (!application.allocated.empty())
+        Enter(step, application, ApplicationState::kRunning,
+              "has an allocation");
+      break;
+    case ApplicationState::kFailing:
+      if (placeholders == 0)
+        End(step, application, ApplicationState::kFailed, kGangTimedOut);
+      break;
+    default:
+      break;
+  }
+}
+
+void NoteGangNotPlaced(const Step& step, Application& application) {
+  if (application.state != ApplicationState::kAccepted) return;
+  Enter(step, application,
+        application.hard_gang ? ApplicationState::kFailing
+                              : ApplicationState::kResuming,
+        kGangTimedOut);
 }
 
 void Forget(Partition& partition, Application& application) {
@@ -82,11 +132,15 @@ void Forget(Partition& partition, Application& application) {
   if (application.state == ApplicationState::kCompleting) {
     partition.completing.erase(CompletionOf(application));
   }
-  partition.ledger.SetCounted(application, false);
+  if (application.gang != nullptr)
+    partition.gangs.SetDeadline(application, std::nullopt);
+  application.started = false;
+  partition.ledger.Recount(application);
   CloseAccounts(application);
   Queue& queue = *application.queue;
   queue.applications.erase(application.arrival);
   partition.applications.erase(partition.applications.find(application.id));
+  partition.lenders.Review(queue);
   PruneQueue(queue);
 }
 
@@ -94,8 +148,11 @@ void FireLifecycleTimers(const Step& step) {
   Partition& partition = step.partition;
   while (!partition.completing.empty() &&
          partition.completing.begin()->first.first <= step.now) {
-    End(step, *partition.completing.begin()->second,
-        ApplicationState::kCompleted, "has had no work for 30 seconds");
+    Application& application = *partition.completing.begin()->second;
+    partition.completing.erase(partition.completing.begin());
+    application.closing = true;
+    ReleasePlaceholders(step, application);
+    NoteRelease(step, application, Lost::kOther);
   }
   while (const auto record = partition.ended.TakeExpired(step.now)) {
     // The shim would take it for news of the application that has the id now.

@@ -1,17 +1,30 @@
 #ifndef BERTH_SCHEDULER_APPLICATIONS_LIFECYCLE_H_
 #define BERTH_SCHEDULER_APPLICATIONS_LIFECYCLE_H_
 
+#include "absl/time/time.h"
 #include "scheduler/partition.h"
 
 // The states of an application. Each change is sent to the shim.
+
 namespace berth {
 
 // After any ask or replay.
 void NoteRequest(const Step& step, Application& application);
-// After it got an allocation.
-void NoteAllocation(const Step& step, Application& application);
-// After it lost allocations or asks.
-void NoteRelease(const Step& step, Application& application);
+
+// After `allocation` was placed or replayed.
+void NoteAllocation(const Step& step, const Allocation& allocation);
+
+// What an application has just lost. While placeholders remain, only the loss
+// of a real allocation can make it Completing.
+enum class Lost { kRealAllocation, kOther };
+
+// After it lost allocations or asks. This may end the application and delete
+// it.
+void NoteRelease(const Step& step, Application& application, Lost lost);
+
+// When the time of a gang that was never placed has run out, before anything is
+// released.
+void NoteGangNotPlaced(const Step& step, Application& application);
 
 // Deletes an application that holds nothing, and its queue if that may go.
 void Forget(Partition& partition, Application& application);

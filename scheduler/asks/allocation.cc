@@ -64,6 +64,11 @@ std::unique_ptr<Allocation> AllocationSet::Remove(Allocation& allocation) {
   return removed;
 }
 
+void AllocationSet::SetId(Allocation& allocation, std::string id) {
+  allocation.id = std::move(id);
+  BERTH_CHECK(by_id_.try_emplace(allocation.id, &allocation).second);
+}
+
 void SortByArrival(std::vector<Allocation*>& allocations) {
   std::ranges::sort(allocations, {}, &Allocation::arrival);
 }

@@ -18,7 +18,20 @@ namespace berth {
 
 struct Node;
 
-// An ask while it has no node, and an allocation once it has one.
+// Whether Berth has asked the shim to stop an allocation. It stays charged
+// until the shim has done so.
+enum class Departure : uint8_t {
+  kNone,
+  kTimedOut,
+  kReplaced,
+  kPreempted,
+  // Preempted, and no longer expected to stop.
+  kOverdue,
+};
+
+// An ask while it has no node, and an allocation once it has one. A real ask
+// that is replacing a placeholder is between the two: neither pending nor
+// placed.
 struct Allocation {
   std::string key;
   // Only in the older dialect.
@@ -27,11 +40,20 @@ struct Allocation {
   // before either goes.
   Application* application = nullptr;
   Node* node = nullptr;
+  // While it is pending.
+  AskGroup* group = nullptr;
+  // During a replacement, the placeholder and the real ask name each other. The
+  // real ask has a destination if it does not take the placeholder's node.
+  Allocation* partner = nullptr;
+  Node* destination = nullptr;
+
   ShapeRef shape;
   std::shared_ptr<const AskDetails> details;
 
   absl::Time created;
   absl::Time placed_at;
+  // Of a victim: when it becomes overdue.
+  absl::Time due = absl::InfiniteFuture();
   // Unique in the partition.
   uint64_t arrival = 0;
   AskTraits traits;
@@ -42,7 +64,24 @@ struct Allocation {
   Dialect dialect = Dialect::kAllocations;
   Foreign foreign = Foreign::kNo;
 
-  bool pending() const { return node == nullptr; }
+  Departure departure = Departure::kNone;
+  // Whether it took the place of a placeholder.
+  bool replaced_placeholder = false;
+
+  bool pending() const { return remaining > 0; }
+  bool placed() const { return node != nullptr; }
+  bool replacing() const { return !placed() && partner != nullptr; }
+  bool is_victim() const {
+    return departure == Departure::kPreempted ||
+           departure == Departure::kOverdue;
+  }
+  bool has_task_group() const {
+    return application != nullptr && details != nullptr &&
+           !details->task_group.empty();
+  }
+  bool is_placeholder() const {
+    return application != nullptr && traits.placeholder;
+  }
   const Resource& size() const { return shape->size; }
   AskRank rank() const {
     return {
@@ -71,6 +110,8 @@ class AllocationSet {
   Allocation& AddCounted(std::unique_ptr<Allocation> allocation);
 
   std::unique_ptr<Allocation> Remove(Allocation& allocation);
+  // For a counted one that has no id yet.
+  void SetId(Allocation& allocation, std::string id);
 
  private:
   // The views point into the entries.

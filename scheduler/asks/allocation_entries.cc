@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "scheduler/applications/lifecycle.h"
 #include "scheduler/entry_checks.h"
+#include "scheduler/gangs/replacement.h"
 #include "scheduler/overflow.h"
 
 namespace berth {
@@ -32,31 +33,66 @@ std::unique_ptr<Allocation> NewAllocation(const Step& step,
     application->submitted =
         std::min(application->submitted, allocation->created);
   }
+  if (allocation->is_placeholder()) {
+    PlaceholderTally& tally = TaskGroupOf(*allocation).tally;
+    if (tally.size == nullptr) tally.size = entry.size;
+    tally.count += entry.count;
+  }
   return allocation;
+}
+
+// Takes an ask off the books, whether it is pending or replacing a placeholder.
+void StopWaiting(Partition& partition, Allocation& ask) {
+  if (ask.replacing()) {
+    BreakOffReplacement(partition, ask);
+  } else {
+    partition.ledger.RemovePending(ask);
+  }
+}
+
+absl::Status CheckNotFailing(const Application* application) {
+  if (application == nullptr ||
+      application->state != ApplicationState::kFailing)
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "application %s is failing: its gang was not placed in time",
+      Quoted(application->id)));
+}
+
+// Only size and node ever change, so a known key keeps its terms.
+ShapeRef Resized(Partition& partition, const Allocation& known,
+                 ShapeRef shape) {
+  if (known.shape->terms == shape->terms) return shape;
+  // Its types are interned and the selector has been read before.
+  return partition.shapes.Intern(shape->named, known.shape->terms).value();
 }
 
 // Resizes or moves what is placed, or places what was pending.
 absl::Status Rebook(const Step& step, Allocation& allocation, ShapeRef shape,
                     Node& node, bool echo) {
   Partition& partition = step.partition;
+  shape = Resized(partition, allocation, std::move(shape));
   const bool moves = allocation.node != &node;
   if (!moves && allocation.shape == shape) return absl::OkStatus();
   absl::Status fault = CheckCharge(partition, node, shape->size,
                                    allocation.foreign, &allocation);
   if (!fault.ok()) return fault;
 
-  if (allocation.pending()) {
-    partition.ledger.RemovePending(allocation);
+  if (allocation.placed()) {
+    Allocation* real = allocation.partner;
+    if (real != nullptr && (moves || !real->size().FitsIn(shape->size)))
+      UndoReplacement(step, *real);
+    partition.ledger.Uncharge(allocation);
+  } else {
+    StopWaiting(partition, allocation);
     allocation.placed_at = step.now;
     allocation.dialect = Dialect::kAllocations;
-  } else {
-    partition.ledger.Uncharge(allocation);
   }
   allocation.shape = std::move(shape);
   partition.ledger.Charge(allocation, node);
   if (allocation.application != nullptr && moves) {
     if (echo) SendPlaced(step, allocation);
-    NoteAllocation(step, *allocation.application);
+    NoteAllocation(step, allocation);
   }
   return absl::OkStatus();
 }
@@ -73,6 +109,7 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
     return Rebook(step, *known, std::move(shape), node, entry.echo);
   }
   absl::Status fault = CheckCharge(partition, node, shape->size, entry.foreign);
+  fault.Update(CheckNotFailing(application));
   if (!fault.ok()) return fault;
 
   partition.waiting_replays.Cancel(entry);
@@ -86,7 +123,7 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
   if (application != nullptr) {
     if (entry.echo) SendPlaced(step, allocation);
     NoteRequest(step, *application);
-    NoteAllocation(step, *application);
+    NoteAllocation(step, allocation);
   }
   return absl::OkStatus();
 }
@@ -97,12 +134,13 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
   AllocationSet& set = application.allocations;
   Allocation* known = entry.id.empty() ? nullptr : set.FindById(entry.id);
   if (known == nullptr) known = set.FindKeyed(entry.key);
-  const bool placed = known != nullptr && !known->pending();
+  const bool placed = known != nullptr && known->placed();
   if (placed && entry.dialect == Dialect::kAllocations) {
     partition.waiting_replays.Cancel(entry);
     return Rebook(step, *known, std::move(shape), *known->node, /*echo=*/false);
   }
   absl::Status fault = CheckPending(partition, shape->size, entry.count, known);
+  fault.Update(CheckNotFailing(&application));
   if (!fault.ok()) return fault;
 
   partition.waiting_replays.Cancel(entry);
@@ -114,11 +152,13 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
   if (known == nullptr) {
     known = &set.AddKeyed(NewAllocation(step, entry, &application));
   } else {
-    known->dialect = entry.dialect;
-    if (known->shape == shape && known->remaining == entry.count) {
-      return absl::OkStatus();
-    }
-    partition.ledger.RemovePending(*known);
+    shape = Resized(partition, *known, std::move(shape));
+    const bool repeats =
+        known->shape == shape && std::max(known->remaining, 1) == entry.count;
+    // A real ask in a replacement is placed in the dialect that it began in.
+    if (!repeats || known->pending()) known->dialect = entry.dialect;
+    if (repeats) return absl::OkStatus();
+    StopWaiting(partition, *known);
   }
   known->shape = std::move(shape);
   partition.ledger.AddPending(*known, entry.count);
@@ -137,7 +177,8 @@ absl::Status TooManyWaiting() {
 absl::Status TryAllocation(const Step& step, AllocationEntry& entry) {
   Partition& partition = step.partition;
   if (absl::Status fault = CheckEntry(entry); !fault.ok()) return fault;
-  absl::StatusOr<ShapeRef> shape = partition.shapes.Intern(entry.size);
+  absl::StatusOr<ShapeRef> shape =
+      partition.shapes.Intern(entry.size, TermsOf(entry));
   if (!shape.ok()) return shape.status();
 
   const bool foreign = entry.foreign != Foreign::kNo;

@@ -2,6 +2,7 @@
 #define BERTH_SCHEDULER_ASKS_ASK_GROUP_H_
 
 #include <cstdint>
+#include <optional>
 #include <tuple>
 
 #include "absl/container/btree_map.h"
@@ -13,6 +14,7 @@ namespace berth {
 
 struct Allocation;
 struct Application;
+struct Reservation;
 
 // An ask's place in its application: higher priority, then older, then order
 // of arrival.
@@ -25,15 +27,42 @@ struct AskRank {
     return std::tie(other.priority, created, arrival) <
            std::tie(priority, other.created, other.arrival);
   }
+  bool operator==(const AskRank&) const = default;
 };
 
-// The pending asks of one application that have one shape. Whatever blocks the
-// first blocks them all, so only the first is ever tried. Never empty.
+// Why asks stand together.
+enum class Role : uint8_t {
+  // They have one shape, so whatever blocks the first blocks them all.
+  kAlike,
+  // They have one shape and wait for placeholders, so the walk passes them
+  // over.
+  kUnderstudy,
+  // One ask, with its reservation.
+  kHolder,
+  // The pending placeholders of a gang, which act as one.
+  kGang,
+};
+
+// Pending asks of one application that the walk meets as one, at the place of
+// the first. Never empty.
 struct AskGroup {
-  TreeHook<AskGroup, Demand> hook;
   Application* application = nullptr;
-  Shape* shape = nullptr;
+  Role role = Role::kAlike;
   absl::btree_map<AskRank, Allocation*> asks;
+  // Only of a holder or a gang. Reservations keeps it.
+  Reservation* reservation = nullptr;
+
+  // The Backlog keeps these.
+  // When it last found no room, found nothing to reserve, and met a limit below
+  // root; and the round in which it last failed to preempt. 0 if not since it
+  // last changed.
+  Stamp unfit_at = 0;
+  Stamp uncovered_at = 0;
+  Stamp refused_at = 0;
+  Stamp tried_in = 0;
+  // When it is next old enough to do more.
+  std::optional<std::pair<absl::Time, uint64_t>> timer;
+  TreeHook<AskGroup, Demand> hook;
 
   const AskRank& rank() const { return asks.begin()->first; }
   Allocation& first() const { return *asks.begin()->second; }

@@ -2,87 +2,214 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
-#include "core/check.h"
 #include "scheduler/asks/order.h"
 
 namespace berth {
-namespace {
 
-// A refusal costs about as much as this many search steps.
-constexpr int64_t kRefusalWaste = 8;
+namespace {
 
 bool RanksBefore(const AskGroup& a, const AskGroup& b) {
   return a.rank() < b.rank();
 }
 
-Demand DemandInside(const Queue& queue) {
-  Demand demand = queue.pending_cohorts.summary();
-  demand.Merge(queue.pending_children.summary());
-  return demand;
+std::pair<const void*, Role> KeyOf(const Allocation& ask, Role role) {
+  if (role == Role::kHolder) return {&ask, role};
+  return {ask.application, role};
 }
 
-void StopWaiting(Cohort& cohort) {
-  for (Waiters* waiters : cohort.waits_in) waiters->erase(&cohort);
-  cohort.waits_in.clear();
+// For a group that is no gang. With `own_node`, it needs no node of the index.
+Need NeedOf(Shape& shape, Stamp unfit_at, bool own_node) {
+  Need need;
+  const bool exact = shape.bit.has_value() && !shape.pinned();
+  if (exact) need.bits[*shape.bit] = true;
+  if (exact && !own_node) return need;
+  need.witness = &shape;
+  need.stuck_at = 0;
+  need.unfit_at = unfit_at;
+  need.own_node = own_node;
+  need.pinned = shape.pinned();
+  need.single = true;
+  need.floor = need.piece = shape.sketch;
+  return need;
+}
+
+void AddRoomFor(const AskGroup& group, Demand& demand) {
+  Shape& shape = *group.first().shape;
+  const bool holds = group.reservation != nullptr;
+  const bool fresh = group.unfit_at == 0;
+  // Only a change of its own node can help a pinned ask that did not fit.
+  if (shape.pinned() && !fresh) return;
+  demand.Put(holds ? Want::kReservedRoom : Want::kRoom,
+             NeedOf(shape, group.unfit_at, fresh && (holds || shape.pinned())));
+}
+
+Need NeedOfGang(const AskGroup& group, Stamp unfit_at) {
+  const Gang& gang = *group.application->gang;
+  return {.witness = &*group.first().shape,
+          .stuck_at = 0,
+          .unfit_at = unfit_at,
+          .floor = Sketch(gang.pending),
+          .piece = gang.smallest};
+}
+
+void AddRoomForGang(const AskGroup& group, Demand& demand) {
+  const Gang& gang = *group.application->gang;
+  const bool holds = group.reservation != nullptr;
+  Need need = NeedOfGang(group, group.unfit_at);
+  need.own_node = group.unfit_at == 0 && (holds || gang.pinned > 0);
+  if (!gang.deadline.has_value()) {
+    // Room for any one placeholder starts the clock.
+    need.floor = gang.smallest;
+    need.pinned = gang.pinned > 0;
+  } else if (!gang.IsComplete()) {
+    return;
+  }
+  demand.Put(holds ? Want::kReservedRoom : Want::kRoom, need);
 }
 
 }  // namespace
 
-void Backlog::Add(Allocation& ask) {
-  std::unique_ptr<AskGroup>& group = ask.shape->groups[ask.application];
-  Stamp stuck_at = 0;
+void Backlog::Add(Allocation& ask, Role role) {
+  std::unique_ptr<AskGroup>& group = role == Role::kGang
+                                         ? ask.application->gang->group
+                                         : ask.shape->groups[KeyOf(ask, role)];
   if (group == nullptr) {
     group = std::make_unique<AskGroup>();
     group->application = ask.application;
-    group->shape = &*ask.shape;
-  } else {
-    stuck_at = group->hook.own.stuck_at;
+    group->role = role;
   }
   group->asks.emplace_hint(group->asks.end(), ask.rank(), &ask);
-  Refresh(*group, stuck_at);
+  ask.group = group.get();
+  if (&group->first() == &ask) Refresh(*group, Marks::kKeep);
 }
 
 void Backlog::Remove(Allocation& ask) {
-  const auto found = ask.shape->groups.find(ask.application);
-  AskGroup& group = *found->second;
-  if (&group.first() == &ask) {
+  AskGroup& group = *std::exchange(ask.group, nullptr);
+  if (group.asks.size() == 1) {
+    Forget(group);
+    if (group.role == Role::kGang) {
+      ask.application->gang->group.reset();
+    } else {
+      ask.shape->groups.erase(KeyOf(ask, group.role));
+    }
+  } else if (&group.first() == &ask) {
     group.asks.erase(group.asks.begin());
+    Refresh(group, Marks::kKeep);
   } else {
     group.asks.erase(ask.rank());
   }
-  if (group.asks.empty()) {
-    ask.application->groups.Erase(group);
-    ask.shape->groups.erase(found);
+}
+
+void Backlog::Forget(AskGroup& group) {
+  StopTimer(group);
+  StopResting(group);
+  group.application->groups.Erase(group);
+}
+
+void Backlog::Recast(Allocation& ask, Role role) {
+  Remove(ask);
+  Add(ask, role);
+  Refresh(*ask.application);
+}
+
+void Backlog::Refresh(AskGroup& group, Marks marks) {
+  Demand demand = DemandOf(group);
+  for (const Want want : kWants) {
+    Need* need = demand.Find(want);
+    const Need* old = group.hook.own.Find(want);
+    if (marks == Marks::kKeep && need != nullptr && need->witness != nullptr &&
+        old != nullptr && old->witness != nullptr) {
+      need->stuck_at = old->stuck_at;
+    }
+  }
+  group.application->groups.Put(group, demand, RanksBefore);
+}
+
+Demand Backlog::DemandOf(AskGroup& group) {
+  Demand demand;
+  demand.priority = group.rank().priority;
+  if (group.role == Role::kUnderstudy) return demand;
+
+  Shape& shape = *group.first().shape;
+  const Gang* gang =
+      group.role == Role::kGang ? group.application->gang.get() : nullptr;
+  if (gang == nullptr) {
+    AddRoomFor(group, demand);
   } else {
-    Refresh(group, group.hook.own.stuck_at);
+    AddRoomForGang(group, demand);
+    if (!gang->IsComplete()) return demand;
+  }
+
+  const Reservation* reservation = group.reservation;
+  if (reservation != nullptr && reservation->waits_until.has_value())
+    return demand;
+  if (gang == nullptr && shape.pinned()) {
+    demand.preempts_for_node = reservation != nullptr;
+    if (demand.preempts_for_node) demand.tried_in = group.tried_in;
+    return demand;
+  }
+
+  if (reservation == nullptr && HasAged(group, kReserveAfter)) {
+    demand.exposed = true;
+    demand.Put(Want::kReservation,
+               gang != nullptr
+                   ? NeedOfGang(group, group.uncovered_at)
+                   : NeedOf(shape, group.uncovered_at, /*own_node=*/false));
+  }
+  if (preemption_enabled_ &&
+      (gang != nullptr ? gang->meek == 0 : shape.terms.may_preempt) &&
+      HasAged(group, group.application->queue->policy().preemption_delay)) {
+    demand.tried_in = group.tried_in;
+  }
+  return demand;
+}
+
+// A timer that is too early does no harm, so one is never put off.
+bool Backlog::HasAged(AskGroup& group, absl::Duration age) {
+  const absl::Time at = group.rank().created + age;
+  if (at <= now_) return true;
+  if (!group.timer.has_value() || at < group.timer->first) {
+    StopTimer(group);
+    group.timer = {at, ++timers_set_};
+    timers_.emplace_hint(timers_.end(), *group.timer, &group);
+  }
+  return false;
+}
+
+void Backlog::StopTimer(AskGroup& group) {
+  if (group.timer.has_value()) timers_.erase(*group.timer);
+  group.timer.reset();
+}
+
+void Backlog::AdvanceTo(absl::Time now) {
+  now_ = now;
+  while (NextDeadline() <= now) {
+    AskGroup& group = *timers_.begin()->second;
+    StopTimer(group);
+    Refresh(group, Marks::kKeep);
+    Refresh(*group.application);
   }
 }
 
-void Backlog::Refresh(AskGroup& group, Stamp stuck_at) {
-  Demand demand{.priority = group.rank().priority};
-  if (group.shape->bit.has_value()) {
-    demand.bits[*group.shape->bit] = true;
-  } else {
-    demand.floor = group.shape->sketch;
-    demand.witness = group.shape;
-    demand.stuck_at = stuck_at;
-  }
-  group.application->groups.Put(group, demand, RanksBefore);
+absl::Time Backlog::NextDeadline() const {
+  return timers_.empty() ? absl::InfiniteFuture()
+                         : timers_.begin()->first.first;
 }
 
 void Backlog::Refresh(Application& application) {
   Queue& queue = *application.queue;
   if (application.cohort != nullptr &&
       (application.groups.empty() ||
-       application.cohort->key->second != application.started)) {
+       application.cohort->key->second != application.admitted())) {
     Leave(application);
   }
   if (!application.groups.empty()) {
     if (application.cohort == nullptr) {
       auto& [key, cohort] =
           *queue.cohorts
-               .try_emplace({application.accounts, application.started})
+               .try_emplace({application.accounts, application.admitted()})
                .first;
       cohort.queue = &queue;
       cohort.key = &key;
@@ -91,7 +218,7 @@ void Backlog::Refresh(Application& application) {
     }
     application.rank = RankOf(application);
     Demand demand = application.groups.summary();
-    if (demand.stuck_at < application.joined_at) demand.stuck_at = 0;
+    demand.ClearMarksBefore(application.joined_at);
     application.cohort->applications.Put(application, demand,
                                          ApplicationOrder{queue.policy()});
     Refresh(*application.cohort);
@@ -103,6 +230,12 @@ void Backlog::Withdraw(Application& application) {
   if (application.cohort == nullptr) return;
   Leave(application);
   RefreshUpFrom(*application.queue);
+}
+
+void Backlog::Rejoin(Application& application) {
+  for (AskGroup* group : application.groups.Elements())
+    Refresh(*group, Marks::kClear);
+  Refresh(application);
 }
 
 void Backlog::Leave(Application& application) {
@@ -119,9 +252,18 @@ void Backlog::Leave(Application& application) {
 }
 
 void Backlog::Refresh(Cohort& cohort) {
-  cohort.queue->pending_cohorts.Put(
-      cohort, Through(cohort.gate, cohort.applications.summary()),
-      ApplicationOrder{cohort.queue->policy()});
+  Demand demand = cohort.applications.summary();
+  PassThrough(cohort.gate, demand);
+  cohort.queue->pending_cohorts.Put(cohort, demand,
+                                    ApplicationOrder{cohort.queue->policy()});
+}
+
+Demand Backlog::DemandInside(const Queue& queue) {
+  Demand demand = queue.pending_cohorts.summary();
+  if (queue.overtaken != nullptr) demand.exposed = false;
+  if (const Queue* top = queue.pending_children.root())
+    demand.Merge(top->hook.below);
+  return demand;
 }
 
 void Backlog::RefreshUpFrom(Queue& queue) {
@@ -130,7 +272,8 @@ void Backlog::RefreshUpFrom(Queue& queue) {
       if (at->hook.linked()) at->parent->pending_children.Erase(*at);
       OpenGate(*at);
     } else if (!at->is_root()) {
-      Demand demand = Through(at->gate, DemandInside(*at));
+      Demand demand = DemandInside(*at);
+      PassThrough(at->gate, demand);
       demand.priority = at->priority = PriorityOf(*at, demand.priority);
       at->share = ShareOf(*at);
       at->parent->pending_children.Put(
@@ -171,95 +314,13 @@ void Backlog::NoteNewLimits(Queue& leaf) {
   Wake(leaf.waiting_to_start);
 }
 
-void Backlog::Park(Allocation& ask, const Obstacle& obstacle) {
-  Application& application = *ask.application;
-  Cohort& cohort = *application.cohort;
-  const auto wait_in = [&](Waiters& waiters) {
-    if (waiters.insert(&cohort).second) cohort.waits_in.push_back(&waiters);
-  };
-  Account* account = obstacle.account;
-  switch (obstacle.kind) {
-    case Obstacle::Kind::kApplicationCount:
-      cohort.gate.active = cohort.gate.shut = true;
-      wait_in(account != nullptr ? account->waiting_to_start
-                                 : obstacle.queue->waiting_to_start);
-      break;
-    case Obstacle::Kind::kHeadroom:
-      if (account != nullptr) {
-        Narrow(cohort.gate, cohort.applications.summary(), obstacle);
-        wait_in(account->waiting_for_room);
-      } else {
-        Narrow(obstacle.queue->gate, DemandInside(*obstacle.queue), obstacle);
-      }
-      break;
-    case Obstacle::Kind::kNoNode:
-      // Bits are exact, so a shape that has one is offered only if it fits.
-      BERTH_CHECK(!ask.shape->bit.has_value());
-      break;
-  }
-  // Sketches are rough. The stamp is what keeps this group from being offered
-  // again before something has changed.
-  ask.shape->waste += kRefusalWaste;
-  Refresh(*ask.shape->groups.at(&application), clock_.now());
-  Refresh(application);
-}
-
-void Backlog::OpenGate(Queue& queue) {
-  if (queue.gate.active) Open(queue.gate);
-}
-
-void Backlog::Wake(Waiters& waiters) {
-  if (waiters.empty()) return;
-  // Waking changes no order, so the order of waking cannot show.
-  for (Cohort* cohort : std::exchange(waiters, {})) {
-    StopWaiting(*cohort);
-    Open(cohort->gate);
-    Refresh(*cohort);
-    RefreshUpFrom(*cohort->queue);
-  }
-}
-
-void Backlog::Open(Gate& gate) { gate = Gate{.opened_at = clock_.Advance()}; }
-
-ShapeBits Backlog::Refused(const Gate& gate) const {
-  return gate.bits_version == shapes_.bits_version() ? gate.refused
-                                                     : ShapeBits();
-}
-
-Demand Backlog::Through(const Gate& gate, Demand demand) const {
-  if (demand.stuck_at < gate.opened_at) demand.stuck_at = 0;
-  if (!gate.active) return demand;
-  if (gate.shut) return Demand{.priority = demand.priority};
-
-  demand.bits &= ~Refused(gate);
-  if (demand.floor.FitsIn(gate.room)) return demand;
-  return Demand{.bits = demand.bits, .priority = demand.priority};
-}
-
-void Backlog::Narrow(Gate& gate, const Demand& behind,
-                     const Obstacle& obstacle) {
-  gate.active = true;
-  Sketch room = Sketch::Unbounded();
-  room.Set(obstacle.type, obstacle.headroom);
-  gate.room.LowerTo(room);
-
-  gate.refused = Refused(gate);
-  gate.bits_version = shapes_.bits_version();
-  for (size_t bit = 0; bit < shapes_.bits_used(); ++bit) {
-    if (behind.bits[bit] && shapes_.bit_holders()[bit]->size.Get(
-                                obstacle.type) > obstacle.headroom) {
-      gate.refused[bit] = true;
-    }
-  }
-}
-
 void Backlog::GrantBits() {
   for (const ShapeRef& shape : wasteful_) {
     shape->waste = 0;
     if (shape->bit.has_value() || !shapes_.GrantBit(*shape)) continue;
     nodes_.Learn(*shape);
     for (const auto& entry : shape->groups) {
-      Refresh(*entry.second, 0);
+      Refresh(*entry.second, Marks::kClear);
       Refresh(*entry.second->application);
     }
   }

@@ -2,12 +2,17 @@
 #define BERTH_SCHEDULER_ASKS_BACKLOG_H_
 
 #include <cstdint>
+#include <string>
+#include <utility>
 #include <vector>
 
-#include "core/type_table.h"
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "absl/time/time.h"
 #include "scheduler/applications/application.h"
 #include "scheduler/asks/obstacle.h"
-#include "scheduler/asks/shape.h"
 #include "scheduler/nodes/node_index.h"
 #include "scheduler/queues/queue.h"
 
@@ -23,52 +28,112 @@ namespace berth {
 // docs/architecture.md has the argument in full.
 class Backlog {
  public:
+  // How old an ask must be to reserve a node.
+  static constexpr absl::Duration kReserveAfter = absl::Seconds(2);
+
   Backlog(const TypeTable& types, ShapeTable& shapes, NodeIndex& nodes,
           StampClock& clock)
       : types_(types), shapes_(shapes), nodes_(nodes), clock_(clock) {}
 
+  // Changes. (backlog.cc)
+
   // Follow these, and any change to an application's usage or submission time,
   // with Refresh() before another application changes.
-  void Add(Allocation& ask);
+  void Add(Allocation& ask, Role role);
   void Remove(Allocation& ask);
-
   // Moves the application and each queue above it to its place.
   void Refresh(Application& application);
 
-  // The first ask in the walk that is not known to be blocked, or null. Either
-  // place it or Park() it before asking again.
-  Allocation* Next(Queue& root);
-
-  // Hides `ask`, and whatever else `obstacle` plainly blocks, until a change
-  // that could remove the obstacle.
-  void Park(Allocation& ask, const Obstacle& obstacle);
-
-  // After usage fell, or the maximum changed, at `queue`. Follow it with a
-  // Refresh() at or below the queue.
-  void OpenGate(Queue& queue);
-  void Wake(Waiters& waiters);
+  // Moves a pending ask to the group of another role.
+  void Recast(Allocation& ask, Role role);
 
   // After the partition total changed. Shares follow when a search needs them.
   void NoteNewTotal(Queue& root);
   // After the limits of one leaf changed.
   void NoteNewLimits(Queue& leaf);
 
-  // Takes the application out of its queue's order, until the next Refresh().
-  // Policies and accounts may change only while all applications are out.
+  // Takes the application out of its queue's order, until Rejoin(). Policies
+  // and accounts may change only while all applications are out.
   void Withdraw(Application& application);
+  void Rejoin(Application& application);
+  void set_preemption_enabled(bool enabled) { preemption_enabled_ = enabled; }
+
+  // Lets asks grow old enough to reserve and to preempt.
+  void AdvanceTo(absl::Time now);
+  // InfiniteFuture() if there is none.
+  absl::Time NextDeadline() const;
+
+  // Searches. (backlog_search.cc) Each returns the first group in the walk that
+  // is not known to be blocked, or null. Act on it or Park() it before asking
+  // again.
+
+  // One that may be placed, reserve nodes or preempt.
+  AskGroup* Next(Queue& root);
+  // One that holds a reservation and may be placed.
+  AskGroup* NextHolder(Queue& root);
+  // One before `later` that may reserve because `later` is about to take
+  // `node`, and that `accept` takes.
+  AskGroup* FindOvertaken(Queue& root, const AskGroup& later, const Node& node,
+                          absl::FunctionRef<bool(const AskGroup&)> accept);
+
+  static bool MayReserve(const AskGroup& group) {
+    return group.hook.own.Find(Want::kReservation) != nullptr;
+  }
+  // Whether it may preempt, and has not failed to in this round.
+  bool MayPreempt(const AskGroup& group) const {
+    return group.hook.own.tried_in != kNever && group.tried_in < round_;
+  }
+
+  // Parking and waking. (parking.cc)
+
+  // Hides `group`, and whatever else `obstacle` plainly blocks, until a change
+  // that could remove the obstacle.
+  void Park(AskGroup& group, const Obstacle& obstacle);
+  // Keeps it from preempting until the next round.
+  void NoteFailedPreemption(AskGroup& group);
+
+  // After the usage that `queue` counts fell, or its maximum changed. Follow it
+  // with a Refresh() at or below the queue.
+  void OpenGate(Queue& queue);
+  void Wake(Waiters& waiters);
+  // Forgets why the group was blocked.
+  void Rouse(AskGroup& group);
+  // Forgets only that it lacked a node, as when one that it has reserved gains
+  // room.
+  void RetryNodes(AskGroup& group);
+  // After the node with this id came or changed.
+  void WakePinned(const std::string& node);
+  void SetGangsMayReserve(bool may, Queue& root);
+
+  // Whether StartRound() would wake anything.
+  bool AwaitsRound(const Queue& root) const;
+  void StartRound();
 
  private:
   class Search;
 
-  void Refresh(AskGroup& group, Stamp stuck_at);
+  // Whether a group's summary keeps the stamps that searches have left on it.
+  enum class Marks { kKeep, kClear };
+
+  void Refresh(AskGroup& group, Marks marks);
+  Demand DemandOf(AskGroup& group);
+  // Whether the group's first ask has this age. If not, sets a timer.
+  bool HasAged(AskGroup& group, absl::Duration age);
+  void StopTimer(AskGroup& group);
+  void Forget(AskGroup& group);
+  void StopResting(AskGroup& group);
+
   void Refresh(Cohort& cohort);
   void RefreshUpFrom(Queue& queue);
   void Leave(Application& application);
   void Rebase(Queue& queue);
 
-  ShapeBits Refused(const Gate& gate) const;
-  Demand Through(const Gate& gate, Demand demand) const;
-  void Narrow(Gate& gate, const Demand& behind, const Obstacle& obstacle);
+  static Demand DemandInside(const Queue& queue);
+  static void StopWaiting(Cohort& cohort);
+  ShapeBits Refused(const Barrier& barrier) const;
+  void PassThrough(const Gate& gate, Demand& demand) const;
+  void Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
+              const Obstacle& obstacle);
   void Open(Gate& gate);
 
   // Gives a bit to each shape in `wasteful_`.
@@ -81,6 +146,17 @@ class Backlog {
   uint64_t bases_version_ = 1;
   // Shapes that have wasted as much search as granting them a bit costs.
   std::vector<ShapeRef> wasteful_;
+
+  bool preemption_enabled_ = true;
+  bool gangs_may_reserve_ = true;
+  Stamp round_ = 1;
+  absl::Time now_ = absl::InfinitePast();
+  uint64_t timers_set_ = 0;
+  absl::btree_map<std::pair<absl::Time, uint64_t>, AskGroup*> timers_;
+  // Groups whose required node is unknown or too small, by its id; and gangs of
+  // mixed shapes that found no nodes.
+  absl::flat_hash_map<std::string, absl::flat_hash_set<AskGroup*>> pinned_;
+  absl::flat_hash_set<AskGroup*> mixed_gangs_;
 };
 
 }  // namespace berth

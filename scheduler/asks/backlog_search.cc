@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <optional>
 
 #include "scheduler/asks/backlog.h"
 #include "scheduler/asks/order.h"
+#include "scheduler/preemption/laws.h"
 
 namespace berth {
 
@@ -10,7 +12,18 @@ namespace berth {
 // skips them unless something has changed.
 class Backlog::Search {
  public:
-  explicit Search(Backlog& backlog) : backlog_(backlog) {
+  // What FindOvertaken() is looking for.
+  struct Overtaking {
+    const AskGroup& later;
+    Sketch capacity;
+    ShapeBits covered;
+    absl::FunctionRef<bool(const AskGroup&)> accept;
+  };
+
+  // For kRoom, it also finds groups that may reserve or preempt. kReservation
+  // goes with `overtaking`.
+  Search(Backlog& backlog, Want want, const Overtaking* overtaking = nullptr)
+      : backlog_(backlog), want_(want), overtaking_(overtaking) {
     // Granting a bit visits every node, and a tree of height h has some 2^h.
     const Node* root = backlog.nodes_.tree().root();
     const int height = root == nullptr ? 0 : root->hook.height;
@@ -18,17 +31,27 @@ class Backlog::Search {
   }
 
   AskGroup* From(Queue& root) {
-    AskGroup* found = In(root, Scope{.open = backlog_.nodes_.FittingShapes()});
-    if (found != nullptr) NoteWaste(*found->shape, 0);
+    fitting_ = backlog_.nodes_.FittingShapes(Room::kFree);
+    reservable_ = backlog_.nodes_.FittingShapes(Room::kReservable);
+    Scope scope{.preempts = want_ == Want::kRoom};
+    if (overtaking_ != nullptr) {
+      reservable_ &= overtaking_->covered;
+    } else {
+      scope = Behind(root.gate, scope);
+      root_room_ = std::exchange(scope.room, Sketch::Unbounded());
+    }
+    AskGroup* found = Inside(root, scope);
+    if (found != nullptr) NoteWaste(*found->first().shape, 0);
     return found;
   }
 
  private:
-  // What the nodes, and the gates passed on the way down, let through.
+  // What the gates passed on the way down let through.
   struct Scope {
-    ShapeBits open;
+    ShapeBits refused;
     Sketch room = Sketch::Unbounded();
     Stamp opened_at = 0;
+    bool preempts = false;
   };
 
   enum class Outcome {
@@ -41,38 +64,68 @@ class Backlog::Search {
   Scope Behind(const Gate& gate, Scope scope) const {
     scope.opened_at = std::max(scope.opened_at, gate.opened_at);
     if (gate.active) {
-      scope.open &= ~backlog_.Refused(gate);
-      scope.room.LowerTo(gate.room);
+      scope.refused |= backlog_.Refused(gate.For(want_));
+      scope.room.LowerTo(gate.For(want_).room);
     }
     return scope;
   }
 
-  bool MayHoldCandidate(const Demand& demand, const Scope& scope) const {
-    if ((demand.bits & scope.open).any()) return true;
-    if (demand.witness == nullptr || !demand.floor.FitsIn(scope.room)) {
+  bool MayAct(const Demand& demand, Want want, const Scope& scope) const {
+    const Need* need = demand.Find(want);
+    if (need == nullptr) return false;
+    const bool reserves = want == Want::kReservation;
+    if ((need->bits & (reserves ? reservable_ : fitting_) & ~scope.refused)
+            .any())
+      return true;
+    if (need->witness == nullptr || !need->floor.FitsIn(scope.room) ||
+        (!need->pinned && !need->floor.FitsIn(root_room_)) ||
+        (reserves && !need->single && !backlog_.gangs_may_reserve_)) {
       return false;
     }
-    if (demand.stuck_at == 0) return true;
+
     // Unless a gate has opened since these were stuck, only a node that has
-    // grown since then can help them.
-    const Stamp since =
-        demand.stuck_at >= scope.opened_at ? demand.stuck_at : 0;
-    return backlog_.nodes_.MayFit(demand.floor, since);
+    // grown since then can help them. Overtaking is a new chance for all of
+    // them.
+    if (overtaking_ != nullptr && !need->piece.FitsIn(overtaking_->capacity))
+      return false;
+    const bool stuck =
+        overtaking_ == nullptr && need->stuck_at >= scope.opened_at;
+    const Stamp since = std::max(stuck ? need->stuck_at : 0, need->unfit_at);
+    return since == 0 ||
+           backlog_.nodes_.MayFit(reserves ? Room::kReservable : Room::kFree,
+                                  need->piece, since);
+  }
+
+  bool MayHoldCandidate(const Demand& demand, const Scope& scope) const {
+    if (overtaking_ != nullptr && !demand.exposed) return false;
+    return MayAct(demand, want_, scope) ||
+           (want_ == Want::kRoom &&
+            MayAct(demand, Want::kReservation, scope)) ||
+           (scope.preempts && demand.tried_in < backlog_.round_);
   }
 
   void NoteWaste(Shape& shape, int64_t steps) {
     shape.waste += steps;
-    if (shape.waste >= bit_cost_ && !shape.bit.has_value()) {
+    if (shape.waste >= bit_cost_ && !shape.bit.has_value() && !shape.pinned()) {
       shape.waste = 0;
       backlog_.wasteful_.emplace_back(shape);
     }
   }
 
-  void MarkStuck(Demand& demand) {
+  void MarkStuck(Need* need) {
     const Stamp now = backlog_.clock_.now();
-    if (demand.witness == nullptr || demand.stuck_at == now) return;
-    demand.stuck_at = now;
-    NoteWaste(*demand.witness, 2);
+    if (need == nullptr || need->witness == nullptr || need->stuck_at == now)
+      return;
+    need->stuck_at = now;
+    NoteWaste(*need->witness, 2);
+  }
+
+  void MarkStuck(Demand& demand) {
+    if (overtaking_ != nullptr) return;
+    MarkStuck(demand.Find(want_));
+    if (want_ != Want::kRoom) return;
+    MarkStuck(demand.Find(Want::kReservation));
+    demand.tried_in = std::max(demand.tried_in, backlog_.round_);
   }
 
   // Calls `visit`, in order, on the elements that may hold a candidate.
@@ -83,7 +136,6 @@ class Backlog::Search {
     if (MayHoldCandidate(at->hook.below, scope)) {
       outcome = Scan(at->hook.left, scope, visit);
       if (outcome == Outcome::kStop) return outcome;
-
       const Outcome own = MayHoldCandidate(at->hook.own, scope)
                               ? visit(*at)
                               : Outcome::kNothing;
@@ -105,8 +157,17 @@ class Backlog::Search {
     return found;
   }
 
-  static AskGroup* In(AskGroup& group, const Scope& /*scope*/) {
-    return &group;
+  AskGroup* In(AskGroup& group, const Scope& scope) {
+    // A group that is too late ends the search for one that is overtaken.
+    if (overtaking_ == nullptr ||
+        !WalksBefore(group, overtaking_->later, backlog_.types_)) {
+      return &group;
+    }
+    const bool refused =
+        group.refused_at != 0 && group.refused_at >= scope.opened_at;
+    if (!refused && overtaking_->accept(group)) return &group;
+    NoteWaste(*group.first().shape, 2);
+    return nullptr;
   }
 
   AskGroup* In(Application& application, Scope scope) {
@@ -115,8 +176,11 @@ class Backlog::Search {
   }
 
   AskGroup* In(Queue& queue, const Scope& outside) {
+    return Inside(queue, Behind(queue.gate, outside));
+  }
+
+  AskGroup* Inside(Queue& queue, const Scope& scope) {
     if (queue.bases_version != backlog_.bases_version_) backlog_.Rebase(queue);
-    const Scope scope = Behind(queue.gate, outside);
     // Only a reload leaves a queue with both. Its own applications came first.
     AskGroup* found = AmongCohorts(queue, scope);
     return found != nullptr ? found : First(queue.pending_children, scope);
@@ -124,33 +188,60 @@ class Backlog::Search {
 
   // Cohorts stand in the order of their first applications, but a cohort's
   // candidate may come from a later one. So go on until no cohort can beat it.
-  AskGroup* AmongCohorts(Queue& queue, const Scope& scope) {
+  AskGroup* AmongCohorts(Queue& queue, Scope scope) {
+    Cohort* top = queue.pending_cohorts.root();
+    if (top == nullptr ||
+        (overtaking_ != nullptr && queue.overtaken != nullptr))
+      return nullptr;
+    const Demand& all = top->hook.below;
+    scope.preempts = scope.preempts && all.tried_in < backlog_.round_ &&
+                     (all.preempts_for_node || HasUnusedGuarantee(queue));
+
     const ApplicationOrder before{queue.policy()};
     AskGroup* best = nullptr;
-    Scan(queue.pending_cohorts.root(), scope, [&](Cohort& cohort) {
+    Scan(top, scope, [&](Cohort& cohort) {
       const Application* first = cohort.applications.first();
-      if (best != nullptr && before(*best->application, *first)) {
+      if (best != nullptr && before(*best->application, *first))
         return Outcome::kStop;
-      }
       AskGroup* found = First(cohort.applications, Behind(cohort.gate, scope));
       if (found == nullptr) return Outcome::kNothing;
-      if (best == nullptr || before(*found->application, *best->application)) {
+      if (best == nullptr || before(*found->application, *best->application))
         best = found;
-      }
       return best->application == first ? Outcome::kStop : Outcome::kFound;
     });
     return best;
   }
 
   Backlog& backlog_;
+  Want want_;
+  const Overtaking* overtaking_;
   int64_t bit_cost_;
+  ShapeBits fitting_;
+  ShapeBits reservable_;
+  Sketch root_room_ = Sketch::Unbounded();
 };
 
-Allocation* Backlog::Next(Queue& root) {
+AskGroup* Backlog::Next(Queue& root) {
   if (!wasteful_.empty()) GrantBits();
-  if (root.pending.empty()) return nullptr;
-  AskGroup* group = Search(*this).From(root);
-  return group == nullptr ? nullptr : &group->first();
+  return root.pending.empty() ? nullptr : Search(*this, Want::kRoom).From(root);
+}
+
+AskGroup* Backlog::NextHolder(Queue& root) {
+  if (!wasteful_.empty()) GrantBits();
+  return Search(*this, Want::kReservedRoom).From(root);
+}
+
+AskGroup* Backlog::FindOvertaken(
+    Queue& root, const AskGroup& later, const Node& node,
+    absl::FunctionRef<bool(const AskGroup&)> accept) {
+  if (!root.pending_children.root()->hook.below.exposed) return nullptr;
+  const Search::Overtaking overtaking{.later = later,
+                                      .capacity = Sketch(*node.capacity),
+                                      .covered = nodes_.CoveredShapes(node),
+                                      .accept = accept};
+  AskGroup* found = Search(*this, Want::kReservation, &overtaking).From(root);
+  return found != nullptr && WalksBefore(*found, later, types_) ? found
+                                                                : nullptr;
 }
 
 }  // namespace berth

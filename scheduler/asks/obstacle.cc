@@ -1,28 +1,25 @@
 #include "scheduler/asks/obstacle.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/quantity.h"
+#include "scheduler/partition.h"
 
 namespace berth {
+
 namespace {
 
 std::optional<Obstacle> FindCountLimit(const Application& application) {
-  if (application.started) return std::nullopt;
-  const auto reached = [](int64_t running, int64_t max) {
-    return max > 0 && running >= max;
-  };
+  if (application.admitted()) return std::nullopt;
   for (Queue* queue = application.queue; queue != nullptr;
        queue = queue->parent) {
-    if (reached(queue->running, queue->settings.max_applications)) {
+    if (HasAllItsApplications(*queue)) {
       return Obstacle{.kind = Obstacle::Kind::kApplicationCount,
                       .queue = queue};
     }
   }
   for (Account* account : application.accounts) {
-    if (reached(account->running, account->limit->max_applications)) {
+    if (HasAllItsApplications(*account)) {
       return Obstacle{.kind = Obstacle::Kind::kApplicationCount,
                       .queue = account->queue,
                       .account = account};
@@ -32,18 +29,16 @@ std::optional<Obstacle> FindCountLimit(const Application& application) {
 }
 
 // Against the maximum of `account` if there is one, else that of `queue`.
-std::optional<Obstacle> FindShortfall(const Resource& size, Queue& queue,
+std::optional<Obstacle> FindShortfall(const Resource& size, Standing standing,
+                                      Queue& queue,
                                       Account* account = nullptr) {
   const Resource& max = account != nullptr ? *account->max : queue.max();
-  const Resource& used =
-      account != nullptr ? account->allocated : queue.allocated;
   for (const auto& [type, wanted] : size) {
     // Unset is not zero: a maximum that omits a type does not limit it.
-    const std::optional<int64_t> limit = max.Find(type);
-    if (!limit.has_value()) continue;
-
-    // Replays, resizes and reloads can all leave usage above the maximum.
-    const int64_t headroom = std::max<int64_t>(*limit - used.Get(type), 0);
+    if (!max.Find(type).has_value()) continue;
+    const int64_t headroom = account != nullptr
+                                 ? Headroom(*account, type, standing)
+                                 : Headroom(queue, type, standing);
     if (wanted > headroom) {
       return Obstacle{.kind = Obstacle::Kind::kHeadroom,
                       .queue = &queue,
@@ -55,6 +50,33 @@ std::optional<Obstacle> FindShortfall(const Resource& size, Queue& queue,
   return std::nullopt;
 }
 
+std::optional<Obstacle> FindAccountShortfall(const Application& application,
+                                             const Resource& size,
+                                             Standing standing) {
+  for (Account* account : application.accounts) {
+    if (auto obstacle = FindShortfall(size, standing, *account->queue, account))
+      return obstacle;
+  }
+  return std::nullopt;
+}
+
+// Several pinned asks may wait for one node. What victims leave there goes to
+// those that they were stopped for.
+bool FitsRequiredNode(const Node& node, const Allocation& ask) {
+  if (!Fits(node, *ask.shape)) return false;
+  const Reservation* own = ask.group->reservation;
+  if (own != nullptr && own->waits_until.has_value()) return true;
+  const bool rivals =
+      !node.reservations.empty() &&
+      node.reservations.front()->ground == Ground::kRequiredNode;
+  return !rivals ||
+         std::ranges::all_of(ask.size(), [&](const Resource::Amount& amount) {
+           return node.free.Get(amount.type) - amount.value >=
+                  node.promised.Get(amount.type) -
+                      node.leaving.Get(amount.type);
+         });
+}
+
 std::string Owner(const Obstacle& obstacle) {
   const Account* account = obstacle.account;
   if (account == nullptr) return absl::StrCat("queue ", obstacle.queue->path);
@@ -64,52 +86,78 @@ std::string Owner(const Obstacle& obstacle) {
 
 }  // namespace
 
-std::variant<Node*, Obstacle> TryAsk(const Allocation& ask, NodeIndex& nodes) {
-  const Application& application = *ask.application;
-  if (auto obstacle = FindCountLimit(application)) return *obstacle;
-
-  Queue* queue = application.queue;
-  for (; !queue->is_root(); queue = queue->parent) {
-    if (auto obstacle = FindShortfall(ask.size(), *queue)) return *obstacle;
+std::optional<Obstacle> CheckQuota(const Application& application,
+                                   const Resource& size, Standing standing) {
+  if (auto obstacle = FindCountLimit(application)) return obstacle;
+  for (Queue* queue = application.queue; !queue->is_root();
+       queue = queue->parent) {
+    if (auto obstacle = FindShortfall(size, standing, *queue)) return obstacle;
   }
-  for (Account* account : application.accounts) {
-    if (auto obstacle = FindShortfall(ask.size(), *account->queue, account)) {
-      return *obstacle;
+  return FindAccountShortfall(application, size, standing);
+}
+
+std::optional<Obstacle> CheckLimits(const Application& application,
+                                    const Resource& size) {
+  if (auto obstacle = FindCountLimit(application)) return obstacle;
+  return FindAccountShortfall(application, size, Standing::kOrdinary);
+}
+
+std::optional<Obstacle> CheckRootHeadroom(Queue& root, const Resource& size,
+                                          Standing standing) {
+  return FindShortfall(size, standing, root);
+}
+
+Node* FindNodeFor(Partition& partition, const Allocation& ask) {
+  Shape& shape = *ask.shape;
+  if (shape.pinned()) {
+    Node* node = partition.FindNode(shape.terms.required_node);
+    return node != nullptr && FitsRequiredNode(*node, ask) ? node : nullptr;
+  }
+  if (const Reservation* reservation = ask.group->reservation) {
+    for (Node* node : reservation->nodes) {
+      if (Fits(*node, shape)) return node;
     }
   }
-  Node* node = nodes.FindNode(*ask.shape);
+  return partition.node_index.FindNode(shape);
+}
+
+std::variant<Node*, Obstacle> TryAsk(Partition& partition,
+                                     const Allocation& ask) {
+  const Standing standing = StandingOf(ask);
+  if (auto obstacle = CheckQuota(*ask.application, ask.size(), standing))
+    return *obstacle;
+  Node* node = FindNodeFor(partition, ask);
   if (node == nullptr) return Obstacle{.kind = Obstacle::Kind::kNoNode};
 
-  // With a node that fits, this refuses only while another node is overfull.
-  if (auto obstacle = FindShortfall(ask.size(), *queue)) return *obstacle;
+  // With a node that fits, root refuses only while another node is overfull. A
+  // pinned ask is exempt, as long as the sums can hold it.
+  Queue& root = partition.root;
+  if (ask.shape->pinned() &&
+      !root.allocated.FindOverflow(ask.size()).has_value())
+    return node;
+  if (auto obstacle = CheckRootHeadroom(root, ask.size(), standing))
+    return *obstacle;
   return node;
 }
 
-std::string Describe(const Obstacle& obstacle, const Allocation& ask,
-                     const TypeTable& types) {
+std::string DescribeLimit(const Obstacle& obstacle, const Resource& size,
+                          const TypeTable& types) {
   const Account* account = obstacle.account;
-  switch (obstacle.kind) {
-    case Obstacle::Kind::kApplicationCount:
-      return absl::StrFormat(
-          "%s has reached its maximum of %d running applications",
-          Owner(obstacle),
-          account != nullptr ? account->limit->max_applications
-                             : obstacle.queue->settings.max_applications);
-    case Obstacle::Kind::kHeadroom: {
-      const std::string& type = types.name(obstacle.type);
-      const Resource& max =
-          account != nullptr ? *account->max : obstacle.queue->max();
-      return absl::StrFormat(
-          "needs %s %s; %s has %s of its maximum %s left", type,
-          FormatQuantity(type, ask.size().Get(obstacle.type)), Owner(obstacle),
-          FormatQuantity(type, obstacle.headroom),
-          FormatQuantity(type, max.Get(obstacle.type)));
-    }
-    case Obstacle::Kind::kNoNode:
-      break;
+  if (obstacle.kind == Obstacle::Kind::kApplicationCount) {
+    return absl::StrFormat(
+        "%s has reached its maximum of %d running applications",
+        Owner(obstacle),
+        account != nullptr ? account->limit->max_applications
+                           : obstacle.queue->settings.max_applications);
   }
-  return absl::StrCat("no schedulable node has ",
-                      FormatResource(types.Named(ask.size())), " free");
+  const std::string& type = types.name(obstacle.type);
+  const Resource& max =
+      account != nullptr ? *account->max : obstacle.queue->max();
+  return absl::StrFormat("needs %s %s; %s has %s of its maximum %s left", type,
+                         FormatQuantity(type, size.Get(obstacle.type)),
+                         Owner(obstacle),
+                         FormatQuantity(type, obstacle.headroom),
+                         FormatQuantity(type, max.Get(obstacle.type)));
 }
 
 }  // namespace berth

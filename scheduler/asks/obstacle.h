@@ -6,12 +6,13 @@
 #include <string>
 #include <variant>
 
-#include "core/type_table.h"
 #include "scheduler/applications/application.h"
-#include "scheduler/asks/allocation.h"
-#include "scheduler/nodes/node_index.h"
+#include "scheduler/nodes/node.h"
+#include "scheduler/queues/quota.h"
 
 namespace berth {
+
+struct Partition;
 
 // Why an ask cannot be placed now. It says both what to tell the user and what
 // to park the ask on, and is valid until the partition next changes.
@@ -21,8 +22,10 @@ struct Obstacle {
     kApplicationCount,
     // A maximum has too little headroom.
     kHeadroom,
-    // The ask fits no schedulable node.
+    // The ask fits no node that is open to it.
     kNoNode,
+    // Nor is there one for it to reserve.
+    kNoNodeToReserve,
   };
 
   Kind kind = Kind::kNoNode;
@@ -32,15 +35,42 @@ struct Obstacle {
   // For kHeadroom: the type that is short, and how much of it is left.
   TypeId type = {};
   int64_t headroom = 0;
+
+  // Whether it is root's headroom, which is no quota.
+  bool IsPartitionFull() const {
+    return kind == Kind::kHeadroom && account == nullptr && queue->is_root();
+  }
 };
 
-// The node that `ask` would go to now, or the first thing in its way: counts,
-// then maximums from the leaf up, user and group limits, nodes, and last the
-// partition total. Changes nothing that any decision depends on.
-std::variant<Node*, Obstacle> TryAsk(const Allocation& ask, NodeIndex& nodes);
+inline Standing StandingOf(const Allocation& ask) {
+  return ask.group != nullptr && ask.group->reservation != nullptr
+             ? Standing::kHolder
+             : Standing::kOrdinary;
+}
 
-std::string Describe(const Obstacle& obstacle, const Allocation& ask,
-                     const TypeTable& types);
+// The first limit that keeps `application` from having `size` more: counts,
+// then maximums from the leaf up to below root, then user and group limits.
+std::optional<Obstacle> CheckQuota(const Application& application,
+                                   const Resource& size, Standing standing);
+// The same without the maximums, which preemption can make room under.
+std::optional<Obstacle> CheckLimits(const Application& application,
+                                    const Resource& size);
+std::optional<Obstacle> CheckRootHeadroom(Queue& root, const Resource& size,
+                                          Standing standing);
+
+// The node that `ask` would go to whatever the quota, or null: its required
+// node, else one that it has reserved, else the first that admits it.
+Node* FindNodeFor(Partition& partition, const Allocation& ask);
+
+// The node that `ask` alone would go to now, or the first thing in its way:
+// quota, then nodes, and last the partition total. Changes nothing that any
+// decision depends on.
+std::variant<Node*, Obstacle> TryAsk(Partition& partition,
+                                     const Allocation& ask);
+
+// For an obstacle that is a limit, in the way of `size`.
+std::string DescribeLimit(const Obstacle& obstacle, const Resource& size,
+                          const TypeTable& types);
 
 }  // namespace berth
 

@@ -50,7 +50,9 @@ ApplicationRank RankOf(const Application& application) {
       .submitted = application.submitted,
       .arrival = application.arrival};
   if (application.queue->policy().sort == SortPolicy::kFair) {
-    for (const auto& used : application.allocated) {
+    Resource real = application.allocated;
+    if (application.gang != nullptr) real.Subtract(application.gang->placed);
+    for (const auto& used : real) {
       const double ratio = Ratio(*application.queue, used);
       if (ratio > 0) rank.shares.push_back(ratio);
     }
@@ -92,6 +94,25 @@ bool ApplicationOrder::operator()(const Application& a,
   if (priorities_differ) return x.priority > y.priority;
   if (x.submitted != y.submitted) return x.submitted < y.submitted;
   return x.arrival < y.arrival;
+}
+
+bool WalksBefore(const AskGroup& a, const AskGroup& b, const TypeTable& types) {
+  if (a.application == b.application) return a.rank() < b.rank();
+  const Queue* x = a.application->queue;
+  const Queue* y = b.application->queue;
+  if (x == y)
+    return ApplicationOrder{x->policy()}(*a.application, *b.application);
+
+  // A queue's own applications come before its children.
+  const bool shallower = x->depth < y->depth;
+  while (x->depth > y->depth) x = x->parent;
+  while (y->depth > x->depth) y = y->parent;
+  if (x == y) return shallower;
+  while (x->parent != y->parent) {
+    x = x->parent;
+    y = y->parent;
+  }
+  return QueueOrder{x->parent->policy(), types}(*x, *y);
 }
 
 bool QueueOrder::operator()(const Queue& a, const Queue& b) const {

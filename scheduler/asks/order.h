@@ -38,6 +38,10 @@ struct QueueOrder {
   bool operator()(const Queue& a, const Queue& b) const;
 };
 
+// Whether the walk meets `a` before `b`. A search must have reached both since
+// the last change, so that the shares above them are current.
+bool WalksBefore(const AskGroup& a, const AskGroup& b, const TypeTable& types);
+
 }  // namespace berth
 
 #endif  // BERTH_SCHEDULER_ASKS_ORDER_H_

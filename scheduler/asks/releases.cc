@@ -1,25 +1,27 @@
 #include "scheduler/asks/releases.h"
 
-#include <cstdint>
+#include <algorithm>
 #include <limits>
 #include <utility>
 #include <vector>
 
 #include "scheduler/applications/lifecycle.h"
+#include "scheduler/gangs/replacement.h"
 
 namespace berth {
+
 namespace {
 
 // Saturates: the history is for people to read, and must refuse no release.
-void AddToHistory(const Step& step, const Allocation& allocation) {
+void AddTo(Application::History& histories, const Step& step,
+           const Allocation& allocation) {
   const int64_t seconds = absl::ToInt64Seconds(step.now - allocation.placed_at);
   if (seconds == 0) return;
   const std::string* instance_type =
       FindTag(allocation.node->attributes, "si/instance-type");
   HeldResource& history =
-      allocation.application
-          ->history[instance_type != nullptr ? absl::string_view(*instance_type)
-                                             : "UNKNOWN"];
+      histories[instance_type != nullptr ? absl::string_view(*instance_type)
+                                         : "UNKNOWN"];
   Resource sum = *history;
   for (const auto& [type, amount] : allocation.size()) {
     int64_t total = 0;
@@ -30,40 +32,53 @@ void AddToHistory(const Step& step, const Allocation& allocation) {
   history = HeldResource(step.partition.types, std::move(sum));
 }
 
-// Without a word to the shim.
-void Delete(const Step& step, Allocation& allocation) {
-  Partition& partition = step.partition;
-  Application* application = allocation.application;
-  if (allocation.pending()) {
-    partition.ledger.RemovePending(allocation);
-  } else {
-    if (application != nullptr) AddToHistory(step, allocation);
-    partition.ledger.Uncharge(allocation);
-  }
-  (application != nullptr ? application->allocations : partition.foreign)
-      .Remove(allocation);
+void AddToHistory(const Step& step, const Allocation& allocation) {
+  Application& application = *allocation.application;
+  if (allocation.is_placeholder())
+    return AddTo(application.placeholder_history, step, allocation);
+  AddTo(application.history, step, allocation);
+  if (allocation.is_victim())
+    AddTo(application.preempted_history, step, allocation);
 }
 
-// Returns whether the allocation has gone.
-bool Release(const Step& step, Allocation& allocation,
-             const ReleaseEntry& entry) {
-  const Termination termination = entry.termination;
-  if (allocation.pending()) {
-    const bool remainder = allocation.dialect == Dialect::kAsks;
-    if (termination == Termination::kTimeout ||
-        (remainder && !entry.pending_only)) {
-      return false;
-    }
-    Delete(step, allocation);
-  } else if (entry.pending_only) {
-    return false;
-  } else if (termination == Termination::kTimeout ||
-             termination == Termination::kPreempted) {
+void SendReleased(const Step& step, const Allocation& allocation,
+                  Termination termination, const char* message) {
+  step.Send(Released{.partition = step.partition.qualified_name,
+                     .application = allocation.application->id,
+                     .key = allocation.key,
+                     .id = allocation.id,
+                     .termination = termination,
+                     .message = message,
+                     .counted_ask = !allocation.placed() &&
+                                    allocation.dialect == Dialect::kAsks});
+}
+
+Departure DepartureFor(Termination termination) {
+  if (termination == Termination::kPreempted) return Departure::kPreempted;
+  return termination == Termination::kTimeout ? Departure::kTimedOut
+                                              : Departure::kReplaced;
+}
+
+bool Cancels(const ReleaseEntry& entry, const Allocation& ask) {
+  return entry.termination != Termination::kTimeout &&
+         (ask.dialect != Dialect::kAsks || entry.pending_only);
+}
+
+void ReleasePlaced(const Step& step, Allocation& allocation,
+                   Termination termination) {
+  const bool confirms_replacement =
+      termination == Termination::kPlaceholderReplaced &&
+      allocation.departure == Departure::kReplaced;
+  if (allocation.partner != nullptr) {
+    if (confirms_replacement) return FinishReplacement(step, allocation);
+    UndoReplacement(step, *allocation.partner);
+  }
+  if (confirms_replacement || termination == Termination::kTimeout ||
+      termination == Termination::kPreempted) {
     Delete(step, allocation);
   } else {
     Discard(step, allocation, "released by the resource manager");
   }
-  return true;
 }
 
 std::vector<Allocation*> FindMatches(const AllocationSet& set,
@@ -76,6 +91,31 @@ std::vector<Allocation*> FindMatches(const AllocationSet& set,
   return entry.key.empty() ? set.All() : set.WithKey(entry.key);
 }
 
+void Release(const Step& step, Application& application,
+             const ReleaseEntry& entry) {
+  std::vector<Allocation*> matches =
+      FindMatches(application.allocations, entry);
+  // Asks go first, since releasing a placeholder may place or delete its
+  // partner.
+  bool any = false;
+  for (Allocation*& match : matches) {
+    if (match->placed()) continue;
+    Allocation& ask = *std::exchange(match, nullptr);
+    if (!Cancels(entry, ask)) continue;
+    Delete(step, ask);
+    any = true;
+  }
+
+  Lost lost = Lost::kOther;
+  for (Allocation* match : matches) {
+    if (match == nullptr || entry.pending_only) continue;
+    if (!match->is_placeholder()) lost = Lost::kRealAllocation;
+    ReleasePlaced(step, *match, entry.termination);
+    any = true;
+  }
+  if (any) NoteRelease(step, application, lost);
+}
+
 }  // namespace
 
 void HandleRelease(const Step& step, const ReleaseEntry& entry) {
@@ -85,29 +125,53 @@ void HandleRelease(const Step& step, const ReleaseEntry& entry) {
     return;
   }
   if (!entry.pending_only) partition.waiting_replays.Cancel(entry);
-
   if (entry.application.empty()) {
     Allocation* foreign = partition.foreign.FindKeyed(entry.key);
     if (foreign != nullptr && !entry.pending_only) Delete(step, *foreign);
   } else if (Application* application =
                  partition.FindApplication(entry.application)) {
-    bool any = false;
-    for (Allocation* match : FindMatches(application->allocations, entry)) {
-      any |= Release(step, *match, entry);
-    }
-    if (any) NoteRelease(step, *application);
+    Release(step, *application, entry);
   }
 }
 
+void Delete(const Step& step, Allocation& allocation) {
+  Partition& partition = step.partition;
+  Application* application = allocation.application;
+  if (allocation.pending()) {
+    partition.ledger.RemovePending(allocation);
+  } else if (allocation.replacing()) {
+    BreakOffReplacement(partition, allocation);
+  } else {
+    if (application != nullptr) AddToHistory(step, allocation);
+    partition.ledger.Uncharge(allocation);
+  }
+  (application != nullptr ? application->allocations : partition.foreign)
+      .Remove(allocation);
+}
+
 void Discard(const Step& step, Allocation& allocation, const char* message) {
-  if (!allocation.pending() && allocation.application != nullptr) {
-    step.Send(Released{.partition = step.partition.qualified_name,
-                       .application = allocation.application->id,
-                       .key = allocation.key,
-                       .id = allocation.id,
-                       .message = message});
+  if (allocation.placed() && allocation.application != nullptr) {
+    SendReleased(step, allocation, Termination::kStoppedByRm, message);
+    if (Allocation* real = allocation.partner) {
+      if (real->destination != nullptr)
+        return FinishReplacement(step, allocation);
+      UndoReplacement(step, *real);
+    }
   }
   Delete(step, allocation);
+}
+
+void Recall(const Step& step, Allocation& allocation, Termination termination,
+            const char* message) {
+  SendReleased(step, allocation, termination, message);
+  if (allocation.is_placeholder() && termination == Termination::kTimeout) {
+    TaskGroupOf(allocation).tally.timed_out +=
+        std::max(allocation.remaining, 1);
+  }
+  if (!allocation.placed()) return Delete(step, allocation);
+  if (termination == Termination::kPreempted)
+    allocation.due = step.now + step.partition.options.victim_wait;
+  step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));
 }
 
 }  // namespace berth

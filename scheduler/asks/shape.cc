@@ -6,16 +6,40 @@
 
 namespace berth {
 
-absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size) {
-  if (size == last_size_) return ShapeRef(*last_shape_);
+Terms TermsOf(const AllocationEntry& entry) {
+  Terms terms;
+  if (entry.foreign != Foreign::kNo) return terms;
+  terms.priority = entry.traits.priority;
+  terms.may_preempt = entry.traits.allow_preempt_other;
+  if (entry.details == nullptr) return terms;
+  const Tags& tags = entry.details->tags;
+  if (const std::string* selector = FindTag(tags, kNodeSelectorTag))
+    terms.selector = *selector;
+  if (const std::string* node = FindTag(tags, kRequiredNodeTag))
+    terms.required_node = *node;
+  return terms;
+}
+
+absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
+                                            const Terms& terms) {
+  if (size == last_size_ && terms == last_shape_->terms)
+    return ShapeRef(*last_shape_);
 
   if (absl::Status fault = CheckQuantities(*size); !fault.ok()) return fault;
   absl::StatusOr<HeldResource> written = types_.Intern(*size);
   if (!written.ok()) return written.status();
 
-  std::unique_ptr<Shape>& shape = shapes_[**written];
-  if (shape == nullptr) {
+  const auto [slot, is_new] = shapes_.try_emplace({**written, terms});
+  std::unique_ptr<Shape>& shape = slot->second;
+  if (is_new) {
+    absl::StatusOr<NodeSelector> selector = NodeSelector::Parse(terms.selector);
+    if (!selector.ok()) {
+      shapes_.erase(slot);
+      return selector.status();
+    }
     shape = std::make_unique<Shape>();
+    shape->selector = *std::move(selector);
+    shape->terms = terms;
     shape->size.Add(**written);
     shape->sketch = Sketch(shape->size);
     shape->written = *std::move(written);
@@ -45,7 +69,7 @@ bool ShapeTable::GrantBit(Shape& shape) {
 void ShapeTable::Free(Shape& shape) {
   if (shape.bit.has_value()) holders_[*shape.bit] = nullptr;
   if (last_shape_ == &shape) last_size_.reset();
-  shapes_.erase(shapes_.find(*shape.written));
+  shapes_.erase(shapes_.find({*shape.written, shape.terms}));
 }
 
 }  // namespace berth

@@ -13,22 +13,56 @@
 #include "scheduler/asks/ask_group.h"
 #include "scheduler/events.h"
 #include "scheduler/index/sketch.h"
+#include "scheduler/nodes/selector.h"
 
 namespace berth {
 
 class ShapeTable;
 
-// A size, shared by all asks and allocations of a partition that have it.
+// What decides where an ask may go and what it may do, besides its size.
+struct Terms {
+  std::string selector;
+  // Empty if any node will do.
+  std::string required_node;
+  int32_t priority = 0;
+  bool may_preempt = false;
+
+  bool operator==(const Terms&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H state, const Terms& terms) {
+    return H::combine(std::move(state), terms.selector, terms.required_node,
+                      terms.priority, terms.may_preempt);
+  }
+};
+
+Terms TermsOf(const AllocationEntry& entry);
+
+// How many placements of one shape the nodes could take, as of a stamp.
+struct Slots {
+  size_t count = 0;
+  // 0 if they were never counted.
+  Stamp counted_at = 0;
+};
+
+// A size and terms, shared by all asks and allocations of a partition that have
+// them.
 struct Shape {
   // Without zeros: a type that is wanted 0 times is not wanted.
   Resource size;
   Sketch sketch;
+  NodeSelector selector;
+  Terms terms;
   // As the shim wrote it, zeros included.
   HeldResource written;
   Size named;
 
-  // The pending asks of this shape.
-  absl::flat_hash_map<const Application*, std::unique_ptr<AskGroup>> groups;
+  // The pending asks of this shape that are in no gang: by application, or for
+  // a holder by ask.
+  absl::flat_hash_map<std::pair<const void*, Role>, std::unique_ptr<AskGroup>>
+      groups;
+  // What the last gangs that failed have found, in free and in reservable room.
+  Slots free_slots;
+  Slots reservable_slots;
 
   // Its place in ShapeBits, once it has earned one.
   std::optional<size_t> bit;
@@ -37,6 +71,8 @@ struct Shape {
 
   ShapeTable* table = nullptr;
   int64_t uses = 0;
+
+  bool pinned() const { return !terms.required_node.empty(); }
 };
 
 // A counted reference to a shape. It must not outlive the table.
@@ -71,8 +107,9 @@ class ShapeTable {
   ShapeTable(const ShapeTable&) = delete;
   ShapeTable& operator=(const ShapeTable&) = delete;
 
-  // Fails for a negative quantity, an overlong name or too many types.
-  absl::StatusOr<ShapeRef> Intern(const Size& size);
+  // Fails for a negative quantity, an overlong name, too many types or a
+  // malformed selector.
+  absl::StatusOr<ShapeRef> Intern(const Size& size, const Terms& terms);
 
   // Gives `shape` a free bit, or that of a shape with no pending ask. Returns
   // false if there is none.
@@ -93,7 +130,8 @@ class ShapeTable {
   void Free(Shape& shape);
 
   TypeTable& types_;
-  absl::flat_hash_map<Resource, std::unique_ptr<Shape>> shapes_;
+  absl::flat_hash_map<std::pair<Resource, Terms>, std::unique_ptr<Shape>>
+      shapes_;
   // Entries in a row mostly share one Size, which then needs no look-up.
   Size last_size_;
   Shape* last_shape_ = nullptr;

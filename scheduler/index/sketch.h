@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
@@ -17,9 +18,9 @@ namespace berth {
 inline constexpr size_t kShapeBits = 256;
 using ShapeBits = std::bitset<kShapeBits>;
 
-// A resource, roughly: its first few types, as floats, none below 0. Rounding
-// keeps order, so if a resource fits in another then so does its sketch. The
-// reverse need not hold.
+// A resource, roughly: its first few types, as floats, rounded up and none
+// below 0. Rounding keeps order, so if a resource fits in another then so does
+// its sketch. The reverse need not hold.
 class Sketch {
  public:
   Sketch() = default;
@@ -37,7 +38,19 @@ class Sketch {
   void Set(TypeId type, int64_t value) {
     const auto lane = static_cast<size_t>(type);
     if (lane >= kLanes) return;
-    lanes_[lane] = static_cast<float>(std::max<int64_t>(value, 0));
+    const auto exact = static_cast<uint64_t>(std::max<int64_t>(value, 0));
+    const auto rounded = static_cast<float>(exact);
+    // The next float up has the next bit pattern.
+    const uint32_t step = static_cast<uint64_t>(rounded) < exact ? 1 : 0;
+    lanes_[lane] =
+        std::bit_cast<float>(std::bit_cast<uint32_t>(rounded) + step);
+  }
+
+  // No less than the amount that was set.
+  double AtMost(TypeId type) const {
+    const auto lane = static_cast<size_t>(type);
+    return lane < kLanes ? lanes_[lane]
+                         : std::numeric_limits<double>::infinity();
   }
 
   // The copies below tell the compiler that nothing overlaps, which lets it

@@ -53,16 +53,18 @@ class SummaryTree {
   template <typename Less>
   void Put(T& element, const Summary& own, const Less& less) {
     if (element.hook.linked()) {
-      if (InOrder(element, less)) {
-        if (element.hook.own == own) return;
-        element.hook.own = own;
-        Rebalance(&element);
-        return;
-      }
+      if (InOrder(element, less)) return Resummarize(element, own);
       Erase(element);
     }
     element.hook.own = own;
     Insert(element, less);
+  }
+
+  // For an element whose key has not changed.
+  void Resummarize(T& element, const Summary& own) {
+    if (element.hook.own == own) return;
+    element.hook.own = own;
+    Rebalance(&element);
   }
 
   // Restores the order after any number of keys have changed.

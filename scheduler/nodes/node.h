@@ -2,11 +2,15 @@
 #define BERTH_SCHEDULER_NODES_NODE_H_
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "core/resource.h"
 #include "core/type_table.h"
+#include "scheduler/asks/shape.h"
 #include "scheduler/events.h"
 #include "scheduler/index/sketch.h"
 #include "scheduler/index/summary_tree.h"
@@ -14,23 +18,32 @@
 namespace berth {
 
 struct Allocation;
+struct Node;
+struct Reservation;
 
 // A summary of nodes, enough to tell that an ask fits none of them.
 struct Supply {
-  // The most that any of them has free, type by type.
-  Sketch free;
+  // The most that any of them offers, type by type.
+  Sketch room;
   // Exactly the shapes with a bit that fit at least one.
   ShapeBits fits;
-  // When one of them last gained room.
+  // When one of them last came to offer more.
   Stamp grown_at = 0;
 
   void Merge(const Supply& other) {
-    free.RaiseTo(other.free);
+    room.RaiseTo(other.room);
     fits |= other.fits;
     grown_at = std::max(grown_at, other.grown_at);
   }
-
   bool operator==(const Supply&) const = default;
+};
+
+// A node as it would be if it were empty, which is what reservations go by.
+struct EmptyNode {
+  TreeHook<EmptyNode, Supply> hook;
+  Node* node = nullptr;
+  // Whether its capacity, attributes, drain state or reservations have changed.
+  bool stale = false;
 };
 
 // Only the Ledger changes the amounts.
@@ -49,21 +62,63 @@ struct Node {
   absl::InlinedVector<Weight, 2> weights;
   Stamp grown_at = 0;
   bool stale = false;
+  // Whether a shape that did not fit at the last refresh may fit now.
+  bool roomier = false;
 
   bool schedulable = true;
-  Tags attributes;
+  // Reservations keeps these. Several only if all are for a required node. With
+  // `open_above`, asks of higher priority than that may use the node anyway.
+  std::optional<int32_t> open_above;
+  std::vector<Reservation*> reservations;
 
+  // capacity − allocated − occupied. May be negative.
+  Resource free;
+  Resource allocated;
+  // Foreign ones too, in no order.
+  std::vector<Allocation*> allocations;
+  // Real asks that will run here once their placeholders elsewhere have
+  // stopped. They count in `allocated`.
+  std::vector<Allocation*> incoming;
+
+  Tags attributes;
   HeldResource capacity;
   // The `occupiedResource` of older shims.
   HeldResource reported_occupied;
-  Resource allocated;
   // `reported_occupied` and the foreign allocations.
   Resource occupied;
-  // capacity − allocated − occupied. May be negative.
-  Resource free;
-  // Foreign ones too, in no order.
-  std::vector<Allocation*> allocations;
+
+  // Victims that are expected to stop, what is promised to asks that wait for
+  // victims, and how many victims have not stopped in time.
+  Resource leaving;
+  Resource promised;
+  int64_t overdue = 0;
+  // Prospects keeps this.
+  uint64_t logged_at = 0;
+
+  EmptyNode empty;
+
+  bool reservable() const { return schedulable && reservations.empty(); }
 };
+
+inline bool Matches(const Node& node, const Shape& shape) {
+  return shape.selector.empty() || shape.selector.Matches(node.attributes);
+}
+
+// Whether an ask of `shape` could run on the node if it were empty.
+inline bool Covers(const Node& node, const Shape& shape) {
+  return shape.size.FitsIn(*node.capacity) && Matches(node, shape);
+}
+
+// Whether it could run there now, whoever the node is kept for.
+inline bool Fits(const Node& node, const Shape& shape) {
+  return shape.size.FitsIn(node.free) && Matches(node, shape);
+}
+
+// Whether `a` comes before `b` in the order that asks try nodes. Both must have
+// been in the index since they last changed.
+inline bool TriedBefore(const Node& a, const Node& b) {
+  return a.order != b.order ? a.order < b.order : a.id < b.id;
+}
 
 }  // namespace berth
 

@@ -11,6 +11,7 @@
 #include "scheduler/asks/allocation_entries.h"
 #include "scheduler/asks/releases.h"
 #include "scheduler/entry_checks.h"
+#include "scheduler/gangs/replacement.h"
 #include "scheduler/overflow.h"
 
 namespace berth {
@@ -32,9 +33,18 @@ absl::Status SetAmounts(Partition& partition, Node& node,
   absl::Status fault = CheckNode(partition, node, **capacity, **occupied);
   if (!fault.ok()) return fault;
 
-  partition.ledger.SetCapacity(node, *std::move(capacity), partition.root);
+  partition.ledger.SetCapacity(node, *std::move(capacity));
   partition.ledger.SetReportedOccupied(node, *std::move(occupied));
   return absl::OkStatus();
+}
+
+// After its amounts, attributes or drain state changed.
+void NoteChanged(Partition& partition, Node& node) {
+  partition.node_index.Reweigh(node);
+  partition.prospects.NoteChange(node);
+  partition.retries.NoteChange();
+  partition.reservations.Review(node);
+  partition.backlog.WakePinned(node.id);
 }
 
 absl::Status Create(const Step& step, NodeEntry& entry) {
@@ -47,6 +57,7 @@ absl::Status Create(const Step& step, NodeEntry& entry) {
   if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
     return fault;
   partition.nodes.emplace(node.id, std::move(owned));
+  NoteChanged(partition, node);
   step.Send(NodeAccepted{.id = node.id});
 
   ApplyWaitingReplays(step, partition.waiting_replays.OnNode(node.id));
@@ -67,25 +78,34 @@ absl::Status Update(Partition& partition, Node& node, NodeEntry& entry) {
   if (entry.attributes.size() > (names_partition ? 1 : 0)) {
     node.attributes = std::move(entry.attributes);
   }
+  NoteChanged(partition, node);
   return absl::OkStatus();
 }
 
 void SetSchedulable(Partition& partition, Node& node, bool schedulable) {
   if (std::exchange(node.schedulable, schedulable) != schedulable) {
-    partition.node_index.Reweigh(node);
+    NoteChanged(partition, node);
   }
 }
 
 void Decommission(const Step& step, Node& node) {
   Partition& partition = step.partition;
-  std::vector<Allocation*> lost = node.allocations;
-  SortByArrival(lost);
-  for (Allocation* allocation : lost) {
+  while (!node.reservations.empty())
+    partition.reservations.End(*node.reservations.back());
+  while (!node.incoming.empty()) UndoReplacement(step, *node.incoming.front());
+
+  std::vector<Allocation*> gone = node.allocations;
+  SortByArrival(gone);
+  for (Allocation* allocation : gone) {
     Application* application = allocation->application;
+    const Lost lost =
+        allocation->is_placeholder() ? Lost::kOther : Lost::kRealAllocation;
     Discard(step, *allocation, "its node was removed");
-    if (application != nullptr) NoteRelease(step, *application);
+    if (application != nullptr) NoteRelease(step, *application, lost);
   }
-  partition.ledger.SetCapacity(node, {}, partition.root);
+  partition.ledger.SetCapacity(node, {});
+  partition.prospects.Clear();
+  partition.retries.NoteChange();
   partition.node_index.Remove(node);
   partition.nodes.erase(partition.nodes.find(node.id));
 }

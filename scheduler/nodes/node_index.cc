@@ -1,14 +1,14 @@
 #include "scheduler/nodes/node_index.h"
 
 #include <algorithm>
-#include <tuple>
+#include <array>
+#include <limits>
+#include <optional>
+#include <utility>
 
 namespace berth {
-namespace {
 
-bool TriedBefore(const Node& a, const Node& b) {
-  return a.order != b.order ? a.order < b.order : a.id < b.id;
-}
+namespace {
 
 // Σ weight × (1 − free ÷ capacity) ÷ Σ weight.
 double Load(const Node& node) {
@@ -21,6 +21,12 @@ double Load(const Node& node) {
   const double load = weights == 0 ? 0 : used / weights;
   // Weights near the largest double can give ∞ ÷ ∞, which has no order.
   return load == load ? load : 0;
+}
+
+// For a node in the first tree.
+bool Admits(const Node& node, const Shape& shape) {
+  return Fits(node, shape) && (!node.open_above.has_value() ||
+                               shape.terms.priority > *node.open_above);
 }
 
 Node* FirstWithBit(Node* at, size_t bit) {
@@ -38,25 +44,89 @@ Node* FirstWithBit(Node* at, size_t bit) {
 }
 
 Node* FirstWithRoom(Node* at, const Shape& shape, int64_t& steps) {
-  for (; at != nullptr && shape.sketch.FitsIn(at->hook.below.free);
+  for (; at != nullptr && shape.sketch.FitsIn(at->hook.below.room);
        at = at->hook.right) {
     ++steps;
     if (Node* found = FirstWithRoom(at->hook.left, shape, steps)) return found;
-    if (shape.sketch.FitsIn(at->hook.own.free) && shape.size.FitsIn(at->free)) {
-      return at;
-    }
+    if (shape.sketch.FitsIn(at->hook.own.room) && Admits(*at, shape)) return at;
   }
   return nullptr;
 }
 
-bool MayFitBelow(const Node* at, const Sketch& size, Stamp since) {
+template <typename T>
+bool MayFitBelow(const T* at, const Sketch& size, Stamp since) {
   const auto offers = [&](const Supply& supply) {
-    return supply.grown_at > since && size.FitsIn(supply.free);
+    return supply.grown_at > since && size.FitsIn(supply.room);
   };
   return at != nullptr && offers(at->hook.below) &&
          (offers(at->hook.own) || MayFitBelow(at->hook.left, size, since) ||
           MayFitBelow(at->hook.right, size, since));
 }
+
+// Σ max(0, ask − free) ÷ ask, where `free` gives the room of a type.
+template <typename Free>
+double Shortfall(const Resource& size, const Free& free) {
+  double sum = 0;
+  for (const auto& [type, amount] : size) {
+    const auto wanted = static_cast<double>(amount);
+    sum += std::max(0.0, wanted - free(type)) / wanted;
+  }
+  return sum;
+}
+
+// Branch and bound: no node of a subtree has more free than its summary.
+class SmallestShortfall {
+ public:
+  SmallestShortfall(const Shape& shape,
+                    absl::FunctionRef<bool(const Node&)> accept)
+      : shape_(shape), accept_(accept) {}
+
+  Node* Below(Node* root) {
+    Visit(root, Bound(root), nullptr);
+    return best_;
+  }
+
+ private:
+  static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+  double Bound(const Node* at) const {
+    if (at == nullptr) return kInfinity;
+    return Shortfall(shape_.size, [&](TypeId type) {
+      return at->hook.below.room.AtMost(type);
+    });
+  }
+
+  // All of the subtree comes after `fence`, if there is one.
+  void Visit(Node* at, double bound, const Node* fence) {
+    if (at == nullptr || bound > least_) return;
+    if (bound == least_ && fence != nullptr && !TriedBefore(*fence, *best_))
+      return;
+
+    Consider(*at);
+    const double left = Bound(at->hook.left);
+    const double right = Bound(at->hook.right);
+    if (left <= right) Visit(at->hook.left, left, fence);
+    Visit(at->hook.right, right, at);
+    if (left > right) Visit(at->hook.left, left, fence);
+  }
+
+  void Consider(Node& node) {
+    const double shortfall = Shortfall(shape_.size, [&](TypeId type) {
+      return static_cast<double>(node.free.Get(type));
+    });
+    if ((shortfall < least_ ||
+         (shortfall == least_ && TriedBefore(node, *best_))) &&
+        node.reservable() && Covers(node, shape_) && accept_(node)) {
+      best_ = &node;
+      least_ = shortfall;
+    }
+  }
+
+  const Shape& shape_;
+  absl::FunctionRef<bool(const Node&)> accept_;
+  Node* best_ = nullptr;
+  double least_ = kInfinity;
+};
 
 }  // namespace
 
@@ -72,11 +142,22 @@ void NodeIndex::Reweigh(Node& node) {
                               .capacity = static_cast<double>(capacity)});
     }
   }
+  NoteOtherTerms(node);
+}
+
+void NodeIndex::NoteOtherTerms(Node& node) {
+  node.empty.node = &node;
+  node.empty.stale = true;
   NoteMoreRoom(node);
 }
 
 void NodeIndex::NoteMoreRoom(Node& node) {
   node.grown_at = clock_.Advance();
+  NoteRoomRestored(node);
+}
+
+void NodeIndex::NoteRoomRestored(Node& node) {
+  node.roomier = true;
   NoteLessRoom(node);
 }
 
@@ -87,12 +168,16 @@ void NodeIndex::NoteLessRoom(Node& node) {
 void NodeIndex::Remove(Node& node) {
   tree();
   if (node.hook.linked()) tree_.Erase(node);
+  if (node.empty.hook.linked()) reservable_.Erase(node.empty);
 }
 
 void NodeIndex::Learn(const Shape& shape) {
   tree();
   tree_.ChangeAll([&](Node& node) {
-    node.hook.own.fits[*shape.bit] = shape.size.FitsIn(node.free);
+    node.hook.own.fits[*shape.bit] = Admits(node, shape);
+  });
+  reservable_.ChangeAll([&](EmptyNode& empty) {
+    empty.hook.own.fits[*shape.bit] = Covers(*empty.node, shape);
   });
 }
 
@@ -100,19 +185,45 @@ Node* NodeIndex::FindNode(Shape& shape) {
   Node* root = tree().root();
   if (root == nullptr) return nullptr;
   if (shape.bit.has_value()) return FirstWithBit(root, *shape.bit);
-
   int64_t steps = 0;
   Node* node = FirstWithRoom(root, shape, steps);
   shape.waste += std::max<int64_t>(steps - int64_t{2} * root->hook.height, 0);
   return node;
 }
 
-ShapeBits NodeIndex::FittingShapes() {
-  return tree().empty() ? ShapeBits() : tree_.root()->hook.below.fits;
+Node* NodeIndex::FindNodeToReserve(
+    const Shape& shape, absl::FunctionRef<bool(const Node&)> accept) {
+  const bool may_find = shape.bit.has_value()
+                            ? FittingShapes(Room::kReservable)[*shape.bit]
+                            : MayFit(Room::kReservable, shape.sketch, 0);
+  return may_find ? SmallestShortfall(shape, accept).Below(tree_.root())
+                  : nullptr;
 }
 
-bool NodeIndex::MayFit(const Sketch& size, Stamp since) {
-  return MayFitBelow(tree().root(), size, since);
+ShapeBits NodeIndex::FittingShapes(Room room) {
+  tree();
+  return (room == Room::kFree ? tree_.summary() : reservable_.summary()).fits;
+}
+
+ShapeBits NodeIndex::CoveredShapes(const Node& node) {
+  tree();
+  return node.empty.hook.linked() ? node.empty.hook.own.fits
+                                  : TestCovered(node);
+}
+
+ShapeBits NodeIndex::TestCovered(const Node& node) const {
+  ShapeBits covered;
+  for (size_t bit = 0; bit < shapes_.bits_used(); ++bit) {
+    const Shape* shape = shapes_.bit_holders()[bit];
+    covered[bit] = shape != nullptr && Covers(node, *shape);
+  }
+  return covered;
+}
+
+bool NodeIndex::MayFit(Room room, const Sketch& size, Stamp since) {
+  tree();
+  return room == Room::kFree ? MayFitBelow(tree_.root(), size, since)
+                             : MayFitBelow(reservable_.root(), size, since);
 }
 
 const SummaryTree<Node, Supply>& NodeIndex::tree() {
@@ -123,23 +234,40 @@ const SummaryTree<Node, Supply>& NodeIndex::tree() {
 
 void NodeIndex::Refresh(Node& node) {
   node.stale = false;
-  if (!node.schedulable) {
+  if (std::exchange(node.empty.stale, false)) Refresh(node.empty);
+  if (!node.schedulable ||
+      (!node.reservations.empty() && !node.open_above.has_value())) {
     if (node.hook.linked()) tree_.Erase(node);
     return;
   }
-  Supply supply{.free = Sketch(node.free), .grown_at = node.grown_at};
-  // A shape that did not fit needs no new test unless the node has grown.
-  const bool grown = node.grown_at != node.hook.own.grown_at;
+
+  Supply supply{.room = Sketch(node.free), .grown_at = node.grown_at};
+  const bool roomier = std::exchange(node.roomier, false);
   for (size_t bit = 0; bit < shapes_.bits_used(); ++bit) {
     const Shape* shape = shapes_.bit_holders()[bit];
-    if (shape != nullptr && (grown || node.hook.own.fits[bit]) &&
-        shape->size.FitsIn(node.free)) {
+    if (shape != nullptr && (roomier || node.hook.own.fits[bit]) &&
+        Admits(node, *shape)) {
       supply.fits[bit] = true;
     }
   }
   node.order =
       sort_.policy == NodeSortPolicy::kBinPacking ? -Load(node) : Load(node);
   tree_.Put(node, supply, TriedBefore);
+}
+
+void NodeIndex::Refresh(EmptyNode& empty) {
+  const Node& node = *empty.node;
+  if (!node.reservable()) {
+    if (empty.hook.linked()) reservable_.Erase(empty);
+    return;
+  }
+  reservable_.Put(empty,
+                  {.room = Sketch(*node.capacity),
+                   .fits = TestCovered(node),
+                   .grown_at = node.grown_at},
+                  [](const EmptyNode& a, const EmptyNode& b) {
+                    return a.node->id < b.node->id;
+                  });
 }
 
 }  // namespace berth

@@ -1,9 +1,9 @@
 #ifndef BERTH_SCHEDULER_NODES_NODE_INDEX_H_
 #define BERTH_SCHEDULER_NODES_NODE_INDEX_H_
 
-#include <cstdint>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/config/config.h"
 #include "core/type_table.h"
 #include "scheduler/asks/shape.h"
@@ -11,8 +11,17 @@
 
 namespace berth {
 
-// A partition's schedulable nodes in the order that asks try them, each
-// subtree summarizing what can fit below it.
+// Which of a node's amounts a question is about.
+enum class Room {
+  // What is free on the nodes that take asks which have not reserved them.
+  kFree,
+  // The capacity of the nodes that could be reserved.
+  kReservable,
+};
+
+// A partition's nodes, as two trees in which each subtree summarizes what can
+// fit below it: one for each Room. The first is in the order that asks try
+// nodes.
 //
 // Changes are only noted, and take effect at the next search: a node that gets
 // many replays is moved once.
@@ -25,36 +34,51 @@ class NodeIndex {
   // Call Reweigh() on every node afterwards.
   void set_sort(const NodeSortConfig& sort) { sort_ = sort; }
 
-  // After a node came, or its capacity or drain state changed.
+  // After a node came, or its capacity, attributes or drain state changed.
   void Reweigh(Node& node);
+  // After its reservations changed.
+  void NoteOtherTerms(Node& node);
   void NoteMoreRoom(Node& node);
   void NoteLessRoom(Node& node);
+  // After a trial gave back what it took, which wakes nothing.
+  void NoteRoomRestored(Node& node);
   void Remove(Node& node);
 
   // Fills in the bit that `shape` has just been granted. Linear.
   void Learn(const Shape& shape);
 
-  // The first node that `shape` fits, or null. Adds the steps that a bit would
-  // have saved to the shape's waste.
+  // The first node that admits `shape`, or null. Adds the steps that a bit
+  // would have saved to the shape's waste. It knows nothing of required nodes.
   Node* FindNode(Shape& shape);
 
+  // Of the reservable nodes that cover `shape` and that `accept` takes, the one
+  // with the smallest shortfall, then the first; or null.
+  Node* FindNodeToReserve(const Shape& shape,
+                          absl::FunctionRef<bool(const Node&)> accept);
+
   // The shapes with a bit that fit some node.
-  ShapeBits FittingShapes();
+  ShapeBits FittingShapes(Room room);
+  // Those that `node` covers.
+  ShapeBits CoveredShapes(const Node& node);
 
-  // False only if `size` fits no node that has gained room after `since`.
-  bool MayFit(const Sketch& size, Stamp since);
+  // False only if `size` fits no node that has come to offer more after
+  // `since`.
+  bool MayFit(Room room, const Sketch& size, Stamp since);
 
-  // Brings the tree up to date and returns it.
+  // Brings both trees up to date and returns the first.
   const SummaryTree<Node, Supply>& tree();
 
  private:
   void Refresh(Node& node);
+  void Refresh(EmptyNode& empty);
+  ShapeBits TestCovered(const Node& node) const;
 
   const TypeTable& types_;
   const ShapeTable& shapes_;
   StampClock& clock_;
   NodeSortConfig sort_;
   SummaryTree<Node, Supply> tree_;
+  SummaryTree<EmptyNode, Supply> reservable_;
   std::vector<Node*> stale_;
 };
 

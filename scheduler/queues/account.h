@@ -9,6 +9,7 @@
 #include "core/config/config.h"
 #include "core/type_table.h"
 #include "scheduler/index/demand.h"
+#include "scheduler/reservations/reservation.h"
 
 namespace berth {
 
@@ -31,7 +32,10 @@ struct Account {
   HeldResource max;
 
   Resource allocated;
+  // What its asks that wait for victims will use.
+  Resource promised;
   int64_t running = 0;
+  Holders holders;
 
   Waiters waiting_for_room;
   Waiters waiting_to_start;

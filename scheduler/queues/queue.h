@@ -15,6 +15,7 @@
 #include "core/type_table.h"
 #include "scheduler/index/demand.h"
 #include "scheduler/index/summary_tree.h"
+#include "scheduler/preemption/lending.h"
 #include "scheduler/queues/account.h"
 
 namespace berth {
@@ -32,7 +33,7 @@ inline bool IsRecoveryPath(absl::string_view path) {
 // count limits, a queue has one for those that have started and one for those
 // that have not. Never empty.
 struct Cohort {
-  // The accounts, and whether the applications have started.
+  // The accounts, and whether the applications are past the limits on counts.
   using Key = std::pair<std::vector<Account*>, bool>;
 
   TreeHook<Cohort, Demand> hook;
@@ -49,6 +50,10 @@ struct Queue {
   std::string name;
   std::string path;
   Queue* parent = nullptr;
+  // 0 for root.
+  size_t depth = 0;
+  // Unique in the partition, even among queues that have gone.
+  uint64_t number = 0;
   absl::btree_map<std::string, std::unique_ptr<Queue>> children;
   // Whether new applications go here. After a reload, a leaf may still have
   // children and a parent applications.
@@ -73,8 +78,19 @@ struct Queue {
   Resource allocated;
   Resource pending;
   int64_t running = 0;
+  // All victims that have not stopped; those of them that are not overdue; and
+  // what the asks that wait for victims will use.
+  Resource preempting;
+  Resource leaving;
+  Resource promised;
   // Of root alone: the capacity of all nodes.
   Resource total;
+
+  // Reservations keeps these. `overtaken` is the leaf's one of that ground.
+  Holders holders;
+  Reservation* overtaken = nullptr;
+
+  Lending lending;
 
   // The Backlog keeps these, for queues with pending asks.
   TreeHook<Queue, Demand> hook;

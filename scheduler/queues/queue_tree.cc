@@ -43,12 +43,14 @@ void SetSettings(Queue& queue, QueueSettings settings, TypeTable& types) {
   queue.settings = std::move(settings);
 }
 
-Queue& AddChild(Queue& parent, absl::string_view name) {
+Queue& AddChild(Partition& partition, Queue& parent, absl::string_view name) {
   std::unique_ptr<Queue>& child = parent.children[name];
   child = std::make_unique<Queue>();
   child->name = std::string(name);
   child->path = absl::StrCat(parent.path, ".", name);
   child->parent = &parent;
+  child->depth = parent.depth + 1;
+  child->number = ++partition.queues_made;
   return *child;
 }
 
@@ -59,8 +61,9 @@ void LeaveOut(Queue& queue, bool under_leaf) {
   for (const auto& child : queue.children) LeaveOut(*child.second, under_leaf);
 }
 
-void Update(Queue& queue, const std::shared_ptr<const QueueConfig>& config,
-            TypeTable& types) {
+void Update(Partition& partition, Queue& queue,
+            const std::shared_ptr<const QueueConfig>& config) {
+  TypeTable& types = partition.types;
   queue.config = config;
   queue.leaf = !config->parent;
   queue.draining = false;
@@ -74,13 +77,19 @@ void Update(Queue& queue, const std::shared_ptr<const QueueConfig>& config,
   for (const QueueConfig& child : config->children) {
     named.insert(child.name);
     const auto found = queue.children.find(child.name);
-    Update(found != queue.children.end() ? *found->second
-                                         : AddChild(queue, child.name),
-           {config, &child}, types);
+    Update(partition,
+           found != queue.children.end()
+               ? *found->second
+               : AddChild(partition, queue, child.name),
+           {config, &child});
   }
   for (const auto& [name, child] : queue.children) {
     if (!named.contains(name)) LeaveOut(*child, queue.leaf);
   }
+}
+
+bool TakesTags(const Queue& leaf) {
+  return leaf.config == nullptr && !IsRecoveryPath(leaf.path);
 }
 
 bool IsDisposable(const Queue& queue) {
@@ -147,11 +156,18 @@ void Configure(Partition& partition,
   for (Application* application : applications) {
     partition.backlog.Withdraw(*application);
   }
+  partition.reservations.ListAll(-1);
   for (Application* application : applications) CloseAccounts(*application);
 
   partition.root.name = partition.root.path = "root";
-  Update(partition.root, {config, &config->root}, partition.types);
+  Update(partition, partition.root, {config, &config->root});
   PruneBelow(partition.root);
+  partition.backlog.set_preemption_enabled(config->preemption_enabled);
+  partition.overruns.Reset(partition.root, config->quota_preemption_enabled);
+  partition.prospects.Clear();
+  partition.retries.NoteChange();
+  ForEachQueue(partition.root,
+               [&](Queue& queue) { partition.lenders.Review(queue); });
   if (partition.node_index.sort() != config->node_sort) {
     partition.node_index.set_sort(config->node_sort);
     for (const auto& node : partition.nodes) {
@@ -163,13 +179,15 @@ void Configure(Partition& partition,
   for (Application* application : applications) {
     OpenAccounts(*application, partition.types);
     Ledger::CarryOver(*application);
-    partition.backlog.Refresh(*application);
+    partition.backlog.Rejoin(*application);
   }
+  partition.reservations.ListAll(1);
 }
 
 void DrainAllQueues(Partition& partition) {
   LeaveOut(partition.root, /*under_leaf=*/true);
   PruneBelow(partition.root);
+  partition.overruns.Reset(partition.root, /*enabled=*/false);
 }
 
 Queue& EnsureLeaf(Partition& partition, const std::string& path) {
@@ -181,7 +199,9 @@ Queue& EnsureLeaf(Partition& partition, const std::string& path) {
       at = found->second.get();
       continue;
     }
-    at = &AddChild(*at, names[i]);
+    Queue& parent = *at;
+    at = &AddChild(partition, parent, names[i]);
+    partition.lenders.Review(parent);
     at->leaf = i + 1 == names.size();
     if (at->leaf && !IsRecoveryPath(path)) at->made_from = FindTemplate(*at);
     if (at->made_from != nullptr) {
@@ -196,9 +216,9 @@ Queue& EnsureLeaf(Partition& partition, const std::string& path) {
   return *at;
 }
 
-void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
-  if (leaf.config != nullptr || IsRecoveryPath(leaf.path)) return;
+QueueSettings SettingsWithTags(const Queue& leaf, const QueueTags& tags) {
   QueueSettings settings = leaf.settings;
+  if (!TakesTags(leaf)) return settings;
   if (tags.max.has_value() || tags.guaranteed.has_value()) {
     const QueueSettings none;
     const QueueSettings& base = leaf.made_from ? *leaf.made_from : none;
@@ -207,9 +227,19 @@ void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
   }
   settings.max_applications =
       tags.max_applications.value_or(settings.max_applications);
+  return settings;
+}
+
+void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
+  if (!TakesTags(leaf)) return;
+  QueueSettings settings = SettingsWithTags(leaf, tags);
   if (settings == leaf.settings) return;
   SetSettings(leaf, std::move(settings), partition.types);
   partition.backlog.NoteNewLimits(leaf);
+  partition.reservations.NoteTighter(leaf);
+  partition.lenders.Review(leaf);
+  partition.retries.NoteChange();
+  if (!leaf.allocated.empty()) partition.prospects.Clear();
 }
 
 void PruneQueue(Queue& queue) {

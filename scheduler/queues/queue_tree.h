@@ -49,6 +49,9 @@ void DrainAllQueues(Partition& partition);
 // that FindPlacement() has just returned.
 Queue& EnsureLeaf(Partition& partition, const std::string& path);
 
+// The settings that ApplyQueueTags() would give the leaf.
+QueueSettings SettingsWithTags(const Queue& leaf, const QueueTags& tags);
+
 // Lets an application's tags override the template of a dynamic leaf. Their
 // types must be interned.
 void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags);

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/text.h"
+#include "scheduler/asks/members.h"
 #include "scheduler/partition.h"
 
 namespace berth {
@@ -15,12 +16,18 @@ namespace {
 struct Sums {
   Resource allocated;
   Resource pending;
+  Resource preempting;
+  Resource leaving;
+  Resource promised;
   int64_t running = 0;
   int64_t applications = 0;
 
   void Add(const Sums& other) {
     allocated.Add(other.allocated);
     pending.Add(other.pending);
+    preempting.Add(other.preempting);
+    leaving.Add(other.leaving);
+    promised.Add(other.promised);
     running += other.running;
     applications += other.applications;
   }
@@ -51,6 +58,9 @@ class Audit {
            "an application is in no queue");
     expect(completing_ == partition_.completing.size(),
            "completion timers are miscounted");
+    expect(reservations_ == partition_.reservations.size(),
+           "reservations are miscounted");
+    expect(incoming_ == 0, "a node is charged for a replacement that is over");
     return std::move(faults_);
   }
 
@@ -83,31 +93,120 @@ class Audit {
   }
 
   void CheckPending(const Allocation& ask) {
-    const auto group = ask.shape->groups.find(ask.application);
-    Of("ask", ask.key)(ask.remaining > 0 && group != ask.shape->groups.end() &&
-                           group->second->hook.linked() &&
-                           group->second->asks.contains(ask.rank()),
+    Of("ask", ask.key)(ask.group != nullptr && ask.group->hook.linked() &&
+                           ask.group->asks.contains(ask.rank()),
                        "is not in the backlog");
+  }
+
+  void CheckReplacing(const Allocation& ask) {
+    const Allocation* placeholder = ask.partner;
+    Of("ask", ask.key)(
+        placeholder != nullptr && placeholder->partner == &ask &&
+            placeholder->placed() &&
+            placeholder->departure == Departure::kReplaced &&
+            ask.size().FitsIn(placeholder->size()),
+        "is neither pending, placed nor replacing a placeholder");
+    if (ask.destination != nullptr) ++incoming_;
+  }
+
+  void CheckReservation(const AskGroup& group, Sums& sums) {
+    const Reservation& reservation = *group.reservation;
+    ++reservations_;
+    const auto expect = Of("reservation of", group.first().key);
+    expect(reservation.nodes.size() == CountOf(group) &&
+               reservation.size == TotalOf(group),
+           "is not for all of its members");
+    const bool waits = reservation.waits_until.has_value();
+    if (waits) sums.promised.Add(reservation.size);
+    ForEachChosen(
+        group, reservation.nodes, [&](const Allocation& ask, const Node& node) {
+          const bool pinned = reservation.ground == Ground::kRequiredNode;
+          expect(std::ranges::count(node.reservations, &reservation) == 1,
+                 "its node does not know of it");
+          expect(Covers(node, *ask.shape) &&
+                     (pinned ||
+                      (node.schedulable && node.reservations.size() == 1)),
+                 "its node cannot serve it");
+          if (waits) promised_[&node].Add(ask.size());
+        });
+  }
+
+  void CheckGang(const Application& application) {
+    Resource pending;
+    Resource placed;
+    int64_t pending_count = 0;
+    int64_t placed_count = 0;
+    bool idle = false;
+    for (const Allocation* allocation : application.allocations.All()) {
+      if (!allocation->is_placeholder()) continue;
+      pending.Add(allocation->size(), allocation->remaining);
+      pending_count += allocation->remaining;
+      if (!allocation->placed()) continue;
+      placed.Add(allocation->size());
+      ++placed_count;
+      idle |= allocation->departure == Departure::kNone;
+    }
+    const Gang& gang = *application.gang;
+    const auto expect = Of("application", application.id);
+    expect(pending == gang.pending && placed == gang.placed &&
+               pending_count == gang.pending_count &&
+               placed_count == gang.placed_count,
+           "placeholders are miscounted");
+    expect(!idle || gang.deadline.has_value(),
+           "a placeholder would never time out");
+  }
+
+  static bool StateMatchesWork(const Application& application) {
+    const bool only_placeholders = std::cmp_equal(
+        application.allocations.size(), application.placeholders());
+    switch (application.state) {
+      case ApplicationState::kNew:
+        return application.allocations.empty();
+      case ApplicationState::kAccepted:
+        // A soft gang may be left with nothing.
+        return application.gang != nullptr
+                   ? application.allocated == application.gang->placed
+                   : application.allocated.empty();
+      case ApplicationState::kRunning:
+        return !application.allocations.empty();
+      case ApplicationState::kCompleting:
+        return only_placeholders;
+      case ApplicationState::kResuming:
+        return application.placeholders() > 0;
+      case ApplicationState::kFailing:
+        return only_placeholders && application.placeholders() > 0;
+      default:
+        return false;
+    }
   }
 
   Sums CheckApplication(const Application& application) {
     Sums sums{.running = application.counted ? 1 : 0, .applications = 1};
     size_t asks = 0;
     for (const Allocation* allocation : application.allocations.All()) {
-      if (allocation->pending()) {
+      if (allocation->placed()) {
+        CheckPlaced(*allocation);
+        sums.allocated.Add(allocation->size());
+        if (allocation->is_victim()) sums.preempting.Add(allocation->size());
+        if (allocation->departure == Departure::kPreempted)
+          sums.leaving.Add(allocation->size());
+      } else if (allocation->pending()) {
         CheckPending(*allocation);
         sums.pending.Add(allocation->size(), allocation->remaining);
         ++asks;
       } else {
-        CheckPlaced(*allocation);
-        sums.allocated.Add(allocation->size());
+        CheckReplacing(*allocation);
       }
     }
+    if (application.gang != nullptr) CheckGang(application);
     size_t in_backlog = 0;
-    for (const AskGroup* group : application.groups.Elements())
+    for (const AskGroup* group : application.groups.Elements()) {
       in_backlog += group->asks.size();
-    const ApplicationState state = application.state;
-    if (state == ApplicationState::kCompleting) ++completing_;
+      if (group->reservation != nullptr) CheckReservation(*group, sums);
+    }
+    if (application.state == ApplicationState::kCompleting &&
+        !application.closing)
+      ++completing_;
 
     const auto expect = Of("application", application.id);
     expect(sums.allocated == application.allocated, "usage is wrong");
@@ -115,13 +214,10 @@ class Audit {
     expect(asks == in_backlog, "the backlog holds asks that it does not");
     expect(application.hook.linked() == (asks > 0),
            "is misplaced in the backlog");
-    expect(application.counted ==
-               (application.started && state == ApplicationState::kRunning),
+    expect(application.counted == CountsAsRunning(application) &&
+               (application.promises > 0) != sums.promised.empty(),
            "is miscounted as running");
-    expect(application.allocations.empty() ==
-               (state == ApplicationState::kNew ||
-                state == ApplicationState::kCompleting),
-           "its state does not match its work");
+    expect(StateMatchesWork(application), "its state does not match its work");
     for (const Account* account : application.accounts)
       accounts_[account].Add(sums);
     return sums;
@@ -136,6 +232,11 @@ class Audit {
     const auto expect = Of("queue", queue.path);
     expect(sums.allocated == queue.allocated, "usage is wrong");
     expect(sums.pending == queue.pending, "pending is wrong");
+    expect(sums.preempting == queue.preempting &&
+               sums.leaving == queue.leaving && sums.promised == queue.promised,
+           "victims or promises are miscounted");
+    expect(queue.lending.listed || !CanLend(queue),
+           "is missing among the lenders");
     expect(sums.running == queue.running,
            "running applications are miscounted");
     if (!queue.is_root()) {
@@ -150,6 +251,7 @@ class Audit {
       const Sums& charged = accounts_[&account];
       Of("user or group", account.name)(
           charged.allocated == account.allocated &&
+              charged.promised == account.promised &&
               charged.running == account.running &&
               charged.applications == account.members && account.members > 0,
           absl::StrCat("usage in ", queue.path, " is wrong"));
@@ -160,11 +262,18 @@ class Audit {
   void CheckNode(const Node& node) {
     Resource allocated;
     Resource occupied;
+    Resource leaving;
+    int64_t overdue = 0;
     occupied.Add(*node.reported_occupied);
     for (const Allocation* allocation : node.allocations) {
       (allocation->application != nullptr ? allocated : occupied)
           .Add(allocation->size());
+      if (allocation->departure == Departure::kPreempted)
+        leaving.Add(allocation->size());
+      if (allocation->departure == Departure::kOverdue) ++overdue;
     }
+    for (const Allocation* ask : node.incoming) allocated.Add(ask->size());
+    incoming_ -= static_cast<int64_t>(node.incoming.size());
     Resource free;
     free.Add(*node.capacity);
     free.Subtract(allocated);
@@ -173,14 +282,22 @@ class Audit {
     expect(allocated == node.allocated, "usage is wrong");
     expect(occupied == node.occupied, "foreign usage is wrong");
     expect(free == node.free, "free room is wrong");
-    expect(node.stale || node.hook.linked() == node.schedulable,
+    expect(leaving == node.leaving && overdue == node.overdue &&
+               promised_[&node] == node.promised,
+           "victims or promises are miscounted");
+    const bool open = node.reservable() || node.open_above.has_value();
+    expect(node.stale || (node.hook.linked() == open &&
+                          node.empty.hook.linked() == node.reservable()),
            "is misplaced in the index");
   }
 
   const Partition& partition_;
   std::vector<std::string> faults_;
   absl::flat_hash_map<const Account*, Sums> accounts_;
+  absl::flat_hash_map<const Node*, Resource> promised_;
   size_t placed_ = 0;
+  size_t reservations_ = 0;
+  int64_t incoming_ = 0;
   size_t completing_ = 0;
 };
 

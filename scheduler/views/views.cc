@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <variant>
 
+#include "scheduler/asks/members.h"
 #include "scheduler/asks/order.h"
 #include "scheduler/partition.h"
 #include "scheduler/queues/queue_tree.h"
+#include "scheduler/views/waits.h"
 
 namespace berth {
 namespace {
@@ -23,6 +25,8 @@ NamedResource Headroom(const Queue& queue, const TypeTable& types) {
 
 AllocationView ViewAllocation(const Allocation& allocation) {
   const Application* application = allocation.application;
+  const Reservation* reservation =
+      allocation.pending() ? allocation.group->reservation : nullptr;
   return {.application = application != nullptr ? application->id : "",
           .key = allocation.key,
           .id = allocation.id,
@@ -33,13 +37,51 @@ AllocationView ViewAllocation(const Allocation& allocation) {
           .foreign = allocation.foreign,
           .created = allocation.created,
           .placed_at = allocation.placed_at,
+          .preempted = allocation.is_victim(),
+          .replaced_placeholder = allocation.replaced_placeholder,
+          .has_preempted =
+              reservation != nullptr && reservation->waits_until.has_value(),
           .remaining = allocation.remaining};
 }
 
-std::string DescribeWait(Partition& partition, const Allocation& ask) {
-  const auto outcome = TryAsk(ask, partition.node_index);
-  const Obstacle* obstacle = std::get_if<Obstacle>(&outcome);
-  return obstacle == nullptr ? "" : Describe(*obstacle, ask, partition.types);
+absl::btree_map<std::string, NamedResource> ViewHistory(
+    const Application::History& history, const TypeTable& types) {
+  absl::btree_map<std::string, NamedResource> view;
+  for (const auto& [instance_type, used] : history)
+    view[instance_type] = types.Named(*used);
+  return view;
+}
+
+void AddPlaceholders(const Application& application, const TypeTable& types,
+                     ApplicationView& view) {
+  Resource real = application.allocated;
+  real.Subtract(application.gang->placed);
+  view.allocated = types.Named(real);
+  for (const auto& [name, group] : application.gang->task_groups) {
+    const PlaceholderTally& tally = group.tally;
+    if (tally.size == nullptr) continue;
+    view.task_groups.push_back({.name = name,
+                                .size = tally.size,
+                                .count = tally.count,
+                                .replaced = tally.replaced,
+                                .timed_out = tally.timed_out});
+  }
+}
+
+void AddWork(Partition& partition, const Application& application,
+             ApplicationView& view) {
+  absl::flat_hash_map<const AskGroup*, std::string> obstacles;
+  for (const Allocation* allocation : application.allocations.All()) {
+    if (allocation->placed())
+      view.allocations.push_back(ViewAllocation(*allocation));
+    if (!allocation->pending()) continue;
+    const auto [obstacle, first] = obstacles.try_emplace(allocation->group);
+    if (first) obstacle->second = DescribeWait(partition, *allocation);
+    view.asks.push_back(ViewAllocation(*allocation));
+    view.asks.back().obstacle = obstacle->second;
+    if (allocation->group->reservation != nullptr)
+      view.reservations.push_back(allocation->key);
+  }
 }
 
 }  // namespace
@@ -83,6 +125,7 @@ std::optional<QueueView> ViewQueue(const Partition& partition,
                  .settings = queue->settings,
                  .allocated = types.Named(queue->allocated),
                  .pending = types.Named(queue->pending),
+                 .preempting = types.Named(queue->preempting),
                  .headroom = Headroom(*queue, types),
                  .running_applications = queue->running};
   if (queue->is_root()) view.settings.max = types.Named(queue->total);
@@ -126,6 +169,12 @@ std::optional<NodeView> ViewNode(const Partition& partition,
   for (const Allocation* allocation : allocations) {
     view.allocations.push_back(ViewAllocation(*allocation));
   }
+  for (const Reservation* reservation : node->reservations) {
+    ForEachChosen(*reservation->group, reservation->nodes,
+                  [&](const Allocation& ask, const Node& kept) {
+                    if (&kept == node) view.reservations.push_back(ask.key);
+                  });
+  }
   return view;
 }
 
@@ -168,20 +217,12 @@ std::optional<ApplicationView> ViewApplication(Partition& partition,
                        .pending = types.Named(application->pending)};
   if (!application->groups.empty())
     view.priority = application->groups.summary().priority;
-  for (const auto& [instance_type, used] : application->history) {
-    view.history[instance_type] = types.Named(*used);
-  }
-  absl::flat_hash_map<const Shape*, std::string> obstacles;
-  for (const Allocation* allocation : application->allocations.All()) {
-    if (!allocation->pending()) {
-      view.allocations.push_back(ViewAllocation(*allocation));
-      continue;
-    }
-    const auto [obstacle, first] = obstacles.try_emplace(&*allocation->shape);
-    if (first) obstacle->second = DescribeWait(partition, *allocation);
-    view.asks.push_back(ViewAllocation(*allocation));
-    view.asks.back().obstacle = obstacle->second;
-  }
+  view.history = ViewHistory(application->history, types);
+  view.preempted_history = ViewHistory(application->preempted_history, types);
+  view.placeholder_history =
+      ViewHistory(application->placeholder_history, types);
+  if (application->gang != nullptr) AddPlaceholders(*application, types, view);
+  AddWork(partition, *application, view);
   return view;
 }
 

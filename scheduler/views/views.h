@@ -53,6 +53,8 @@ struct QueueView {
   std::optional<QueueSettings> child_template;
   NamedResource allocated;
   NamedResource pending;
+  // The victims that have yet to stop.
+  NamedResource preempting;
   // Per type, the least maximum − usage from here up to root.
   NamedResource headroom;
   int64_t running_applications = 0;
@@ -74,6 +76,10 @@ struct AllocationView {
   Foreign foreign = Foreign::kNo;
   absl::Time created;
   absl::Time placed_at;
+  bool preempted = false;
+  bool replaced_placeholder = false;
+  // Of an ask: whether it waits for victims.
+  bool has_preempted = false;
   // Of an ask: the placements still wanted, and what blocks it now. That is
   // empty if it is about to be placed.
   int32_t remaining = 0;
@@ -91,6 +97,18 @@ struct NodeView {
   NamedResource available;
   // Foreign ones too, in order of arrival.
   std::vector<AllocationView> allocations;
+  // The keys of the asks that it is kept for.
+  std::vector<std::string> reservations;
+};
+
+// What became of the placeholders of one task group.
+struct TaskGroupView {
+  std::string name;
+  // Of the first.
+  Size size;
+  int64_t count = 0;
+  int64_t replaced = 0;
+  int64_t timed_out = 0;
 };
 
 struct ApplicationView {
@@ -105,6 +123,7 @@ struct ApplicationView {
   absl::Time submitted;
   std::optional<absl::Time> first_running;
   std::optional<absl::Time> finished;
+  // Without placeholders.
   NamedResource allocated;
   NamedResource peak;
   NamedResource pending;
@@ -113,8 +132,15 @@ struct ApplicationView {
   // Both in order of arrival.
   std::vector<AllocationView> allocations;
   std::vector<AllocationView> asks;
-  // Quantity × whole seconds of what it has released, by instance type.
+  // The keys of its asks that hold reservations.
+  std::vector<std::string> reservations;
+  // By name.
+  std::vector<TaskGroupView> task_groups;
+  // Quantity × whole seconds of what it has released, by instance type: of real
+  // allocations, of the victims among those, and of placeholders.
   absl::btree_map<std::string, NamedResource> history;
+  absl::btree_map<std::string, NamedResource> preempted_history;
+  absl::btree_map<std::string, NamedResource> placeholder_history;
 };
 
 // What one user or group uses in the subtree of one queue.

@@ -9,11 +9,14 @@ berth_test(scheduler
   SOURCES
     allocations_test.cc
     applications_test.cc
+    gangs_test.cc
     limits_test.cc
     nodes_test.cc
     ordering_test.cc
     placement_test.cc
+    preemption_test.cc
     reload_property_test.cc
     reload_test.cc
     replay_test.cc
+    reservations_test.cc
   USES berth_test_cluster)

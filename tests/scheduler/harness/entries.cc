@@ -68,7 +68,8 @@ NewApplication MakeApp(const std::string& id, const std::string& queue,
           .submitter = {.user = options.user, .groups = options.groups},
           .tags = Sorted(options.tags),
           .forced = options.forced,
-          .queue_tags = options.queue_tags};
+          .queue_tags = options.queue_tags,
+          .gang = options.gang};
 }
 
 AllocationEntry MakeAsk(const std::string& app, const std::string& key,

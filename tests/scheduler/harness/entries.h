@@ -51,6 +51,7 @@ struct AppOptions {
   Tags tags;
   bool forced = false;
   QueueTags queue_tags;
+  GangTerms gang;
 };
 
 NewApplication MakeApp(const std::string& id,

@@ -29,8 +29,9 @@ std::string LineOf(const Placed& reply) {
                       reply.node, As(reply.id));
 }
 std::string LineOf(const Released& reply) {
-  return absl::StrCat("released ", reply.application, "/", reply.key,
-                      As(reply.id), Suffix(reply.termination));
+  return absl::StrCat("released ", reply.counted_ask ? "ask " : "",
+                      reply.application, "/", reply.key, As(reply.id),
+                      Suffix(reply.termination));
 }
 std::string LineOf(const AllocationRejected& reply) {
   return absl::StrCat("rejected ",

@@ -1,0 +1,198 @@
+// The half of the Backlog that hides what is blocked and wakes it again.
+
+#include <utility>
+
+#include "scheduler/asks/backlog.h"
+
+namespace berth {
+
+namespace {
+
+// A refusal costs about as much as this many search steps.
+constexpr int64_t kRefusalWaste = 8;
+
+bool IsMixedGang(const AskGroup& group) {
+  return group.role == Role::kGang && !group.application->gang->IsUniform();
+}
+
+bool AwaitsItsNode(const AskGroup& group) {
+  return group.role == Role::kAlike && group.first().shape->pinned();
+}
+
+}  // namespace
+
+void Backlog::Park(AskGroup& group, const Obstacle& obstacle) {
+  Application& application = *group.application;
+  Cohort& cohort = *application.cohort;
+  const auto wait_in = [&](Waiters& waiters) {
+    if (waiters.insert(&cohort).second) cohort.waits_in.push_back(&waiters);
+  };
+
+  Account* account = obstacle.account;
+  switch (obstacle.kind) {
+    case Obstacle::Kind::kApplicationCount:
+      cohort.gate.active = cohort.gate.shut = true;
+      wait_in(account != nullptr ? account->waiting_to_start
+                                 : obstacle.queue->waiting_to_start);
+      group.refused_at = clock_.now();
+      break;
+    case Obstacle::Kind::kHeadroom:
+      if (account != nullptr) {
+        Narrow(cohort.gate, cohort.applications.summary(), group, obstacle);
+        wait_in(account->waiting_for_room);
+      } else {
+        Narrow(obstacle.queue->gate, DemandInside(*obstacle.queue), group,
+               obstacle);
+      }
+      if (!obstacle.IsPartitionFull()) group.refused_at = clock_.now();
+      break;
+    case Obstacle::Kind::kNoNode:
+      group.unfit_at = clock_.now();
+      if (AwaitsItsNode(group))
+        pinned_[group.first().shape->terms.required_node].insert(&group);
+      if (IsMixedGang(group)) mixed_gangs_.insert(&group);
+      break;
+    case Obstacle::Kind::kNoNodeToReserve:
+      group.uncovered_at = clock_.now();
+      if (IsMixedGang(group)) mixed_gangs_.insert(&group);
+      break;
+  }
+
+  // The index does not tell when a required node has room.
+  if (group.role == Role::kGang && application.gang->pinned > 0)
+    mixed_gangs_.insert(&group);
+
+  // Sketches are rough. The stamp is what keeps this group from being offered
+  // again before something has changed.
+  group.first().shape->waste += kRefusalWaste;
+  Demand demand = DemandOf(group);
+  for (const Want want : kWants) {
+    Need* need = demand.Find(want);
+    if (need != nullptr && need->witness != nullptr)
+      need->stuck_at = clock_.now();
+  }
+  application.groups.Resummarize(group, demand);
+  Refresh(application);
+}
+
+void Backlog::NoteFailedPreemption(AskGroup& group) {
+  group.tried_in = round_;
+  Refresh(group, Marks::kKeep);
+  Refresh(*group.application);
+}
+
+void Backlog::Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
+                     const Obstacle& obstacle) {
+  gate.active = true;
+  Barrier& barrier = gate.For(group.reservation != nullptr ? Want::kReservedRoom
+                                                           : Want::kRoom);
+  Sketch room = Sketch::Unbounded();
+  room.Set(obstacle.type, obstacle.headroom);
+  barrier.room.LowerTo(room);
+
+  ShapeBits present;
+  for (const Want want : kWants) {
+    if (const Need* need = behind.Find(want)) present |= need->bits;
+  }
+  barrier.refused = Refused(barrier);
+  barrier.bits_version = shapes_.bits_version();
+  for (size_t bit = 0; bit < shapes_.bits_used(); ++bit) {
+    if (present[bit] && shapes_.bit_holders()[bit]->size.Get(obstacle.type) >
+                            obstacle.headroom) {
+      barrier.refused[bit] = true;
+    }
+  }
+}
+
+ShapeBits Backlog::Refused(const Barrier& barrier) const {
+  return barrier.bits_version == shapes_.bits_version() ? barrier.refused
+                                                        : ShapeBits();
+}
+
+// A gate hides no preemptor, since a maximum may be just what that preempts
+// for.
+void Backlog::PassThrough(const Gate& gate, Demand& demand) const {
+  demand.ClearMarksBefore(gate.opened_at);
+  if (!gate.active) return;
+  for (const Want want : kWants) {
+    Need* need = demand.Find(want);
+    if (need == nullptr) continue;
+    const Barrier& barrier = gate.For(want);
+    need->bits &= ~Refused(barrier);
+    if (!need->floor.FitsIn(barrier.room)) *need = {.bits = need->bits};
+    if (gate.shut || (need->witness == nullptr && need->bits.none()))
+      demand.Drop(want);
+  }
+  if (demand.Find(Want::kReservation) == nullptr) demand.exposed = false;
+}
+
+void Backlog::Open(Gate& gate) { gate = Gate{.opened_at = clock_.Advance()}; }
+
+void Backlog::OpenGate(Queue& queue) {
+  if (queue.gate.active) Open(queue.gate);
+}
+
+void Backlog::StopWaiting(Cohort& cohort) {
+  for (Waiters* waiters : cohort.waits_in) waiters->erase(&cohort);
+  cohort.waits_in.clear();
+}
+
+// Waking changes no order, so the order of waking cannot show, here or below.
+void Backlog::Wake(Waiters& waiters) {
+  if (waiters.empty()) return;
+  for (Cohort* cohort : std::exchange(waiters, {})) {
+    StopWaiting(*cohort);
+    Open(cohort->gate);
+    Refresh(*cohort);
+    RefreshUpFrom(*cohort->queue);
+  }
+}
+
+void Backlog::Rouse(AskGroup& group) {
+  group.uncovered_at = group.refused_at = group.tried_in = 0;
+  RetryNodes(group);
+}
+
+void Backlog::RetryNodes(AskGroup& group) {
+  StopResting(group);
+  group.unfit_at = 0;
+  Refresh(group, Marks::kClear);
+  Refresh(*group.application);
+}
+
+void Backlog::StopResting(AskGroup& group) {
+  if (group.role == Role::kGang) {
+    if (mixed_gangs_.erase(&group) > 0) group.uncovered_at = 0;
+  } else if (group.unfit_at != 0 && AwaitsItsNode(group)) {
+    const auto found = pinned_.find(group.first().shape->terms.required_node);
+    found->second.erase(&group);
+    if (found->second.empty()) pinned_.erase(found);
+  }
+}
+
+void Backlog::WakePinned(const std::string& node) {
+  const auto found = pinned_.find(node);
+  if (found == pinned_.end()) return;
+  for (AskGroup* group :
+       std::vector(found->second.begin(), found->second.end()))
+    RetryNodes(*group);
+}
+
+void Backlog::SetGangsMayReserve(bool may, Queue& root) {
+  gangs_may_reserve_ = may;
+  if (may) Open(root.gate);
+}
+
+bool Backlog::AwaitsRound(const Queue& root) const {
+  const Queue* top = root.pending_children.root();
+  return !mixed_gangs_.empty() ||
+         (top != nullptr && top->hook.below.tried_in != kNever);
+}
+
+void Backlog::StartRound() {
+  ++round_;
+  for (AskGroup* group : std::vector(mixed_gangs_.begin(), mixed_gangs_.end()))
+    RetryNodes(*group);
+}
+
+}  // namespace berth

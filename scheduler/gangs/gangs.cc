@@ -1,0 +1,165 @@
+#include "scheduler/gangs/gangs.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "scheduler/applications/application.h"
+
+namespace berth {
+
+namespace {
+
+// Whether `a` + `b` reaches `wanted` in every type that `a` names.
+bool Reaches(const Resource& a, const Resource& b, const Resource& wanted) {
+  return std::ranges::all_of(a, [&](const Resource::Amount& amount) {
+    return b.Get(amount.type) >= wanted.Get(amount.type) - amount.value;
+  });
+}
+
+template <typename Counts, typename Key>
+void Count(Counts& counts, Key key, int64_t change) {
+  if ((counts[key] += change) == 0) counts.erase(key);
+}
+
+void NotePendingPlaceholder(Gang& gang, const Allocation& ask, int32_t change) {
+  gang.pending.Add(ask.size(), change);
+  gang.pending_count += change;
+  if (!gang.all_or_none()) return;
+  Count(gang.shapes, &*ask.shape, change);
+  if (!ask.traits.allow_preempt_other) gang.meek += change;
+  if (ask.shape->pinned()) gang.pinned += change;
+  gang.smallest.LowerTo(ask.shape->sketch);
+  if (gang.pending_count == 0) gang.smallest = Sketch::Unbounded();
+}
+
+}  // namespace
+
+bool Gang::IsComplete() const {
+  return was_placed || (Reaches(pending, placed, *wanted) &&
+                        Reaches(placed, pending, *wanted));
+}
+
+bool Gang::IsCoveredByPlaced() const {
+  return placed_count > 0 && Reaches(placed, {}, *wanted) &&
+         std::ranges::all_of(pending, [&](const Resource::Amount& amount) {
+           return placed.Get(amount.type) >= wanted->Get(amount.type);
+         });
+}
+
+bool Gang::IsUniform() const { return shapes.size() == 1 && pinned == 0; }
+
+TaskGroup& TaskGroupOf(const Allocation& allocation) {
+  std::unique_ptr<Gang>& gang = allocation.application->gang;
+  if (gang == nullptr) gang = std::make_unique<Gang>();
+  return gang->task_groups[allocation.details->task_group];
+}
+
+Role Gangs::NotePending(Allocation& ask, int32_t change) {
+  TaskGroup& group = TaskGroupOf(ask);
+  Gang& gang = *ask.application->gang;
+  if (ask.traits.placeholder) {
+    NotePendingPlaceholder(gang, ask, change);
+    group.pending_placeholders += change;
+    Update(group);
+    return gang.all_or_none() ? Role::kGang : Role::kAlike;
+  }
+
+  if (ask.remaining == 0) group.asks.emplace(ask.rank(), &ask);
+  if (ask.remaining + change == 0) {
+    group.asks.erase(ask.rank());
+    group.stranded.erase(ask.rank());
+    if (group.stranded.empty()) with_stranded_.erase(&group);
+  }
+  Update(group);
+  const Role role = group.holds_asks ? Role::kUnderstudy : Role::kAlike;
+  if (group.asks.empty() && !group.holds_asks && group.tally.size == nullptr) {
+    gang.task_groups.erase(ask.details->task_group);
+  }
+  return role;
+}
+
+void Gangs::NotePlaced(const Allocation& placeholder, int sign) {
+  Gang& gang = *placeholder.application->gang;
+  gang.placed.Add(placeholder.size(), sign);
+  gang.placed_count += sign;
+}
+
+void Gangs::NoteIdle(Allocation& placeholder, int sign) {
+  TaskGroup& group = TaskGroupOf(placeholder);
+  const std::pair key(placeholder.created, placeholder.arrival);
+  if (sign > 0) {
+    group.idle.emplace(key, &placeholder);
+    Unstrand(group);
+  } else {
+    group.idle.erase(key);
+  }
+  Count(group.idle_shapes, &*placeholder.shape, sign);
+  Update(group);
+}
+
+void Gangs::Update(TaskGroup& group) {
+  const bool holds = group.pending_placeholders > 0 || !group.idle.empty();
+  if (std::exchange(group.holds_asks, holds) != holds) {
+    Unstrand(group);
+    for (const auto& entry : group.asks) {
+      if (Reservation* held = entry.second->group->reservation)
+        reservations_.End(*held);
+      backlog_.Recast(*entry.second, holds ? Role::kUnderstudy : Role::kAlike);
+    }
+  }
+
+  std::optional<AskRank> ready;
+  if (!group.idle.empty() && !group.asks.empty())
+    ready = group.asks.begin()->first;
+  if (ready == group.ready_as) return;
+  if (group.ready_as.has_value()) ready_.erase(*group.ready_as);
+  if (ready.has_value()) ready_.emplace(*ready, &group);
+  group.ready_as = ready;
+}
+
+Allocation* Gangs::NextToReplace() const {
+  return ready_.empty() ? nullptr
+                        : ready_.begin()->second->asks.begin()->second;
+}
+
+void Gangs::Strand(Allocation& ask) {
+  TaskGroup& group = TaskGroupOf(ask);
+  group.stranded.insert(group.asks.extract(ask.rank()));
+  with_stranded_.insert(&group);
+  Update(group);
+}
+
+void Gangs::Unstrand(TaskGroup& group) {
+  if (group.stranded.empty()) return;
+  group.asks.merge(group.stranded);
+  with_stranded_.erase(&group);
+}
+
+void Gangs::RetryStranded() {
+  for (TaskGroup* group : std::exchange(with_stranded_, {})) {
+    Unstrand(*group);
+    Update(*group);
+  }
+}
+
+void Gangs::SetDeadline(Application& application,
+                        std::optional<absl::Time> deadline) {
+  Gang& gang = *application.gang;
+  const bool was_running = gang.deadline.has_value();
+  if (was_running) clocks_.erase({*gang.deadline, application.arrival});
+  gang.deadline = deadline;
+  if (deadline.has_value())
+    clocks_[{*deadline, application.arrival}] = &application;
+  if (gang.group != nullptr && !was_running) backlog_.Rouse(*gang.group);
+}
+
+Application* Gangs::FindOverdue(absl::Time now) const {
+  return NextDeadline() <= now ? clocks_.begin()->second : nullptr;
+}
+
+absl::Time Gangs::NextDeadline() const {
+  return clocks_.empty() ? absl::InfiniteFuture()
+                         : clocks_.begin()->first.first;
+}
+
+}  // namespace berth

@@ -1,0 +1,43 @@
+// Runs each workload at two sizes. `growth` is the time per decision at ten
+// times the size, over that at the first.
+
+#include "benchmark/benchmark.h"
+#include "tests/bench/rig.h"
+
+namespace berth::bench {
+namespace {
+
+double MicrosecondsPerDecision(const Measurement& measured) {
+  return 1e6 * measured.seconds / static_cast<double>(measured.decisions);
+}
+
+void AtTwoSizes(benchmark::State& state, Measurement (*workload)(int)) {
+  while (state.KeepRunning()) {
+    const Measurement small = workload(1);
+    const Measurement large = workload(10);
+    state.SetIterationTime(small.seconds);
+    state.counters["us_each"] = MicrosecondsPerDecision(small);
+    state.counters["us_each_at_10x"] = MicrosecondsPerDecision(large);
+    state.counters["growth"] =
+        MicrosecondsPerDecision(large) / MicrosecondsPerDecision(small);
+  }
+}
+
+}  // namespace
+}  // namespace berth::bench
+
+int main(int argc, char** argv) {
+  namespace bench = berth::bench;
+  for (const auto& [name, workload] :
+       {std::pair("reclaim", &bench::Reclaim),
+        std::pair("gangs", &bench::GangsBehindUnfit)}) {
+    benchmark::RegisterBenchmark(name, bench::AtTwoSizes, workload)
+        ->Iterations(1)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
+  }
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::RunSpecifiedBenchmarks();
+  return 0;
+}

@@ -1,0 +1,92 @@
+#include "tests/bench/rig.h"
+
+#include <cstdlib>
+#include <iostream>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "core/config/reader.h"
+#include "scheduler/views/invariants.h"
+
+namespace berth::bench {
+namespace {
+
+constexpr char kRm[] = "rm";
+constexpr char kPartition[] = "[rm]default";
+
+}  // namespace
+
+void Expect(bool holds, const char* what) {
+  if (holds) return;
+  std::cerr << "the benchmark is void; expected that " << what << '\n';
+  std::exit(1);
+}
+
+Size MakeSize(int64_t cores, int64_t gibibytes) {
+  return std::make_shared<NamedResource>(
+      NamedResource{{"vcore", cores * 1000}, {"memory", gibibytes << 30}});
+}
+
+Rig::Rig(const std::string& children) {
+  const ConfigReport report =
+      ReadConfig(absl::StrCat("partitions: [{name: default, queues: [{name: "
+                              "root, submitacl: '*', queues: [",
+                              children, "]}]}]"));
+  Expect(report.config != nullptr &&
+             context_.Register({.rm = kRm, .config = report.config}, now_).ok(),
+         "the queues load");
+}
+
+void Rig::AddNodes(int count, const Size& capacity, const std::string& prefix) {
+  NodeUpdate update;
+  for (int i = 0; i < count; ++i)
+    update.nodes.push_back({.partition = kPartition,
+                            .id = absl::StrCat(prefix, i),
+                            .capacity = *capacity});
+  Run(std::move(update));
+}
+
+void Rig::AddApplication(const std::string& id, const std::string& queue,
+                         GangTerms gang) {
+  const std::vector<Reply> replies =
+      Run(ApplicationUpdate{.added = {{.partition = kPartition,
+                                       .id = id,
+                                       .queue = queue,
+                                       .submitter = {.user = "bench"},
+                                       .gang = std::move(gang)}}});
+  Expect(std::holds_alternative<ApplicationAccepted>(replies.at(0)),
+         "applications are accepted");
+}
+
+std::vector<Reply> Rig::Send(AllocationUpdate update) {
+  for (AllocationEntry& entry : update.allocations)
+    entry.partition = kPartition;
+  for (ReleaseEntry& entry : update.releases) entry.partition = kPartition;
+  return Run(std::move(update));
+}
+
+std::vector<Reply> Rig::Advance(absl::Duration duration) {
+  now_ += duration;
+  return Run(std::nullopt);
+}
+
+std::vector<Reply> Rig::Run(std::optional<RmEvent> event) {
+  Output out;
+  const absl::Time start = absl::Now();
+  if (event.has_value()) context_.Apply(kRm, *std::move(event), now_, out);
+  context_.Schedule(kRm, now_, out);
+  busy_ += absl::Now() - start;
+  return std::move(out.replies);
+}
+
+double Rig::TakeSeconds() {
+  return absl::ToDoubleSeconds(std::exchange(busy_, {}));
+}
+
+void Rig::CheckBooks() {
+  Expect(CheckInvariants(*context_.FindPartition(kPartition)).empty(),
+         "the books balance");
+}
+
+}  // namespace berth::bench

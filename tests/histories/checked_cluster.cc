@@ -1,0 +1,196 @@
+#include "tests/histories/checked_cluster.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "scheduler/carry_out.h"
+#include "scheduler/decide.h"
+#include "scheduler/views/invariants.h"
+#include "scheduler/views/views.h"
+#include "tests/reference/preemption.h"
+#include "tests/reference/scheduler.h"
+#include "tests/scheduler/harness/entries.h"
+
+namespace berth::testing {
+namespace {
+
+// Far more than any of these small clusters needs.
+constexpr int64_t kMostSteps = 20'000;
+
+void Require(bool holds, const std::string& fault) {
+  if (!holds) throw std::runtime_error(fault);
+}
+
+std::string Name(const Allocation* one) {
+  return absl::StrCat(one->application->id, "/", one->key);
+}
+std::string Name(const Node* node) { return node->id; }
+template <typename T>
+std::string Names(const std::vector<T*>& all) {
+  return absl::StrJoin(
+      all, ",", [](std::string* out, const T* one) { *out += Name(one); });
+}
+
+// A kind, a colon, and the details.
+std::string Line(const PlaceAsk& d) {
+  return absl::StrCat("place: ", Name(d.ask), " on ", Name(d.node));
+}
+std::string Line(const PlaceGang& d) {
+  return absl::StrCat("place gang: ", Name(d.ask), " on ", Names(d.nodes));
+}
+std::string Line(const StartGangClock& d) {
+  return absl::StrCat("start clock: ", d.application->id);
+}
+std::string Line(const DropPlaceholders& d) {
+  return absl::StrCat("drop: ", Names(d.placeholders));
+}
+std::string Line(const Unreserve& d) {
+  return absl::StrCat("unreserve: ", Names(d.asks));
+}
+std::string Line(const EndWaits& /*d*/) { return "end waits:"; }
+std::string Line(const StartReplacement& d) {
+  return absl::StrCat(
+      d.node == d.placeholder->node ? "replace: " : "replace elsewhere: ",
+      Name(d.placeholder), " by ", Name(d.ask), " on ", Name(d.node));
+}
+std::string Line(const Reserve& d) {
+  const char* ground = d.ground == Ground::kFragments   ? "in fragments"
+                       : d.ground == Ground::kOvertaken ? "when overtaken"
+                                                        : "a required node";
+  return absl::StrCat(d.ask->group->role == Role::kGang ? "gang " : "",
+                      "reserve ", ground, ": ", Names(d.nodes), " for ",
+                      Name(d.ask));
+}
+std::string Line(const Preempt& d) {
+  const bool elsewhere =
+      std::ranges::any_of(d.victims, [&](const Allocation* victim) {
+        return std::ranges::count(d.nodes, victim->node) == 0;
+      });
+  const char* kind = d.ask->group->role == Role::kGang ? "preempt for gang"
+                     : d.ask->shape->pinned()          ? "preempt for node"
+                     : elsewhere                       ? "preempt for quota"
+                                                       : "preempt";
+  return absl::StrCat(kind, ": ", Names(d.victims), " for ", Name(d.ask),
+                      " on ", Names(d.nodes));
+}
+std::string Line(const std::optional<Decision>& decision) {
+  return decision
+             ? std::visit([](const auto& one) { return Line(one); }, *decision)
+             : "nothing";
+}
+
+}  // namespace
+
+CheckedCluster::CheckedCluster(const std::string& queues,
+                               SchedulerOptions options)
+    : context_(options),
+      lockstep_(options.retry_interval == absl::ZeroDuration()),
+      now_(kStart) {
+  Require(
+      context_.Register({.rm = "rm", .config = LoadConfig(queues)}, now_).ok(),
+      "not registered");
+}
+
+void CheckedCluster::Send(RmEvent event) {
+  context_.Apply("rm", std::move(event), now_, out_);
+  CheckBooks();
+}
+
+void CheckedCluster::Reload(const std::string& queues) {
+  Require(context_.Reload("rm", LoadConfig(queues), now_).ok(), "not reloaded");
+  CheckBooks();
+}
+
+void CheckedCluster::Settle() {
+  for (int64_t steps = kMostSteps;;) {
+    context_.Schedule("rm", now_, out_, /*steps=*/0);
+    CheckBooks();
+    const std::optional<Decision> decision =
+        FindDecision(partition(), now_, steps);
+    Require(steps > 0, "it does not come to rest; next: " + Line(decision));
+    if (lockstep_) {
+      const std::optional<Decision> expected =
+          reference::FindDecision(partition(), now_);
+      if (decision != expected) {
+        throw std::runtime_error(absl::StrCat("decided {", Line(decision),
+                                              "} and the reference {",
+                                              Line(expected), "}"));
+      }
+    }
+    if (!decision) {
+      if (context_.NextDeadline("rm").value_or(absl::InfiniteFuture()) > now_)
+        return;
+      --steps;
+      continue;
+    }
+
+    const std::string line = Line(decision);
+    ++tally_[line.substr(0, line.find(':'))];
+    if (const auto* plan = std::get_if<Preempt>(&*decision)) CheckPlan(*plan);
+    const size_t first_reply = out_.replies.size();
+    CarryOut({partition(), now_, out_}, *decision);
+    CheckGangs(*decision, first_reply);
+  }
+}
+
+void CheckedCluster::Advance(absl::Duration duration) {
+  const absl::Time end = now_ + duration;
+  Settle();
+  while (now_ < end) {
+    now_ = std::min(end, context_.NextDeadline("rm").value_or(end));
+    Settle();
+  }
+}
+
+std::string CheckedCluster::NextForReference() {
+  return Line(reference::FindDecision(partition(), now_));
+}
+
+void CheckedCluster::CheckPlan(const Preempt& plan) {
+  const std::vector<reference::Unit> walk = reference::Walk(partition());
+  const reference::Unit& unit = *std::ranges::find(
+      walk, plan.ask, [](const reference::Unit& one) { return &one.first(); });
+  if (!unit.gang && plan.ask->shape->pinned()) return;
+
+  const std::string line = Line(plan);
+  Require(plan.nodes.size() == unit.members.size() &&
+              reference::CanRun(unit, plan.nodes, plan.victims),
+          "stops work in vain: " + line);
+  std::vector<Allocation*> gone;
+  for (Allocation* victim : plan.victims) {
+    const std::string law = reference::BrokenLaw(
+        unit, unit.total, plan.ask->traits.priority, *victim, gone);
+    Require(law.empty(), absl::StrCat("breaks the law ", law, ": ", line));
+    gone.push_back(victim);
+
+    std::vector<Allocation*> others = plan.victims;
+    std::erase(others, victim);
+    Require(!reference::CanRun(unit, plan.nodes, others),
+            absl::StrCat("could spare ", Name(victim), ": ", line));
+  }
+}
+
+void CheckedCluster::CheckGangs(const Decision& decision, size_t first_reply) {
+  for (size_t i = first_reply; i < out_.replies.size(); ++i) {
+    const auto* placed = std::get_if<Placed>(&out_.replies[i]);
+    if (placed == nullptr || !placed->traits.placeholder) continue;
+    const Application& application =
+        *partition().FindApplication(placed->application);
+    const bool left_some = std::ranges::any_of(
+        application.allocations.All(), [](const Allocation* one) {
+          return one->traits.placeholder && one->pending();
+        });
+    Require(application.gang->wanted->empty() ||
+                (std::holds_alternative<PlaceGang>(decision) && !left_some),
+            "partly placed the gang " + application.id);
+  }
+}
+
+void CheckedCluster::CheckBooks() {
+  const std::vector<std::string> faults = CheckInvariants(partition());
+  Require(faults.empty(), absl::StrJoin(faults, "\n"));
+}
+
+}  // namespace berth::testing

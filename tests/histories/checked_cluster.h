@@ -1,0 +1,57 @@
+#ifndef BERTH_TESTS_HISTORIES_CHECKED_CLUSTER_H_
+#define BERTH_TESTS_HISTORIES_CHECKED_CLUSTER_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scheduler/cluster_context.h"
+#include "scheduler/decision.h"
+
+namespace berth::testing {
+
+// One partition whose every decision is checked before it is carried out, and
+// whose books are checked after it. A check that fails throws.
+class CheckedCluster {
+ public:
+  static constexpr char kPartition[] = "[rm]default";
+
+  // With a retry interval of zero, each decision must be the reference
+  // scheduler's. With any other, retries come later than that one would make
+  // them.
+  CheckedCluster(const std::string& queues, SchedulerOptions options);
+
+  // These apply the change but decide nothing.
+  void Send(RmEvent event);
+  void Reload(const std::string& queues);
+
+  // Makes all decisions that are due.
+  void Settle();
+  // Settles at each deadline on the way.
+  void Advance(absl::Duration duration);
+
+  // What the reference scheduler would do next, or "nothing".
+  std::string NextForReference();
+
+  std::vector<Reply> TakeReplies() { return std::exchange(out_.replies, {}); }
+  absl::Time now() const { return now_; }
+  Partition& partition() { return *context_.FindPartition(kPartition); }
+  // How many decisions of each kind there have been.
+  const std::map<std::string, int64_t>& tally() const { return tally_; }
+
+ private:
+  void CheckPlan(const Preempt& plan);
+  void CheckGangs(const Decision& decision, size_t first_reply);
+  void CheckBooks();
+
+  ClusterContext context_;
+  bool lockstep_;
+  absl::Time now_;
+  Output out_;
+  std::map<std::string, int64_t> tally_;
+};
+
+}  // namespace berth::testing
+
+#endif  // BERTH_TESTS_HISTORIES_CHECKED_CLUSTER_H_

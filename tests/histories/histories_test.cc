@@ -1,0 +1,67 @@
+// Seeded random histories. BERTH_SEEDS=N runs N of each instead of the usual
+// few, and BERTH_FIRST_SEED=N starts there.
+
+#include <cstdlib>
+#include <exception>
+
+#include "absl/strings/numbers.h"
+#include "gtest/gtest.h"
+#include "tests/histories/random_shim.h"
+
+namespace berth::testing {
+namespace {
+
+constexpr int kEvents = 400;
+
+uint64_t FromEnvironment(const char* name, uint64_t usual) {
+  const char* text = std::getenv(name);
+  uint64_t value = 0;
+  return text != nullptr && absl::SimpleAtoi(text, &value) ? value : usual;
+}
+
+// Returns how many decisions of each kind there were.
+std::map<std::string, int64_t> RunHistories(absl::Duration retry_interval) {
+  std::map<std::string, int64_t> tally;
+  const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
+  for (uint64_t seed = first;
+       seed < first + FromEnvironment("BERTH_SEEDS", 100); ++seed) {
+    int event = 0;
+    try {
+      RandomShim shim(seed, retry_interval);
+      for (; event < kEvents; ++event) shim.Act();
+
+      // Long enough for the gangs' timeouts, and for all that those set free.
+      shim.Behave(absl::Minutes(3));
+      EXPECT_EQ(shim.Behave(absl::Seconds(30)), 0)
+          << "preemption goes on, seed " << seed;
+      EXPECT_EQ(shim.cluster().NextForReference(), "nothing")
+          << "seed " << seed;
+      for (const auto& [kind, count] : shim.cluster().tally())
+        tally[kind] += count;
+    } catch (const std::exception& fault) {
+      ADD_FAILURE() << "seed " << seed << ", event " << event << ": "
+                    << fault.what();
+    }
+  }
+  return tally;
+}
+
+TEST(HistoriesTest, EveryDecisionIsThatOfTheReferenceScheduler) {
+  std::map<std::string, int64_t> tally = RunHistories(absl::ZeroDuration());
+  for (const char* kind :
+       {"place", "place gang", "start clock", "replace", "replace elsewhere",
+        "drop", "unreserve", "end waits", "reserve in fragments",
+        "reserve when overtaken", "reserve a required node",
+        "gang reserve in fragments", "gang reserve when overtaken", "preempt",
+        "preempt for gang", "preempt for node", "preempt for quota"}) {
+    EXPECT_GT(tally[kind], 0) << "no history came to " << kind;
+    RecordProperty(kind, static_cast<int>(tally[kind]));
+  }
+}
+
+TEST(HistoriesTest, RetriesInRoundsKeepTheLawsAndLeaveNothingUndone) {
+  EXPECT_GT(RunHistories(SchedulerOptions().retry_interval)["preempt"], 0);
+}
+
+}  // namespace
+}  // namespace berth::testing

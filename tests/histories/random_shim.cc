@@ -1,0 +1,431 @@
+#include "tests/histories/random_shim.h"
+
+#include <set>
+#include <stdexcept>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "scheduler/partition.h"
+#include "scheduler/views/views.h"
+#include "tests/scheduler/harness/entries.h"
+
+namespace berth::testing {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* kPartition = CheckedCluster::kPartition;
+
+std::string Units(int cores, int memory) {
+  return absl::StrCat("{vcore: ", cores, ", memory: ", memory, "}");
+}
+
+}  // namespace
+
+RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval)
+    : random_(seed),
+      node_ids_(3 + Below(8)),
+      odd_sizes_(OneIn(4)),
+      cluster_(RandomQueues(), {.victim_wait = absl::Seconds(10),
+                                .retry_interval = retry_interval}) {
+  for (int i = 1; i < node_ids_; ++i) CreateNode(absl::StrCat("n", i));
+  for (int i = 0; i < 5; ++i) AddApplication(absl::StrCat("app", i));
+}
+
+// A leaf is guaranteed at most 8 and has a maximum of 8 to 16; a parent of two
+// has 16 or more of both. So every file is valid.
+std::string RandomShim::RandomQueue(const std::string& name,
+                                    const std::string& children) {
+  const bool leaf = children.empty();
+  Words resources;
+  if (!OneIn(leaf ? 4 : 2)) {
+    const int cores = leaf ? 1 + Below(8) : 16;
+    resources.push_back("guaranteed: " +
+                        (OneIn(2) ? Units(cores, leaf ? 1 + Below(8) : 16)
+                                  : absl::StrCat("{vcore: ", cores, "}")));
+  }
+  if (OneIn(leaf ? 3 : 2))
+    resources.push_back("max: " + Units(leaf ? 8 + Below(9) : 16,
+                                        leaf ? 8 + Below(9) : 16 + Below(8)));
+
+  Words properties = {absl::StrCat("preemption.delay: ", 1 + Below(4), "s")};
+  for (const char* property :
+       {"application.sort.priority: disabled", "priority.policy: fence",
+        "priority.offset: '1'", "quota.preemption.delay: 3s",
+        "application.sort.policy: fair"}) {
+    if (OneIn(7)) properties.emplace_back(property);
+  }
+  if (OneIn(8))
+    properties.push_back(AnyOf(
+        Words{"preemption.policy: fence", "preemption.policy: disabled"}));
+
+  std::string text = absl::StrCat(
+      "{name: ", name, ", properties: {", absl::StrJoin(properties, ", "),
+      "}, resources: {", absl::StrJoin(resources, ", "), "}");
+  if (!leaf) absl::StrAppend(&text, ", queues: [", children, "]");
+  if (leaf && OneIn(5))
+    absl::StrAppend(&text, ", maxapplications: ", 1 + Below(2));
+  if (OneIn(6)) {
+    absl::StrAppend(&text, ", limits: [{users: ['*'], ",
+                    OneIn(3) ? "maxapplications: 1, "
+                             : "maxapplications: 1, maxresources: {vcore: 7}, ",
+                    "limit: each}]");
+  }
+  return text + "}";
+}
+
+std::string RandomShim::RandomQueues() {
+  Words queues;
+  for (const std::string parent : {"p", "q"}) {
+    const std::string x = RandomQueue("x", "");
+    queues.push_back(
+        RandomQueue(parent, absl::StrCat(x, ", ", RandomQueue("y", ""))));
+  }
+  // A reload may drain `r`, or turn it from a leaf into a parent.
+  if (!OneIn(6))
+    queues.push_back(RandomQueue("r", OneIn(5) ? RandomQueue("x", "") : ""));
+  const char* policy = OneIn(3) ? "binpacking" : "fair";
+  return Queues(
+      absl::StrJoin(queues, ", "),
+      {.partition = absl::StrCat(
+           "placementrules: [{name: provided, create: true}], nodesortpolicy: "
+           "{type: ",
+           policy, "}, preemption: {quotapreemptionenabled: true, enabled: ",
+           OneIn(12) ? "false" : "true", "}")});
+}
+
+std::string RandomShim::RandomSize() {
+  const int cores = 1000 * (OneIn(5) ? 3 + Below(3) : 1 + Below(2));
+  std::string size =
+      absl::StrCat("vcore=", cores - (odd_sizes_ ? Below(300) : 0), "m");
+  if (!OneIn(4)) absl::StrAppend(&size, ",memory=", 1 + Below(2));
+  if (OneIn(12)) absl::StrAppend(&size, ",gpu=1");
+  return size;
+}
+
+AllocationEntry RandomShim::RandomAsk(const std::string& application) {
+  AskOptions options{.priority = OneIn(4) ? Below(3) - 1 : 0,
+                     .traits = {.originator = OneIn(8),
+                                .allow_preempt_self = !OneIn(6),
+                                .allow_preempt_other = !OneIn(8)}};
+  if (OneIn(3)) options.age = absl::Seconds(Below(6));
+  if (OneIn(16)) options.tags.emplace_back(kRequiredNodeTag, RandomNode());
+  if (OneIn(10))
+    options.tags.emplace_back(kNodeSelectorTag,
+                              AnyOf(Words{"zone=a", "zone notin (a)"}));
+  if (OneIn(10)) options.count = 1 + Below(3);
+  // Now and then a key that may be in use.
+  const int64_t key = OneIn(12) ? keys_ - Below(8) : ++keys_;
+  return MakeAsk(application, absl::StrCat("k", key), RandomSize(), options,
+                 cluster_.now());
+}
+
+void RandomShim::CreateNode(const std::string& id) {
+  const int cores = 4 + Below(4);
+  Send(MakeNode(
+      id,
+      absl::StrCat("vcore=", cores, ",memory=", 4 + Below(4),
+                   OneIn(3) ? ",gpu=2" : ""),
+      {.drained = OneIn(12), .attributes = {{"zone", OneIn(2) ? "a" : "b"}}}));
+}
+
+void RandomShim::ChangeNode() {
+  NodeEntry entry{.id = RandomNode(), .action = NodeAction::kUpdate};
+  switch (Below(7)) {
+    case 0:
+      entry.action = NodeAction::kDrain;
+      break;
+    case 1:
+      entry.capacity =
+          Amounts(absl::StrCat("vcore=", 2 + Below(6), ",memory=6"));
+      break;
+    case 2:
+      entry.attributes = {{"zone", OneIn(2) ? "a" : "b"}};
+      break;
+    case 3:
+      entry.occupied = Amounts(absl::StrCat("vcore=", Below(2)));
+      break;
+    default:
+      entry.action = NodeAction::kResume;
+  }
+  Send(std::move(entry));
+}
+
+void RandomShim::RemoveNode() {
+  Words busy;
+  for (const auto& [name, task] : running_) {
+    if (task.recalled) busy.push_back(task.placed.node);
+  }
+  for (const auto& [id, node] : cluster_.partition().nodes) {
+    if (!node->incoming.empty()) busy.emplace_back(id);
+  }
+  std::ranges::sort(busy);
+  Send(NodeEntry{.id = busy.empty() ? RandomNode() : AnyOf(busy),
+                 .action = NodeAction::kDecommission});
+}
+
+void RandomShim::AddApplication(const std::string& id) {
+  AppOptions options{.user = AnyOf(Words{"ann", "bob", "cy"}),
+                     .forced = OneIn(10)};
+  if (OneIn(3))
+    options.queue_tags.guaranteed =
+        Amounts(absl::StrCat("vcore=", 1 + Below(6)));
+  if (OneIn(3))
+    options.queue_tags.max = Amounts(absl::StrCat("vcore=", 3 + Below(6)));
+  NewApplication entry =
+      MakeApp(id,
+              AnyOf(Words{"root.p.x", "root.p.y", "root.q.x", "root.q.y",
+                          "root.r", "root.r.x", "root.p.new"}),
+              options);
+  entry.partition = kPartition;
+  entry.gang.timeout = absl::Seconds(20);
+  cluster_.Send(ApplicationUpdate{.added = {std::move(entry)}});
+}
+
+void RandomShim::AddGang() {
+  const std::string id = absl::StrCat("gang", Below(5));
+  cluster_.Send(
+      ApplicationUpdate{.removed = {{.partition = kPartition, .id = id}}});
+
+  NewApplication entry =
+      MakeApp(id, AnyOf(Words{"root.p.x", "root.p.y", "root.q.x", "root.r"}),
+              {.user = id});
+  entry.partition = kPartition;
+  entry.gang = {.timeout = absl::Seconds(3 + Below(40)), .hard = OneIn(2)};
+  std::vector<AllocationEntry> members = {RandomAsk(id)};
+  for (int more = 1 + Below(3); more > 0; --more)
+    members.push_back(OneIn(4) ? RandomAsk(id) : members.back());
+  for (AllocationEntry& member : members) {
+    member.key = absl::StrCat("ph", ++keys_);
+    member.traits.placeholder = true;
+    AskDetails details =
+        member.details != nullptr ? *member.details : AskDetails();
+    details.task_group = OneIn(5) ? "driver" : "workers";
+    member.details = std::make_shared<AskDetails>(details);
+    for (const auto& [type, amount] : *member.size)
+      entry.gang.placeholder_ask[type] += amount * member.count;
+  }
+  if (OneIn(10)) members.pop_back();
+  if (OneIn(12)) entry.gang.placeholder_ask.clear();
+
+  cluster_.Send(ApplicationUpdate{.added = {std::move(entry)}});
+  for (AllocationEntry& member : members) {
+    if (OneIn(14) && member.dialect == Dialect::kAllocations)
+      member.node = RandomNode();
+    Send(std::move(member));
+    if (OneIn(2)) cluster_.Settle();
+  }
+}
+
+void RandomShim::AddAsks() {
+  AllocationEntry entry = RandomAsk(OneIn(12) ? absl::StrCat("gang", Below(5))
+                                              : RandomApplication());
+  for (int count = 1 + Below(3); count > 0; --count) {
+    Send(entry);
+    entry.key = absl::StrCat("k", ++keys_);
+  }
+}
+
+void RandomShim::AddRealAsk() {
+  std::vector<const Placed*> placeholders;
+  for (const auto& [name, task] : running_) {
+    if (task.placed.traits.placeholder) placeholders.push_back(&task.placed);
+  }
+  const Placed* model =
+      placeholders.empty() || OneIn(6) ? nullptr : AnyOf(placeholders);
+  AllocationEntry entry = RandomAsk(
+      model != nullptr ? model->application : absl::StrCat("gang", Below(5)));
+  if (model != nullptr && !OneIn(5)) entry.size = model->size;
+  AskDetails details = entry.details != nullptr ? *entry.details : AskDetails();
+  details.task_group =
+      model != nullptr ? model->details->task_group : "workers";
+  if (details.tags.empty() && OneIn(3))
+    details.tags = {{kRequiredNodeTag, RandomNode()}};
+  entry.details = std::make_shared<AskDetails>(details);
+  Send(std::move(entry));
+}
+
+void RandomShim::Replay() {
+  if (OneIn(4))
+    return Send(
+        MakeForeign(absl::StrCat("f", Below(2)), RandomNode(), "vcore=1"));
+  AllocationEntry entry = RandomAsk(RandomApplication());
+  entry.count = 1;
+  entry.dialect = Dialect::kAllocations;
+  entry.node = RandomNode();
+  if (!running_.empty() && OneIn(3)) {
+    // A resize or a move.
+    const auto& [name, task] = AnyOf(running_);
+    std::tie(entry.application, entry.key, entry.id) = name;
+    if (OneIn(2)) entry.node = task.placed.node;
+  }
+  Send(std::move(entry));
+}
+
+void RandomShim::Release() {
+  if (!running_.empty() && !OneIn(4))
+    return SendRelease(Name(AnyOf(running_).first), Termination::kStoppedByRm);
+  const std::string application =
+      OneIn(3) ? absl::StrCat("gang", Below(5)) : RandomApplication();
+  const std::string key =
+      OneIn(6) ? "" : absl::StrCat(OneIn(4) ? "ph" : "k", keys_ - Below(10));
+  if (OneIn(4)) {
+    cluster_.Send(AllocationUpdate{.releases = {{.partition = kPartition,
+                                                 .application = application,
+                                                 .key = key,
+                                                 .pending_only = true}}});
+  } else {
+    SendRelease({application, key, ""}, OneIn(5)
+                                            ? Termination::kPlaceholderReplaced
+                                            : Termination::kStoppedByRm);
+  }
+}
+
+void RandomShim::Confirm() {
+  std::vector<std::pair<Name, Termination>> owed;
+  for (const auto& [name, task] : running_) {
+    if (task.recalled && !task.stuck) owed.emplace_back(name, *task.recalled);
+  }
+  if (owed.empty()) return;
+  const auto& [name, termination] = AnyOf(owed);
+  SendRelease(name,
+              OneIn(10) ? static_cast<Termination>(Below(4)) : termination);
+  if (OneIn(5)) SendRelease(name, termination);
+}
+
+void RandomShim::Act() {
+  const int roll = Below(100);
+  if (roll < 20) {
+    AddAsks();
+  } else if (roll < 36) {
+    Release();
+  } else if (roll < 52) {
+    Confirm();
+  } else if (roll < 64) {
+    cluster_.Advance(absl::Milliseconds(100 * Below(30)));
+  } else if (roll < 72) {
+    AddRealAsk();
+  } else if (roll < 78) {
+    AddGang();
+  } else if (roll < 83) {
+    AddApplication(RandomApplication());
+  } else if (roll < 87) {
+    Replay();
+  } else if (roll < 91) {
+    ChangeNode();
+  } else if (roll < 95) {
+    CreateNode(RandomNode());
+  } else if (roll < 96) {
+    RemoveNode();
+  } else if (roll < 99) {
+    cluster_.Send(ApplicationUpdate{
+        .removed = {{.partition = kPartition, .id = RandomApplication()}}});
+  } else {
+    cluster_.Reload(RandomQueues());
+  }
+  // Under load, several requests are applied before anything is scheduled.
+  if (!OneIn(4)) cluster_.Settle();
+  Listen();
+  CompareBooks();
+
+  // Reading why asks wait must change no decision.
+  if (OneIn(4))
+    ViewApplication(cluster_.partition(), OneIn(2)
+                                              ? RandomApplication()
+                                              : absl::StrCat("gang", Below(5)));
+}
+
+int64_t RandomShim::Behave(absl::Duration duration) {
+  const int64_t before = victims_;
+  for (const absl::Time end = cluster_.now() + duration;
+       cluster_.now() < end;) {
+    for (const auto& [name, task] : std::map(running_)) {
+      if (!task.recalled) continue;
+      SendRelease(name, *task.recalled);
+      const Placed& victim = task.placed;
+      if (task.recalled == Termination::kPreempted) {
+        Send(AllocationEntry{.application = victim.application,
+                             .key = absl::StrCat("k", ++keys_),
+                             .size = victim.size,
+                             .details = victim.details,
+                             .traits = victim.traits});
+      }
+      cluster_.Settle();
+    }
+    cluster_.Advance(absl::Seconds(1));
+    Listen();
+    CompareBooks();
+  }
+  return victims_ - before;
+}
+
+void RandomShim::Send(NodeEntry entry) {
+  entry.partition = kPartition;
+  cluster_.Send(NodeUpdate{.nodes = {std::move(entry)}});
+}
+
+void RandomShim::Send(AllocationEntry entry) {
+  entry.partition = kPartition;
+  cluster_.Send(AllocationUpdate{.allocations = {std::move(entry)}});
+}
+
+void RandomShim::SendRelease(const Name& name, Termination termination) {
+  Listen();
+  const auto& [application, key, id] = name;
+  std::erase_if(running_, [&name](const auto& entry) {
+    const auto& [owner, its_key, its_id] = entry.first;
+    if (owner != std::get<0>(name)) return false;
+    return std::get<2>(name).empty()
+               ? std::get<1>(name).empty() || std::get<1>(name) == its_key
+               : std::get<2>(name) == its_id;
+  });
+  cluster_.Send(AllocationUpdate{.releases = {{.partition = kPartition,
+                                               .application = application,
+                                               .key = key,
+                                               .id = id,
+                                               .termination = termination}}});
+}
+
+void RandomShim::Listen() {
+  for (const Reply& reply : cluster_.TakeReplies()) {
+    if (const auto* placed = std::get_if<Placed>(&reply)) {
+      running_[{placed->application, placed->key, placed->id}].placed = *placed;
+    }
+    const auto* released = std::get_if<Released>(&reply);
+    if (released == nullptr || released->counted_ask) continue;
+    const auto found =
+        running_.find({released->application, released->key, released->id});
+    if (found == running_.end()) continue;
+    if (released->termination == Termination::kStoppedByRm) {
+      running_.erase(found);
+      continue;
+    }
+    found->second.recalled = released->termination;
+    found->second.stuck = OneIn(8);
+    victims_ += released->termination == Termination::kPreempted ? 1 : 0;
+  }
+}
+
+void RandomShim::CompareBooks() {
+  using Entry = std::pair<Name, std::string>;
+  std::set<Entry> told;
+  for (const auto& [name, task] : running_)
+    told.emplace(name, task.placed.node);
+  std::set<Entry> booked;
+  for (const auto& [id, node] : cluster_.partition().nodes) {
+    for (const Allocation* one : node->allocations) {
+      if (one->application != nullptr)
+        booked.emplace(Name(one->application->id, one->key, one->id), id);
+    }
+  }
+  std::vector<Entry> different;
+  std::ranges::set_symmetric_difference(told, booked,
+                                        std::back_inserter(different));
+  if (different.empty()) return;
+  const auto& [name, node] = different.front();
+  throw std::runtime_error(absl::StrCat(
+      absl::StrJoin(name, "/"), " on ", node, " is known only to the ",
+      told.contains(different.front()) ? "shim" : "scheduler"));
+}
+
+}  // namespace berth::testing

@@ -1,0 +1,91 @@
+#ifndef BERTH_TESTS_HISTORIES_RANDOM_SHIM_H_
+#define BERTH_TESTS_HISTORIES_RANDOM_SHIM_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <random>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "tests/histories/checked_cluster.h"
+
+namespace berth::testing {
+
+// A shim that does seeded random things to a small, crowded cluster. It
+// confirms releases late, twice, wrongly or never, and removes nodes in
+// mid-replacement.
+class RandomShim {
+ public:
+  RandomShim(uint64_t seed, absl::Duration retry_interval);
+
+  // One random event. Throws if the cluster's checks fail, or if what the shim
+  // has been told to run is not what the scheduler has on its books.
+  void Act();
+
+  // Lets `duration` pass without a fault: each second, all releases are
+  // confirmed and each victim is submitted again. Returns how many victims
+  // there were.
+  int64_t Behave(absl::Duration duration);
+
+  CheckedCluster& cluster() { return cluster_; }
+
+ private:
+  // Application, key and id.
+  using Name = std::tuple<std::string, std::string, std::string>;
+  struct Task {
+    Placed placed;
+    // How the scheduler has asked for it to be stopped.
+    std::optional<Termination> recalled;
+    // Whether the shim sits on that while faults last.
+    bool stuck = false;
+  };
+
+  int Below(int bound) {
+    return static_cast<int>(random_() % static_cast<uint64_t>(bound));
+  }
+  bool OneIn(int count) { return Below(count) == 0; }
+  template <typename Container>
+  const auto& AnyOf(const Container& all) {
+    return *std::next(all.begin(), Below(static_cast<int>(all.size())));
+  }
+
+  std::string RandomQueues();
+  std::string RandomQueue(const std::string& name, const std::string& children);
+  std::string RandomNode() { return "n" + std::to_string(Below(node_ids_)); }
+  std::string RandomApplication() { return "app" + std::to_string(Below(9)); }
+  std::string RandomSize();
+  AllocationEntry RandomAsk(const std::string& application);
+
+  void CreateNode(const std::string& id);
+  void ChangeNode();
+  void RemoveNode();
+  void AddApplication(const std::string& id);
+  void AddGang();
+  void AddAsks();
+  void AddRealAsk();
+  void Replay();
+  void Release();
+  void Confirm();
+
+  void Send(NodeEntry entry);
+  void Send(AllocationEntry entry);
+  void SendRelease(const Name& name, Termination termination);
+  void Listen();
+  void CompareBooks();
+
+  std::mt19937_64 random_;
+  int node_ids_;
+  // Whether sizes vary in their last digits, so that there are very many
+  // shapes.
+  bool odd_sizes_;
+  CheckedCluster cluster_;
+  std::map<Name, Task> running_;
+  int64_t keys_ = 0;
+  int64_t victims_ = 0;
+};
+
+}  // namespace berth::testing
+
+#endif  // BERTH_TESTS_HISTORIES_RANDOM_SHIM_H_
