@@ -19,7 +19,8 @@ std::pair<const void*, Role> KeyOf(const Allocation& ask, Role role) {
   return {ask.application, role};
 }
 
-// For a group that is no gang. With `own_node`, it needs no node of the index.
+// For a group that is no gang. With `own_node`, it may have a node that the
+// bits do not tell of.
 Need NeedOf(Shape& shape, Stamp unfit_at, bool own_node) {
   Need need;
   const bool exact = shape.bit.has_value() && !shape.pinned();
@@ -28,7 +29,6 @@ Need NeedOf(Shape& shape, Stamp unfit_at, bool own_node) {
   need.witness = &shape;
   need.stuck_at = 0;
   need.unfit_at = unfit_at;
-  need.own_node = own_node;
   need.pinned = shape.pinned();
   need.single = true;
   need.floor = need.piece = shape.sketch;
@@ -58,7 +58,6 @@ void AddRoomForGang(const AskGroup& group, Demand& demand) {
   const Gang& gang = *group.application->gang;
   const bool holds = group.reservation != nullptr;
   Need need = NeedOfGang(group, group.unfit_at);
-  need.own_node = group.unfit_at == 0 && (holds || gang.pinned > 0);
   if (!gang.deadline.has_value()) {
     // Room for any one placeholder starts the clock.
     need.floor = gang.smallest;

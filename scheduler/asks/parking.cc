@@ -114,14 +114,19 @@ ShapeBits Backlog::Refused(const Barrier& barrier) const {
 void Backlog::PassThrough(const Gate& gate, Demand& demand) const {
   demand.ClearMarksBefore(gate.opened_at);
   if (!gate.active) return;
+  if (gate.shut) {
+    const int32_t priority = demand.priority;
+    demand = Demand();
+    demand.priority = priority;
+    return;
+  }
   for (const Want want : kWants) {
     Need* need = demand.Find(want);
     if (need == nullptr) continue;
     const Barrier& barrier = gate.For(want);
     need->bits &= ~Refused(barrier);
     if (!need->floor.FitsIn(barrier.room)) *need = {.bits = need->bits};
-    if (gate.shut || (need->witness == nullptr && need->bits.none()))
-      demand.Drop(want);
+    if (need->witness == nullptr && need->bits.none()) demand.Drop(want);
   }
   if (demand.Find(Want::kReservation) == nullptr) demand.exposed = false;
 }

@@ -29,9 +29,7 @@ struct Need {
   // Only the first loses its force when a gate opens.
   Stamp stuck_at = kNever;
   Stamp unfit_at = kNever;
-  // Whether one may have a node that the index does not offer; whether one is
-  // exempt from root's headroom; and whether one is not a gang.
-  bool own_node = false;
+  // Whether one is exempt from root's headroom, and whether one is not a gang.
   bool pinned = false;
   bool single = false;
   // The least of each type that they want of their queue, and of one node. The
@@ -45,7 +43,6 @@ struct Need {
     if (witness == nullptr) witness = other.witness;
     stuck_at = std::min(stuck_at, other.stuck_at);
     unfit_at = std::min(unfit_at, other.unfit_at);
-    own_node |= other.own_node;
     pinned |= other.pinned;
     single |= other.single;
     floor.LowerTo(other.floor);
