@@ -84,7 +84,7 @@ Outcome TryToReserve(Partition& partition, AskGroup& group) {
   if (!Backlog::MayReserve(group) || MustWaitForItsTurn(partition, group))
     return std::nullopt;
   if (const auto full = CheckRootHeadroom(partition.root, TotalOf(group),
-                                          Standing::kOrdinary)) {
+                                          Footing::kOrdinary)) {
     partition.backlog.Park(group, *full);
     return std::nullopt;
   }
@@ -116,7 +116,7 @@ Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
   while (AskGroup* group = partition.backlog.FindOvertaken(
              partition.root, later, node, could_use_node)) {
     if (const auto obstacle = CheckQuota(*group->application, TotalOf(*group),
-                                         Standing::kOrdinary)) {
+                                         Footing::kOrdinary)) {
       partition.backlog.Park(*group, *obstacle);
     } else if (Outcome reserved =
                    ReserveNodes(partition, *group, Ground::kOvertaken)) {

@@ -12,5 +12,5 @@ echo "clang-format"
 scripts/sources.sh cc h proto | xargs clang-format-19 --dry-run --Werror || status=1
 echo "shellcheck"
 scripts/sources.sh sh | xargs shellcheck .ci/run || status=1
-scripts/sources.sh cc | xargs scripts/tidy.sh "$build" "$jobs" || status=1
+scripts/tidy.sh "$build" "$jobs" || status=1
 exit $status

@@ -11,3 +11,5 @@ add_custom_command(
 berth_library(si_proto ${stem}.pb.cc ${stem}.grpc.pb.cc)
 target_include_directories(berth_si_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(berth_si_proto PUBLIC absl::status gRPC::grpc++ protobuf::libprotobuf)
+# protoc's files are not written to be compiled as one.
+set_target_properties(berth_si_proto PROPERTIES UNITY_BUILD OFF)

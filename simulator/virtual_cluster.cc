@@ -15,7 +15,6 @@
 namespace berth {
 namespace {
 
-
 // How long the scheduler's timers get to place something on an empty cluster.
 // Without a bound, one that repeats would keep the simulation going for ever.
 constexpr absl::Duration kPatience = absl::Hours(24);

@@ -134,9 +134,9 @@ absl::StatusOr<Storage> OpenStorage(const std::string& data_dir) {
 }
 
 // Each part uses those above it, and so stops before them.
-absl::Status Run(const ServeOptions& options, const Storage& storage,
-                 const std::optional<QueuesFile>& queues,
-                 const sigset_t& signals) {
+absl::Status RunServer(const ServeOptions& options, const Storage& storage,
+                       const std::optional<QueuesFile>& queues,
+                       const sigset_t& signals) {
   const HostPort http_address = *ParseHostPort(options.http);
   RmProxy proxy({.victim_wait = *ParseGoDuration(options.victim_wait)});
   ConfigService config(*storage.database, proxy.admin());
@@ -204,7 +204,7 @@ absl::Status Serve(const ServeOptions& options) {
   RaiseDescriptorLimit();
   const absl::StatusOr<Storage> storage = OpenStorage(options.data_dir);
   if (!storage.ok()) return storage.status();
-  return Run(options, *storage, queues, signals);
+  return RunServer(options, *storage, queues, signals);
 }
 
 }  // namespace berth

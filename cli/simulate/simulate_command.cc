@@ -15,7 +15,7 @@ struct Options {
   std::string output = "text";
 };
 
-absl::Status Run(const Options& options) {
+absl::Status RunSimulation(const Options& options) {
   Notes notes;
   const absl::StatusOr<Summary> summary = Simulate(options.input, notes);
   for (const std::string& note : notes) std::cerr << "berth: " << note << '\n';
@@ -50,8 +50,9 @@ void AddSimulateCommand(CLI::App& app, Action& chosen) {
       ->type_name("FILE");
   command.add_option("-o,--output", options->output, "The form of the report")
       ->check(CLI::IsMember({"text", "json"}));
-  command.callback(
-      [&chosen, options] { chosen = [options] { return Run(*options); }; });
+  command.callback([&chosen, options] {
+    chosen = [options] { return RunSimulation(*options); };
+  });
 }
 
 }  // namespace berth

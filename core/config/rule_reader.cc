@@ -20,7 +20,7 @@
 namespace berth::config {
 namespace {
 
-constexpr char kRoot[] = "root";
+constexpr char kRootPath[] = "root";
 
 // One rule of a chain, not yet tied to its parent.
 struct Link {
@@ -34,7 +34,7 @@ struct Link {
 using Chain = std::vector<Link>;
 
 bool StartsAtRoot(absl::string_view value) {
-  return value == kRoot || absl::StartsWith(value, "root.");
+  return value == kRootPath || absl::StartsWith(value, "root.");
 }
 
 std::optional<RuleKind> ReadKind(Field rule, Field name,
@@ -72,7 +72,7 @@ bool CheckFixedValue(const Link& link, bool has_parent,
                       " starts at root, so its rule cannot have a \"parent\"");
     return false;
   }
-  if (!StartsAtRoot(value) && absl::StartsWith(value, kRoot)) {
+  if (!StartsAtRoot(value) && absl::StartsWith(value, kRootPath)) {
     diagnostics.Warn(link.value.at(), "the fixed queue ", written,
                      " is a name below root or the parent rule, whereas "
                      "YuniKorn takes it for a whole path");
@@ -158,7 +158,7 @@ struct FixedPath {
 };
 
 FixedPath SpellPath(const Chain& chain) {
-  FixedPath fixed = {.path = kRoot, .create = chain.back().rule.create};
+  FixedPath fixed = {.path = kRootPath, .create = chain.back().rule.create};
   for (const Link& link : chain) {
     if (link.rule.kind != RuleKind::kFixed) {
       fixed.followed = true;
@@ -240,7 +240,7 @@ void CheckChain(const Chain& chain, Offset at, const QueueIndex& root,
                   [](const Link& link) { return !link.sound; })) {
     return;
   }
-  if (first.rule.value == kRoot && chain.size() > 1) {
+  if (first.rule.value == kRootPath && chain.size() > 1) {
     diagnostics.Warn(first.value.at(),
                      "a fixed parent \"root\" yields root.root; remove the "
                      "parent rule to place queues under root");

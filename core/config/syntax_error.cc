@@ -14,11 +14,11 @@ namespace {
 
 namespace message = YAML::ErrorMsg;
 
-constexpr size_t kNone = absl::string_view::npos;
+constexpr size_t kNotFound = absl::string_view::npos;
 
 size_t LineStart(absl::string_view text, size_t at) {
   const size_t last_break = text.substr(0, at).find_last_of("\r\n");
-  return last_break == kNone ? 0 : last_break + 1;
+  return last_break == kNotFound ? 0 : last_break + 1;
 }
 
 absl::string_view RestOfLine(absl::string_view text, size_t at) {
@@ -29,7 +29,7 @@ absl::string_view RestOfLine(absl::string_view text, size_t at) {
 size_t LineBefore(absl::string_view text, size_t line) {
   for (size_t start = line;;) {
     const size_t last = text.substr(0, start).find_last_not_of(" \t\r\n");
-    if (last == kNone) return line;
+    if (last == kNotFound) return line;
     start = LineStart(text, last);
     if (text[text.find_first_not_of(' ', start)] != '#') return start;
   }
@@ -41,16 +41,16 @@ size_t FindFalseBlank(absl::string_view text, size_t at) {
   const size_t line = LineStart(text, at);
   for (const size_t start : {LineBefore(text, line), line}) {
     const size_t first = text.find_first_not_of(' ', start);
-    if (first == kNone) continue;
+    if (first == kNotFound) continue;
     const absl::string_view rest = RestOfLine(text, first);
     if (absl::StartsWith(rest, "\t") &&
         !absl::StripAsciiWhitespace(rest).empty()) {
       return first;
     }
     const size_t blank = rest.substr(0, rest.find('#')).find(kNoBreakSpace);
-    if (blank != kNone) return first + blank;
+    if (blank != kNotFound) return first + blank;
   }
-  return kNone;
+  return kNotFound;
 }
 
 absl::string_view Explain(absl::string_view cause) {
@@ -106,7 +106,8 @@ void ReportSyntaxError(const SyntaxError& error, absl::string_view text,
            "this bracket is not closed, or its entries lack a comma");
   } else if (absl::StartsWith(text.substr(at), "```")) {
     report(at, "this is a Markdown code fence; remove it");
-  } else if (const size_t blank = FindFalseBlank(text, at); blank != kNone) {
+  } else if (const size_t blank = FindFalseBlank(text, at);
+             blank != kNotFound) {
     report(blank, text[blank] == '\t'
                       ? "a tab in the indentation; indent with spaces"
                       : "a no-break space (U+00A0); use plain spaces");

@@ -29,7 +29,7 @@ std::optional<Obstacle> FindCountLimit(const Application& application) {
 }
 
 // Against the maximum of `account` if there is one, else that of `queue`.
-std::optional<Obstacle> FindShortfall(const Resource& size, Standing standing,
+std::optional<Obstacle> FindShortfall(const Resource& size, Footing footing,
                                       Queue& queue,
                                       Account* account = nullptr) {
   const Resource& max = account != nullptr ? *account->max : queue.max();
@@ -37,8 +37,8 @@ std::optional<Obstacle> FindShortfall(const Resource& size, Standing standing,
     // Unset is not zero: a maximum that omits a type does not limit it.
     if (!max.Find(type).has_value()) continue;
     const int64_t headroom = account != nullptr
-                                 ? Headroom(*account, type, standing)
-                                 : Headroom(queue, type, standing);
+                                 ? Headroom(*account, type, footing)
+                                 : Headroom(queue, type, footing);
     if (wanted > headroom) {
       return Obstacle{.kind = Obstacle::Kind::kHeadroom,
                       .queue = &queue,
@@ -52,9 +52,9 @@ std::optional<Obstacle> FindShortfall(const Resource& size, Standing standing,
 
 std::optional<Obstacle> FindAccountShortfall(const Application& application,
                                              const Resource& size,
-                                             Standing standing) {
+                                             Footing footing) {
   for (Account* account : application.accounts) {
-    if (auto obstacle = FindShortfall(size, standing, *account->queue, account))
+    if (auto obstacle = FindShortfall(size, footing, *account->queue, account))
       return obstacle;
   }
   return std::nullopt;
@@ -87,24 +87,24 @@ std::string Owner(const Obstacle& obstacle) {
 }  // namespace
 
 std::optional<Obstacle> CheckQuota(const Application& application,
-                                   const Resource& size, Standing standing) {
+                                   const Resource& size, Footing footing) {
   if (auto obstacle = FindCountLimit(application)) return obstacle;
   for (Queue* queue = application.queue; !queue->is_root();
        queue = queue->parent) {
-    if (auto obstacle = FindShortfall(size, standing, *queue)) return obstacle;
+    if (auto obstacle = FindShortfall(size, footing, *queue)) return obstacle;
   }
-  return FindAccountShortfall(application, size, standing);
+  return FindAccountShortfall(application, size, footing);
 }
 
 std::optional<Obstacle> CheckLimits(const Application& application,
                                     const Resource& size) {
   if (auto obstacle = FindCountLimit(application)) return obstacle;
-  return FindAccountShortfall(application, size, Standing::kOrdinary);
+  return FindAccountShortfall(application, size, Footing::kOrdinary);
 }
 
 std::optional<Obstacle> CheckRootHeadroom(Queue& root, const Resource& size,
-                                          Standing standing) {
-  return FindShortfall(size, standing, root);
+                                          Footing footing) {
+  return FindShortfall(size, footing, root);
 }
 
 Node* FindNodeFor(Partition& partition, const Allocation& ask) {
@@ -123,8 +123,8 @@ Node* FindNodeFor(Partition& partition, const Allocation& ask) {
 
 std::variant<Node*, Obstacle> TryAsk(Partition& partition,
                                      const Allocation& ask) {
-  const Standing standing = StandingOf(ask);
-  if (auto obstacle = CheckQuota(*ask.application, ask.size(), standing))
+  const Footing footing = FootingOf(ask);
+  if (auto obstacle = CheckQuota(*ask.application, ask.size(), footing))
     return *obstacle;
   Node* node = FindNodeFor(partition, ask);
   if (node == nullptr) return Obstacle{.kind = Obstacle::Kind::kNoNode};
@@ -135,7 +135,7 @@ std::variant<Node*, Obstacle> TryAsk(Partition& partition,
   if (ask.shape->pinned() &&
       !root.allocated.FindOverflow(ask.size()).has_value())
     return node;
-  if (auto obstacle = CheckRootHeadroom(root, ask.size(), standing))
+  if (auto obstacle = CheckRootHeadroom(root, ask.size(), footing))
     return *obstacle;
   return node;
 }

@@ -42,21 +42,21 @@ struct Obstacle {
   }
 };
 
-inline Standing StandingOf(const Allocation& ask) {
+inline Footing FootingOf(const Allocation& ask) {
   return ask.group != nullptr && ask.group->reservation != nullptr
-             ? Standing::kHolder
-             : Standing::kOrdinary;
+             ? Footing::kHolder
+             : Footing::kOrdinary;
 }
 
 // The first limit that keeps `application` from having `size` more: counts,
 // then maximums from the leaf up to below root, then user and group limits.
 std::optional<Obstacle> CheckQuota(const Application& application,
-                                   const Resource& size, Standing standing);
+                                   const Resource& size, Footing footing);
 // The same without the maximums, which preemption can make room under.
 std::optional<Obstacle> CheckLimits(const Application& application,
                                     const Resource& size);
 std::optional<Obstacle> CheckRootHeadroom(Queue& root, const Resource& size,
-                                          Standing standing);
+                                          Footing footing);
 
 // The node that `ask` would go to whatever the quota, or null: its required
 // node, else one that it has reserved, else the first that admits it.

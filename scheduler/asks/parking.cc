@@ -109,8 +109,7 @@ ShapeBits Backlog::Refused(const Barrier& barrier) const {
                                                         : ShapeBits();
 }
 
-// A gate hides no preemptor, since a maximum may be just what that preempts
-// for.
+// Only a shut gate hides preemptors: a maximum may be what they preempt for.
 void Backlog::PassThrough(const Gate& gate, Demand& demand) const {
   demand.ClearMarksBefore(gate.opened_at);
   if (!gate.active) return;

@@ -17,7 +17,7 @@ bool Reaches(const Resource& a, const Resource& b, const Resource& wanted) {
 }
 
 template <typename Counts, typename Key>
-void Count(Counts& counts, Key key, int64_t change) {
+void AddToCount(Counts& counts, Key key, int64_t change) {
   if ((counts[key] += change) == 0) counts.erase(key);
 }
 
@@ -25,7 +25,7 @@ void NotePendingPlaceholder(Gang& gang, const Allocation& ask, int32_t change) {
   gang.pending.Add(ask.size(), change);
   gang.pending_count += change;
   if (!gang.all_or_none()) return;
-  Count(gang.shapes, &*ask.shape, change);
+  AddToCount(gang.shapes, &*ask.shape, change);
   if (!ask.traits.allow_preempt_other) gang.meek += change;
   if (ask.shape->pinned()) gang.pinned += change;
   gang.smallest.LowerTo(ask.shape->sketch);
@@ -93,7 +93,7 @@ void Gangs::NoteIdle(Allocation& placeholder, int sign) {
   } else {
     group.idle.erase(key);
   }
-  Count(group.idle_shapes, &*placeholder.shape, sign);
+  AddToCount(group.idle_shapes, &*placeholder.shape, sign);
   Update(group);
 }
 

@@ -38,10 +38,10 @@ void NoteSlots(Partition& partition, const AskGroup& group, Room room,
 std::variant<std::vector<Node*>, Obstacle> TryGang(Partition& partition,
                                                    const AskGroup& group) {
   const Resource& total = TotalOf(group);
-  const Standing standing = StandingOf(group.first());
-  if (auto obstacle = CheckQuota(*group.application, total, standing))
+  const Footing footing = FootingOf(group.first());
+  if (auto obstacle = CheckQuota(*group.application, total, footing))
     return *obstacle;
-  if (auto obstacle = CheckRootHeadroom(partition.root, total, standing))
+  if (auto obstacle = CheckRootHeadroom(partition.root, total, footing))
     return *obstacle;
   const Obstacle no_node{.kind = Obstacle::Kind::kNoNode};
   if (ExceedsKnownSlots(partition, group, Room::kFree)) return no_node;

@@ -16,7 +16,7 @@
 
 namespace berth {
 
-enum class Standing {
+enum class Footing {
   // Must leave room for what is promised, as far as victims will not make it.
   kOrdinary,
   // Holds a reservation, and sees only what is in use.
@@ -35,18 +35,17 @@ inline int64_t HeadroomUnder(int64_t max, int64_t used, int64_t promised) {
 }
 
 // For a type that the maximum names.
-inline int64_t Headroom(const Queue& queue, TypeId type, Standing standing) {
+inline int64_t Headroom(const Queue& queue, TypeId type, Footing footing) {
   return HeadroomUnder(
       queue.max().Get(type), queue.allocated.Get(type),
-      standing == Standing::kHolder
+      footing == Footing::kHolder
           ? 0
           : queue.promised.Get(type) - queue.leaving.Get(type));
 }
-inline int64_t Headroom(const Account& account, TypeId type,
-                        Standing standing) {
+inline int64_t Headroom(const Account& account, TypeId type, Footing footing) {
   return HeadroomUnder(
       account.max->Get(type), account.allocated.Get(type),
-      standing == Standing::kHolder ? 0 : account.promised.Get(type));
+      footing == Footing::kHolder ? 0 : account.promised.Get(type));
 }
 
 // Whether no further application may start.

@@ -31,7 +31,7 @@ template <typename Limit>
 void FindRefused(Limit& limit, std::vector<Allocation*>& refused) {
   Holders& holders = limit.holders;
   for (const auto& amount : MaxOf(limit)) {
-    const int64_t headroom = Headroom(limit, amount.type, Standing::kOrdinary);
+    const int64_t headroom = Headroom(limit, amount.type, Footing::kOrdinary);
     for (auto at = holders.by_amount.lower_bound(
              {amount.type, std::numeric_limits<int64_t>::min(), 0});
          at != holders.by_amount.end() &&

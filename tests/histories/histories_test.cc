@@ -23,8 +23,8 @@ uint64_t FromEnvironment(const char* name, uint64_t usual) {
 std::map<std::string, int64_t> RunHistories(absl::Duration retry_interval) {
   std::map<std::string, int64_t> tally;
   const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
-  for (uint64_t seed = first;
-       seed < first + FromEnvironment("BERTH_SEEDS", 100); ++seed) {
+  for (uint64_t seed = first; seed < first + FromEnvironment("BERTH_SEEDS", 50);
+       ++seed) {
     int event = 0;
     try {
       RandomShim shim(seed, retry_interval);

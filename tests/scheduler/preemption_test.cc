@@ -12,11 +12,10 @@ const AskOptions kRipe = {.age = absl::Minutes(1), .traits = kWilling};
 constexpr char kNeedy[] = "{name: a, resources: {guaranteed: {vcore: 2}}}";
 
 // `needy` is in the queue `a` and `hog` in `b`, both under `parent`.
-class Contest : public TestCluster {
+class Rivals : public TestCluster {
  public:
-  explicit Contest(const std::string& queues,
-                   const std::string& parent = "root",
-                   const FileOptions& options = {})
+  explicit Rivals(const std::string& queues, const std::string& parent = "root",
+                  const FileOptions& options = {})
       : TestCluster(Queues(queues, options)) {
     AddApp("needy", parent + ".a");
     AddApp("hog", parent + ".b");
@@ -52,7 +51,7 @@ std::string NeedyAnd(const std::string& keys_of_b = "") {
 }
 
 TEST(PreemptionTest, VictimsStayChargedUntilTheyStopAndThenTheAskHasTheirRoom) {
-  Contest cluster(NeedyAnd());
+  Rivals cluster(NeedyAnd());
   cluster.Fill("n1", 4);
   cluster.Ask("hog", "rival", "vcore=1", {.priority = 9});
   cluster.Ask("needy", "k", "vcore=2", {.traits = kWilling});
@@ -83,7 +82,7 @@ TEST(PreemptionTest, AnyOneLawPreventsIt) {
       {guaranteed, "properties: {preemption.policy: disabled}"},
       {guaranteed, "properties: {priority.offset: '1'}"}};
   for (const auto& [a, b] : cases) {
-    Contest cluster(absl::StrCat("{name: a, ", a, "}, {name: b, ", b, "}"));
+    Rivals cluster(absl::StrCat("{name: a, ", a, "}, {name: b, ", b, "}"));
     cluster.Fill("n1", 4);
     cluster.Ask("needy", "k", "vcore=2", kRipe);
     EXPECT_THAT(cluster.Victims(), IsEmpty()) << a << " / " << b;
@@ -96,14 +95,14 @@ TEST(PreemptionTest, AnyOneLawPreventsIt) {
 }
 
 TEST(PreemptionTest, AFenceKeepsAsksInNotOut) {
-  Contest cluster(NeedyAnd("properties: {preemption.policy: fence}"));
+  Rivals cluster(NeedyAnd("properties: {preemption.policy: fence}"));
   cluster.Fill("n1", 2);
   cluster.Ask("needy", "k", "vcore=1", kRipe);
   EXPECT_THAT(cluster.Victims(), ElementsAre("n1-1"));
 }
 
 TEST(PreemptionTest, AVictimThatALaterOneMakesNeedlessIsSpared) {
-  Contest cluster(NeedyAnd());
+  Rivals cluster(NeedyAnd());
   cluster.AddNode("n1", "vcore=3");
   cluster.Replay("hog", "young", "n1", "vcore=1");
   cluster.Replay("hog", "old", "n1", "vcore=2", {.age = absl::Hours(1)});
@@ -112,7 +111,7 @@ TEST(PreemptionTest, AVictimThatALaterOneMakesNeedlessIsSpared) {
 }
 
 TEST(PreemptionTest, TheBestNodeHasTheMildestVictimsAndThenTheFewest) {
-  Contest cluster("{name: a, resources: {guaranteed: {vcore: 8}}}, {name: b}");
+  Rivals cluster("{name: a, resources: {guaranteed: {vcore: 8}}}, {name: b}");
   for (const char* node : {"n1", "n2", "n4"}) cluster.AddNode(node, "vcore=2");
   cluster.Replay("hog", "opted-out", "n1", "vcore=2");
   cluster.Replay("hog", "driver", "n2", "vcore=2",
@@ -125,7 +124,7 @@ TEST(PreemptionTest, TheBestNodeHasTheMildestVictimsAndThenTheFewest) {
 }
 
 TEST(PreemptionTest, AsksThatWaitForVictimsCountAgainstTheGuarantee) {
-  Contest cluster(NeedyAnd());
+  Rivals cluster(NeedyAnd());
   for (const char* node : {"n1", "n2", "n3"}) cluster.Fill(node, 1);
   cluster.AskMany("needy", 3, "vcore=1", kRipe);
   EXPECT_THAT(cluster.Victims(), ElementsAre("n1-1", "n2-1"));
@@ -133,7 +132,7 @@ TEST(PreemptionTest, AsksThatWaitForVictimsCountAgainstTheGuarantee) {
 
 TEST(PreemptionTest,
      UnderAFullParentItPreemptsInsideAndKeepsTheQuotaThatComesFree) {
-  Contest cluster(
+  Rivals cluster(
       absl::StrCat("{name: p, resources: {max: {vcore: 3}}, queues: [",
                    NeedyAnd(), "]}, {name: other}"),
       "root.p");
@@ -152,7 +151,7 @@ TEST(PreemptionTest,
 }
 
 TEST(PreemptionTest, AnAskGivesUpOnVictimsThatDoNotStopAndTriesAnotherNode) {
-  Contest cluster(NeedyAnd());
+  Rivals cluster(NeedyAnd());
   cluster.Fill("n1", 2);
   cluster.Fill("n2", 2);
   cluster.Ask("needy", "k", "vcore=1", kRipe);
@@ -168,7 +167,7 @@ TEST(PreemptionTest, AnAskGivesUpOnVictimsThatDoNotStopAndTriesAnotherNode) {
 }
 
 TEST(PreemptionTest, AnAskTakesTheRoomOfVictimsThatAreLeavingAnyway) {
-  Contest cluster(NeedyAnd());
+  Rivals cluster(NeedyAnd());
   cluster.Fill("n1", 2);
   cluster.Ask("needy", "withdrawn", "vcore=1", kRipe);
   cluster.Release("needy", "withdrawn");
@@ -178,7 +177,7 @@ TEST(PreemptionTest, AnAskTakesTheRoomOfVictimsThatAreLeavingAnyway) {
 }
 
 TEST(PreemptionTest, AGangPreemptsForAllOfItsPlaceholdersOrForNone) {
-  Contest cluster("{name: a, resources: {guaranteed: {vcore: 4}}}, {name: b}");
+  Rivals cluster("{name: a, resources: {guaranteed: {vcore: 4}}}, {name: b}");
   cluster.Fill("n1", 2);
   cluster.Fill("n2", 2, {.priority = 9});
   cluster.AddApp("gang", "root.a",
@@ -206,7 +205,7 @@ TEST(PreemptionTest, AGangPreemptsForAllOfItsPlaceholdersOrForNone) {
 
 TEST(RequiredNodePreemptionTest,
      IgnoresGuaranteesAndPoliciesAndTakesOptedOutTasksBeforeOriginators) {
-  Contest cluster(
+  Rivals cluster(
       "{name: a}, {name: b, resources: {guaranteed: {vcore: 9}}, properties: "
       "{preemption.policy: disabled}}",
       "root", {.partition = "preemption: {enabled: false}"});
@@ -237,7 +236,7 @@ std::string Capped(int cores, const std::string& delay) {
 
 TEST(QuotaPreemptionTest,
      ALoweredMaximumActsAfterADelayThatCountsFromItsStart) {
-  Contest cluster(Capped(4, "1m"), "root", kEnforcing);
+  Rivals cluster(Capped(4, "1m"), "root", kEnforcing);
   cluster.Fill("n1", 4);
   cluster.Reload(Queues(Capped(2, "1m"), kEnforcing));
   cluster.Advance(absl::Seconds(20));
@@ -251,7 +250,7 @@ TEST(QuotaPreemptionTest,
 }
 
 TEST(QuotaPreemptionTest, GettingBackWithinTheMaximumCancelsTheDelay) {
-  Contest cluster(Capped(2, "1m"), "root", kEnforcing);
+  Rivals cluster(Capped(2, "1m"), "root", kEnforcing);
   cluster.Fill("n1", 3);
   cluster.Advance(absl::Seconds(50));
   cluster.Release("hog", "n1-3");
@@ -261,7 +260,7 @@ TEST(QuotaPreemptionTest, GettingBackWithinTheMaximumCancelsTheDelay) {
 }
 
 TEST(QuotaPreemptionTest, ItNeverTakesMoreThanTheExcess) {
-  Contest cluster(Capped(3, "1s"), "root", kEnforcing);
+  Rivals cluster(Capped(3, "1s"), "root", kEnforcing);
   cluster.AddNode("n1", "vcore=4");
   cluster.Replay("hog", "k1", "n1", "vcore=2");
   cluster.Replay("hog", "k2", "n1", "vcore=2");
@@ -270,7 +269,7 @@ TEST(QuotaPreemptionTest, ItNeverTakesMoreThanTheExcess) {
 }
 
 TEST(QuotaPreemptionTest, AParentSplitsItsExcessByUsageAboveGuarantees) {
-  Contest cluster(
+  Rivals cluster(
       absl::StrCat("{name: p, resources: {max: {vcore: 6}}, properties: "
                    "{quota.preemption.delay: 1s}, queues: [",
                    NeedyAnd(), "]}"),
