@@ -41,6 +41,8 @@ RmProxy::RmProxy(SchedulerOptions options)
       admin_(*loop_, *dispatcher_) {}
 
 // Callbacks may still call in, so the loop runs until they have all returned.
+// Asio throws only if a system call fails, and threads must not outlive this.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 RmProxy::~RmProxy() {
   std::vector<std::unique_ptr<Courier>> couriers;
   loop_->Call([&] {

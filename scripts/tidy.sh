@@ -48,13 +48,13 @@ check() {
     'first(.[] | select(.file == $file)).command | sub(" -o .*"; "")' \
     "$build/compile_commands.json")
   join_files "$1" >"$joined"
-  # -fdirectives-only is quick, and keeps comments such as NOLINT.
+  # Comments such as NOLINT count, and so do the definitions of macros.
   key=$(
     {
       clang-tidy-19 --version | grep -i version
       cat .clang-tidy
       echo "$compiler"
-      eval "$compiler -E -fdirectives-only -x c++ - <\"\$joined\""
+      eval "$compiler -E -C -dD -x c++ - <\"\$joined\""
     } | LC_ALL=C sed "s|${PWD//[^[:alnum:]\/]/.}||g" | sha256sum
   )
   [[ ! -e $cache/${key%% *} ]] || return 0

@@ -18,7 +18,8 @@ bool Reaches(const Resource& a, const Resource& b, const Resource& wanted) {
 
 template <typename Counts, typename Key>
 void AddToCount(Counts& counts, Key key, int64_t change) {
-  if ((counts[key] += change) == 0) counts.erase(key);
+  const int64_t count = counts[key] += change;
+  if (count == 0) counts.erase(key);
 }
 
 void NotePendingPlaceholder(Gang& gang, const Allocation& ask, int32_t change) {

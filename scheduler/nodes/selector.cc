@@ -26,7 +26,7 @@ class Parser {
     std::vector<NodeSelector::Requirement> all;
     if (AtEnd()) return all;
     do {
-      const absl::Status fault = Read(all.emplace_back());
+      absl::Status fault = Read(all.emplace_back());
       if (!fault.ok()) return fault;
     } while (Take(","));
     if (!AtEnd()) return Expected("a comma");
