@@ -34,6 +34,8 @@ inline constexpr size_t kResourceTypes = 256;
 // Root is at depth 1.
 inline constexpr size_t kQueueDepth = 128;
 inline constexpr int kAllocationsPerAsk = 1'000'000;
+// Pending at once. They are all placed in one decision.
+inline constexpr int kPlaceholdersPerGang = 1'000'000;
 // Per resource manager.
 inline constexpr size_t kWaitingReplays = 1'000'000;
 inline constexpr size_t kResourceManagers = 256;

@@ -59,6 +59,23 @@ absl::Status CheckNotFailing(const Application* application) {
       Quoted(application->id)));
 }
 
+// For `entry` in place of `known`, which may be null.
+absl::Status CheckGangSize(const Application& application,
+                           const AllocationEntry& entry,
+                           const Allocation* known) {
+  const bool waits = known != nullptr && !known->placed();
+  const Gang* gang = application.gang.get();
+  if (gang == nullptr || !gang->all_or_none() ||
+      !(waits ? known->traits : entry.traits).placeholder ||
+      gang->pending_count - (waits ? known->remaining : 0) + entry.count <=
+          limits::kPlaceholdersPerGang) {
+    return absl::OkStatus();
+  }
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "its gang would pass the limit of %d pending placeholders",
+      limits::kPlaceholdersPerGang));
+}
+
 // Only size and node ever change, so a known key keeps its terms.
 ShapeRef Resized(Partition& partition, const Allocation& known,
                  ShapeRef shape) {
@@ -141,6 +158,7 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
   }
   absl::Status fault = CheckPending(partition, shape->size, entry.count, known);
   fault.Update(CheckNotFailing(&application));
+  fault.Update(CheckGangSize(application, entry, known));
   if (!fault.ok()) return fault;
 
   partition.waiting_replays.Cancel(entry);

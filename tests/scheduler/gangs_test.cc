@@ -81,6 +81,17 @@ TEST_F(GangTest, OneThatDoesNotFitIsPassedOverUntilItDoes) {
   EXPECT_EQ(cluster.Usage(), "vcore=10");
 }
 
+TEST_F(GangTest, PlaceholdersPastTheLimitAreRejected) {
+  AddGang("job", 2);
+  AskOptions counted = kPlaceholder;
+  counted.count = 1'000'000;
+  cluster.Ask("job", "many", "vcore=2", counted);
+  cluster.Ask("job", "many", "vcore=3", counted);
+  cluster.Ask("job", "more", "vcore=2", kPlaceholder);
+  EXPECT_THAT(cluster.Take(),
+              ElementsAre(Rejected("job/more", "limit of 1000000")));
+}
+
 TEST_F(GangTest, ReplayedPlaceholdersCountTowardsTheWhole) {
   AddGang("job", 2);
   cluster.Replay("job", "old", "n2", "vcore=2", kPlaceholder);
