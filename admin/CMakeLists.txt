@@ -22,6 +22,7 @@ berth_library(admin
   routes/application_routes.cc
   routes/cluster_routes.cc
   routes/config_routes.cc
+  routes/explain_routes.cc
   routes/node_routes.cc
   routes/partition_reader.cc
   routes/queue_routes.cc
@@ -30,3 +31,6 @@ berth_library(admin
 target_link_libraries(berth_admin
   PUBLIC berth_rmproxy berth_store Boost::headers
   PRIVATE absl::int128 OpenSSL::Crypto spdlog::spdlog Threads::Threads ZLIB::ZLIB)
+
+add_subdirectory(console)
+add_subdirectory(monitoring)

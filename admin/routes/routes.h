@@ -14,6 +14,9 @@ void AddRestRoutes(Router& router, ClusterAdmin& cluster);
 // Adds those under /berth/v1/config. `service` must outlive the router.
 void AddConfigRoutes(Router& router, ConfigService& service);
 
+// Adds /berth/v1/explain. `cluster` must outlive the router.
+void AddExplainRoutes(Router& router, ClusterAdmin& cluster);
+
 // The parts of AddRestRoutes(), a file each.
 void AddClusterRoutes(Router& router, ClusterAdmin& cluster);
 void AddQueueRoutes(Router& router, ClusterAdmin& cluster);

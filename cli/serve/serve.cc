@@ -13,7 +13,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "admin/config/config_service.h"
+#include "admin/console/console.h"
 #include "admin/http/server.h"
+#include "admin/monitoring/monitoring.h"
 #include "admin/routes/routes.h"
 #include "core/config/duration.h"
 #include "core/text.h"
@@ -145,6 +147,9 @@ absl::Status RunServer(const ServeOptions& options, const Storage& storage,
                  .loopback_only = IsLoopback(http_address.host)});
   AddRestRoutes(router, proxy.admin());
   AddConfigRoutes(router, config);
+  AddExplainRoutes(router, proxy.admin());
+  AddMonitoringRoutes(router, proxy.admin());
+  AddConsoleRoutes(router);
 
   const auto http = HttpServer::Listen(http_address);
   if (!http.ok()) return http.status();

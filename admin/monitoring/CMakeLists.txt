@@ -1,0 +1,2 @@
+berth_library(monitoring monitoring.cc)
+target_link_libraries(berth_monitoring PUBLIC berth_admin)

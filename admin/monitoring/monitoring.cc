@@ -1,0 +1,7 @@
+#include "admin/monitoring/monitoring.h"
+
+namespace berth {
+
+void AddMonitoringRoutes(Router& /*router*/, ClusterAdmin& /*cluster*/) {}
+
+}  // namespace berth

@@ -1,0 +1,7 @@
+#include "admin/routes/routes.h"
+
+namespace berth {
+
+void AddExplainRoutes(Router& /*router*/, ClusterAdmin& /*cluster*/) {}
+
+}  // namespace berth
