@@ -1,7 +1,7 @@
 berth_library(http_client http_client.cc output.cc)
 target_link_libraries(berth_http_client PUBLIC berth_admin)
 
-add_executable(berth main.cc)
+add_executable(berth main.cc server_options.cc)
 target_compile_definitions(berth PRIVATE BERTH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(berth PRIVATE berth_rmproxy CLI11::CLI11 spdlog::spdlog)
 add_subdirectory(config)

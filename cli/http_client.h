@@ -18,6 +18,8 @@ struct ServerOptions {
   // At most one is set. With neither, the token is in the default directory.
   std::string data_dir;
   std::string token_file;
+  // A PEM file of the authorities to trust, in place of the system's.
+  std::string ca;
 };
 
 // Reads `HOST:PORT` or `http://HOST[:PORT]`.

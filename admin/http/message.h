@@ -1,6 +1,9 @@
 #ifndef BERTH_ADMIN_HTTP_MESSAGE_H_
 #define BERTH_ADMIN_HTTP_MESSAGE_H_
 
+#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,6 +27,29 @@ struct HttpRequest {
   std::string body;
   // Not OK if the body is past the limit, and so was dropped.
   absl::Status body_fault;
+  // The client's IP address, without the port.
+  std::string peer;
+};
+
+// A body that is made while it is sent, and holds no thread in between. The
+// server flushes each chunk and compresses none. It destroys the stream, on any
+// thread, once that has ended, the client has left or has taken nothing for
+// HttpLimits::stream_patience, or the server stops.
+class HttpStream {
+ public:
+  virtual ~HttpStream() = default;
+
+  // Called at most once, before any Next(). `wake` says that Next() may have
+  // more. It never waits, is cheap to repeat, and may be called on any thread
+  // and at any time, even after the stream and the server are gone.
+  virtual void Start(std::function<void()> wake) = 0;
+
+  // The next chunk; an empty one if there is none before the next `wake`; or
+  // nullopt to end the response. It is called again once a chunk is sent, and
+  // after a `wake` that came during or since a call that gave none. It runs on
+  // a worker, one call at a time, and so may call ClusterAdmin, but must not
+  // wait for news.
+  virtual std::optional<std::string> Next() = 0;
 };
 
 struct HttpResponse {
@@ -31,6 +57,8 @@ struct HttpResponse {
   // Without those that frame the message, which the server adds.
   HttpHeaders headers;
   std::string body;
+  // If set, it is the body, and `body` must be empty.
+  std::shared_ptr<HttpStream> stream;
 };
 
 }  // namespace berth

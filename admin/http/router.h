@@ -27,7 +27,15 @@ struct Call {
 };
 
 struct Route {
-  enum class Access { kAnyone, kAdmin };
+  enum class Access {
+    // Tells nothing of the cluster, and so never needs a token.
+    kPublic,
+    // Needs a token only if reads are private.
+    kAnyone,
+    // Needs admin.token or client.token.
+    kWorkload,
+    kAdmin,
+  };
 
   std::string method = "GET";
   // Such as `/ws/v1/partition/{partition}/queues`.

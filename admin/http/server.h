@@ -22,6 +22,8 @@ struct HttpLimits {
   // For a request to begin, for it to be complete, and for the client to take
   // more of a response.
   absl::Duration patience = absl::Seconds(30);
+  // For the client to take more of an HttpStream.
+  absl::Duration stream_patience = absl::Seconds(5);
 };
 
 // An HTTP/1.1 server. One thread works the sockets, and a few others run the

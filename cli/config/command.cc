@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "cli/commands.h"
 #include "cli/config/config.h"
+#include "cli/server_options.h"
 #include "cli/validators.h"
 #include "core/text.h"
 
@@ -63,30 +64,6 @@ void AddTrialOptions(CLI::App& command, TrialOptions& trial) {
   add("--partition", trial.partition, "Its partition")->capture_default_str();
 }
 
-void AddServerOptions(CLI::App& command, ConfigOptions& options) {
-  ServerOptions& server = options.server;
-  command.add_option("--server", server.server, "The server's --http address")
-      ->type_name("HOST:PORT")
-      ->envname("BERTH_SERVER")
-      ->capture_default_str()
-      ->check(Passes(
-          [](const std::string& text) { return ParseServer(text).status(); }));
-  CLI::Option* data_dir =
-      command
-          .add_option("--data-dir", server.data_dir,
-                      "Where admin.token is (default: $XDG_STATE_HOME/berth)")
-          ->type_name("DIR")
-          ->check(NotEmpty());
-  command
-      .add_option("--token-file", server.token_file, "A copy of admin.token")
-      ->type_name("FILE")
-      ->check(NotEmpty())
-      ->excludes(data_dir);
-  command.add_option("--rm", options.rm, "Only this resource manager")
-      ->type_name("ID")
-      ->check(NotEmpty());
-}
-
 }  // namespace
 
 void AddConfigCommand(CLI::App& app, Action& chosen) {
@@ -135,7 +112,10 @@ void AddConfigCommand(CLI::App& app, Action& chosen) {
   rollback.add_flag("--dry-run", options->dry_run, "Only say what it would do");
 
   for (CLI::App* command : {&diff, &apply, &show, &history, &rollback}) {
-    AddServerOptions(*command, *options);
+    AddServerOptions(*command, options->server);
+    command->add_option("--rm", options->rm, "Only this resource manager")
+        ->type_name("ID")
+        ->check(NotEmpty());
   }
   shown->excludes("--rm");
 }

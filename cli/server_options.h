@@ -1,0 +1,16 @@
+#ifndef BERTH_CLI_SERVER_OPTIONS_H_
+#define BERTH_CLI_SERVER_OPTIONS_H_
+
+#include <CLI/CLI.hpp>
+
+#include "cli/http_client.h"
+
+namespace berth {
+
+// Adds --server (or BERTH_SERVER), --data-dir, --token-file and --ca. `options`
+// must outlive the parsing.
+void AddServerOptions(CLI::App& command, ServerOptions& options);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_SERVER_OPTIONS_H_
