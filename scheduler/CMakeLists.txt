@@ -44,7 +44,9 @@ berth_library(scheduler
   reservations/reservations.cc
   resource_manager.cc
   timers.cc
+  views/brief_views.cc
   views/config_changes.cc
+  views/health_views.cc
   views/invariants.cc
   views/preview.cc
   views/usage_views.cc

@@ -5,13 +5,6 @@
 namespace berth {
 namespace {
 
-HttpResponse WithJsonBody(int status, std::string body) {
-  body += '\n';
-  return {.status = status,
-          .headers = {{"Content-Type", "application/json; charset=UTF-8"}},
-          .body = std::move(body)};
-}
-
 int HttpStatus(absl::StatusCode code) {
   switch (code) {
     case absl::StatusCode::kInvalidArgument:
@@ -29,12 +22,19 @@ int HttpStatus(absl::StatusCode code) {
 
 }  // namespace
 
+HttpResponse JsonTextResponse(std::string body, int status) {
+  body += '\n';
+  return {.status = status,
+          .headers = {{"Content-Type", "application/json; charset=UTF-8"}},
+          .body = std::move(body)};
+}
+
 HttpResponse JsonResponse(const JsonObject& object, int status) {
-  return WithJsonBody(status, object.Text());
+  return JsonTextResponse(object.Text(), status);
 }
 
 HttpResponse JsonResponse(JsonList list) {
-  return WithJsonBody(200, std::move(list).Text());
+  return JsonTextResponse(std::move(list).Text());
 }
 
 JsonObject ErrorJson(int status, absl::string_view message) {

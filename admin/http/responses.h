@@ -12,6 +12,8 @@ namespace berth {
 
 HttpResponse JsonResponse(const JsonObject& object, int status = 200);
 HttpResponse JsonResponse(JsonList list);
+// `body` must be JSON.
+HttpResponse JsonTextResponse(std::string body, int status = 200);
 
 // The error body of every route.
 JsonObject ErrorJson(int status, absl::string_view message);

@@ -82,4 +82,13 @@ JsonObject ApplicationJson(const ApplicationView& application,
   return json;
 }
 
+JsonObject ApplicationJson(const BriefApplicationView& brief,
+                           absl::string_view partition, absl::Time now) {
+  JsonObject json = ApplicationJson(brief.application, partition, now);
+  json.Always("allocationCount", brief.allocations);
+  json.Always("pendingCount", brief.pending);
+  json.Set("waitReason", brief.wait_reason);
+  return json;
+}
+
 }  // namespace berth

@@ -80,9 +80,11 @@ void JsonObject::Add(absl::string_view name, boost::json::value value) {
                                        std::move(value));
 }
 
-void JsonList::Add(const JsonObject& entry) {
+void JsonList::Add(const JsonObject& entry) { AddText(entry.Text()); }
+
+void JsonList::AddText(absl::string_view entry) {
   if (text_.size() > 1) text_ += ',';
-  text_ += entry.Text();
+  absl::StrAppend(&text_, entry);
 }
 
 std::string JsonList::Text() && { return std::move(text_) + ']'; }

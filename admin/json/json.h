@@ -53,6 +53,8 @@ class JsonObject {
 class JsonList {
  public:
   void Add(const JsonObject& entry);
+  // `entry` must be JSON.
+  void AddText(absl::string_view entry);
   std::string Text() &&;
 
  private:

@@ -41,4 +41,11 @@ JsonObject NodeJson(const NodeView& node) {
   return json;
 }
 
+JsonObject NodeJson(const BriefNodeView& brief) {
+  JsonObject json = NodeJson(brief.node);
+  json.Always("allocationCount", brief.allocations);
+  json.Set("foreignAllocationCount", brief.foreign_allocations);
+  return json;
+}
+
 }  // namespace berth

@@ -2,11 +2,12 @@
 #define BERTH_ADMIN_JSON_NODE_JSON_H_
 
 #include "admin/json/json.h"
-#include "scheduler/views/views.h"
+#include "scheduler/views/brief_views.h"
 
 namespace berth {
 
 JsonObject NodeJson(const NodeView& node);
+JsonObject NodeJson(const BriefNodeView& brief);
 
 }  // namespace berth
 

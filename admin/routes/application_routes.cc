@@ -13,9 +13,10 @@
 #include "absl/time/clock.h"
 #include "admin/http/responses.h"
 #include "admin/json/application_json.h"
-#include "admin/routes/partition_reader.h"
+#include "admin/routes/listings.h"
 #include "admin/routes/routes.h"
 #include "core/text.h"
+#include "scheduler/partition.h"
 
 namespace berth {
 namespace {
@@ -33,24 +34,14 @@ absl::StatusOr<HttpResponse> ListLive(PartitionReader& reader,
         absl::StrCat("the status ", Quoted(status), " is not one of ",
                      absl::StrJoin(kLiveStates, ", ")));
   }
+  const absl::StatusOr<ListOptions> options = ReadListOptions(call);
+  if (!options.ok()) return options.status();
+  LiveFilter filter = {.status = status};
+  if (call.path.contains("queue")) filter.queue = call.path.at("queue");
   JsonList list;
-  absl::Status fault = reader.ReadEach<ApplicationView>(
-      [&](Partition& partition) -> PartitionReader::Ids {
-        if (!call.path.contains("queue")) return ApplicationIds(partition);
-        const std::string& queue = call.path.at("queue");
-        auto ids = ApplicationIds(partition, queue);
-        if (!ids.has_value()) return reader.Lacks("queue", queue);
-        return *std::move(ids);
-      },
-      ViewApplication,
-      [&](const ApplicationView& application) {
-        if (status.empty() ||
-            absl::EqualsIgnoreCase(status, StateName(application.state))) {
-          list.Add(ApplicationJson(application, reader.name(), absl::Now()));
-        }
-      });
-  if (!fault.ok()) return fault;
-  return JsonResponse(std::move(list));
+  const absl::StatusOr<size_t> total =
+      ListLiveApplications(reader, filter, *options, list);
+  return PageResponse(std::move(list), total);
 }
 
 absl::StatusOr<HttpResponse> ListByState(PartitionReader& reader,
@@ -61,18 +52,13 @@ absl::StatusOr<HttpResponse> ListByState(PartitionReader& reader,
     return absl::InvalidArgumentError(absl::StrCat(
         "the state ", Quoted(state), " is not active, rejected or completed"));
   }
-  std::vector<std::shared_ptr<const ApplicationView>> ended;
-  absl::Status fault = reader.Read(
-      [&](Partition& partition) { ended = ViewEndedApplications(partition); });
-  if (!fault.ok()) return fault;
+  const absl::StatusOr<ListOptions> options = ReadListOptions(call);
+  if (!options.ok()) return options.status();
   JsonList list;
-  for (const auto& application : ended) {
-    const bool rejected = application->state == ApplicationState::kRejected;
-    if (rejected == (state == "rejected")) {
-      list.Add(ApplicationJson(*application, reader.name(), absl::Now()));
-    }
-  }
-  return JsonResponse(std::move(list));
+  const absl::StatusOr<size_t> total = ListEndedApplications(
+      reader, state == "rejected" ? Ending::kRejected : Ending::kCompleted,
+      *options, list);
+  return PageResponse(std::move(list), total);
 }
 
 absl::StatusOr<HttpResponse> ListOfQueue(PartitionReader& reader,
@@ -114,6 +100,72 @@ absl::StatusOr<HttpResponse> ShowApplication(PartitionReader& reader,
 }
 
 }  // namespace
+
+absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
+                                            const LiveFilter& filter,
+                                            const ListOptions& options,
+                                            JsonList& list) {
+  size_t total = 0;
+  const auto choose = [&](Partition& partition) -> PartitionReader::Ids {
+    auto ids = filter.queue.has_value()
+                   ? ApplicationIds(partition, *filter.queue)
+                   : ApplicationIds(partition);
+    if (!ids.has_value()) return reader.Lacks("queue", *filter.queue);
+    if (!filter.status.empty()) {
+      std::erase_if(*ids, [&](const std::string& id) {
+        return !absl::EqualsIgnoreCase(
+            filter.status, StateName(partition.FindApplication(id)->state));
+      });
+    }
+    total = options.Cut(*ids);
+    return *std::move(ids);
+  };
+  // The state may have changed since the choice.
+  const auto add = [&](const auto& view, ApplicationState state) {
+    if (filter.status.empty() ||
+        absl::EqualsIgnoreCase(filter.status, StateName(state))) {
+      list.Add(ApplicationJson(view, reader.name(), absl::Now()));
+    }
+  };
+  absl::Status fault;
+  if (options.brief) {
+    fault = reader.ReadEach<BriefApplicationView>(
+        choose, ViewBriefApplication, [&](const BriefApplicationView& view) {
+          add(view, view.application.state);
+        });
+  } else {
+    fault = reader.ReadEach<ApplicationView>(
+        choose, ViewApplication,
+        [&](const ApplicationView& view) { add(view, view.state); });
+  }
+  if (!fault.ok()) return fault;
+  return total;
+}
+
+absl::StatusOr<size_t> ListEndedApplications(PartitionReader& reader,
+                                             Ending ending,
+                                             const ListOptions& options,
+                                             JsonList& list) {
+  std::vector<std::shared_ptr<const ApplicationView>> ended;
+  absl::Status fault = reader.Read(
+      [&](Partition& partition) { ended = ViewEndedApplications(partition); });
+  if (!fault.ok()) return fault;
+  std::erase_if(ended, [&](const auto& application) {
+    return (application->state == ApplicationState::kRejected) !=
+           (ending == Ending::kRejected);
+  });
+  const size_t total = options.Cut(ended);
+  const absl::Time now = absl::Now();
+  for (const auto& application : ended) {
+    // An ended application has no work left to count.
+    list.Add(
+        options.brief
+            ? ApplicationJson(BriefApplicationView{.application = *application},
+                              reader.name(), now)
+            : ApplicationJson(*application, reader.name(), now));
+  }
+  return total;
+}
 
 void AddApplicationRoutes(Router& router, ClusterAdmin& cluster) {
   const auto add = [&](absl::string_view path, PartitionHandler handler) {

@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "admin/http/router.h"
 #include "rmproxy/cluster_admin.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 
@@ -30,6 +31,8 @@ class PartitionReader {
   // `name` is bare or `[rm]name`.
   PartitionReader(ClusterAdmin& cluster, std::string name)
       : cluster_(cluster), key_(std::move(name)) {}
+  PartitionReader(ClusterAdmin& cluster, const PartitionView& partition)
+      : cluster_(cluster), key_("[" + partition.rm + "]" + partition.name) {}
 
   // NOT_FOUND if there is no such partition. After one success, later reads
   // keep to that RM.

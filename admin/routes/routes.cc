@@ -30,9 +30,12 @@ void AddRestRoutes(Router& router, ClusterAdmin& cluster) {
   AddNodeRoutes(router, cluster);
   AddApplicationRoutes(router, cluster);
   AddUsageRoutes(router, cluster);
+  AddStatusRoutes(router, cluster);
+  // Public, because Kubernetes admission would take a 401 for consent.
   router.Add({.method = "POST",
               .path = "/ws/v1/validate-conf",
               .handler = Validate,
+              .access = Route::Access::kPublic,
               .handles_body_fault = true});
 }
 

@@ -8,7 +8,8 @@ namespace berth {
 class ClusterAdmin;
 class ConfigService;
 
-// Adds all the routes under /ws/v1. `cluster` must outlive the router.
+// Adds the routes under /ws/v1, but for events and metrics, and the state dump.
+// `cluster` must outlive the router.
 void AddRestRoutes(Router& router, ClusterAdmin& cluster);
 
 // Adds those under /berth/v1/config. `service` must outlive the router.
@@ -23,6 +24,7 @@ void AddQueueRoutes(Router& router, ClusterAdmin& cluster);
 void AddNodeRoutes(Router& router, ClusterAdmin& cluster);
 void AddApplicationRoutes(Router& router, ClusterAdmin& cluster);
 void AddUsageRoutes(Router& router, ClusterAdmin& cluster);
+void AddStatusRoutes(Router& router, ClusterAdmin& cluster);
 
 }  // namespace berth
 
