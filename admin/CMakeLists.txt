@@ -4,14 +4,18 @@ berth_library(admin
   config/revision_log.cc
   http/access.cc
   http/address.cc
+  http/connection.cc
   http/gzip.cc
   http/message.cc
   http/responses.cc
   http/router.cc
   http/server.cc
   http/target.cc
+  http/tls.cc
+  http/transport.cc
   json/allocation_json.cc
   json/application_json.cc
+  json/config_document.cc
   json/config_json.cc
   json/json.cc
   json/node_json.cc
@@ -19,18 +23,24 @@ berth_library(admin
   json/queue_json.cc
   json/units.cc
   json/usage_json.cc
+  json/yaml_text.cc
   routes/application_routes.cc
   routes/cluster_routes.cc
   routes/config_routes.cc
   routes/explain_routes.cc
+  routes/list_options.cc
   routes/node_routes.cc
   routes/partition_reader.cc
   routes/queue_routes.cc
   routes/routes.cc
-  routes/usage_routes.cc)
+  routes/status_routes.cc
+  routes/usage_routes.cc
+  status/health.cc
+  status/history.cc)
 target_link_libraries(berth_admin
   PUBLIC berth_rmproxy berth_store Boost::headers
-  PRIVATE absl::int128 OpenSSL::Crypto spdlog::spdlog Threads::Threads ZLIB::ZLIB)
+  PRIVATE absl::int128 absl::synchronization OpenSSL::SSL spdlog::spdlog
+    Threads::Threads ZLIB::ZLIB)
 
 add_subdirectory(console)
 add_subdirectory(monitoring)

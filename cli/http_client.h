@@ -18,11 +18,12 @@ struct ServerOptions {
   // At most one is set. With neither, the token is in the default directory.
   std::string data_dir;
   std::string token_file;
-  // A PEM file of the authorities to trust, in place of the system's.
+  // A PEM file of the authorities to trust, in place of the system's. With
+  // it, a bare `HOST:PORT` means TLS.
   std::string ca;
 };
 
-// Reads `HOST:PORT` or `http://HOST[:PORT]`.
+// Reads `HOST:PORT`, `http://HOST[:PORT]` or `https://HOST[:PORT]`.
 absl::StatusOr<HostPort> ParseServer(absl::string_view text);
 
 // What a server answered, whatever the status.
@@ -41,6 +42,8 @@ class HttpClient {
 
   // Each fails, with one line that says what to do, if no server answers in
   // time or the answer is not JSON. `target` is percent-encoded.
+
+  // Sends the admin token only if the server asks for one.
   absl::StatusOr<JsonReply> Get(const std::string& target) const;
   // Sends the admin token along.
   absl::StatusOr<JsonReply> CallAsAdmin(const std::string& method,

@@ -39,6 +39,7 @@ class DataDirectory {
 // The files in it.
 inline constexpr char kDatabaseFile[] = "berth.db";
 inline constexpr char kAdminTokenFile[] = "admin.token";
+inline constexpr char kClientTokenFile[] = "client.token";
 
 }  // namespace berth
 

@@ -41,21 +41,33 @@ std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
                         Quoted(host), "; use localhost, 127.0.0.1 or [::1]"));
 }
 
-std::optional<HttpResponse> RefuseUnlessAdmin(const AccessPolicy& policy,
-                                              const HttpRequest& request) {
+std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
+                                        RouteAccess access,
+                                        const HttpRequest& request) {
+  if (access == RouteAccess::kPublic ||
+      (access == RouteAccess::kAnyone && !policy.private_reads)) {
+    return std::nullopt;
+  }
   constexpr absl::string_view kScheme = "Bearer ";
   const absl::string_view value = FindHeader(request.headers, "Authorization");
   const bool has_token = absl::StartsWithIgnoreCase(value, kScheme);
-  if (has_token &&
-      EqualsSecret(absl::StripAsciiWhitespace(value.substr(kScheme.size())),
-                   policy.admin_token)) {
-    return std::nullopt;
+  const absl::string_view token =
+      has_token ? absl::StripAsciiWhitespace(value.substr(kScheme.size())) : "";
+  if (EqualsSecret(token, policy.admin_token)) return std::nullopt;
+  const bool for_workloads = access == RouteAccess::kWorkload;
+  if (EqualsSecret(token, policy.client_token)) {
+    if (for_workloads) return std::nullopt;
+    return ErrorResponse(403,
+                         "client.token is only for the calls of workloads; "
+                         "this route needs the token in admin.token");
   }
   HttpResponse refusal = ErrorResponse(
-      401, absl::StrCat(has_token ? "the token is not the one"
-                                  : "this route needs \"Authorization: Bearer "
-                                    "TOKEN\", with the token",
-                        " in admin.token of the server's data directory"));
+      401,
+      absl::StrCat(has_token ? "the token is not the one"
+                             : "this route needs \"Authorization: Bearer "
+                               "TOKEN\", with the token",
+                   " in admin.token", for_workloads ? " or client.token" : "",
+                   " of the server's data directory"));
   refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
   return refusal;
 }
@@ -72,8 +84,10 @@ void AllowOrigin(const AccessPolicy& policy, const HttpRequest& request,
   }
   response.headers.emplace_back("Access-Control-Allow-Origin", origin);
   response.headers.emplace_back("Access-Control-Allow-Methods", methods);
-  response.headers.emplace_back("Access-Control-Allow-Headers",
-                                "X-Requested-With,Content-Type,Accept,Origin");
+  response.headers.emplace_back(
+      "Access-Control-Allow-Headers",
+      absl::StrCat("X-Requested-With,Content-Type,Accept,Origin",
+                   policy.private_reads ? ",Authorization" : ""));
 }
 
 absl::Status CheckOrigin(absl::string_view text) {

@@ -11,10 +11,23 @@
 
 namespace berth {
 
+enum class RouteAccess {
+  // Tells nothing of the cluster, and so never needs a token.
+  kPublic,
+  // A read. It needs the admin token if reads are private.
+  kAnyone,
+  // Needs the admin token or the client token.
+  kWorkload,
+  kAdmin,
+};
+
 // Who may do what over HTTP.
 struct AccessPolicy {
   // Opens the routes that change something. If empty, nothing does.
   std::string admin_token;
+  // Opens only the routes for workloads.
+  std::string client_token;
+  bool private_reads = false;
   // The origins whose pages may read, such as `https://ui.example.com`.
   std::vector<std::string> cors_origins;
   // Whether `Host` must be a loopback name. A page can point a name of its own
@@ -25,8 +38,9 @@ struct AccessPolicy {
 // Each returns the refusal, or nothing if the request may go on.
 std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
                                        const HttpRequest& request);
-std::optional<HttpResponse> RefuseUnlessAdmin(const AccessPolicy& policy,
-                                              const HttpRequest& request);
+std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
+                                        RouteAccess access,
+                                        const HttpRequest& request);
 
 // Adds the CORS headers, with `methods`, if the policy names the request's
 // origin.

@@ -88,10 +88,8 @@ HttpResponse Router::Dispatch(const HttpRequest& request) const {
 HttpResponse Router::Run(const Entry& entry, const HttpRequest& request,
                          const Target& target) const {
   const Route& route = entry.route;
-  if (route.access == Route::Access::kAdmin) {
-    if (auto refusal = RefuseUnlessAdmin(policy_, request)) {
-      return *std::move(refusal);
-    }
+  if (auto refusal = RefuseToken(policy_, route.access, request)) {
+    return *std::move(refusal);
   }
   if (!request.body_fault.ok() && !route.handles_body_fault) {
     return ErrorResponse(413, request.body_fault.message());

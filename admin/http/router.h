@@ -27,15 +27,7 @@ struct Call {
 };
 
 struct Route {
-  enum class Access {
-    // Tells nothing of the cluster, and so never needs a token.
-    kPublic,
-    // Needs a token only if reads are private.
-    kAnyone,
-    // Needs admin.token or client.token.
-    kWorkload,
-    kAdmin,
-  };
+  using Access = RouteAccess;
 
   std::string method = "GET";
   // Such as `/ws/v1/partition/{partition}/queues`.

@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "admin/http/address.h"
 #include "admin/http/message.h"
+#include "admin/http/tls.h"
 #include "core/limits.h"
 
 namespace berth {
@@ -28,14 +29,15 @@ struct HttpLimits {
 
 // An HTTP/1.1 server. One thread works the sockets, and a few others run the
 // handler, which may therefore block. The destructor waits for handlers in
-// progress and closes all connections.
+// progress, ends streaming responses and closes all connections.
 class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
   // Takes the port, where 0 means any. Clients wait until Serve().
   static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(
-      const HostPort& address, const HttpLimits& limits = {});
+      const HostPort& address, const HttpLimits& limits = {},
+      TlsContext tls = nullptr);
   ~HttpServer();
 
   // Starts to answer, and returns. Call it once.

@@ -8,6 +8,43 @@
 #include "cli/validators.h"
 
 namespace berth {
+namespace {
+
+void AddAccessOptions(CLI::App& serve, ServeOptions& options) {
+  const auto add_file = [&](const char* name, std::string& path,
+                            const char* help) {
+    return serve.add_option(name, path, help)
+        ->type_name("FILE")
+        ->check(NotEmpty());
+  };
+  CLI::Option* cert =
+      add_file("--tls-cert", options.tls_cert,
+               "Serve HTTPS with this PEM certificate and its chain");
+  CLI::Option* key =
+      add_file("--tls-key", options.tls_key, "The key of that certificate");
+  cert->needs(key);
+  key->needs(cert);
+  CLI::Option* client_ca =
+      add_file("--tls-client-ca", options.tls_client_ca,
+               "Serve gRPC with TLS, to shims whose certificate is from this "
+               "authority and names their rmID")
+          ->needs(cert);
+  serve
+      .add_flag("--insecure-grpc", options.insecure_grpc,
+                "Serve gRPC without TLS, even beyond loopback")
+      ->excludes(client_ca);
+  serve.add_flag("--insecure-http", options.insecure_http,
+                 "Serve HTTP without TLS, even beyond loopback");
+  serve.add_flag("--private-reads", options.private_reads,
+                 "Ask for the admin token on HTTP reads too");
+  serve
+      .add_option("--cors-origin", options.cors_origins,
+                  "Let the web pages of this origin read the API")
+      ->type_name("ORIGIN")
+      ->check(Passes(CheckOrigin));
+}
+
+}  // namespace
 
 void AddServeCommand(CLI::App& app, Action& chosen) {
   const auto options = std::make_shared<ServeOptions>();
@@ -25,7 +62,7 @@ void AddServeCommand(CLI::App& app, Action& chosen) {
       }));
   serve
       .add_option("--data-dir", options->data_dir,
-                  "Holds the database and the admin token "
+                  "Holds the database and the tokens "
                   "(default: $XDG_STATE_HOME/berth)")
       ->type_name("DIR")
       ->check(NotEmpty());
@@ -35,15 +72,7 @@ void AddServeCommand(CLI::App& app, Action& chosen) {
                   "it again")
       ->type_name("FILE")
       ->check(NotEmpty());
-  serve.add_flag("--insecure-grpc", options->insecure_grpc,
-                 "Allow a --grpc address that is not loopback");
-  serve.add_flag("--insecure-http", options->insecure_http,
-                 "Allow an --http address that is not loopback");
-  serve
-      .add_option("--cors-origin", options->cors_origins,
-                  "Let the web pages of this origin read the API")
-      ->type_name("ORIGIN")
-      ->check(Passes(CheckOrigin));
+  AddAccessOptions(serve, *options);
   serve
       .add_option("--log-level", options->log_level, "The least that is logged")
       ->type_name("LEVEL")

@@ -10,13 +10,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "admin/config/config_service.h"
 #include "admin/console/console.h"
 #include "admin/http/server.h"
 #include "admin/monitoring/monitoring.h"
 #include "admin/routes/routes.h"
+#include "cli/serve/encryption.h"
 #include "core/config/duration.h"
 #include "core/text.h"
 #include "rmproxy/grpc/grpc_server.h"
@@ -28,8 +28,6 @@
 
 namespace berth {
 namespace {
-
-constexpr absl::string_view kUnixScheme = "unix:";
 
 void SetUpLog(const std::string& level) {
   spdlog::set_default_logger(std::make_shared<spdlog::logger>(
@@ -58,18 +56,6 @@ void RaiseDescriptorLimit() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-// `port` is "grpc" or "http", as in the flags.
-absl::Status CheckExposure(absl::string_view port, const std::string& address,
-                           bool insecure) {
-  const absl::StatusOr<HostPort> parsed = ParseHostPort(address);
-  if (!parsed.ok()) return parsed.status();
-  if (insecure || IsLoopback(parsed->host)) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrFormat(
-      "--%s %s is not a loopback address, and would be open to the network "
-      "without encryption; add --insecure-%s if that is what you want",
-      port, address, port));
 }
 
 absl::StatusOr<QueuesFile> LoadQueues(const std::string& path) {
@@ -117,6 +103,7 @@ struct Storage {
   std::unique_ptr<DataDirectory> directory;
   std::unique_ptr<Database> database;
   std::string admin_token;
+  std::string client_token;
 };
 
 absl::StatusOr<Storage> OpenStorage(const std::string& data_dir) {
@@ -130,19 +117,25 @@ absl::StatusOr<Storage> OpenStorage(const std::string& data_dir) {
   if (!database.ok()) return database.status();
   absl::StatusOr<std::string> token = EnsureToken(*path / kAdminTokenFile);
   if (!token.ok()) return token.status();
+  absl::StatusOr<std::string> client = EnsureToken(*path / kClientTokenFile);
+  if (!client.ok()) return client.status();
   return Storage{.directory = *std::move(directory),
                  .database = *std::move(database),
-                 .admin_token = *std::move(token)};
+                 .admin_token = *std::move(token),
+                 .client_token = *std::move(client)};
 }
 
 // Each part uses those above it, and so stops before them.
 absl::Status RunServer(const ServeOptions& options, const Storage& storage,
+                       const Encryption& encryption,
                        const std::optional<QueuesFile>& queues,
                        const sigset_t& signals) {
   const HostPort http_address = *ParseHostPort(options.http);
   RmProxy proxy({.victim_wait = *ParseGoDuration(options.victim_wait)});
   ConfigService config(*storage.database, proxy.admin());
   Router router({.admin_token = storage.admin_token,
+                 .client_token = storage.client_token,
+                 .private_reads = options.private_reads,
                  .cors_origins = options.cors_origins,
                  .loopback_only = IsLoopback(http_address.host)});
   AddRestRoutes(router, proxy.admin());
@@ -151,18 +144,23 @@ absl::Status RunServer(const ServeOptions& options, const Storage& storage,
   AddMonitoringRoutes(router, proxy.admin());
   AddConsoleRoutes(router);
 
-  const auto http = HttpServer::Listen(http_address);
+  const auto http = HttpServer::Listen(http_address, {}, encryption.http);
   if (!http.ok()) return http.status();
-  // Before any shim can register, or its own text would count for a moment.
-  if (absl::Status fault = config.Start(queues); !fault.ok()) return fault;
+  // The queues go in after both ports are taken, or a failed start would store
+  // a revision; and before any shim registers, or its own text would count for
+  // a moment.
   const auto grpc =
-      GrpcServer::Start(proxy, absl::StartsWith(options.grpc, kUnixScheme)
-                                   ? options.grpc
-                                   : ParseHostPort(options.grpc)->ToString());
+      GrpcServer::Start(proxy,
+                        absl::StartsWith(options.grpc, kUnixScheme)
+                            ? options.grpc
+                            : ParseHostPort(options.grpc)->ToString(),
+                        {.tls = encryption.grpc,
+                         .prepare = [&] { return config.Start(queues); }});
   if (!grpc.ok()) return grpc.status();
   (*http)->Serve(
       [&router](const HttpRequest& request) { return router.Handle(request); });
-  spdlog::info("listening: grpc {}, http {}", (*grpc)->address(),
+  spdlog::info("listening: grpc {}, http {}{}", (*grpc)->address(),
+               encryption.http != nullptr ? "https://" : "",
                (*http)->address().ToString());
 
   int number = 0;
@@ -191,12 +189,8 @@ absl::Status CheckDuration(const std::string& text) {
 
 absl::Status Serve(const ServeOptions& options) {
   SetUpLog(options.log_level);
-  absl::Status fault =
-      CheckExposure("http", options.http, options.insecure_http);
-  if (!absl::StartsWith(options.grpc, kUnixScheme)) {
-    fault.Update(CheckExposure("grpc", options.grpc, options.insecure_grpc));
-  }
-  if (!fault.ok()) return fault;
+  const absl::StatusOr<Encryption> encryption = SetUpEncryption(options);
+  if (!encryption.ok()) return encryption.status();
 
   std::optional<QueuesFile> queues;
   if (!options.queues.empty()) {
@@ -209,7 +203,7 @@ absl::Status Serve(const ServeOptions& options) {
   RaiseDescriptorLimit();
   const absl::StatusOr<Storage> storage = OpenStorage(options.data_dir);
   if (!storage.ok()) return storage.status();
-  return RunServer(options, *storage, queues, signals);
+  return RunServer(options, *storage, *encryption, queues, signals);
 }
 
 }  // namespace berth

@@ -9,6 +9,8 @@
 
 namespace berth {
 
+inline constexpr absl::string_view kUnixScheme = "unix:";
+
 struct ServeOptions {
   std::string grpc = "127.0.0.1:3333";
   std::string http = "127.0.0.1:9080";
@@ -16,6 +18,11 @@ struct ServeOptions {
   std::string data_dir;
   // Empty for none.
   std::string queues;
+  // PEM files; empty for none. The first two come together.
+  std::string tls_cert;
+  std::string tls_key;
+  std::string tls_client_ca;
+  bool private_reads = false;
   bool insecure_grpc = false;
   bool insecure_http = false;
   std::vector<std::string> cors_origins;

@@ -1,5 +1,6 @@
 #include "rmproxy/grpc/grpc_server.h"
 
+#include <grpc/grpc_security_constants.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
@@ -16,6 +17,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "absl/synchronization/notification.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "rmproxy/event_loop.h"
@@ -33,9 +35,31 @@ using RawService = Scheduler::WithRawCallbackMethod_RegisterResourceManager<
         Scheduler::WithRawCallbackMethod_UpdateApplication<
             Scheduler::WithRawCallbackMethod_UpdateNode<Scheduler::Service>>>>;
 
+// Whether the client of a call over TLS may act as `rm`.
+absl::Status CheckCertificateNames(const grpc::AuthContext& client,
+                                   const std::string& rm) {
+  for (const char* property :
+       {GRPC_X509_CN_PROPERTY_NAME, GRPC_X509_DNS_PROPERTY_NAME}) {
+    for (const grpc::string_ref& name : client.FindPropertyValues(property)) {
+      if (name == rm) return absl::OkStatus();
+    }
+  }
+  return absl::PermissionDeniedError(
+      absl::StrCat("the client certificate does not name the rmID ", Quoted(rm),
+                   " as its common name or a DNS name"));
+}
+
 class Service final : public RawService {
  public:
-  explicit Service(RmProxy& proxy) : proxy_(proxy) {}
+  Service(RmProxy& proxy, const GrpcServerOptions& options)
+      : proxy_(proxy), has_tls_(options.tls.has_value()) {}
+
+  // Lets registrations through, or with an error refuses them. Call it once.
+  void Open(const absl::Status& fault) {
+    if (!fault.ok())
+      start_ = absl::UnavailableError("the server did not start");
+    opened_.Notify();
+  }
 
   grpc::ServerUnaryReactor* RegisterResourceManager(
       grpc::CallbackServerContext* context, const grpc::ByteBuffer* request,
@@ -43,29 +67,45 @@ class Service final : public RawService {
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
     *response = SerializeMessage(si::v1::RegisterResourceManagerResponse());
     registrar_.Post([this, context, reactor, bytes = *request]() mutable {
+      opened_.WaitForNotification();
       si::v1::RegisterResourceManagerRequest parsed;
       // A call that its shim has given up on must not wipe what came after it.
       absl::Status status = context->IsCancelled()
                                 ? absl::CancelledError()
                                 : ParseMessage(bytes, parsed);
+      status.Update(start_);
+      if (status.ok()) status = RightsOf(*context)(parsed.rmid());
       if (status.ok()) status = exchange_.Register(proxy_, parsed);
       reactor->Finish(ToGrpcStatus(status));
     });
     return reactor;
   }
 
-  Stream* UpdateAllocation(grpc::CallbackServerContext* /*context*/) override {
-    return Stream::Open(exchange_, Lane::kAllocations);
+  Stream* UpdateAllocation(grpc::CallbackServerContext* context) override {
+    return Stream::Open(exchange_, Lane::kAllocations, RightsOf(*context));
   }
-  Stream* UpdateApplication(grpc::CallbackServerContext* /*context*/) override {
-    return Stream::Open(exchange_, Lane::kApplications);
+  Stream* UpdateApplication(grpc::CallbackServerContext* context) override {
+    return Stream::Open(exchange_, Lane::kApplications, RightsOf(*context));
   }
-  Stream* UpdateNode(grpc::CallbackServerContext* /*context*/) override {
-    return Stream::Open(exchange_, Lane::kNodes);
+  Stream* UpdateNode(grpc::CallbackServerContext* context) override {
+    return Stream::Open(exchange_, Lane::kNodes, RightsOf(*context));
   }
 
  private:
+  Stream::Rights RightsOf(const grpc::CallbackServerContext& context) const {
+    return [client = has_tls_ ? context.auth_context() : nullptr,
+            open = !has_tls_](const std::string& rm) {
+      if (open) return absl::OkStatus();
+      return client == nullptr
+                 ? absl::UnauthenticatedError("the client has no certificate")
+                 : CheckCertificateNames(*client, rm);
+    };
+  }
+
   RmProxy& proxy_;
+  const bool has_tls_;
+  absl::Status start_;
+  absl::Notification opened_;
   Exchange exchange_;
   // Registration reads a file and waits for the loop; gRPC's threads must not.
   EventLoop registrar_{"berth-registrar"};
@@ -102,6 +142,16 @@ bool IsSocketInUse(absl::string_view path) {
   return answered;
 }
 
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(
+    const std::optional<GrpcTls>& tls) {
+  if (!tls.has_value()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls->client_ca;
+  options.pem_key_cert_pairs.push_back({tls->key, tls->certificate});
+  return grpc::SslServerCredentials(options);
+}
+
 void SetOptions(grpc::ServerBuilder& builder) {
   // Otherwise a second server shares the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -117,14 +167,16 @@ void SetOptions(grpc::ServerBuilder& builder) {
 }  // namespace
 
 struct GrpcServer::Parts {
-  explicit Parts(RmProxy& proxy) : service(proxy) {}
+  Parts(RmProxy& proxy, const GrpcServerOptions& options)
+      : service(proxy, options) {}
 
   Service service;
   std::unique_ptr<grpc::Server> server;
 };
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
-    RmProxy& proxy, const std::string& address) {
+    RmProxy& proxy, const std::string& address,
+    const GrpcServerOptions& options) {
   static std::once_flag once;
   std::call_once(once, [] {
     gpr_set_log_function(LogFromGrpc);
@@ -139,11 +191,11 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   const bool local = absl::ConsumePrefix(&path, "unix:");
   if (local && IsSocketInUse(path)) return failure("Address already in use");
 
-  auto parts = std::make_unique<Parts>(proxy);
+  auto parts = std::make_unique<Parts>(proxy, options);
   grpc::ServerBuilder builder;
   SetOptions(builder);
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(address, CredentialsOf(options.tls), &port);
   builder.RegisterService(&parts->service);
   last_grpc_error.clear();
   // The socket must be closed to others from its first moment.
@@ -151,8 +203,6 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   parts->server = builder.BuildAndStart();
   umask(mask);
   if (parts->server == nullptr || port == 0) return failure(ListenFailure());
-  parts->server->GetHealthCheckService()->SetServingStatus(
-      Scheduler::service_full_name(), true);
 
   std::string bound = address;
   if (local) {
@@ -160,8 +210,14 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   } else {
     bound = absl::StrCat(address.substr(0, address.rfind(':')), ":", port);
   }
-  return std::unique_ptr<GrpcServer>(
+  std::unique_ptr<GrpcServer> server(
       new GrpcServer(std::move(parts), std::move(bound)));
+  absl::Status fault = options.prepare ? options.prepare() : absl::OkStatus();
+  server->parts_->service.Open(fault);
+  if (!fault.ok()) return fault;
+  server->parts_->server->GetHealthCheckService()->SetServingStatus(
+      Scheduler::service_full_name(), true);
+  return server;
 }
 
 GrpcServer::GrpcServer(std::unique_ptr<Parts> parts, std::string address)

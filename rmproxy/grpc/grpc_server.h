@@ -1,7 +1,9 @@
 #ifndef BERTH_RMPROXY_GRPC_GRPC_SERVER_H_
 #define BERTH_RMPROXY_GRPC_GRPC_SERVER_H_
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -9,6 +11,22 @@
 namespace berth {
 
 class RmProxy;
+
+// Each is PEM text.
+struct GrpcTls {
+  std::string certificate;
+  std::string key;
+  // Every client needs a certificate from one of these authorities, and may act
+  // only as an rmID that is its common name or one of its DNS names.
+  std::string client_ca;
+};
+
+struct GrpcServerOptions {
+  std::optional<GrpcTls> tls;
+  // If set, it runs once the address is taken, while registrations wait. Its
+  // failure is that of Start().
+  std::function<absl::Status()> prepare;
+};
 
 // Serves an RmProxy as si.v1.Scheduler, with gRPC's health and reflection
 // services. The destructor ends all calls.
@@ -18,7 +36,8 @@ class GrpcServer {
   // mode 0600. Who may listen where is the caller's concern. The proxy must
   // outlive the server.
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
-      RmProxy& proxy, const std::string& address);
+      RmProxy& proxy, const std::string& address,
+      const GrpcServerOptions& options = {});
   ~GrpcServer();
 
   // As given, but with the real port.

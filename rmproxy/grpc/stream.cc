@@ -16,8 +16,9 @@
 
 namespace berth {
 
-Stream* Stream::Open(Exchange& exchange, Lane lane) {
-  const std::shared_ptr<Stream> stream(new Stream(exchange, lane));
+Stream* Stream::Open(Exchange& exchange, Lane lane, Rights rights) {
+  const std::shared_ptr<Stream> stream(
+      new Stream(exchange, lane, std::move(rights)));
   stream->self_ = stream;
   stream->StartSendInitialMetadata();
   stream->Read();
@@ -80,6 +81,7 @@ absl::Status Stream::Bind(const std::string& rm) {
         "this stream belongs to rmID %s, but a request names %s", Quoted(rm_),
         Quoted(rm)));
   }
+  if (absl::Status fault = rights_(rm); !fault.ok()) return fault;
   rm_ = rm;
   board_ = exchange_.Find(rm);
   if (board_ == nullptr || !board_->Attach(lane_, self_))

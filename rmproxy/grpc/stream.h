@@ -4,9 +4,11 @@
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/server_callback.h>
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "rmproxy/outbox.h"
@@ -22,7 +24,10 @@ class Switchboard;
 class Stream final
     : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
  public:
-  static Stream* Open(Exchange& exchange, Lane lane);
+  // Whether the client may act as an rmID.
+  using Rights = std::function<absl::Status(const std::string& rm)>;
+
+  static Stream* Open(Exchange& exchange, Lane lane, Rights rights);
 
   // One at a time: the switchboard hears when it is done. Returns false if the
   // stream has ended.
@@ -31,7 +36,8 @@ class Stream final
   void End(const absl::Status& status);
 
  private:
-  Stream(Exchange& exchange, Lane lane) : exchange_(exchange), lane_(lane) {}
+  Stream(Exchange& exchange, Lane lane, Rights rights)
+      : exchange_(exchange), lane_(lane), rights_(std::move(rights)) {}
 
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
@@ -45,6 +51,7 @@ class Stream final
 
   Exchange& exchange_;
   const Lane lane_;
+  const Rights rights_;
   std::shared_ptr<Stream> self_;
   // Set by the first request, before any write.
   std::string rm_;

@@ -6,11 +6,17 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <array>
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
 #include "admin/http/router.h"
 #include "admin/http/server.h"
 
@@ -97,6 +103,41 @@ TEST_F(RouterTest, ChangeNeedsTheWholeToken) {
   }
   router_ = EchoRouter({.admin_token = ""});
   EXPECT_EQ(status("Bearer "), 401);
+}
+
+TEST_F(RouterTest, EachTokenOpensOnlyItsRoutes) {
+  using enum Route::Access;
+  // Without a token, with the client's, and with the administrator's.
+  const auto statuses = [&](AccessPolicy policy, Route::Access access) {
+    policy.admin_token = "admin";
+    policy.client_token = "client";
+    router_ = Router(std::move(policy));
+    router_.Add({.path = "/it",
+                 .handler = [](const Call&) { return HttpResponse(); },
+                 .access = access});
+    return std::vector{
+        Ask("GET", "/it").status,
+        Ask("GET", "/it", {{"Authorization", "Bearer client"}}).status,
+        Ask("GET", "/it", {{"Authorization", "Bearer admin"}}).status};
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(statuses({}, kAnyone), ElementsAre(200, 200, 200));
+  EXPECT_THAT(statuses({}, kWorkload), ElementsAre(401, 200, 200));
+  EXPECT_THAT(statuses({}, kAdmin), ElementsAre(401, 403, 200));
+  EXPECT_THAT(statuses({.private_reads = true}, kAnyone),
+              ElementsAre(401, 403, 200));
+  EXPECT_THAT(statuses({.private_reads = true}, kPublic),
+              ElementsAre(200, 200, 200));
+}
+
+TEST_F(RouterTest, NamedOriginMaySendATokenIfReadsArePrivate) {
+  router_ = EchoRouter({.private_reads = true, .cors_origins = {kOrigin}});
+  const HttpResponse preflight =
+      Ask("OPTIONS", "/echo/a", {{"Origin", kOrigin}});
+  EXPECT_EQ(preflight.status, 204);
+  EXPECT_THAT(std::string(FindHeader(preflight.headers,
+                                     "Access-Control-Allow-Headers")),
+              EndsWith(",Authorization"));
 }
 
 TEST_F(RouterTest, PathIsSplitBeforeItIsDecoded) {
@@ -240,6 +281,138 @@ TEST_F(HttpServerTest, HalfSentRequestIsGivenUpOn) {
   EXPECT_THAT(
       Socket(Start({.patience = absl::Milliseconds(200)})).Exchange("GET /ec"),
       StartsWith("HTTP/1.1 408 "));
+}
+
+// What a test has for one HttpStream to say.
+struct Feed {
+  void Push(std::optional<std::string> chunk) {
+    const std::lock_guard lock(mutex);
+    chunks.push_back(std::move(chunk));
+    wake();
+  }
+  bool AwaitDestruction() {
+    return destroyed.WaitForNotificationWithTimeout(absl::Seconds(60));
+  }
+
+  std::mutex mutex;
+  std::deque<std::optional<std::string>> chunks;
+  // What it says when there are no chunks.
+  std::string filler;
+  std::function<void()> wake = [] {};
+  absl::Notification destroyed;
+};
+
+class FeedStream : public HttpStream {
+ public:
+  explicit FeedStream(Feed& feed) : feed_(feed) {}
+  ~FeedStream() override { feed_.destroyed.Notify(); }
+
+  void Start(std::function<void()> wake) override {
+    const std::lock_guard lock(feed_.mutex);
+    feed_.wake = std::move(wake);
+  }
+  std::optional<std::string> Next() override {
+    const std::lock_guard lock(feed_.mutex);
+    if (feed_.chunks.empty()) return feed_.filler;
+    std::optional<std::string> chunk = std::move(feed_.chunks.front());
+    feed_.chunks.pop_front();
+    return chunk;
+  }
+
+ private:
+  Feed& feed_;
+};
+
+// Each GET /stream takes the next of `feeds_`. GET /peer answers the address.
+class HttpStreamTest : public testing::Test {
+ protected:
+  static constexpr char kGet[] =
+      "GET /stream HTTP/1.1\r\nAccept-Encoding: gzip\r\n\r\n";
+  static constexpr char kEndOfHead[] = "\r\n\r\n";
+
+  uint16_t Start(const HttpLimits& limits = {}) {
+    router_.Add({.path = "/stream", .handler = [this](const Call&) {
+                   return HttpResponse{.stream = std::make_shared<FeedStream>(
+                                           feeds_.at(taken_++))};
+                 }});
+    router_.Add({.path = "/peer", .handler = [](const Call& call) {
+                   return HttpResponse{.body = call.request.peer};
+                 }});
+    server_ = HttpServer::Listen({.host = "127.0.0.1"}, limits).value();
+    server_->Serve(
+        [this](const HttpRequest& request) { return router_.Handle(request); });
+    return server_->address().port;
+  }
+
+  std::array<Feed, 16> feeds_;
+  std::atomic<size_t> taken_ = 0;
+  Router router_{{}};
+  std::unique_ptr<HttpServer> server_;
+};
+
+TEST_F(HttpStreamTest, EachChunkArrivesAsItIsMadeAndUncompressed) {
+  Socket socket(Start());
+  EXPECT_THAT(socket.Exchange(kGet, kEndOfHead),
+              AllOf(HasSubstr("Transfer-Encoding: chunked"),
+                    testing::Not(HasSubstr("Content-"))));
+  for (int i = 0; i < 200; ++i) {
+    feeds_[0].Push("one.");
+    ASSERT_EQ(socket.Exchange("", ".\r\n"), "4\r\none.\r\n");
+  }
+  const std::string large(0x1000, 'w');
+  feeds_[0].Push(large);
+  feeds_[0].Push(std::nullopt);
+  EXPECT_EQ(socket.Exchange(""), "1000\r\n" + large + "\r\n0\r\n\r\n");
+  EXPECT_TRUE(feeds_[0].AwaitDestruction());
+}
+
+TEST_F(HttpStreamTest, ClientOfHttp10GetsNoFraming) {
+  feeds_[0].chunks = {"one", "two", std::nullopt};
+  EXPECT_THAT(Socket(Start()).Exchange("GET /stream HTTP/1.0\r\n\r\n"),
+              EndsWith("\r\n\r\nonetwo"));
+}
+
+TEST_F(HttpStreamTest, SilentStreamsHoldNoWorker) {
+  const uint16_t port = Start();
+  std::deque<Socket> readers;
+  while (readers.size() < feeds_.size()) {
+    readers.emplace_back(port).Exchange(kGet, kEndOfHead);
+  }
+  EXPECT_THAT(Socket(port).Exchange("GET /peer HTTP/1.0\r\n\r\n"),
+              EndsWith("\r\n\r\n127.0.0.1"));
+}
+
+TEST_F(HttpStreamTest, SilentStreamOutlastsThePatienceForRequests) {
+  const uint16_t port = Start({.patience = absl::Seconds(1),
+                               .stream_patience = absl::Milliseconds(500)});
+  Socket reader(port);
+  reader.Exchange(kGet, kEndOfHead);
+  // A later connection has run out of time, so the reader's would have too.
+  EXPECT_THAT(Socket(port).Exchange(""), StartsWith("HTTP/1.1 408 "));
+  feeds_[0].Push("late.");
+  EXPECT_EQ(reader.Exchange("", ".\r\n"), "5\r\nlate.\r\n");
+}
+
+TEST_F(HttpStreamTest, StreamGoesWhenItsClientLeaves) {
+  Socket(Start()).Exchange(kGet, kEndOfHead);
+  EXPECT_TRUE(feeds_[0].AwaitDestruction());
+}
+
+TEST_F(HttpStreamTest, ClientThatStopsReadingIsDropped) {
+  feeds_[0].filler.assign(65536, 'w');
+  Socket stalled(Start({.patience = absl::Hours(1),
+                        .stream_patience = absl::Milliseconds(100)}));
+  stalled.Exchange(kGet, kEndOfHead);
+  EXPECT_TRUE(feeds_[0].AwaitDestruction());
+}
+
+TEST_F(HttpStreamTest, ShutdownEndsAStreamAndALaterWakeIsHarmless) {
+  Socket reader(Start());
+  reader.Exchange(kGet, kEndOfHead);
+  server_.reset();
+  EXPECT_TRUE(feeds_[0].destroyed.HasBeenNotified());
+  feeds_[0].Push("unheard");
+  EXPECT_EQ(reader.Exchange(""), "0\r\n\r\n");
 }
 
 }  // namespace

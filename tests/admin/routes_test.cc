@@ -5,12 +5,18 @@
 #include <gtest/gtest.h>
 
 #include <deque>
+#include <functional>
 #include <string>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "admin/json/json.h"
+#include "admin/status/health.h"
+#include "admin/status/history.h"
 #include "cli/json_view.h"
+#include "core/config/reader.h"
 #include "rmproxy/rm_proxy.h"
+#include "scheduler/partition.h"
 #include "tests/shim/test_shim.h"
 
 namespace berth {
@@ -79,6 +85,26 @@ class RoutesTest : public testing::Test {
                    .target = "/ws/v1/validate-conf",
                    .body = text,
                    .body_fault = fault});
+  }
+
+  JsonView Parse(const std::string& text) {
+    return JsonView(bodies_.emplace_back(ParseJson(text).value()));
+  }
+  // Each failed check of a report, as `name: diagnosis`.
+  Lines Failures(const JsonObject& report) {
+    const JsonView health = Parse(report.Text());
+    Lines failures;
+    for (const JsonView& check : health["HealthChecks"].List()) {
+      if (check["Succeeded"].Flag()) continue;
+      failures.push_back(check["Name"].Text() + ": " +
+                         check["DiagnosisMessage"].Text());
+    }
+    EXPECT_EQ(health["Healthy"].Flag(), failures.empty());
+    return failures;
+  }
+  void Resize(int cores) {
+    shim_.SendNodes(NewNode("rack/1", cores, "UPDATE"));
+    shim_.Flush();
   }
 
   RmProxy proxy_;
@@ -158,6 +184,260 @@ TEST_F(RoutesTest, ApplicationsAreListedByQueueAndState) {
   EXPECT_THAT(ids("applications/completed"), IsEmpty());
   EXPECT_THAT(ids("queue/root.a/applications"), ElementsAre("etl"));
   EXPECT_THAT(ids("queue/root/applications"), IsEmpty());
+}
+
+TEST_F(RoutesTest, PageIsCutFromTheFilteredListInAStableOrder) {
+  for (const char* id : {"c", "a", "b"}) {
+    shim_.AddNode(id, 1);
+    shim_.AddApp(id);
+  }
+  EXPECT_THAT(Column(Get("nodes?offset=1&limit=2"), "nodeID"),
+              ElementsAre("b", "c"));
+  EXPECT_THAT(Get("nodes?offset=18446744073709551615").List(), IsEmpty());
+  const auto ids = [&](const char* target) {
+    return Column(Get(target), "applicationID");
+  };
+  EXPECT_THAT(ids("applications/active?limit=3"),
+              ElementsAre("etl", "idle", "c"));
+  EXPECT_THAT(ids("applications/active?status=new&offset=2"),
+              ElementsAre("a", "b"));
+  EXPECT_THAT(ids("queue/root.a/applications?offset=1&limit=1&brief"),
+              ElementsAre("c"));
+  EXPECT_THAT(ids("applications/rejected?offset=1"), IsEmpty());
+
+  const HttpResponse none = router_.Handle(
+      {.method = "GET", .target = "/ws/v1/partition/default/nodes?limit=0"});
+  EXPECT_EQ(none.body, "[]\n");
+  EXPECT_EQ(FindHeader(none.headers, "X-Total-Count"), "4");
+  for (const char* target : {"nodes?limit=-1", "nodes?offset=", "nodes?brief=1",
+                             "applications/rejected?limit=1e3"}) {
+    EXPECT_THAT(Get(target, 400)["message"].Text(), HasSubstr("must be"));
+  }
+}
+
+// An ask of `idle`.
+std::string OnePlaceholder() {
+  return "allocations {partitionName: 'default' applicationID: 'idle' "
+         "allocationKey: 'holder' taskGroupName: 'workers' placeholder: true "
+         "resourcePerAlloc " +
+         Cores(1) + "}";
+}
+
+TEST_F(RoutesTest, BriefEntryIsTheFullOneWithCountsInPlaceOfLists) {
+  shim_.SendAllocations(OnePlaceholder() + Ask("etl", "also-waits", 3));
+  shim_.Allocations(1);
+  const auto entries = [&](const std::string& target) {
+    Get(target);
+    return bodies_.back().as_array();
+  };
+  const auto take = [](boost::json::value& entry, const char* list) {
+    const size_t count = JsonView(entry)[list].List().size();
+    entry.as_object().erase(list);
+    return count;
+  };
+  boost::json::array nodes = entries("nodes");
+  const size_t on_node = take(nodes.at(0), "allocations");
+  nodes.at(0).as_object()["allocationCount"] = on_node;
+  EXPECT_EQ(on_node, 2);
+  EXPECT_TRUE(entries("nodes?brief") == nodes);
+
+  boost::json::array applications = entries("applications/active");
+  boost::json::object& etl = applications.at(0).as_object();
+  const std::string reason =
+      Column(JsonView(etl["requests"]).List().at(0)["allocationLog"], "message")
+          .at(0);
+  etl["waitReason"] = reason;
+  for (boost::json::value& application : applications) {
+    const size_t placed = take(application, "allocations");
+    const size_t pending = take(application, "requests");
+    application.as_object()["allocationCount"] = placed;
+    application.as_object()["pendingCount"] = pending;
+  }
+  EXPECT_TRUE(entries("applications/active?brief") == applications)
+      << JsonText(bodies_.back()) << "\n"
+      << JsonText(applications);
+}
+
+TEST_F(RoutesTest, GangWithOnlyPlaceholdersIsAllocatingInItsQueueAndAbove) {
+  shim_.SendAllocations(OnePlaceholder());
+  shim_.Allocations(1);
+  for (const char* target : {"queue/root.b", "queue/root", "queues"}) {
+    EXPECT_EQ(Get(target)["allocatingAcceptedApps"].List().at(0).Text(),
+              "idle");
+  }
+  EXPECT_FALSE(Get("queue/root.a")["allocatingAcceptedApps"].present());
+}
+
+TEST_F(RoutesTest, UtilizationBucketIncludesItsUpperBound) {
+  shim_.AddNode("empty", 1);
+  const auto nodes_in = [&](size_t bucket) {
+    const JsonView partition = Get("/scheduler/node-utilizations").List().at(0);
+    Lines names;
+    for (const JsonView& name : partition["utilizations"]
+                                    .List()
+                                    .at(0)["utilization"]
+                                    .List()
+                                    .at(bucket)["nodeNames"]
+                                    .List()) {
+      names.push_back(name.Text());
+    }
+    return names;
+  };
+  EXPECT_THAT(nodes_in(0), ElementsAre("empty"));
+  // 3 of 10 is in 20-30%, and 3 of 2 in the last.
+  EXPECT_THAT(nodes_in(2), ElementsAre("rack/1"));
+  Resize(2);
+  EXPECT_THAT(nodes_in(9), ElementsAre("rack/1"));
+}
+
+TEST_F(RoutesTest, HealthIsAuditedOnceAnInterval) {
+  EXPECT_EQ(Get("/scheduler/healthcheck")["HealthChecks"].List().size(), 9);
+  HealthCheck health(proxy_.admin());
+  const absl::Time start = absl::UnixEpoch();
+  EXPECT_THAT(Failures(health.Report(start)), IsEmpty());
+  Resize(2);
+  EXPECT_THAT(Failures(health.Report(start + absl::Seconds(29))), IsEmpty());
+  EXPECT_THAT(
+      Failures(health.Report(start + absl::Seconds(30))),
+      ElementsAre(testing::ContainsRegex("^Negative resources: .*rack/1")));
+
+  Resize(10);
+  proxy_.admin().Inspect([](ClusterContext& context) {
+    context.SetExtraConfig("rm", {{"health.checkInterval", "1s"}});
+  });
+  EXPECT_THAT(Failures(health.Report(start + absl::Seconds(31))), IsEmpty());
+}
+
+// No input can break the books, so this does it by hand.
+TEST_F(RoutesTest, EachBrokenInvariantFailsItsOwnHealthCheck) {
+  // Calling `flip` a second time must undo the first.
+  const auto failures =
+      [&](const std::function<void(Partition&, Node&)>& flip) {
+        const auto run = [&](ClusterContext& context) {
+          Partition& partition = *context.FindPartition("default");
+          flip(partition, *partition.FindNode("rack/1"));
+        };
+        proxy_.admin().Inspect(run);
+        const JsonObject report =
+            HealthCheck(proxy_.admin()).Report(absl::UnixEpoch());
+        proxy_.admin().Inspect(run);
+        return Failures(report);
+      };
+  const auto fails = [](const char* pattern) {
+    return testing::Contains(testing::ContainsRegex(pattern));
+  };
+  Resource spare;
+  std::vector<Allocation*> held;
+  EXPECT_THAT(failures([&](Partition& partition, Node&) {
+                std::swap(partition.root.pending, spare);
+              }),
+              fails("^Scheduling errors: .*queue \"root\""));
+  EXPECT_THAT(failures([](Partition&, Node& node) { node.overdue ^= 1; }),
+              fails("^Failed nodes: .*rack/1"));
+  EXPECT_THAT(failures([&](Partition& partition, Node&) {
+                std::swap(partition.root.total, spare);
+              }),
+              fails("^Consistency of data: .*partition"));
+  EXPECT_THAT(
+      failures([&](Partition&, Node& node) { std::swap(node.free, spare); }),
+      fails("^Consistency of data: .*rack/1"));
+  EXPECT_THAT(failures([&](Partition&, Node& node) {
+                std::swap(node.allocations, held);
+              }),
+              fails("^Orphan allocation on app check: .*runs"));
+  AllocationSet taken;
+  EXPECT_THAT(
+      failures([&](Partition& partition, Node&) {
+        std::swap(partition.FindApplication("etl")->allocations, taken);
+      }),
+      fails("^Orphan allocation on node check: .*rack/1.* holds \"runs\""));
+}
+
+TEST_F(RoutesTest, HistoryKeepsADayOfSamplesOldestFirst) {
+  EXPECT_THAT(Get("/history/apps").List(), IsEmpty());
+  shim_.Place("etl", "second", 1);
+  ClusterHistory history(proxy_.admin(), absl::InfiniteDuration());
+  for (int i = 0; i <= 1440; ++i) history.TakeSample(absl::FromUnixNanos(i));
+  const std::vector<JsonView> samples =
+      Parse(history.Applications().Text()).List();
+  ASSERT_EQ(samples.size(), 1440);
+  EXPECT_EQ(samples.front()["timestamp"].Number(), 1);
+  EXPECT_EQ(samples.back()["totalApplications"].Text(), "1");
+  EXPECT_EQ(
+      Column(Parse(history.Containers().Text()), "totalContainers").back(),
+      "2");
+}
+
+TEST_F(RoutesTest, HistorySamplesByItself) {
+  const ClusterHistory history(proxy_.admin(), absl::Milliseconds(1));
+  while (history.Containers().Text() == "[]") std::this_thread::yield();
+  EXPECT_EQ(Column(Parse(history.Containers().Text()), "totalContainers").at(0),
+            "1");
+}
+
+TEST_F(RoutesTest, ConfigIsServedAsWrittenWithMergesResolved) {
+  TestShim other(proxy_, "other");
+  ASSERT_EQ(other.Register(R"(
+partitions:
+  - nodesortpolicy: {resourceweights: {vcore: 0.5}}
+    placementrules: [{name: user, create: yes, parent: {name: fixed, value: p}}]
+    queues:
+      - &p {name: p, parent: true, maxApplications: 0x10, submitACL: "*",
+            properties: {Parent: "no"}, resources: {max: {memory: 1Gi}}}
+      - {<<: *p, name: "007", limits: }
+)"),
+            absl::OkStatus());
+  const auto as_json = [&](const std::string& rm) {
+    return Handle({.method = "GET",
+                   .target = "/ws/v1/config?rm=" + rm,
+                   .headers = {{"Accept", "application/json"}}})["Partitions"]
+        .List()
+        .at(0);
+  };
+  const JsonView partition = as_json("other");
+  const boost::json::value original = bodies_.back().at("Partitions");
+  EXPECT_EQ(partition["Name"].Text(), "default");
+  const JsonView rule = partition["PlacementRules"].List().at(0);
+  EXPECT_TRUE(rule["Create"].Flag());
+  EXPECT_EQ(rule["Parent"]["Value"].Text(), "p");
+  const JsonView queue =
+      partition["Queues"].List().at(0)["Queues"].List().at(1);
+  EXPECT_EQ(queue["Name"].Text(), "007");
+  EXPECT_EQ(queue["MaxApplications"].Number(), 16);
+  EXPECT_EQ(queue["SubmitACL"].Text(), "*");
+  EXPECT_EQ(queue["Properties"]["Parent"].Text(), "no");
+  EXPECT_EQ(queue["Resources"]["Max"]["memory"].Text(), "1Gi");
+
+  // The YAML loads again, and means the same.
+  const std::string yaml =
+      router_.Handle({.method = "GET", .target = "/ws/v1/config?rm=other"})
+          .body;
+  TestShim copy(proxy_, "copy");
+  ASSERT_EQ(copy.Register(yaml), absl::OkStatus()) << yaml;
+  as_json("copy");
+  EXPECT_TRUE(bodies_.back().at("Partitions") == original) << yaml;
+  Get("/config?rm=nobody", 404);
+}
+
+TEST_F(RoutesTest, StateDumpIsBehindARedirectAndHasEverything) {
+  const HttpResponse moved =
+      router_.Handle({.method = "GET", .target = "/ws/v1/fullstatedump"});
+  EXPECT_EQ(moved.status, 301);
+  const JsonView dump =
+      Handle({.method = "GET",
+              .target = std::string(FindHeader(moved.headers, "Location"))});
+  EXPECT_GT(dump["timestamp"].Number(), 0);
+  EXPECT_THAT(Column(dump["partitions"], "name"), ElementsAre("default"));
+  EXPECT_THAT(Column(dump["clusterInfo"], "partition"), ElementsAre("default"));
+  EXPECT_THAT(Column(dump["applications"], "applicationID"),
+              ElementsAre("etl", "idle", "lost"));
+  EXPECT_THAT(Column(dump["nodes"].List().at(0)["nodesInfo"], "nodeID"),
+              ElementsAre("rack/1"));
+  EXPECT_THAT(Column(dump["queues"], "queuename"), ElementsAre("root"));
+  EXPECT_THAT(Column(dump["placementRules"].List().at(0)["rules"], "name"),
+              ElementsAre("provided", "recovery"));
+  EXPECT_EQ(dump["config"]["Checksum"].Text(),
+            ReadConfig(kQueues).config->checksum);
 }
 
 TEST_F(RoutesTest, UsageIsShownForUsersAndLimitedGroups) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "admin/http/server.h"
 #include "tests/e2e/fixture.h"
 
 namespace berth {
@@ -46,6 +47,17 @@ TEST_F(ServeTest, PortInUseIsRefused) {
               FailsInOneLine(server_.grpc + ": Address already in use"));
   EXPECT_THAT(TryToServe(kAnyPort, server_.http),
               FailsInOneLine(server_.http + ": Address already in use"));
+}
+
+TEST_F(ServeTest, StartThatFailsAtAPortStoresNoRevision) {
+  // The HTTP port of a server in this process is in the way of gRPC.
+  const auto other = HttpServer::Listen({.host = "127.0.0.1"}).value();
+  EXPECT_THAT(Berth({"serve", "--grpc", other->address().ToString(), "--http",
+                     kAnyPort, "--data-dir", Path("data"), "--queues",
+                     WriteFile("q.yaml", kTwoQueues)}),
+              FailsInOneLine("Address already in use"));
+  Serve();
+  EXPECT_THAT(Get("/berth/v1/config/history").List(), testing::IsEmpty());
 }
 
 TEST_F(ServeTest, DataDirectoryInUseIsRefused) {

@@ -1,0 +1,457 @@
+#include "admin/http/connection.h"
+
+#include <algorithm>
+#include <array>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/status.hpp>
+#include <exception>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "admin/http/responses.h"
+#include "admin/http/transport.h"
+#include "core/text.h"
+#include "spdlog/spdlog.h"
+
+namespace berth {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Text = boost::beast::string_view;
+
+std::string FormatBytes(size_t bytes) {
+  if (bytes % limits::kMiB == 0) {
+    return absl::StrCat(bytes / limits::kMiB, " MiB");
+  }
+  return absl::StrCat(bytes / limits::kKiB, " KiB");
+}
+
+// Parses straight into an HttpRequest. Beast's own message would reserve all
+// that Content-Length promises, and throws on a header of 64 KiB.
+class RequestParser final : public http::basic_parser<true> {
+ public:
+  explicit RequestParser(const HttpLimits& limits) {
+    header_limit(limits.head_bytes);
+    body_limit(limits.body_bytes);
+  }
+
+  HttpRequest& request() { return request_; }
+  bool understands_chunks() const { return version_ >= 11; }
+
+ private:
+  void on_request_impl(http::verb, Text method, Text target, int version,
+                       error_code&) override {
+    request_.method = method;
+    request_.target = target;
+    version_ = version;
+  }
+  void on_field_impl(http::field, Text name, Text value, error_code&) override {
+    request_.headers.emplace_back(name, value);
+  }
+  size_t on_body_impl(Text piece, error_code&) override {
+    request_.body.append(piece.data(), piece.size());
+    return piece.size();
+  }
+  size_t on_chunk_body_impl(uint64_t, Text piece, error_code& error) override {
+    return on_body_impl(piece, error);
+  }
+  void on_response_impl(int, Text, int, error_code&) override {}
+  void on_header_impl(error_code&) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>&,
+                         error_code&) override {}
+  void on_chunk_header_impl(uint64_t, Text, error_code&) override {}
+  void on_finish_impl(error_code&) override {}
+
+  HttpRequest request_;
+  int version_ = 0;
+};
+
+enum class Afterwards { kKeepAlive, kClose };
+
+std::string FormatHead(const HttpResponse& response, Afterwards afterwards) {
+  std::string head = absl::StrFormat(
+      "HTTP/1.1 %d %s\r\nDate: %s\r\nConnection: %s\r\n", response.status,
+      std::string(http::obsolete_reason(http::int_to_status(response.status))),
+      absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::Now(),
+                       absl::UTCTimeZone()),
+      afterwards == Afterwards::kClose ? "close" : "keep-alive");
+  if (response.status != 204 && response.stream == nullptr) {
+    absl::StrAppend(&head, "Content-Length: ", response.body.size(), "\r\n");
+  }
+  for (const auto& [name, value] : response.headers) {
+    absl::StrAppend(&head, name, ": ", value, "\r\n");
+  }
+  return head + "\r\n";
+}
+
+}  // namespace
+
+// One client: read a request, have it handled, write the response, and again.
+// Its pending operations own it. All but Handle() and NextChunk() runs on the
+// sockets' thread.
+class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
+ public:
+  // It is one of `count` for as long as it lives.
+  HttpConnection(tcp::socket socket, std::string peer,
+                 ConnectionCommons& commons, std::atomic<size_t>& count)
+      : transport_(std::move(socket), commons.tls),
+        timer_(transport_.socket().get_executor()),
+        peer_(std::move(peer)),
+        commons_(commons),
+        count_(count) {
+    ++count_;
+  }
+  ~HttpConnection() { --count_; }
+
+  void Start() {
+    SetDeadline();
+    transport_.Accept([self = shared_from_this()](error_code error) {
+      if (!error) {
+        self->Greet();
+      } else if (!self->transport_.secure()) {
+        self->Refuse(400, "this port speaks TLS; use https://");
+      }
+    });
+  }
+
+  void EndStreamIfIdle() {
+    if (stream_ != nullptr && !writing_) EndStream();
+  }
+
+ private:
+  using Step = void (HttpConnection::*)();
+
+  void Greet() {
+    if (&count_ == &commons_.admitted) return AwaitRequest();
+    Refuse(503, absl::StrCat("the limit of ", commons_.limits.connections,
+                             " HTTP connections is reached"));
+  }
+
+  void AwaitRequest() {
+    parser_.emplace(commons_.limits);
+    continued_ = false;
+    SetDeadline();
+    Parse();
+  }
+
+  // When it passes, the pending read or write ends and finds `late_` set.
+  void SetDeadline() {
+    late_ = false;
+    CancelAfter(stream_ != nullptr ? commons_.limits.stream_patience
+                                   : commons_.limits.patience);
+  }
+
+  void ClearDeadline() {
+    timer_.expires_at(asio::steady_timer::time_point::max());
+  }
+
+  void CancelAfter(absl::Duration delay) {
+    timer_.expires_after(absl::ToChronoNanoseconds(delay));
+    timer_.async_wait([weak = weak_from_this()](error_code error) {
+      const std::shared_ptr<HttpConnection> self = weak.lock();
+      // The deadline may have moved while this call was queued.
+      if (error || self == nullptr ||
+          self->timer_.expiry() > asio::steady_timer::clock_type::now()) {
+        return;
+      }
+      self->late_ = true;
+      std::ignore = self->transport_.socket().cancel(error);
+      // A TLS operation that is between two of its steps misses a cancellation.
+      self->CancelAfter(absl::Seconds(1));
+    });
+  }
+
+  void Read() {
+    transport_.ReadSome(
+        asio::buffer(piece_),
+        [self = shared_from_this()](error_code error, size_t bytes) {
+          if (self->late_) {
+            self->Refuse(
+                408, absl::StrCat(
+                         "no whole request came within the "
+                         "limit of ",
+                         absl::FormatDuration(self->commons_.limits.patience)));
+          } else if (!error) {
+            if (!self->parser_->got_some()) self->SetDeadline();
+            self->unparsed_.append(self->piece_.data(), bytes);
+            self->Parse();
+          }
+        });
+  }
+
+  void Parse() {
+    error_code error;
+    size_t used = 0;
+    while (!error && used < unparsed_.size() && !parser_->is_done()) {
+      used += parser_->put(asio::buffer(unparsed_) + used, error);
+    }
+    unparsed_.erase(0, used);
+
+    const HttpLimits& limits = commons_.limits;
+    if (error == http::error::body_limit) {
+      parser_->request().body.clear();
+      parser_->request().body_fault = absl::ResourceExhaustedError(absl::StrCat(
+          "the body is past the limit of ", FormatBytes(limits.body_bytes)));
+      Dispatch(Afterwards::kClose);
+    } else if (error && error != http::error::need_more &&
+               error != http::error::header_limit) {
+      Refuse(400, absl::StrCat("this is not plain HTTP: ", error.message()));
+    } else if (parser_->is_done()) {
+      Dispatch(parser_->keep_alive() ? Afterwards::kKeepAlive
+                                     : Afterwards::kClose);
+    } else if (error == http::error::header_limit ||
+               unparsed_.size() > limits.head_bytes) {
+      Refuse(431, absl::StrCat("the URL and headers are past the limit of ",
+                               FormatBytes(limits.head_bytes)));
+    } else if (AwaitsContinue()) {
+      continued_ = true;
+      Send("HTTP/1.1 100 Continue\r\n\r\n", "", &HttpConnection::Read);
+    } else {
+      Read();
+    }
+  }
+
+  bool AwaitsContinue() {
+    return !continued_ && parser_->is_header_done() &&
+           absl::EqualsIgnoreCase(
+               FindHeader(parser_->request().headers, "Expect"),
+               "100-continue");
+  }
+
+  void Dispatch(Afterwards afterwards) {
+    ClearDeadline();
+    parser_->request().peer = peer_;
+    asio::post(*commons_.workers, [self = shared_from_this(), afterwards,
+                                   home = timer_.get_executor(),
+                                   request = std::move(
+                                       parser_->request())]() mutable {
+      HttpResponse response = self->Handle(request);
+      asio::post(home, [self = std::move(self), response = std::move(response),
+                        head_only = request.method == "HEAD",
+                        afterwards]() mutable {
+        if (head_only) {
+          self->Send(FormatHead(response, afterwards), "", StepFor(afterwards));
+        } else if (response.stream != nullptr) {
+          self->BeginStream(std::move(response));
+        } else {
+          self->Respond(std::move(response), afterwards);
+        }
+      });
+    });
+  }
+
+  HttpResponse Handle(const HttpRequest& request) {
+    try {
+      HttpResponse response = commons_.handler(request);
+      if (response.stream != nullptr) response.stream->Start(Waker());
+      return response;
+    } catch (const std::exception& error) {
+      spdlog::error("http: {} failed: {}", Quoted(request.target),
+                    error.what());
+      return ErrorResponse(500, absl::StrCat("internal error: ", error.what()));
+    }
+  }
+
+  static Step StepFor(Afterwards afterwards) {
+    return afterwards == Afterwards::kClose ? &HttpConnection::Close
+                                            : &HttpConnection::AwaitRequest;
+  }
+
+  void Refuse(int status, absl::string_view message) {
+    Respond(ErrorResponse(status, message), Afterwards::kClose);
+  }
+
+  void Respond(HttpResponse response, Afterwards afterwards) {
+    std::string head = FormatHead(response, afterwards);
+    Send(std::move(head), std::move(response.body), StepFor(afterwards));
+  }
+
+  void Send(std::string head, std::string body, Step next) {
+    head_ = std::move(head);
+    body_ = std::move(body);
+    Write(0, next);
+  }
+
+  void Write(size_t sent, Step next) {
+    writing_ = sent < head_.size() + body_.size();
+    if (!writing_) {
+      std::string().swap(body_);
+      (this->*next)();
+      return;
+    }
+    SetDeadline();
+    const size_t of_head = std::min(sent, head_.size());
+    transport_.WriteSome(
+        {asio::buffer(head_) + of_head, asio::buffer(body_) + (sent - of_head)},
+        [self = shared_from_this(), sent, next](error_code error,
+                                                size_t bytes) {
+          if (error || self->late_) return self->Drop();
+          self->Write(sent + bytes, next);
+        });
+  }
+
+  std::function<void()> Waker() {
+    return [weak = weak_from_this(), woken = woken_, door = commons_.door] {
+      if (woken->exchange(true)) return;
+      door->Post([weak] {
+        const std::shared_ptr<HttpConnection> self = weak.lock();
+        if (self != nullptr && self->asleep_) self->Pull();
+      });
+    };
+  }
+
+  void BeginStream(HttpResponse response) {
+    if (parser_->understands_chunks()) {
+      response.headers.emplace_back("Transfer-Encoding", "chunked");
+    }
+    stream_ = response.stream;
+    std::erase_if(commons_.streaming,
+                  [](const auto& other) { return other.expired(); });
+    commons_.streaming.push_back(weak_from_this());
+    // That read owns the connection while the stream has nothing to say, and
+    // finds out when the client leaves.
+    Drain();
+    Send(FormatHead(response, Afterwards::kClose), "", &HttpConnection::Pull);
+  }
+
+  void Pull() {
+    asleep_ = false;
+    if (stream_ == nullptr) return;
+    ClearDeadline();
+    woken_->store(false);
+    asio::post(*commons_.workers, [self = shared_from_this(), stream = stream_,
+                                   home = timer_.get_executor()]() mutable {
+      asio::post(
+          home, [self = std::move(self), chunk = NextChunk(*stream)]() mutable {
+            self->SendChunk(std::move(chunk));
+          });
+    });
+  }
+
+  static std::optional<std::string> NextChunk(HttpStream& stream) {
+    try {
+      return stream.Next();
+    } catch (const std::exception& error) {
+      spdlog::error("http: a stream failed: {}", error.what());
+      return std::nullopt;
+    }
+  }
+
+  void SendChunk(std::optional<std::string> chunk) {
+    if (stream_ == nullptr) return;
+    if (!chunk.has_value()) return EndStream();
+    if (chunk->empty()) {
+      asleep_ = true;
+      if (woken_->load()) Pull();
+      return;
+    }
+    std::string size;
+    if (parser_->understands_chunks()) {
+      size = absl::StrFormat("%x\r\n", chunk->size());
+      *chunk += "\r\n";
+    }
+    Send(std::move(size), *std::move(chunk), &HttpConnection::Pull);
+  }
+
+  void EndStream() {
+    stream_.reset();
+    Send(parser_->understands_chunks() ? "0\r\n\r\n" : "", "",
+         &HttpConnection::Close);
+  }
+
+  // Closing with input unread would reset the connection, and a client that is
+  // still sending would never see why it was refused.
+  void Close() {
+    SetDeadline();
+    transport_.EndWriting([self = shared_from_this()](error_code error) {
+      if (error) return self->Drop();
+      if (!self->draining_) self->Drain();
+    });
+  }
+
+  // Below TLS, if there is any: nothing that comes now is of interest.
+  void Drain() {
+    draining_ = true;
+    transport_.socket().async_read_some(
+        asio::buffer(piece_),
+        [self = shared_from_this()](error_code error, size_t /*bytes*/) {
+          if (error || self->late_) return self->Drop();
+          self->Drain();
+        });
+  }
+
+  // Ends all that is pending, and with that the connection.
+  void Drop() {
+    stream_.reset();
+    error_code error;
+    std::ignore = transport_.socket().close(error);
+  }
+
+  Transport transport_;
+  asio::steady_timer timer_;
+  const std::string peer_;
+  ConnectionCommons& commons_;
+  std::atomic<size_t>& count_;
+  bool late_ = false;
+
+  std::array<char, 16384> piece_;
+  std::string unparsed_;
+  std::optional<RequestParser> parser_;
+  // Whether `100 Continue` has gone out for this request.
+  bool continued_ = false;
+  bool draining_ = false;
+
+  std::string head_;
+  std::string body_;
+  bool writing_ = false;
+
+  // Null once it has ended.
+  std::shared_ptr<HttpStream> stream_;
+  // Whether it had nothing to say, and whether it has woken since Pull().
+  bool asleep_ = false;
+  const std::shared_ptr<std::atomic<bool>> woken_ =
+      std::make_shared<std::atomic<bool>>(false);
+};
+
+void SocketsDoor::Post(std::function<void()> task) {
+  const std::lock_guard lock(mutex_);
+  if (sockets_ != nullptr) asio::post(*sockets_, std::move(task));
+}
+
+void SocketsDoor::Shut() {
+  const std::lock_guard lock(mutex_);
+  sockets_ = nullptr;
+}
+
+void ServeConnection(tcp::socket socket, ConnectionCommons& commons) {
+  const size_t limit = commons.limits.connections;
+  const bool full = commons.admitted >= limit;
+  // A refusal holds a descriptor too, so a flood is dropped without one.
+  if (full && commons.refused >= limit) return;
+  error_code error;
+  const tcp::endpoint peer = socket.remote_endpoint(error);
+  if (error || socket.set_option(tcp::no_delay(true), error)) return;
+  std::make_shared<HttpConnection>(std::move(socket),
+                                   peer.address().to_string(), commons,
+                                   full ? commons.refused : commons.admitted)
+      ->Start();
+}
+
+void EndHttpStreams(ConnectionCommons& commons) {
+  for (const std::weak_ptr<HttpConnection>& weak : commons.streaming) {
+    if (const auto connection = weak.lock()) connection->EndStreamIfIdle();
+  }
+}
+
+}  // namespace berth

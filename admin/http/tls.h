@@ -1,0 +1,27 @@
+#ifndef BERTH_ADMIN_HTTP_TLS_H_
+#define BERTH_ADMIN_HTTP_TLS_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+// OpenSSL's SSL_CTX.
+struct ssl_ctx_st;
+
+namespace berth {
+
+// The certificates of one end, for TLS 1.2 and later. Null means no TLS.
+using TlsContext = std::shared_ptr<ssl_ctx_st>;
+
+// Both are PEM files: the server's certificate followed by its chain, and its
+// key, without a passphrase.
+absl::StatusOr<TlsContext> LoadServerTls(const std::string& certificate,
+                                         const std::string& key);
+
+// Trusts the certificates in the PEM file `ca`; if that is empty, the system's.
+absl::StatusOr<TlsContext> LoadClientTls(const std::string& ca);
+
+}  // namespace berth
+
+#endif  // BERTH_ADMIN_HTTP_TLS_H_
