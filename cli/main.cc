@@ -19,6 +19,7 @@ int Run(int argc, char** argv) {
   berth::AddDemoCommand(app, chosen);
   berth::AddSimulateCommand(app, chosen);
   berth::AddConfigCommand(app, chosen);
+  berth::AddInspectCommands(app, chosen);
 
   try {
     app.parse(argc, argv);

@@ -19,6 +19,9 @@ berth_library(scheduler
   decide.cc
   entry_checks.cc
   events.cc
+  explain/census.cc
+  explain/explain.cc
+  explain/reason.cc
   gangs/gangs.cc
   gangs/replacement.cc
   gangs/timeout.cc

@@ -1,8 +1,5 @@
 #include "scheduler/asks/obstacle.h"
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "core/quantity.h"
 #include "scheduler/partition.h"
 
 namespace berth {
@@ -77,13 +74,6 @@ bool FitsRequiredNode(const Node& node, const Allocation& ask) {
          });
 }
 
-std::string Owner(const Obstacle& obstacle) {
-  const Account* account = obstacle.account;
-  if (account == nullptr) return absl::StrCat("queue ", obstacle.queue->path);
-  return absl::StrCat(account->kind == AccountKind::kUser ? "user " : "group ",
-                      account->name, " in ", obstacle.queue->path);
-}
-
 }  // namespace
 
 std::optional<Obstacle> CheckQuota(const Application& application,
@@ -138,26 +128,6 @@ std::variant<Node*, Obstacle> TryAsk(Partition& partition,
   if (auto obstacle = CheckRootHeadroom(root, ask.size(), footing))
     return *obstacle;
   return node;
-}
-
-std::string DescribeLimit(const Obstacle& obstacle, const Resource& size,
-                          const TypeTable& types) {
-  const Account* account = obstacle.account;
-  if (obstacle.kind == Obstacle::Kind::kApplicationCount) {
-    return absl::StrFormat(
-        "%s has reached its maximum of %d running applications",
-        Owner(obstacle),
-        account != nullptr ? account->limit->max_applications
-                           : obstacle.queue->settings.max_applications);
-  }
-  const std::string& type = types.name(obstacle.type);
-  const Resource& max =
-      account != nullptr ? *account->max : obstacle.queue->max();
-  return absl::StrFormat("needs %s %s; %s has %s of its maximum %s left", type,
-                         FormatQuantity(type, size.Get(obstacle.type)),
-                         Owner(obstacle),
-                         FormatQuantity(type, obstacle.headroom),
-                         FormatQuantity(type, max.Get(obstacle.type)));
 }
 
 }  // namespace berth

@@ -68,10 +68,6 @@ Node* FindNodeFor(Partition& partition, const Allocation& ask);
 std::variant<Node*, Obstacle> TryAsk(Partition& partition,
                                      const Allocation& ask);
 
-// For an obstacle that is a limit, in the way of `size`.
-std::string DescribeLimit(const Obstacle& obstacle, const Resource& size,
-                          const TypeTable& types);
-
 }  // namespace berth
 
 #endif  // BERTH_SCHEDULER_ASKS_OBSTACLE_H_

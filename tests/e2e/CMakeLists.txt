@@ -1,4 +1,4 @@
 berth_test(e2e
-  SOURCES config_test.cc fixture.cc protocol_test.cc serve_test.cc streams_test.cc
+  SOURCES config_test.cc fixture.cc inspect_test.cc protocol_test.cc serve_test.cc streams_test.cc
   USES berth_local_server berth_shims berth_test_shim)
 add_dependencies(e2e_test berth)

@@ -9,6 +9,7 @@ berth_test(scheduler
   SOURCES
     allocations_test.cc
     applications_test.cc
+    explain_test.cc
     gangs_test.cc
     limits_test.cc
     nodes_test.cc

@@ -1,0 +1,2 @@
+target_sources(berth PRIVATE command.cc events.cc explain.cc get.cc human.cc tables.cc)
+target_link_libraries(berth PRIVATE berth_http_client)

@@ -1,0 +1,87 @@
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "cli/commands.h"
+#include "cli/inspect/inspect.h"
+#include "cli/server_options.h"
+#include "cli/validators.h"
+
+namespace berth {
+
+absl::StatusOr<boost::json::value> Fetch(const InspectOptions& options,
+                                         const std::string& target) {
+  absl::StatusOr<JsonReply> reply = HttpClient(options.server).Get(target);
+  if (!reply.ok()) return reply.status();
+  if (absl::Status fault = reply->Error(); !fault.ok()) return fault;
+  return std::move(reply->body);
+}
+
+std::string PathSegment(const std::string& text) {
+  std::string segment;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    segment += absl::ascii_isalnum(byte) ? std::string(1, c)
+                                         : absl::StrFormat("%%%02X", byte);
+  }
+  return segment;
+}
+
+void AddInspectCommands(CLI::App& app, Action& chosen) {
+  const auto options = std::make_shared<InspectOptions>();
+  const auto add =
+      [&](const char* name, const char* help,
+          absl::Status (*run)(const InspectOptions&)) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help);
+    command
+        .add_option("-o,--output", options->output, "The form of the result")
+        ->type_name("FORM")
+        ->check(CLI::IsMember({"text", "json"}));
+    AddServerOptions(command, options->server);
+    command.callback([&chosen, options, run] {
+      chosen = [options, run] { return run(*options); };
+    });
+    return command;
+  };
+  const auto add_partition = [&](CLI::App& command, const char* help) {
+    command.add_option("--partition", options->partition, help)
+        ->type_name("NAME")
+        ->check(NotEmpty());
+  };
+
+  CLI::App& get = add("get", "List what a server has", GetObjects);
+  get.add_option("KIND", options->kind, "What to list")
+      ->required()
+      ->check(CLI::IsMember(
+          {"partitions", "queues", "nodes", "apps", "users", "groups"}));
+  get.add_option("NAME", options->name, "Only this one")->check(NotEmpty());
+  add_partition(get, "A name, or [rmID]name (default: the first)");
+  get.add_flag("-w,--watch", options->repeat,
+               "Show it again whenever it changes");
+
+  CLI::App& explain =
+      add("explain", "Say why an application waits, and what would let it run",
+          ExplainWaits);
+  explain.add_option("APPLICATION", options->name, "Its id")
+      ->required()
+      ->check(NotEmpty());
+  explain.add_option("KEY", options->key, "Only the ask with this key")
+      ->check(NotEmpty());
+  add_partition(explain,
+                "A name, or [rmID]name (default: the first that has it)");
+
+  CLI::App& events =
+      add("events", "Show what the scheduler has lately done", ListEvents);
+  events
+      .add_option("-n,--count", options->count,
+                  "How many of the latest to show")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::NonNegativeNumber);
+  events.add_flag("-f,--follow", options->repeat,
+                  "Go on showing them as they happen");
+}
+
+}  // namespace berth

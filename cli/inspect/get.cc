@@ -1,0 +1,116 @@
+#include <boost/json/array.hpp>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "admin/json/json.h"
+#include "cli/inspect/human.h"
+#include "cli/inspect/inspect.h"
+#include "cli/inspect/tables.h"
+#include "cli/output.h"
+#include "core/text.h"
+
+namespace berth {
+
+namespace {
+
+// A kind of object, with its routes below a partition.
+struct ObjectKind {
+  const char* name;
+  const char* all;
+  const char* one;
+  // What a table can do without, which makes a long list much shorter.
+  const char* brief;
+  Rows (*rows)(const std::vector<JsonView>&);
+};
+
+constexpr ObjectKind kObjectKinds[] = {
+    {"partitions", "", "", "", PartitionRows},
+    {"queues", "queues", "queue/", "", QueueRows},
+    {"nodes", "nodes", "node/", "?brief", NodeRows},
+    {"apps", "applications/active", "application/", "?brief", ApplicationRows},
+    {"users", "usage/users", "usage/user/", "", UsageRows},
+    {"groups", "usage/groups", "usage/group/", "", UsageRows}};
+
+std::string QualifiedName(JsonView partition) {
+  return absl::StrCat("[", partition["clusterId"].Text(), "]",
+                      partition["name"].Text());
+}
+
+absl::StatusOr<boost::json::value> FetchPartitions(
+    const InspectOptions& options) {
+  absl::StatusOr<boost::json::value> all = Fetch(options, "/ws/v1/partitions");
+  if (!all.ok() || options.name.empty() || !all->is_array()) return all;
+  for (const boost::json::value& one : all->get_array()) {
+    const JsonView view(one);
+    if (options.name == view["name"].Text() ||
+        options.name == QualifiedName(view))
+      return one;
+  }
+  return absl::NotFoundError(
+      absl::StrCat("there is no partition ", Quoted(options.name)));
+}
+
+absl::StatusOr<std::string> ChoosePartition(const InspectOptions& options) {
+  if (!options.partition.empty()) return options.partition;
+  const absl::StatusOr<boost::json::value> all =
+      Fetch(options, "/ws/v1/partitions");
+  if (!all.ok()) return all.status();
+  const std::vector<JsonView> partitions = JsonView(*all).List();
+  if (partitions.empty())
+    return absl::NotFoundError(
+        "there is no partition yet: no shim has registered");
+  const std::string first = QualifiedName(partitions.front());
+  if (partitions.size() > 1 && !options.repeat) {
+    PrintNote(absl::StrCat("showing ", first, ", one of ", partitions.size(),
+                           " partitions; --partition names another"));
+  }
+  return first;
+}
+
+absl::StatusOr<boost::json::value> FetchObjects(const InspectOptions& options,
+                                                const ObjectKind& kind) {
+  if (options.kind == "partitions") return FetchPartitions(options);
+  const absl::StatusOr<std::string> partition = ChoosePartition(options);
+  if (!partition.ok()) return partition.status();
+  const std::string path =
+      options.name.empty()
+          ? absl::StrCat(kind.all, options.json() ? "" : kind.brief)
+          : absl::StrCat(kind.one, PathSegment(options.name),
+                         options.kind == "queues" ? "?subtree" : "");
+  return Fetch(options, absl::StrCat("/ws/v1/partition/",
+                                     PathSegment(*partition), "/", path));
+}
+
+std::string Table(const ObjectKind& kind, const boost::json::value& body) {
+  const JsonView view(body);
+  const std::string table = FormatColumns(
+      kind.rows(body.is_array() ? view.List() : std::vector{view}));
+  const size_t end = table.find('\n');
+  return Bold(table.substr(0, end)) + table.substr(end);
+}
+
+}  // namespace
+
+absl::Status GetObjects(const InspectOptions& options) {
+  const ObjectKind& kind =
+      *std::ranges::find(kObjectKinds, options.kind, &ObjectKind::name);
+  const bool redraws = options.repeat && !options.json() && IsFancyTerminal();
+  std::optional<boost::json::value> shown;
+  for (;; absl::SleepFor(absl::Seconds(1))) {
+    absl::StatusOr<boost::json::value> body = FetchObjects(options, kind);
+    if (!body.ok()) return body.status();
+    // A terminal is redrawn anyway, so that its ages go on.
+    if (!redraws && shown == *body) continue;
+    const char* before = redraws                                ? "\x1b[H\x1b[J"
+                         : shown.has_value() && !options.json() ? "\n"
+                                                                : "";
+    absl::Status fault =
+        PrintResult(before + (options.json() ? JsonText(*body) + "\n"
+                                             : Table(kind, *body)));
+    if (!fault.ok() || !options.repeat) return fault;
+    shown = *std::move(body);
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,33 @@
+#ifndef BERTH_CLI_INSPECT_HUMAN_H_
+#define BERTH_CLI_INSPECT_HUMAN_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "cli/json_view.h"
+
+// Amounts, times and emphasis for people to read. The numbers are rounded.
+
+namespace berth {
+
+// `1.5Gi` of memory, `0.5` cores, `12` of anything else.
+std::string HumanAmount(absl::string_view type, int64_t amount);
+// `memory=1.5Gi,vcore=2` from a map of amounts, or `-`.
+std::string HumanResource(JsonView resource);
+// `3m12s`: the two largest units.
+std::string HumanDuration(absl::Duration duration);
+// How long ago a time in Unix nanoseconds was, or `-` if it is absent.
+std::string HumanAge(JsonView time);
+
+// Whether standard output is a terminal that wants escape sequences.
+bool IsFancyTerminal();
+// `text` in bold on such a terminal, and else as it is.
+std::string Bold(const std::string& text);
+// Likewise in yellow.
+std::string Notable(const std::string& text);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_INSPECT_HUMAN_H_

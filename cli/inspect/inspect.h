@@ -1,0 +1,44 @@
+#ifndef BERTH_CLI_INSPECT_INSPECT_H_
+#define BERTH_CLI_INSPECT_INSPECT_H_
+
+#include <boost/json/value.hpp>
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "cli/http_client.h"
+
+// The subcommands that read a running server: get, explain and events.
+
+namespace berth {
+
+struct InspectOptions {
+  ServerOptions server;
+  std::string output = "text";
+  // Empty for the first that there is.
+  std::string partition;
+  // Of `get`.
+  std::string kind;
+  // One object of that kind, or the application to explain.
+  std::string name;
+  std::string key;
+  // --watch or --follow.
+  bool repeat = false;
+  int64_t count = 50;
+
+  bool json() const { return output == "json"; }
+};
+
+absl::Status GetObjects(const InspectOptions& options);
+absl::Status ExplainWaits(const InspectOptions& options);
+absl::Status ListEvents(const InspectOptions& options);
+
+// The body of a GET, which must succeed.
+absl::StatusOr<boost::json::value> Fetch(const InspectOptions& options,
+                                         const std::string& target);
+// `text` as one segment of a path.
+std::string PathSegment(const std::string& text);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_INSPECT_INSPECT_H_

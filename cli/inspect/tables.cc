@@ -1,0 +1,140 @@
+#include "cli/inspect/tables.h"
+
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "cli/inspect/human.h"
+
+namespace berth {
+
+namespace {
+
+std::string NumberText(JsonView number) {
+  return absl::StrCat(number.Number());
+}
+
+std::string OutOf(int64_t count, JsonView max) {
+  return max.present() ? absl::StrCat(count, "/", max.Number())
+                       : absl::StrCat(count);
+}
+
+// `vcore=3/8`, for each type of either.
+std::string UsedOf(JsonView used, JsonView all) {
+  std::set<std::string> types;
+  for (const JsonView resource : {used, all}) {
+    for (const auto& member : resource.Members()) types.insert(member.first);
+  }
+  if (types.empty()) return "-";
+  return absl::StrJoin(
+      types, ",", [&](std::string* out, const std::string& type) {
+        absl::StrAppend(out, type, "=", HumanAmount(type, used[type].Number()));
+        if (all[type].present())
+          absl::StrAppend(out, "/", HumanAmount(type, all[type].Number()));
+      });
+}
+
+// A brief listing has the count, and a whole object the list.
+std::string AllocationCount(JsonView object) {
+  return object["allocations"].present()
+             ? absl::StrCat(object["allocations"].List().size())
+             : NumberText(object["allocationCount"]);
+}
+
+std::string WaitReason(JsonView application) {
+  for (const JsonView ask : application["requests"].List()) {
+    const std::vector<JsonView> log = ask["allocationLog"].List();
+    if (!log.empty()) return log.back()["message"].Text();
+  }
+  return application["waitReason"].Text();
+}
+
+void AddQueueRows(JsonView queue, size_t depth, Rows& rows) {
+  const std::string path = queue["queuename"].Text();
+  std::string state = queue["status"].Text();
+  if (!queue["isManaged"].Flag()) state += ",dynamic";
+  rows.push_back(
+      {depth == 0
+           ? path
+           : std::string(2 * depth, ' ') + path.substr(path.rfind('.') + 1),
+       state, OutOf(queue["runningApps"].Number(), queue["maxRunningApps"]),
+       UsedOf(queue["allocatedResource"], queue["maxResource"]),
+       HumanResource(queue["guaranteedResource"]),
+       HumanResource(queue["pendingResource"])});
+  for (const JsonView child : queue["children"].List())
+    AddQueueRows(child, depth + 1, rows);
+}
+
+void AddUsageRows(const std::string& name, JsonView usage, Rows& rows) {
+  const std::string queue = usage["queuePath"].Text();
+  if (queue == "root" || usage["maxResources"].present() ||
+      usage["maxApplications"].present()) {
+    rows.push_back(
+        {name, queue,
+         OutOf(static_cast<int64_t>(usage["runningApplications"].List().size()),
+               usage["maxApplications"]),
+         UsedOf(usage["resourceUsage"], usage["maxResources"])});
+  }
+  for (const JsonView child : usage["children"].List())
+    AddUsageRows(name, child, rows);
+}
+
+}  // namespace
+
+Rows PartitionRows(const std::vector<JsonView>& partitions) {
+  Rows rows = {{"PARTITION", "RM", "STATE", "NODES", "APPS", "ALLOCATIONS",
+                "USED/CAPACITY"}};
+  for (const JsonView one : partitions) {
+    rows.push_back(
+        {one["name"].Text(), one["clusterId"].Text(), one["state"].Text(),
+         NumberText(one["totalNodes"]),
+         NumberText(one["applications"]["total"]),
+         NumberText(one["totalContainers"]),
+         UsedOf(one["capacity"]["usedCapacity"], one["capacity"]["capacity"])});
+  }
+  return rows;
+}
+
+Rows QueueRows(const std::vector<JsonView>& queues) {
+  Rows rows = {
+      {"QUEUE", "STATE", "RUNNING", "USED/MAX", "GUARANTEED", "PENDING"}};
+  for (const JsonView queue : queues) AddQueueRows(queue, 0, rows);
+  return rows;
+}
+
+Rows NodeRows(const std::vector<JsonView>& nodes) {
+  Rows rows = {{"NODE", "STATE", "ALLOCATIONS", "USED/CAPACITY", "FOREIGN"}};
+  for (const JsonView node : nodes) {
+    rows.push_back(
+        {node["nodeID"].Text(),
+         absl::StrCat(node["schedulable"].Flag() ? "Ready" : "Draining",
+                      node["isReserved"].Flag() ? ",reserved" : ""),
+         AllocationCount(node), UsedOf(node["allocated"], node["capacity"]),
+         HumanResource(node["occupied"])});
+  }
+  return rows;
+}
+
+Rows ApplicationRows(const std::vector<JsonView>& applications) {
+  Rows rows = {{"APPLICATION", "QUEUE", "USER", "STATE", "AGE", "USED",
+                "PENDING", "REASON"}};
+  for (const JsonView one : applications) {
+    const std::string reason = WaitReason(one);
+    rows.push_back(
+        {one["applicationID"].Text(), one["queueName"].Text(),
+         one["user"].Text(), one["applicationState"].Text(),
+         HumanAge(one["submissionTime"]), HumanResource(one["usedResource"]),
+         HumanResource(one["pendingResource"]), reason.empty() ? "-" : reason});
+  }
+  return rows;
+}
+
+Rows UsageRows(const std::vector<JsonView>& consumers) {
+  Rows rows = {{"NAME", "QUEUE", "RUNNING", "USED/LIMIT"}};
+  for (const JsonView one : consumers)
+    AddUsageRows(one["userName"].Text() + one["groupName"].Text(),
+                 one["queues"], rows);
+  return rows;
+}
+
+}  // namespace berth

@@ -1,0 +1,25 @@
+#ifndef BERTH_CLI_INSPECT_TABLES_H_
+#define BERTH_CLI_INSPECT_TABLES_H_
+
+#include <string>
+#include <vector>
+
+#include "cli/json_view.h"
+
+// The objects of the REST API as rows of text, the headings first.
+
+namespace berth {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+Rows PartitionRows(const std::vector<JsonView>& partitions);
+// Each with its subtree.
+Rows QueueRows(const std::vector<JsonView>& queues);
+Rows NodeRows(const std::vector<JsonView>& nodes);
+Rows ApplicationRows(const std::vector<JsonView>& applications);
+// Users or groups: a row for each queue in which one has a limit, and for root.
+Rows UsageRows(const std::vector<JsonView>& consumers);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_INSPECT_TABLES_H_

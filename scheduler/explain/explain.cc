@@ -1,0 +1,123 @@
+#include "scheduler/explain/explain.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "scheduler/explain/census.h"
+#include "scheduler/explain/reason.h"
+#include "scheduler/preemption/between_queues.h"
+
+namespace berth {
+
+namespace {
+
+constexpr size_t kMostWaits = 20;
+constexpr size_t kMostKeys = 10;
+
+void CountIn(Wait& wait, const Partition& partition, const Allocation& ask) {
+  if (wait.count == 0) wait.size = partition.types.Named(ask.size());
+  wait.count += std::max(ask.remaining, 1);
+  if (wait.keys.size() < kMostKeys) wait.keys.push_back(ask.key);
+  wait.since = std::min(wait.since.value_or(ask.created), ask.created);
+}
+
+// How long until the group may preempt, if nothing else keeps it from doing so.
+std::optional<absl::Duration> TimeToPreempt(Partition& partition,
+                                            const AskGroup& group,
+                                            absl::Time now) {
+  const Allocation& ask = group.first();
+  const Gang* gang =
+      group.role == Role::kGang ? group.application->gang.get() : nullptr;
+  const bool may = gang != nullptr ? gang->meek == 0 && gang->IsComplete()
+                                   : group.role != Role::kUnderstudy &&
+                                         ask.traits.allow_preempt_other &&
+                                         !ask.shape->pinned();
+  const absl::Duration left =
+      ask.created + group.application->queue->policy().preemption_delay - now;
+  if (!may || !partition.config->preemption_enabled ||
+      left <= absl::ZeroDuration() ||
+      (group.reservation != nullptr &&
+       group.reservation->waits_until.has_value()) ||
+      !PlanBetweenQueues(partition, group).has_value()) {
+    return std::nullopt;
+  }
+  return left;
+}
+
+Reason FullReason(Partition& partition, const AskGroup& group, absl::Time now) {
+  Reason reason = FindReason(partition, group,
+                             {.single = TakeCensus, .gang = TakeGangCensus});
+  if (reason.code == absl::string_view(kReady)) return reason;
+  if (const auto left = TimeToPreempt(partition, group, now)) {
+    return {.code = "preemption_delay",
+            .message = absl::StrFormat(
+                "may preempt in %d s; until then it %s",
+                absl::ToInt64Seconds(absl::Ceil(*left, absl::Seconds(1))),
+                reason.message),
+            .remedy = absl::StrCat("wait, or shorten preemption.delay of ",
+                                   group.application->queue->path)};
+  }
+  return reason;
+}
+
+void AddReplacements(const Partition& partition, const Application& application,
+                     absl::string_view key, Explanation& explanation) {
+  if (application.placeholders() == 0) return;
+  Wait wait{
+      .reason = {
+          .code = "awaits_replacement",
+          .message =
+              "waits for the shim to stop the placeholder that it replaces",
+          .remedy = "the shim must confirm the PLACEHOLDER_REPLACED release"}};
+  for (const Allocation* one : application.allocations.All()) {
+    if (one->replacing() && (key.empty() || one->key == key))
+      CountIn(wait, partition, *one);
+  }
+  if (wait.count > 0) explanation.waits.push_back(std::move(wait));
+}
+
+}  // namespace
+
+std::optional<Explanation> Explain(Partition& partition, absl::string_view id,
+                                   absl::string_view key, absl::Time now) {
+  const Application* application = partition.FindApplication(id);
+  if (application == nullptr) {
+    if (!partition.user_look_ups.Awaits(id)) return std::nullopt;
+    return Explanation{
+        .partition = partition.name,
+        .waits = {
+            {.reason = {
+                 .code = "user_lookup",
+                 .message = "waits for the groups of its user to be looked up",
+                 .remedy = "check the system's user database, or have the shim "
+                           "send the groups"}}}};
+  }
+
+  Explanation explanation{.partition = partition.name,
+                          .queue = application->queue->path,
+                          .state = application->state};
+  AddReplacements(partition, *application, key, explanation);
+  if (!key.empty()) {
+    const Allocation* ask = application->allocations.FindKeyed(key);
+    if (ask == nullptr || !ask->pending()) return explanation;
+    Wait& wait = explanation.waits.emplace_back();
+    wait.reason = FullReason(partition, *ask->group, now);
+    CountIn(wait, partition, *ask);
+    return explanation;
+  }
+  for (const AskGroup* group : application->groups.Elements()) {
+    if (explanation.waits.size() == kMostWaits) {
+      ++explanation.more_waits;
+      continue;
+    }
+    Wait& wait = explanation.waits.emplace_back();
+    wait.reason = FullReason(partition, *group, now);
+    for (const auto& entry : group->asks)
+      CountIn(wait, partition, *entry.second);
+  }
+  return explanation;
+}
+
+}  // namespace berth

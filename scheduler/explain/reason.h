@@ -1,0 +1,27 @@
+#ifndef BERTH_SCHEDULER_EXPLAIN_REASON_H_
+#define BERTH_SCHEDULER_EXPLAIN_REASON_H_
+
+#include "scheduler/explain/explain.h"
+#include "scheduler/partition.h"
+
+namespace berth {
+
+// The code of asks that nothing blocks.
+inline constexpr char kReady[] = "ready";
+
+// What to say of a group that is within its quota and has no nodes.
+struct NodeReasons {
+  Reason (*single)(const Partition&, const Shape&);
+  Reason (*gang)(const Partition&, const AskGroup&);
+};
+
+// The first thing that blocks `group`. Each message continues "the ask ...".
+Reason FindReason(Partition& partition, const AskGroup& group,
+                  NodeReasons of_nodes);
+
+// The same for listings, which cannot afford a look at every node for each ask.
+Reason FindBriefReason(Partition& partition, const AskGroup& group);
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_EXPLAIN_REASON_H_
