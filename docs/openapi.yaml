@@ -152,7 +152,11 @@ paths:
           description: It is forgotten, and may register again
           content:
             application/json:
-              schema: {type: object}
+              schema:
+                type: object
+                required: [forgotten]
+                properties:
+                  forgotten: {type: string, description: The rmID}
         "404": {$ref: "#/components/responses/NotFound"}
         "409":
           description: It has an open stream

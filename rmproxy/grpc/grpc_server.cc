@@ -39,7 +39,7 @@ using RawService = Scheduler::WithRawCallbackMethod_RegisterResourceManager<
 absl::Status CheckCertificateNames(const grpc::AuthContext& client,
                                    const std::string& rm) {
   for (const char* property :
-       {GRPC_X509_CN_PROPERTY_NAME, GRPC_X509_DNS_PROPERTY_NAME}) {
+       {GRPC_X509_CN_PROPERTY_NAME, GRPC_PEER_DNS_PROPERTY_NAME}) {
     for (const grpc::string_ref& name : client.FindPropertyValues(property)) {
       if (name == rm) return absl::OkStatus();
     }
