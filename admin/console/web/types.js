@@ -1,0 +1,94 @@
+// What the console reads of the REST API, which omits empty fields. Times are Unix nanoseconds.
+
+/**
+ * @typedef {Record<string, number>} Resource
+ *
+ * @typedef {object} Partition
+ * @property {string} clusterId
+ * @property {string} name
+ * @property {{capacity?: Resource, usedCapacity?: Resource}} capacity
+ * @property {number} [totalNodes]
+ * @property {number} [totalContainers]
+ * @property {Record<string, number>} [applications]
+ *
+ * @typedef {object} Queue
+ * @property {string} queuename
+ * @property {string} [status]
+ * @property {boolean} isManaged
+ * @property {Queue[]} [children]
+ * @property {Resource} [maxResource]
+ * @property {Resource} [guaranteedResource]
+ * @property {Resource} [allocatedResource]
+ * @property {Resource} [pendingResource]
+ * @property {number} [runningApps]
+ * @property {number} [maxRunningApps]
+ * @property {string} [sortingPolicy]
+ * @property {boolean} preemptionEnabled
+ * @property {string} [preemptionDelay]
+ * @property {Record<string, string>} [properties]
+ *
+ * @typedef {object} Allocation
+ * @property {string} allocationKey
+ * @property {string} [applicationId]
+ * @property {string} [nodeId]
+ * @property {Resource} [resource]
+ *
+ * @typedef {object} Application
+ * @property {string} applicationID
+ * @property {string} queueName
+ * @property {string} applicationState
+ * @property {string} [user]
+ * @property {Resource} [usedResource]
+ * @property {Resource} [maxUsedResource]
+ * @property {Resource} [pendingResource]
+ * @property {number} submissionTime
+ * @property {{time: number, applicationState: string}[]} [stateLog]
+ * @property {string} [rejectedMessage]
+ * @property {Allocation[]} [allocations]
+ * @property {number} [allocationCount]
+ * @property {number} [pendingCount]
+ * @property {string} [waitReason]
+ *
+ * @typedef {object} Wait
+ * @property {string} code
+ * @property {string} message
+ * @property {string} [remedy]
+ * @property {number} [count]
+ * @property {Resource} [resource]
+ * @property {number} [since]
+ *
+ * @typedef {{waits?: Wait[], moreWaits?: number}} Explanation
+ *
+ * @typedef {object} ClusterNode
+ * @property {string} nodeID
+ * @property {string} [rackName]
+ * @property {Record<string, string>} [attributes]
+ * @property {Resource} [capacity]
+ * @property {Resource} [allocated]
+ * @property {Resource} [occupied]
+ * @property {boolean} schedulable
+ * @property {boolean} isReserved
+ * @property {Allocation[]} [allocations]
+ * @property {Allocation[]} [foreignAllocations]
+ * @property {number} [allocationCount]
+ *
+ * @typedef {object} EventRecord
+ * @property {number} [type]
+ * @property {string} [objectID]
+ * @property {string} [referenceID]
+ * @property {number} [eventChangeType]
+ * @property {number} [eventChangeDetail]
+ * @property {string} [message]
+ * @property {number} timestampNano
+ * @property {{resources?: Record<string, {value?: number}>}} [resource]
+ */
+
+/**
+ * One tab of the console, made anew for each visit and each partition.
+ * @typedef {object} View
+ * @property {HTMLElement} root
+ * @property {() => Promise<unknown>} load Reads from the server and draws.
+ * @property {() => void} draw Follows a change of the address, from what is already loaded.
+ */
+
+export {};
