@@ -9,10 +9,13 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "cli/demo/books.h"
+#include "cli/demo/live_shim.h"
 #include "cli/demo/local_server.h"
 #include "cli/demo/shim.h"
 #include "cli/demo/waiting.h"
@@ -51,6 +54,16 @@ void ShowTeams(const Books& books) {
 bool AllSchedulable(const Books& books) {
   return std::ranges::all_of(books.nodes, [](const auto& node) {
     return node.second.facts.at("schedulable") == "yes";
+  });
+}
+
+absl::Status AwaitLiveWork(ChildProcess& shim) {
+  return WaitFor("the live work to start", [&shim]() -> absl::StatusOr<bool> {
+    const bool ended = shim.ExitStatus().has_value();
+    const std::string log = shim.ReadOutput();
+    if (!ended) return absl::StrContains(log, kLiveShimReady);
+    return absl::UnavailableError(
+        absl::StrCat("the live work ended: ", absl::StripAsciiWhitespace(log)));
   });
 }
 
@@ -109,18 +122,25 @@ class Demo {
     return absl::OkStatus();
   }
 
-  void LeaveRunning() {
+  // The work comes from another process, which ends when the server does.
+  absl::Status LeaveRunning() {
+    const auto shim =
+        ChildProcess::Start({program_, "demo", "--drive", server_.grpc},
+                            directory_ / "shim.log", IfOrphaned::kLivesOn);
+    if (!shim.ok()) return shim.status();
+    if (absl::Status status = AwaitLiveWork(**shim); !status.ok())
+      return status;
+    (*shim)->Release();
     server_.process->Release();
-    const std::string base =
-        absl::StrCat("http://", server_.http, "/ws/v1/partition/default");
-    Say("The server is still running, with gRPC on %s. Look at it:\n"
-        "  curl %s/queues\n"
-        "  curl %s/nodes\n"
-        "  curl %s/applications/active\n"
-        "Stop it:\n"
-        "  kill %d; rm -r '%s'",
-        server_.grpc, base, base, base, server_.process->pid(),
+    Say("The server is still running, now with a GPU cluster where jobs keep "
+        "arriving.\n\n"
+        "  Console:  http://%s/\n"
+        "  Commands: berth get apps --server %s\n"
+        "  gRPC:     %s\n"
+        "  Stop it:  kill %d; rm -r '%s'",
+        server_.http, server_.http, server_.grpc, server_.process->pid(),
         absl::StrReplaceAll(directory_.string(), {{"'", "'\\''"}}));
+    return absl::OkStatus();
   }
 
  private:
@@ -179,10 +199,12 @@ absl::Status RunDemo(const DemoOptions& options) {
   if (!status.ok() || signals.pending()) return status;
 
   if (options.keep) {
-    demo.LeaveRunning();
+    if (status = demo.LeaveRunning(); !status.ok()) return status;
     (*directory)->Release();
   } else {
-    demo::Say("Done. berth demo --keep leaves the server running to look at.");
+    demo::Say(
+        "Done. berth demo --keep leaves live work running, with a web "
+        "console.");
   }
   return absl::OkStatus();
 }

@@ -6,7 +6,7 @@
 namespace berth {
 
 struct DemoOptions {
-  // Whether to leave the server running after a success.
+  // Whether to leave the server running after a success, with live work.
   bool keep = false;
 };
 

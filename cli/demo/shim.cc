@@ -15,8 +15,6 @@
 namespace berth::demo {
 namespace {
 
-constexpr char kRm[] = "demo";
-
 // What the scheduler has said since the shim registered.
 struct News {
   // By allocation key. Carried over from one registration to the next.

@@ -6,6 +6,8 @@
 
 namespace berth::demo {
 
+inline constexpr char kRm[] = "demo";
+
 // Every task takes the same cores and at most its share of a node's memory. So
 // the cluster fills without fragments, and is full at a known count of tasks.
 inline constexpr int kNodes = 50;
