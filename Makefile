@@ -16,6 +16,7 @@ demo: build
 	$(BUILD)/bin/berth demo
 
 test: configure
+	@scripts/packages.sh test
 	$(COMPILE)
 	ctest --preset release --parallel $(JOBS) --no-tests=error
 

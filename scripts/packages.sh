@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs the Debian 12 packages of the named groups that are missing.
 #
-#   scripts/packages.sh build|lint|conformance...
+#   scripts/packages.sh build|test|lint|conformance...
 set -euo pipefail
 
 declare -A groups=(
@@ -11,7 +11,9 @@ declare -A groups=(
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
     libmimalloc-dev libgtest-dev libgmock-dev libbenchmark-dev
     prometheus-cpp-dev"
-  [lint]="clang-format-19 clang-tidy-19 shellcheck jq"
+  [test]="nodejs chromium chromium-driver"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
+    node-js-yaml node-typescript"
   [conformance]="python3-grpcio python3-protobuf python3-pytest python3-yaml"
 )
 
@@ -21,7 +23,7 @@ fail() {
 }
 
 usage() {
-  echo "usage: $0 build|lint|conformance..." >&2
+  echo "usage: $0 build|test|lint|conformance..." >&2
   exit 2
 }
 

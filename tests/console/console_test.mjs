@@ -1,0 +1,261 @@
+// Drives the console in Chromium, against a real server for each case.
+
+import assert from 'node:assert/strict';
+import {execFileSync} from 'node:child_process';
+import {rmSync} from 'node:fs';
+import {after, afterEach, before, describe, it} from 'node:test';
+
+import {KEY, startBrowser} from './browser.mjs';
+import {eventually} from './process.mjs';
+import {application, BERTH, fill, node, release, startServer, task} from './server.mjs';
+
+const QUEUES = `# <b>Two teams</b>
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: "*"
+        queues:
+          - name: eng
+            resources: {guaranteed: {vcore: 2}, max: {vcore: 4}}
+            queues: [{name: batch}]
+          - name: web
+`;
+const NAMES = '.rows b';
+
+let browser;
+let server;
+
+/** `etl` has 3 of root.eng's 4 cores, so `report` waits for 2. `site` fills `large`. */
+async function startCluster(...flags) {
+  server = await startServer(...flags);
+  await server.register(QUEUES);
+  await server.send('Node', [node('large', 16), node('small', 8)]);
+  await server.send('Application', [application('etl', 'root.eng.batch'),
+    application('report', 'root.eng.batch', 'bob'), application('site', 'root.web')]);
+  await server.send('Allocation', [task('etl', 'etl-1', 3, 'small'),
+    task('site', 'site-1', 16, 'large'), task('report', 'report-1', 2)]);
+}
+
+const open = (view) => browser.open(`${server.url}#/${view}`);
+
+/** Waits until the elements have exactly these texts, in any order. */
+const shows = (selector, texts) => eventually(async () =>
+  assert.deepEqual((await browser.texts(selector)).sort(), [...texts].sort()));
+
+/** Waits until the elements' text matches a pattern or holds a string. */
+const says = (selector, wanted) => eventually(async () => {
+  const text = (await browser.texts(selector)).join('\n');
+  assert.ok(wanted instanceof RegExp ? wanted.test(text) : text.includes(wanted),
+    `${selector} lacks ${wanted} in: ${text}`);
+});
+
+const row = (number) => `.rows [aria-rowindex="${number + 1}"]`;
+
+describe('the console', () => {
+  before(async () => {
+    browser = await startBrowser();
+  });
+  after(() => browser.stop());
+  afterEach(async () => {
+    if (server) await server.stop();
+    assert.deepEqual(await browser.errors(), []);
+  });
+
+  it('shows queues against the maximum that they inherit, and folds them', async () => {
+    await startCluster();
+    await browser.open(server.url);
+    await shows(NAMES, ['root', 'eng', 'batch', 'web']);
+    await says(row(3), /^batch3 \/ 4\+2 waiting/);
+    await says('#summary', '79% 19 of 24');
+    assert.deepEqual(await browser.run((selector) => {
+      const bar = document.querySelector(`${selector} .bar`);
+      return [bar.querySelector('.used').style.width, bar.querySelector('.guarantee').style.left];
+    }, row(2)), ['75%', '50%']);
+
+    await browser.click(`${row(2)} .twisty`);
+    await shows(NAMES, ['root', 'eng', 'web']);
+    await browser.press(KEY.down + KEY.right);
+    await shows(NAMES, ['root', 'eng', 'batch', 'web']);
+    await browser.press(KEY.enter);
+    await browser.click('.panel a');
+    await shows(NAMES, ['etl', 'report']);
+  });
+
+  it('explains a wait in one click, and sees it end without being asked', async () => {
+    await startCluster();
+    await open('applications');
+    await shows(NAMES, ['etl', 'report', 'site']);
+    await browser.click('[data-value=waiting]');
+    await shows(NAMES, ['report']);
+    await browser.click(row(1));
+    const {waits: [wait]} = await (await fetch(`${server.url}berth/v1/explain/report`)).json();
+    await shows('.wait .message', [wait.message]);
+    await says('.wait .remedy', wait.remedy);
+
+    await server.send('Allocation', [release('etl')]);
+    await says('.panel', 'Nothing is waiting');
+    await shows(NAMES, []);
+  });
+
+  it('works by keyboard alone', async () => {
+    await startCluster();
+    await open('queues');
+    await says(NAMES, 'root');
+    await browser.press('2');
+    await says(NAMES, 'site');
+    await browser.press('/bob');
+    await shows(NAMES, ['report']);
+    await browser.press(KEY.down + KEY.enter);
+    await shows('.panel:not([hidden]) h2', ['report']);
+    await browser.press(KEY.escape);
+    await shows('.panel:not([hidden])', []);
+  });
+
+  it('lists a rejected application with the reason', async () => {
+    await startCluster();
+    await server.send('Application', [application('lost', 'root.eng')]);
+    await open('applications');
+    await browser.click('[data-value=rejected]');
+    await shows(NAMES, ['lost']);
+    await browser.click(row(1));
+    const [{rejectedMessage}] =
+      await (await fetch(`${server.url}ws/v1/partition/default/applications/rejected`)).json();
+    await shows('.waits', [rejectedMessage]);
+  });
+
+  it('shows names that are HTML as text, in every view', async () => {
+    const name = '<img src=x onerror="document.title=1"></b>/?#&%41';
+    await startCluster();
+    await server.send('Node', [node(name, 1)]);
+    await server.send('Application', [application(name, 'root.web')]);
+    await server.send('Allocation', [task(name, name, 1, name), task(name, `${name}2`, 99)]);
+    const hasNoImage = () => shows('main img', []);
+
+    await open('applications?q=onerror');
+    await shows(NAMES, [name]);
+    await browser.click(row(1));
+    await shows('.panel h2', [name]);
+    await says('.wait', '99 vcore');
+    await hasNoImage();
+    await browser.click('.panel .pairs a');
+    await shows('.panel[aria-label=Node] .pairs a', [name]);
+    await hasNoImage();
+    await open('events?q=onerror');
+    await says(NAMES, name);
+    await hasNoImage();
+    await open('configuration');
+    await shows('.yaml', [QUEUES]);
+  });
+
+  it('is refused markup and inline scripts by its policy', async () => {
+    await startCluster();
+    const policy = (await fetch(server.url)).headers.get('Content-Security-Policy');
+    assert.match(policy, /^default-src 'none'; script-src 'self';/);
+    assert.doesNotMatch(policy, /unsafe|\*|http/);
+    await open('queues');
+    await assert.rejects(browser.run(() => {
+      document.body.innerHTML = '<p>';
+    }), /TrustedHTML/);
+    await browser.errors();
+  });
+
+  it('colours nodes by their load of the chosen resource, in light and dark', async () => {
+    const colours = (name) => {
+      const canvas = document.querySelector('canvas');
+      const rgb = [...canvas.getContext('2d').getImageData(10, 10, 1, 1).data.slice(0, 3)];
+      return ['#' + rgb.map((part) => part.toString(16).padStart(2, '0')).join(''),
+        getComputedStyle(canvas).getPropertyValue(name).trim()];
+    };
+    const firstCellIs = (band) =>
+      eventually(async () => assert.equal(...await browser.run(colours, `--heat-${band}`)));
+    const background = () => browser.run(() => getComputedStyle(document.body).backgroundColor);
+    await startCluster();
+    await open('nodes');
+    // `large` has all its cores in use, and a quarter of its memory.
+    await firstCellIs(5);
+    await browser.click('[data-value=memory]');
+    await firstCellIs(2);
+
+    await browser.press(KEY.tab + KEY.right + KEY.right);
+    await shows('.caption', ['small: 3Gi of 32Gi memory (9%)']);
+    await says('.panel .pairs', 'etl');
+
+    const first = await background();
+    await browser.click('#theme');
+    await firstCellIs(2);
+    const second = await background();
+    assert.notEqual(second, first);
+    await open('nodes');
+    assert.equal(await background(), second);
+  });
+
+  it('charts usage and lists events as they happen', async () => {
+    await startCluster();
+    await open('events?kind=Application&q=site');
+    await says('.rows', 'submitted');
+    await server.send('Allocation', [release('site')]);
+    await says('.rows', 'releasedsite-1');
+    await browser.click('nav a[href="#/usage"]');
+    await says('.chart', 'latest 3, peak 19');
+    await says('.chart', 'allocations');
+  });
+
+  it('keeps apart the partitions of two resource managers', async () => {
+    await startCluster();
+    await server.register(QUEUES, 'other');
+    await server.send('Node', [node('elsewhere', 1)], 'other');
+    await open('nodes');
+    await browser.click('option[value="[rm]default"]');
+    await shows(NAMES, ['large', 'small']);
+    await browser.click('option[value="[other]default"]');
+    await shows(NAMES, ['elsewhere']);
+  });
+
+  it('reaches any of 10,000 applications and 5,000 nodes with a screenful of rows', async () => {
+    server = await startServer();
+    await fill(server, {nodes: 5000, applications: 10000, tasksEach: 1});
+    const lastRows = [['applications?sort=Application', 'job-9999'], ['nodes', 'node-4999']];
+    for (const [view, last] of lastRows) {
+      await open(view);
+      await browser.click(row(1));
+      await browser.press(KEY.end);
+      await shows('.rows .cursor b', [last]);
+      assert.ok((await browser.texts('.row')).length < 50);
+    }
+  });
+
+  it('asks for the token when reads are private', async () => {
+    await startCluster('--private-reads');
+    await open('applications');
+    await says('dialog[open]', 'needs a token');
+    await browser.press(`wrong${KEY.enter}`);
+    await says('dialog[open]', 'refused that token');
+    await browser.press(server.token() + KEY.enter);
+    await shows(NAMES, ['etl', 'report', 'site']);
+    await shows('dialog[open]', []);
+  });
+
+  it('says when there is no cluster, and when the server is gone', async () => {
+    server = await startServer();
+    await open('queues');
+    await says('main', 'No resource manager has registered');
+    await server.stop();
+    await says('#trouble', 'the server does not answer');
+    await shows('#pause', ['Stale']);
+  });
+
+  it('is left running by berth demo --keep, with work that waits and arrives', async () => {
+    const output = execFileSync(BERTH, ['demo', '--keep'], {encoding: 'utf8'});
+    const [, url, pid, directory] = /Console: +(\S+).*kill (\d+); rm -r '(.*)'/s.exec(output);
+    server = {url, stop() {
+      process.kill(Number(pid), 'SIGKILL');
+      rmSync(directory, {recursive: true, force: true, maxRetries: 5});
+    }};
+    await open('applications');
+    await says('[data-value=waiting] .total', /^[1-9]/);
+    await says('[data-value=running] .total', /^[1-9]/);
+    const [newest] = await browser.texts(NAMES);
+    await eventually(async () => assert.notEqual((await browser.texts(NAMES))[0], newest));
+  });
+});
