@@ -19,6 +19,9 @@ berth_library(scheduler
   decide.cc
   entry_checks.cc
   events.cc
+  explain/census.cc
+  explain/explain.cc
+  explain/reason.cc
   gangs/gangs.cc
   gangs/replacement.cc
   gangs/timeout.cc
@@ -44,7 +47,9 @@ berth_library(scheduler
   reservations/reservations.cc
   resource_manager.cc
   timers.cc
+  views/brief_views.cc
   views/config_changes.cc
+  views/health_views.cc
   views/invariants.cc
   views/preview.cc
   views/usage_views.cc

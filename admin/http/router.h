@@ -27,7 +27,7 @@ struct Call {
 };
 
 struct Route {
-  enum class Access { kAnyone, kAdmin };
+  using Access = RouteAccess;
 
   std::string method = "GET";
   // Such as `/ws/v1/partition/{partition}/queues`.

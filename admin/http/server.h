@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "admin/http/address.h"
 #include "admin/http/message.h"
+#include "admin/http/tls.h"
 #include "core/limits.h"
 
 namespace berth {
@@ -22,18 +23,21 @@ struct HttpLimits {
   // For a request to begin, for it to be complete, and for the client to take
   // more of a response.
   absl::Duration patience = absl::Seconds(30);
+  // For the client to take more of an HttpStream.
+  absl::Duration stream_patience = absl::Seconds(5);
 };
 
 // An HTTP/1.1 server. One thread works the sockets, and a few others run the
 // handler, which may therefore block. The destructor waits for handlers in
-// progress and closes all connections.
+// progress, ends streaming responses and closes all connections.
 class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
   // Takes the port, where 0 means any. Clients wait until Serve().
   static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(
-      const HostPort& address, const HttpLimits& limits = {});
+      const HostPort& address, const HttpLimits& limits = {},
+      TlsContext tls = nullptr);
   ~HttpServer();
 
   // Starts to answer, and returns. Call it once.
