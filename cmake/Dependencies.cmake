@@ -13,4 +13,6 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(BERTH_SQLITECPP SQLiteCpp REQUIRED)
 find_library(BERTH_CSV csv REQUIRED)
+# Its CMake package would also want civetweb and curl.
+pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)

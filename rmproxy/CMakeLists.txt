@@ -3,9 +3,11 @@ berth_library(rmproxy
   courier.cc
   dispatcher.cc
   event_loop.cc
+  extra_config.cc
   group_resolver.cc
   grpc/grpc_server.cc
   grpc/message_bytes.cc
+  grpc/poller_nudge.cc
   grpc/stream.cc
   grpc/switchboard.cc
   mailbox.cc

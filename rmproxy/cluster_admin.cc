@@ -25,4 +25,24 @@ absl::StatusOr<std::vector<ReloadPreview>> ClusterAdmin::PreviewQueues(
   return result;
 }
 
+absl::Status ClusterAdmin::ForgetRm(const std::string& rm) {
+  absl::Status result;
+  loop_.Call([&] { result = dispatcher_.ForgetRm(rm); });
+  return result;
+}
+
+EventPage ClusterAdmin::ReadEvents(int64_t start, int64_t count,
+                                   EventAlarm alarm) {
+  EventPage page;
+  loop_.Call(
+      [&] { page = dispatcher_.ReadEvents(start, count, std::move(alarm)); });
+  return page;
+}
+
+std::vector<RmLoad> ClusterAdmin::Loads() {
+  std::vector<RmLoad> loads;
+  loop_.Call([&] { loads = dispatcher_.Loads(); });
+  return loads;
+}
+
 }  // namespace berth

@@ -1,6 +1,9 @@
 #ifndef BERTH_RMPROXY_CLUSTER_ADMIN_H_
 #define BERTH_RMPROXY_CLUSTER_ADMIN_H_
 
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,6 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/config/config.h"
+#include "rmproxy/extra_config.h"
 #include "scheduler/cluster_context.h"
 #include "scheduler/views/preview.h"
 
@@ -26,6 +30,28 @@ struct AdminQueues {
     const auto found = by_rm.find(rm);
     return found == by_rm.end() ? for_all : found->second;
   }
+};
+
+// Some consecutive events, and the state of the ring when they were read.
+struct EventPage {
+  EventSettings settings;
+  // As in EventRing.
+  int64_t lowest = 0;
+  int64_t next = 0;
+  std::vector<EventRecord> records;
+};
+
+// Is called on the loop, and so must not wait. Letting it expire cancels it.
+using EventAlarm = std::weak_ptr<const std::function<void()>>;
+
+// How far behind the loop is with one RM, and the RM with its responses.
+struct RmLoad {
+  std::string rm;
+  size_t inbox_requests = 0;
+  size_t inbox_bytes = 0;
+  size_t outbox_bytes = 0;
+  // From the arrival of a request until the loop takes it.
+  LatencyHistogram delays;
 };
 
 class EventLoop;
@@ -51,6 +77,17 @@ class ClusterAdmin {
   // What SetQueues() would return.
   absl::StatusOr<std::vector<ReloadPreview>> PreviewQueues(
       const AdminQueues& queues);
+
+  // Drops an RM and all that it has. Fails with NOT_FOUND, or with
+  // FAILED_PRECONDITION while it has a stream or is in this process.
+  absl::Status ForgetRm(const std::string& rm);
+
+  // As EventRing::Read(). Keep `count` to a few hundred. If `start` is the next
+  // event to come, `alarm` is called once when it has come or tracking ends.
+  EventPage ReadEvents(int64_t start, int64_t count, EventAlarm alarm = {});
+
+  // By rmID.
+  std::vector<RmLoad> Loads();
 
  private:
   EventLoop& loop_;

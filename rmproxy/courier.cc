@@ -18,7 +18,9 @@ Courier::Courier(std::shared_ptr<Mailbox> mailbox,
         }
         // The other causes are the shim's or the program's own doing.
         const absl::Status cause = mailbox->cause();
-        if (absl::IsResourceExhausted(cause)) callback->RegistrationLost(cause);
+        if (absl::IsResourceExhausted(cause) ||
+            absl::IsFailedPrecondition(cause))
+          callback->RegistrationLost(cause);
         callback.reset();
         finished_ = true;
       }) {}

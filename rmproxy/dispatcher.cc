@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -16,6 +17,12 @@ namespace {
 constexpr absl::Duration kSlice = absl::Milliseconds(1);
 constexpr int64_t kStepsPerClockReading = 64;
 constexpr size_t kRepliesPerTurn = 4096;
+
+int64_t ReadStopwatch() {
+  return std::chrono::nanoseconds(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
 
 absl::StatusOr<std::shared_ptr<const Config>> ConfigOf(
     const ConfigReport& report) {
@@ -58,7 +65,9 @@ Dispatcher::Dispatcher(Executor& executor, LookUpUser look_up_user,
                        SchedulerOptions options)
     : executor_(executor),
       look_up_user_(std::move(look_up_user)),
-      cluster_(options) {}
+      cluster_(options) {
+  cluster_.journal().stopwatch = ReadStopwatch;
+}
 
 Dispatcher::~Dispatcher() {
   for (auto& client : clients_) {
@@ -85,6 +94,7 @@ absl::Status Dispatcher::Register(Registration registration,
   absl::Status fault = cluster_.Register(std::move(registration), now);
   if (!fault.ok()) return fault;
 
+  ApplyExtraConfig();
   Client& client = clients_[rm];
   spdlog::info(
       "RM {} registered{}", Quoted(rm),
@@ -120,6 +130,7 @@ absl::Status Dispatcher::Reload(const std::string& rm,
   LogQueues(rm, own_queues, outranked);
   client.own_queues = ConfigOf(own_queues);
   cluster_.SetExtraConfig(rm, std::move(extra_config));
+  ApplyExtraConfig();
   return absl::OkStatus();
 }
 
@@ -159,6 +170,72 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
   return previews;
 }
 
+absl::Status Dispatcher::ForgetRm(const std::string& rm) {
+  const auto found = clients_.find(rm);
+  if (found == clients_.end()) {
+    return absl::NotFoundError(
+        absl::StrFormat("there is no RM %s", Quoted(rm)));
+  }
+  Mailbox& mailbox = *found->second.mailbox;
+  if (const Mailbox::State state = mailbox.state();
+      state.connected && !state.closed) {
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "RM %s is still connected; stop its shim first", Quoted(rm)));
+  }
+  mailbox.Close(NotRegistered(rm));
+  clients_.erase(found);
+  cluster_.Unregister(rm);
+  spdlog::info("RM {} is forgotten", Quoted(rm));
+  ApplyExtraConfig();
+  Wake();
+  return absl::OkStatus();
+}
+
+EventPage Dispatcher::ReadEvents(int64_t start, int64_t count,
+                                 EventAlarm alarm) {
+  const EventRing& events = cluster_.journal().events;
+  if (start == events.next() && !alarm.expired()) {
+    std::erase_if(alarms_, [own = alarm.lock()](const EventAlarm& other) {
+      return other.expired() || other.lock() == own;
+    });
+    alarms_.push_back(std::move(alarm));
+  }
+  return {.settings = event_settings_,
+          .lowest = events.lowest(),
+          .next = events.next(),
+          .records = events.Read(start, count)};
+}
+
+std::vector<RmLoad> Dispatcher::Loads() const {
+  std::vector<RmLoad> loads;
+  for (const auto& [rm, client] : clients_) {
+    const Mailbox::State state = client.mailbox->state();
+    loads.push_back({.rm = rm,
+                     .inbox_requests = state.letters,
+                     .inbox_bytes = state.inbox_bytes,
+                     .outbox_bytes = state.outbox_bytes,
+                     .delays = client.delays});
+  }
+  return loads;
+}
+
+void Dispatcher::ApplyExtraConfig() {
+  const std::vector<const Registration*> all = cluster_.Registrations();
+  event_settings_ = ReadEventSettings(all);
+  cluster_.journal().events.SetCapacity(
+      event_settings_.tracking ? event_settings_.capacity : 0);
+  log_level_.Follow(all);
+}
+
+void Dispatcher::SoundAlarms() {
+  const int64_t next = cluster_.journal().events.next();
+  if (std::exchange(announced_, next) == next && event_settings_.tracking)
+    return;
+  for (const EventAlarm& alarm : std::exchange(alarms_, {})) {
+    if (const auto sound = alarm.lock()) (*sound)();
+  }
+}
+
 void Dispatcher::Wake() {
   if (turn_posted_.exchange(true)) return;
   executor_.Post([this] {
@@ -170,6 +247,7 @@ void Dispatcher::Wake() {
 void Dispatcher::Turn() {
   absl::Time next = absl::InfiniteFuture();
   for (auto& [rm, client] : clients_) next = std::min(next, Serve(rm, client));
+  SoundAlarms();
   if (next == absl::InfinitePast()) {
     Wake();
   } else {
@@ -196,11 +274,16 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
   }
   if (state.outbox_full) return gives_up;
 
+  const int64_t cycle = cluster_.journal().StartTiming();
   while (ApplyNext(rm, client)) {
     if (client.mailbox->state().outbox_full) return absl::InfinitePast();
     if (executor_.Now() >= start + kSlice) break;
   }
-  if (pauses > start) return Schedule(rm, client);
+  if (pauses > start) {
+    const absl::Time next = Schedule(rm, client);
+    cluster_.journal().StopTiming(Phase::kCycle, cycle);
+    return next;
+  }
   return client.mailbox->state().letters > 0 ? absl::InfinitePast()
                                              : absl::InfiniteFuture();
 }
@@ -208,6 +291,8 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
 bool Dispatcher::ApplyNext(const std::string& rm, Client& client) {
   std::optional<Mailbox::Letter> letter = client.mailbox->TakeLetter();
   if (!letter.has_value()) return false;
+  client.delays.Observe(
+      absl::ToDoubleSeconds(executor_.Now() - letter->received));
   client.now = std::max(client.now, letter->received);
   cluster_.Apply(rm, std::move(letter->event), client.now, output_);
   Forward(client);
@@ -218,11 +303,16 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
   const absl::Time start = executor_.Now();
   const bool caught_up = client.mailbox->state().letters == 0;
   if (caught_up) client.now = start;
+  Journal& journal = cluster_.journal();
+  const int64_t pass = journal.StartTiming();
+  const int64_t allocated = journal.tally.allocated;
   bool at_rest = false;
   do {
     at_rest = cluster_.Schedule(rm, client.now, output_, kStepsPerClockReading);
   } while (!at_rest && output_.replies.size() < kRepliesPerTurn &&
            executor_.Now() < start + kSlice);
+  if (journal.tally.allocated > allocated)
+    journal.StopTiming(Phase::kPlacingPass, pass);
   Forward(client);
 
   if (!at_rest || !caught_up || client.mailbox->state().outbox_full)

@@ -54,6 +54,9 @@ class Dispatcher {
   absl::StatusOr<std::vector<ReloadPreview>> PreviewQueues(
       const AdminQueues& queues);
   absl::StatusOr<std::vector<ReloadPreview>> SetQueues(AdminQueues queues);
+  absl::Status ForgetRm(const std::string& rm);
+  EventPage ReadEvents(int64_t start, int64_t count, EventAlarm alarm);
+  std::vector<RmLoad> Loads() const;
 
   ClusterContext& cluster() { return cluster_; }
 
@@ -67,6 +70,7 @@ class Dispatcher {
     absl::Time now;
     std::optional<absl::Time> full_since;
     std::optional<absl::Time> unconnected_since;
+    LatencyHistogram delays;
   };
 
   void Wake();
@@ -76,6 +80,9 @@ class Dispatcher {
   bool ApplyNext(const std::string& rm, Client& client);
   absl::Time Schedule(const std::string& rm, Client& client);
   void Forward(Client& client);
+  // After any RM's extraConfig has come, changed or gone.
+  void ApplyExtraConfig();
+  void SoundAlarms();
 
   Executor& executor_;
   const LookUpUser look_up_user_;
@@ -84,6 +91,12 @@ class Dispatcher {
   AdminQueues admin_queues_;
   absl::btree_map<std::string, Client> clients_;
   Output output_;
+
+  EventSettings event_settings_;
+  LogLevelOverride log_level_;
+  // The number of the next event when the alarms last sounded.
+  int64_t announced_ = 0;
+  std::vector<EventAlarm> alarms_;
 };
 
 // The error for a request of an RM that must register first.

@@ -92,7 +92,9 @@ Mailbox::State Mailbox::state() {
   return {.closed = !cause_.ok(),
           .connected = connected_,
           .outbox_full = outbox_full(),
-          .letters = inbox_.size()};
+          .letters = inbox_.size(),
+          .inbox_bytes = inbox_bytes_,
+          .outbox_bytes = outbox_.bytes()};
 }
 
 std::optional<Mailbox::Letter> Mailbox::TakeLetter() {

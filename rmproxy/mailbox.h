@@ -39,6 +39,8 @@ class Mailbox {
     bool connected = false;
     bool outbox_full = false;
     size_t letters = 0;
+    size_t inbox_bytes = 0;
+    size_t outbox_bytes = 0;
   };
 
   // `wake_loop` is called when the loop has something new to do. Neither it nor

@@ -78,6 +78,9 @@ absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::Register(
     if (!status.ok()) return;
     const std::lock_guard lock(mutex_);
     mailboxes_[request.rmid()] = mailbox;
+    absl::erase_if(mailboxes_, [](const auto& entry) {
+      return !entry.second->cause().ok();
+    });
     std::erase_if(couriers_,
                   [](const auto& courier) { return courier->finished(); });
     couriers_.push_back(

@@ -23,6 +23,9 @@ berth_library(scheduler
   gangs/replacement.cc
   gangs/timeout.cc
   gangs/trial.cc
+  journal/event_ring.cc
+  journal/recorder.cc
+  journal/recorder_layout.cc
   ledger.cc
   nodes/node_entries.cc
   nodes/node_index.cc
@@ -47,6 +50,7 @@ berth_library(scheduler
   views/config_changes.cc
   views/invariants.cc
   views/preview.cc
+  views/samples.cc
   views/usage_views.cc
   views/views.cc
   views/waits.cc)

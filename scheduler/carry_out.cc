@@ -17,10 +17,12 @@ namespace {
 Allocation& PlaceOne(const Step& step, Allocation& ask, Node& node) {
   Partition& partition = step.partition;
   const bool pinned = ask.shape->pinned();
+  partition.recorder.NoteWithinLimits(ask);
   Allocation& allocation = SplitOff(partition, ask);
   GiveId(partition, allocation);
   allocation.placed_at = step.now;
   partition.ledger.Place(ask, allocation, node);
+  partition.recorder.NotePlacement(allocation);
   DropIfSpent(ask, allocation);
   if (pinned) partition.reservations.ClearForPinned(node);
   SendPlaced(step, allocation);
@@ -73,6 +75,9 @@ void Apply(const Step& step, const Preempt& decision) {
   Allocation& ask = *decision.ask;
   const bool pinned = ask.group->role != Role::kGang && ask.shape->pinned();
   for (Allocation* victim : decision.victims) {
+    step.partition.recorder.NoteVictim(
+        *victim, ask,
+        pinned ? PreemptionCause::kRequiredNode : PreemptionCause::kGuarantee);
     Recall(step, *victim, Termination::kPreempted,
            pinned ? "preempted for an ask that requires its node"
                   : "preempted for a queue below its guarantee");

@@ -10,6 +10,19 @@
 #include "scheduler/resource_manager.h"
 
 namespace berth {
+namespace {
+
+// Of the replies from `first` on.
+void CountRejections(const Output& out, size_t first, ClusterTally& tally) {
+  for (size_t i = first; i < out.replies.size(); ++i) {
+    const Reply& reply = out.replies[i];
+    if (std::holds_alternative<AllocationRejected>(reply))
+      ++tally.rejected_allocations;
+    if (std::holds_alternative<NodeRejected>(reply)) ++tally.rejected_nodes;
+  }
+}
+
+}  // namespace
 
 ClusterContext::ClusterContext(SchedulerOptions options) : options_(options) {}
 ClusterContext::~ClusterContext() = default;
@@ -25,10 +38,11 @@ absl::Status ClusterContext::Register(Registration registration,
         limits::kResourceManagers));
   }
   const std::shared_ptr<const Config> config = registration.config;
-  auto manager =
-      std::make_unique<ResourceManager>(std::move(registration), options_, now);
+  auto manager = std::make_unique<ResourceManager>(std::move(registration),
+                                                   options_, journal_, now);
   if (absl::Status fault = manager->CheckReload(*config); !fault.ok())
     return fault;
+  journal_.AdvanceTo(now);
   manager->Reload(config, now);
 
   // An RM that restarts keeps its place, and with it its bare names in URLs.
@@ -42,12 +56,18 @@ absl::Status ClusterContext::Register(Registration registration,
   return absl::OkStatus();
 }
 
+void ClusterContext::Unregister(absl::string_view rm) {
+  const ResourceManager* gone = &Get(rm);
+  std::erase_if(managers_, [&](const auto& one) { return one.get() == gone; });
+}
+
 absl::Status ClusterContext::Reload(absl::string_view rm,
                                     std::shared_ptr<const Config> config,
                                     absl::Time now) {
   ResourceManager& manager = Get(rm);
   if (config == manager.registration().config) return absl::OkStatus();
   absl::Status fault = manager.CheckReload(*config);
+  journal_.AdvanceTo(now);
   if (fault.ok()) manager.Reload(std::move(config), now);
   return fault;
 }
@@ -64,14 +84,20 @@ void ClusterContext::SetExtraConfig(absl::string_view rm, Tags extra_config) {
 void ClusterContext::Apply(absl::string_view rm, RmEvent event, absl::Time now,
                            Output& out) {
   ResourceManager& manager = Get(rm);
+  journal_.AdvanceTo(now);
+  const size_t first = out.replies.size();
   std::visit([&](auto& update) { manager.Apply(update, now, out); }, event);
+  CountRejections(out, first, journal_.tally);
   manager.DropDrainedPartitions();
 }
 
 bool ClusterContext::Schedule(absl::string_view rm, absl::Time now, Output& out,
                               int64_t steps) {
   ResourceManager& manager = Get(rm);
+  journal_.AdvanceTo(now);
+  const size_t first = out.replies.size();
   const bool at_rest = manager.Schedule(now, out, steps);
+  CountRejections(out, first, journal_.tally);
   manager.DropDrainedPartitions();
   return at_rest;
 }

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 #include "core/config/config.h"
 #include "scheduler/events.h"
+#include "scheduler/journal/journal.h"
 #include "scheduler/options.h"
 #include "scheduler/output.h"
 
@@ -41,6 +42,9 @@ class ClusterContext {
   // Makes the RM's partitions, in place of all that it had. A failure changes
   // nothing.
   absl::Status Register(Registration registration, absl::Time now);
+
+  // Drops the RM and all that it has.
+  void Unregister(absl::string_view rm);
 
   // Puts other queues in force, whole or not at all. Releases nothing.
   absl::Status Reload(absl::string_view rm,
@@ -76,6 +80,9 @@ class ClusterContext {
   // that has it. Null if there is none.
   Partition* FindPartition(absl::string_view name);
 
+  // The events and counts of all RMs.
+  Journal& journal() { return journal_; }
+
  private:
   class ResourceManager;
 
@@ -83,6 +90,7 @@ class ClusterContext {
   ResourceManager& Get(absl::string_view rm) const;
 
   SchedulerOptions options_;
+  Journal journal_;
   std::vector<std::unique_ptr<ResourceManager>> managers_;
 };
 

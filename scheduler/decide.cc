@@ -18,13 +18,17 @@ namespace {
 // Each function here returns a decision, or else parks what it was given.
 using Outcome = std::optional<Decision>;
 
+void Park(Partition& partition, AskGroup& group, const Obstacle& obstacle) {
+  partition.recorder.NoteObstacle(group, obstacle);
+  partition.backlog.Park(group, obstacle);
+}
+
 // Whether one placeholder alone could be placed.
 bool FindsRoomForOne(Partition& partition, AskGroup& group) {
   const std::optional<std::vector<Obstacle>> obstacles =
       TryEachAlone(partition, group);
   if (!obstacles.has_value()) return true;
-  for (const Obstacle& obstacle : *obstacles)
-    partition.backlog.Park(group, obstacle);
+  for (const Obstacle& obstacle : *obstacles) Park(partition, group, obstacle);
   return false;
 }
 
@@ -36,24 +40,25 @@ Outcome TryToPlaceGang(Partition& partition, AskGroup& group,
     return StartGangClock{group.application};
   }
   if (!gang.IsComplete()) return std::nullopt;
-  auto outcome = TryGang(partition, group);
+  auto outcome = partition.journal.Time(
+      Phase::kNodeSearch, [&] { return TryGang(partition, group); });
   if (auto* nodes = std::get_if<std::vector<Node*>>(&outcome)) {
     return PlaceGang{&group.first(), std::move(*nodes)};
   }
   lacks_nodes = std::get<Obstacle>(outcome).kind == Obstacle::Kind::kNoNode;
-  partition.backlog.Park(group, std::get<Obstacle>(outcome));
+  Park(partition, group, std::get<Obstacle>(outcome));
   return std::nullopt;
 }
 
 Outcome TryToPlace(Partition& partition, AskGroup& group, bool& lacks_nodes) {
   if (group.role == Role::kGang)
     return TryToPlaceGang(partition, group, lacks_nodes);
-  const std::variant<Node*, Obstacle> outcome =
-      TryAsk(partition, group.first());
+  const std::variant<Node*, Obstacle> outcome = partition.journal.Time(
+      Phase::kNodeSearch, [&] { return TryAsk(partition, group.first()); });
   if (Node* const* node = std::get_if<Node*>(&outcome))
     return PlaceAsk{&group.first(), *node};
   lacks_nodes = std::get<Obstacle>(outcome).kind == Obstacle::Kind::kNoNode;
-  partition.backlog.Park(group, std::get<Obstacle>(outcome));
+  Park(partition, group, std::get<Obstacle>(outcome));
   return std::nullopt;
 }
 
@@ -61,7 +66,7 @@ Outcome ReserveNodes(Partition& partition, AskGroup& group, Ground ground) {
   if (auto nodes = ChooseNodesToReserve(partition, group)) {
     return Reserve{&group.first(), ground, *std::move(nodes)};
   }
-  partition.backlog.Park(group, {.kind = Obstacle::Kind::kNoNodeToReserve});
+  Park(partition, group, {.kind = Obstacle::Kind::kNoNodeToReserve});
   return std::nullopt;
 }
 
@@ -85,7 +90,7 @@ Outcome TryToReserve(Partition& partition, AskGroup& group) {
     return std::nullopt;
   if (const auto full = CheckRootHeadroom(partition.root, TotalOf(group),
                                           Footing::kOrdinary)) {
-    partition.backlog.Park(group, *full);
+    Park(partition, group, *full);
     return std::nullopt;
   }
   return ReserveNodes(partition, group, Ground::kFragments);
@@ -93,11 +98,12 @@ Outcome TryToReserve(Partition& partition, AskGroup& group) {
 
 Outcome TryToPreempt(Partition& partition, AskGroup& group, absl::Time now) {
   if (!partition.backlog.MayPreempt(group)) return std::nullopt;
-  if (auto plan = IsPinned(group)
-                      ? PlanForRequiredNode(partition, group.first())
-                      : PlanBetweenQueues(partition, group)) {
-    return *std::move(plan);
-  }
+  auto plan = partition.journal.Time(Phase::kPreemptionAttempt, [&] {
+    return IsPinned(group) ? PlanForRequiredNode(partition, group.first())
+                           : PlanBetweenQueues(partition, group);
+  });
+  if (plan.has_value()) return *std::move(plan);
+  if (IsPinned(group)) partition.recorder.NoteNoVictim(group);
   if (group.tried_in != 0) partition.retries.NoteRetry(now);
   partition.backlog.NoteFailedPreemption(group);
   return std::nullopt;
@@ -117,7 +123,7 @@ Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
              partition.root, later, node, could_use_node)) {
     if (const auto obstacle = CheckQuota(*group->application, TotalOf(*group),
                                          Footing::kOrdinary)) {
-      partition.backlog.Park(*group, *obstacle);
+      Park(partition, *group, *obstacle);
     } else if (Outcome reserved =
                    ReserveNodes(partition, *group, Ground::kOvertaken)) {
       return reserved;
@@ -140,6 +146,16 @@ Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
   return std::nullopt;
 }
 
+Outcome TryToReplace(Partition& partition, Allocation& ask) {
+  Outcome outcome = PlanReplacement(partition, ask);
+  if (!outcome.has_value()) {
+    partition.gangs.Strand(ask);
+  } else if (const auto* drop = std::get_if<DropPlaceholders>(&*outcome)) {
+    partition.recorder.NoteTooLarge(ask, *drop->placeholders.front());
+  }
+  return outcome;
+}
+
 // Step 3, for one group.
 Outcome Visit(Partition& partition, AskGroup& group, absl::Time now) {
   if (group.reservation == nullptr) {
@@ -153,6 +169,20 @@ Outcome Visit(Partition& partition, AskGroup& group, absl::Time now) {
       return reserved;
   }
   return TryToPreempt(partition, group, now);
+}
+
+// Returns whether there was one.
+bool MakeOneDecision(const Step& step, int64_t& steps) {
+  Journal& journal = step.partition.journal;
+  const int64_t start = journal.StartTiming();
+  const Outcome decision = FindDecision(step.partition, step.now, steps);
+  if (!decision.has_value()) return false;
+  CarryOut(step, *decision);
+  if (std::holds_alternative<PlaceAsk>(*decision) ||
+      std::holds_alternative<PlaceGang>(*decision)) {
+    journal.StopTiming(Phase::kPlacement, start);
+  }
+  return true;
 }
 
 }  // namespace
@@ -175,8 +205,7 @@ std::optional<Decision> FindDecision(Partition& partition, absl::Time now,
     } else if (reservations.any_waits() && partition.root.leaving.empty()) {
       outcome = EndWaits{};
     } else if (Allocation* ask = partition.gangs.NextToReplace()) {
-      outcome = PlanReplacement(partition, *ask);
-      if (!outcome.has_value()) partition.gangs.Strand(*ask);
+      outcome = TryToReplace(partition, *ask);
     } else if (AskGroup* group = partition.backlog.Next(partition.root)) {
       outcome = Visit(partition, *group, now);
     } else {
@@ -192,8 +221,8 @@ bool Decide(const Step& step, int64_t steps) {
   // A decision may itself make a round of retries due.
   do {
     FireTimers(step);
-    while (const auto decision = FindDecision(step.partition, step.now, steps))
-      CarryOut(step, *decision);
+    while (MakeOneDecision(step, steps)) {
+    }
   } while (steps > 0 && NextDeadline(step.partition) <= step.now);
   return steps > 0;
 }

@@ -101,6 +101,7 @@ void Ledger::Charge(Allocation& allocation, Node& node) {
   Application* application = allocation.application;
   if (application != nullptr) EnterDeparture(allocation, 1);
   ChangeUsage(allocation, 1);
+  partition_.recorder.NoteCharge(allocation, node, 1);
   partition_.node_index.NoteLessRoom(node);
   NoteUsage(allocation, node);
   if (application == nullptr) return;
@@ -122,6 +123,7 @@ void Ledger::Uncharge(Allocation& allocation) {
   node.allocations.back()->slot = allocation.slot;
   node.allocations[allocation.slot] = node.allocations.back();
   node.allocations.pop_back();
+  partition_.recorder.NoteCharge(allocation, node, -1);
   NoteUsage(allocation, node);
   if (application != nullptr) {
     --allocations_;

@@ -19,6 +19,7 @@
 #include "scheduler/asks/backlog.h"
 #include "scheduler/asks/waiting_replays.h"
 #include "scheduler/gangs/gangs.h"
+#include "scheduler/journal/recorder.h"
 #include "scheduler/ledger.h"
 #include "scheduler/nodes/node_index.h"
 #include "scheduler/options.h"
@@ -38,9 +39,12 @@ namespace berth {
 // Members are destroyed last to first, so the tables that intern types and
 // shapes must stay above everything that holds one.
 struct Partition {
-  // `waiting_entries` is shared by the partitions of an RM.
-  Partition(const SchedulerOptions& options, size_t& waiting_entries)
+  // `waiting_entries` is shared by the partitions of an RM, and `journal` by
+  // all.
+  Partition(const SchedulerOptions& options, size_t& waiting_entries,
+            Journal& journal)
       : options(options),
+        journal(journal),
         waiting_replays(waiting_entries),
         user_look_ups(waiting_entries) {}
 
@@ -54,6 +58,7 @@ struct Partition {
   }
 
   SchedulerOptions options;
+  Journal& journal;
   std::string rm;
   std::string name;
   // `[rm]name`.
@@ -65,10 +70,11 @@ struct Partition {
   absl::Time state_since;
 
   TypeTable types;
+  Recorder recorder{journal, types};
   ShapeTable shapes{types};
   StampClock stamps;
   NodeIndex node_index{types, shapes, stamps};
-  Backlog backlog{types, shapes, node_index, stamps};
+  Backlog backlog{types, shapes, node_index, stamps, journal};
   Ledger ledger{*this};
   Reservations reservations{*this};
   Gangs gangs{backlog, reservations};

@@ -33,9 +33,11 @@ void SetDraining(Partition& partition, bool draining, absl::Time now) {
 
 ClusterContext::ResourceManager::ResourceManager(Registration registration,
                                                  SchedulerOptions options,
+                                                 Journal& journal,
                                                  absl::Time now)
     : registration_(std::move(registration)),
       options_(options),
+      journal_(journal),
       registered_(now) {}
 
 absl::Status ClusterContext::ResourceManager::CheckReload(
@@ -63,7 +65,8 @@ void ClusterContext::ResourceManager::Reload(
         absl::StrCat("[", registration_.rm, "]", wanted.name);
     std::unique_ptr<Partition>& partition = partitions_[name];
     if (partition == nullptr) {
-      partition = std::make_unique<Partition>(options_, waiting_entries_);
+      partition =
+          std::make_unique<Partition>(options_, waiting_entries_, journal_);
       partition->rm = registration_.rm;
       partition->name = wanted.name;
       partition->qualified_name = name;

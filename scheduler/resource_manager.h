@@ -19,7 +19,7 @@ class ClusterContext::ResourceManager {
  public:
   // CheckReload() and Reload() then give it its partitions.
   ResourceManager(Registration registration, SchedulerOptions options,
-                  absl::Time now);
+                  Journal& journal, absl::Time now);
 
   absl::Status CheckReload(const Config& config);
   // CheckReload() must have passed.
@@ -44,6 +44,7 @@ class ClusterContext::ResourceManager {
  private:
   Registration registration_;
   SchedulerOptions options_;
+  Journal& journal_;
   absl::Time registered_;
   size_t waiting_entries_ = 0;
   // By qualified name.

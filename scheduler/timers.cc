@@ -1,6 +1,7 @@
 #include "scheduler/timers.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "scheduler/applications/admission.h"
 #include "scheduler/applications/lifecycle.h"
@@ -26,7 +27,9 @@ void FirePreemptionTimers(const Step& step) {
   }
   partition.reservations.EndWaits(step.now);
   for (Queue* queue : partition.overruns.TakeDue(step.now)) {
-    for (Allocation* victim : PlanAboveMaximum(*queue)) {
+    const std::vector<Allocation*> victims = PlanAboveMaximum(*queue);
+    partition.recorder.NoteVictims(victims, *queue);
+    for (Allocation* victim : victims) {
       Recall(step, *victim, Termination::kPreempted,
              "preempted because its queue is above its maximum");
     }

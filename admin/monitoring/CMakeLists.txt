@@ -1,2 +1,9 @@
-berth_library(monitoring monitoring.cc)
-target_link_libraries(berth_monitoring PUBLIC berth_admin)
+berth_library(monitoring
+  cluster_sample.cc
+  event_json.cc
+  event_routes.cc
+  event_stream.cc
+  exposition.cc
+  metrics.cc
+  monitoring.cc)
+target_link_libraries(berth_monitoring PUBLIC berth_admin PRIVATE PkgConfig::PROMETHEUS)

@@ -20,6 +20,7 @@
 #include "core/text.h"
 #include "rmproxy/event_loop.h"
 #include "rmproxy/grpc/message_bytes.h"
+#include "rmproxy/grpc/poller_nudge.h"
 #include "rmproxy/grpc/stream.h"
 #include "rmproxy/grpc/switchboard.h"
 #include "si-proto/si.grpc.pb.h"
@@ -121,6 +122,7 @@ struct GrpcServer::Parts {
 
   Service service;
   std::unique_ptr<grpc::Server> server;
+  std::unique_ptr<PollerNudge> nudge;
 };
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
@@ -153,6 +155,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   if (parts->server == nullptr || port == 0) return failure(ListenFailure());
   parts->server->GetHealthCheckService()->SetServingStatus(
       Scheduler::service_full_name(), true);
+  parts->nudge = std::make_unique<PollerNudge>(*parts->server);
 
   std::string bound = address;
   if (local) {
@@ -169,6 +172,7 @@ GrpcServer::GrpcServer(std::unique_ptr<Parts> parts, std::string address)
 
 // Streams never end by themselves, so there is nothing to wait for.
 GrpcServer::~GrpcServer() {
+  parts_->nudge.reset();
   parts_->server->Shutdown(std::chrono::system_clock::now());
 }
 

@@ -60,6 +60,11 @@ absl::Status Switchboard::Register(
   return absl::OkStatus();
 }
 
+bool Switchboard::lost() {
+  const std::lock_guard lock(mutex_);
+  return mailbox_ == nullptr;
+}
+
 bool Switchboard::Attach(Lane lane, std::shared_ptr<Stream> stream) {
   const std::lock_guard lock(mutex_);
   if (mailbox_ == nullptr) return false;
@@ -159,6 +164,8 @@ absl::Status Exchange::Register(
   absl::Status status = board->Register(proxy, request);
   const std::lock_guard lock(mutex_);
   if (status.ok()) boards_[request.rmid()] = std::move(board);
+  absl::erase_if(boards_,
+                 [](const auto& entry) { return entry.second->lost(); });
   return status;
 }
 

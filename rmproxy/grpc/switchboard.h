@@ -29,6 +29,9 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
   absl::Status Register(RmProxy& proxy,
                         const si::v1::RegisterResourceManagerRequest& request);
 
+  // Whether its registration has ended, with none in its place.
+  bool lost();
+
   // Makes `stream` that of its lane, and ends the one before. Returns false if
   // the registration has been lost.
   bool Attach(Lane lane, std::shared_ptr<Stream> stream);

@@ -45,6 +45,9 @@ void Reject(const Step& step, const NewApplication& entry,
   for (const std::string& group : entry.submitter.groups) {
     record.submitter.groups.push_back(cut(group));
   }
+  step.partition.recorder.NoteRejection(
+      record.id, record.rejection,
+      FindQueue(step.partition.root, record.queue));
   step.partition.ended.Add(std::move(record));
 }
 
@@ -103,7 +106,7 @@ void Admit(const Step& step, NewApplication entry) {
   fault.Update(wanted.status());
   if (is_gang) fault.Update(CheckGang(leaf, entry));
   if (!fault.ok() && !entry.forced) {
-    PruneQueue(leaf);
+    PruneQueue(partition, leaf);
     Reject(step, entry, fault.message());
     return;
   }
@@ -127,6 +130,7 @@ void Admit(const Step& step, NewApplication entry) {
   leaf.applications.emplace(application.arrival, &application);
   partition.lenders.Review(leaf);
   partition.applications.emplace(application.id, std::move(owned));
+  partition.recorder.NoteApplication(application, 1);
 
   step.Send(ApplicationAccepted{.id = application.id});
   ApplyWaitingReplays(step,
@@ -217,7 +221,8 @@ void HandleRemovedApplication(const Step& step,
     std::ranges::stable_partition(
         all, [](const Allocation* one) { return !one->placed(); });
     for (Allocation* allocation : all) {
-      Discard(step, *allocation, "its application was removed");
+      Discard(step, *allocation, Ending::kReleased,
+              "its application was removed");
     }
     Forget(partition, *application);
   }

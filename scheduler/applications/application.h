@@ -84,6 +84,11 @@ struct Application {
   // Searches of its asks from before this were made under other limits.
   Stamp joined_at = 0;
 
+  // The Recorder's own: whose limit on running applications holds it, as far as
+  // events have said.
+  enum class Hold : uint8_t { kNone, kQueue, kAccount };
+  Hold told_hold = Hold::kNone;
+
   bool admitted() const { return started || promises > 0; }
   // The placeholders that are placed.
   int64_t placeholders() const {

@@ -28,6 +28,7 @@ void Enter(const Step& step, Application& application, ApplicationState state,
   if (application.state == ApplicationState::kCompleting) {
     partition.completing.erase(CompletionOf(application));
   }
+  partition.recorder.NoteState(application, state, message);
   application.state = state;
   application.closing = false;
   application.state_since = step.now;
@@ -136,12 +137,13 @@ void Forget(Partition& partition, Application& application) {
     partition.gangs.SetDeadline(application, std::nullopt);
   application.started = false;
   partition.ledger.Recount(application);
+  partition.recorder.NoteApplication(application, -1);
   CloseAccounts(application);
   Queue& queue = *application.queue;
   queue.applications.erase(application.arrival);
   partition.applications.erase(partition.applications.find(application.id));
   partition.lenders.Review(queue);
-  PruneQueue(queue);
+  PruneQueue(partition, queue);
 }
 
 void FireLifecycleTimers(const Step& step) {
@@ -157,6 +159,7 @@ void FireLifecycleTimers(const Step& step) {
   while (const auto record = partition.ended.TakeExpired(step.now)) {
     // The shim would take it for news of the application that has the id now.
     if (partition.FindApplication(record->id) != nullptr) continue;
+    partition.recorder.NoteExpiry(record->id);
     step.Send(ApplicationUpdated{.id = record->id,
                                  .state = ApplicationState::kExpired,
                                  .time = step.now,

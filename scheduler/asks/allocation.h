@@ -68,6 +68,13 @@ struct Allocation {
   // Whether it took the place of a placeholder.
   bool replaced_placeholder = false;
 
+  // The Recorder's own: what events have said of the ask and its quotas.
+  struct Told {
+    bool over_queue = false;
+    bool over_account = false;
+    bool within = true;
+  } told;
+
   bool pending() const { return remaining > 0; }
   bool placed() const { return node != nullptr; }
   bool replacing() const { return !placed() && partner != nullptr; }

@@ -78,7 +78,8 @@ absl::Status Rebook(const Step& step, Allocation& allocation, ShapeRef shape,
                                    allocation.foreign, &allocation);
   if (!fault.ok()) return fault;
 
-  if (allocation.placed()) {
+  const bool was_placed = allocation.placed();
+  if (was_placed) {
     Allocation* real = allocation.partner;
     if (real != nullptr && (moves || !real->size().FitsIn(shape->size)))
       UndoReplacement(step, *real);
@@ -91,6 +92,7 @@ absl::Status Rebook(const Step& step, Allocation& allocation, ShapeRef shape,
   allocation.shape = std::move(shape);
   partition.ledger.Charge(allocation, node);
   if (allocation.application != nullptr && moves) {
+    if (!was_placed) partition.recorder.NoteReplay(allocation);
     if (echo) SendPlaced(step, allocation);
     NoteAllocation(step, allocation);
   }
@@ -121,6 +123,7 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
                                    : set.AddKeyed(std::move(owned));
   partition.ledger.Charge(allocation, node);
   if (application != nullptr) {
+    partition.recorder.NoteReplay(allocation);
     if (entry.echo) SendPlaced(step, allocation);
     NoteRequest(step, *application);
     NoteAllocation(step, allocation);
@@ -162,6 +165,7 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
   }
   known->shape = std::move(shape);
   partition.ledger.AddPending(*known, entry.count);
+  partition.recorder.NoteAsk(*known);
   NoteRequest(step, application);
   return absl::OkStatus();
 }

@@ -64,6 +64,9 @@ struct AskGroup {
   std::optional<std::pair<absl::Time, uint64_t>> timer;
   TreeHook<AskGroup, Demand> hook;
 
+  // The Recorder's own: when an event last said that it found no victim.
+  absl::Time told_no_victim = absl::InfinitePast();
+
   const AskRank& rank() const { return asks.begin()->first; }
   Allocation& first() const { return *asks.begin()->second; }
 };

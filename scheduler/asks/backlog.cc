@@ -283,12 +283,18 @@ void Backlog::RefreshUpFrom(Queue& queue) {
 
 void Backlog::Rebase(Queue& queue) {
   queue.bases_version = bases_version_;
-  for (Queue* child : queue.pending_children.Elements()) {
-    child->share = ShareOf(*child);
+  if (!queue.pending_children.empty()) {
+    const int64_t start = journal_.StartTiming();
+    for (Queue* child : queue.pending_children.Elements()) {
+      child->share = ShareOf(*child);
+    }
+    queue.pending_children.Sort(QueueOrder{queue.policy(), types_});
+    journal_.StopTiming(Phase::kQueueSort, start);
   }
-  queue.pending_children.Sort(QueueOrder{queue.policy(), types_});
 
-  if (queue.policy().sort != SortPolicy::kFair) return;
+  if (queue.policy().sort != SortPolicy::kFair || queue.pending_cohorts.empty())
+    return;
+  const int64_t start = journal_.StartTiming();
   const ApplicationOrder order{queue.policy()};
   for (Cohort* cohort : queue.pending_cohorts.Elements()) {
     for (Application* application : cohort->applications.Elements()) {
@@ -297,6 +303,7 @@ void Backlog::Rebase(Queue& queue) {
     cohort->applications.Sort(order);
   }
   queue.pending_cohorts.Sort(order);
+  journal_.StopTiming(Phase::kApplicationSort, start);
 }
 
 void Backlog::NoteNewTotal(Queue& root) {

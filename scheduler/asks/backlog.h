@@ -13,6 +13,7 @@
 #include "absl/time/time.h"
 #include "scheduler/applications/application.h"
 #include "scheduler/asks/obstacle.h"
+#include "scheduler/journal/journal.h"
 #include "scheduler/nodes/node_index.h"
 #include "scheduler/queues/queue.h"
 
@@ -32,8 +33,12 @@ class Backlog {
   static constexpr absl::Duration kReserveAfter = absl::Seconds(2);
 
   Backlog(const TypeTable& types, ShapeTable& shapes, NodeIndex& nodes,
-          StampClock& clock)
-      : types_(types), shapes_(shapes), nodes_(nodes), clock_(clock) {}
+          StampClock& clock, Journal& journal)
+      : types_(types),
+        shapes_(shapes),
+        nodes_(nodes),
+        clock_(clock),
+        journal_(journal) {}
 
   // Changes. (backlog.cc)
 
@@ -143,6 +148,7 @@ class Backlog {
   ShapeTable& shapes_;
   NodeIndex& nodes_;
   StampClock& clock_;
+  Journal& journal_;
   uint64_t bases_version_ = 1;
   // Shapes that have wasted as much search as granting them a bit costs.
   std::vector<ShapeRef> wasteful_;

@@ -59,6 +59,12 @@ Departure DepartureFor(Termination termination) {
                                               : Departure::kReplaced;
 }
 
+Ending EndingFor(Termination termination) {
+  if (termination == Termination::kPreempted) return Ending::kPreempted;
+  return termination == Termination::kTimeout ? Ending::kTimedOut
+                                              : Ending::kReplaced;
+}
+
 bool Cancels(const ReleaseEntry& entry, const Allocation& ask) {
   return entry.termination != Termination::kTimeout &&
          (ask.dialect != Dialect::kAsks || entry.pending_only);
@@ -75,9 +81,10 @@ void ReleasePlaced(const Step& step, Allocation& allocation,
   }
   if (confirms_replacement || termination == Termination::kTimeout ||
       termination == Termination::kPreempted) {
-    Delete(step, allocation);
+    Delete(step, allocation, EndingFor(termination));
   } else {
-    Discard(step, allocation, "released by the resource manager");
+    Discard(step, allocation, Ending::kReleased,
+            "released by the resource manager");
   }
 }
 
@@ -102,7 +109,7 @@ void Release(const Step& step, Application& application,
     if (match->placed()) continue;
     Allocation& ask = *std::exchange(match, nullptr);
     if (!Cancels(entry, ask)) continue;
-    Delete(step, ask);
+    Delete(step, ask, Ending::kReleased);
     any = true;
   }
 
@@ -127,15 +134,17 @@ void HandleRelease(const Step& step, const ReleaseEntry& entry) {
   if (!entry.pending_only) partition.waiting_replays.Cancel(entry);
   if (entry.application.empty()) {
     Allocation* foreign = partition.foreign.FindKeyed(entry.key);
-    if (foreign != nullptr && !entry.pending_only) Delete(step, *foreign);
+    if (foreign != nullptr && !entry.pending_only)
+      Delete(step, *foreign, Ending::kReleased);
   } else if (Application* application =
                  partition.FindApplication(entry.application)) {
     Release(step, *application, entry);
   }
 }
 
-void Delete(const Step& step, Allocation& allocation) {
+void Delete(const Step& step, Allocation& allocation, Ending ending) {
   Partition& partition = step.partition;
+  partition.recorder.NoteEnd(allocation, ending);
   Application* application = allocation.application;
   if (allocation.pending()) {
     partition.ledger.RemovePending(allocation);
@@ -149,7 +158,8 @@ void Delete(const Step& step, Allocation& allocation) {
       .Remove(allocation);
 }
 
-void Discard(const Step& step, Allocation& allocation, const char* message) {
+void Discard(const Step& step, Allocation& allocation, Ending ending,
+             const char* message) {
   if (allocation.placed() && allocation.application != nullptr) {
     SendReleased(step, allocation, Termination::kStoppedByRm, message);
     if (Allocation* real = allocation.partner) {
@@ -158,7 +168,7 @@ void Discard(const Step& step, Allocation& allocation, const char* message) {
       UndoReplacement(step, *real);
     }
   }
-  Delete(step, allocation);
+  Delete(step, allocation, ending);
 }
 
 void Recall(const Step& step, Allocation& allocation, Termination termination,
@@ -168,7 +178,8 @@ void Recall(const Step& step, Allocation& allocation, Termination termination,
     TaskGroupOf(allocation).tally.timed_out +=
         std::max(allocation.remaining, 1);
   }
-  if (!allocation.placed()) return Delete(step, allocation);
+  if (!allocation.placed())
+    return Delete(step, allocation, EndingFor(termination));
   if (termination == Termination::kPreempted)
     allocation.due = step.now + step.partition.options.victim_wait;
   step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));

@@ -13,12 +13,13 @@ void HandleRelease(const Step& step, const ReleaseEntry& entry);
 
 // Deletes an ask, or an allocation that is in no replacement, without a word to
 // the shim.
-void Delete(const Step& step, Allocation& allocation);
+void Delete(const Step& step, Allocation& allocation, Ending ending);
 
 // Deletes an ask or allocation that cannot stay, as when its node goes. The
 // shim is told of an application's allocation. The real ask that was replacing
 // it is placed if it has a node elsewhere, and else is pending again.
-void Discard(const Step& step, Allocation& allocation, const char* message);
+void Discard(const Step& step, Allocation& allocation, Ending ending,
+             const char* message);
 
 // Tells the shim to stop an allocation, which stays charged until it has. An
 // ask is gone at once.

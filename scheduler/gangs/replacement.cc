@@ -67,12 +67,13 @@ void FinishReplacement(const Step& step, Allocation& placeholder) {
       real.destination != nullptr ? *real.destination : *placeholder.node;
   ++TaskGroupOf(placeholder).tally.replaced;
   BreakOffReplacement(partition, real);
-  Delete(step, placeholder);
+  Delete(step, placeholder, Ending::kReplaced);
 
   GiveId(partition, real);
   real.placed_at = step.now;
   real.replaced_placeholder = true;
   partition.ledger.Charge(real, node);
+  partition.recorder.NotePlacement(real);
   SendPlaced(step, real);
   NoteAllocation(step, real);
 }

@@ -57,6 +57,7 @@ absl::Status Create(const Step& step, NodeEntry& entry) {
   if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
     return fault;
   partition.nodes.emplace(node.id, std::move(owned));
+  partition.recorder.NoteNode(node, 1);
   NoteChanged(partition, node);
   step.Send(NodeAccepted{.id = node.id});
 
@@ -70,8 +71,11 @@ absl::Status Create(const Step& step, NodeEntry& entry) {
 }
 
 absl::Status Update(Partition& partition, Node& node, NodeEntry& entry) {
+  const Resource capacity = *node.capacity;
+  const Resource occupied = node.occupied;
   if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
     return fault;
+  partition.recorder.NoteAmounts(node, capacity, occupied);
   // Every action carries the partition, so that alone is no new attribute.
   const bool names_partition =
       FindTag(entry.attributes, kPartitionAttribute) != nullptr;
@@ -84,6 +88,7 @@ absl::Status Update(Partition& partition, Node& node, NodeEntry& entry) {
 
 void SetSchedulable(Partition& partition, Node& node, bool schedulable) {
   if (std::exchange(node.schedulable, schedulable) != schedulable) {
+    partition.recorder.NoteSchedulable(node);
     NoteChanged(partition, node);
   }
 }
@@ -100,9 +105,10 @@ void Decommission(const Step& step, Node& node) {
     Application* application = allocation->application;
     const Lost lost =
         allocation->is_placeholder() ? Lost::kOther : Lost::kRealAllocation;
-    Discard(step, *allocation, "its node was removed");
+    Discard(step, *allocation, Ending::kNodeRemoved, "its node was removed");
     if (application != nullptr) NoteRelease(step, *application, lost);
   }
+  partition.recorder.NoteNode(node, -1);
   partition.ledger.SetCapacity(node, {});
   partition.prospects.Clear();
   partition.retries.NoteChange();

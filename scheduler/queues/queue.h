@@ -15,6 +15,7 @@
 #include "core/type_table.h"
 #include "scheduler/index/demand.h"
 #include "scheduler/index/summary_tree.h"
+#include "scheduler/journal/tallies.h"
 #include "scheduler/preemption/lending.h"
 #include "scheduler/queues/account.h"
 
@@ -103,6 +104,9 @@ struct Queue {
   Waiters waiting_to_start;
   // When the shares in the two trees were last all worked out.
   uint64_t bases_version = 0;
+
+  // The Recorder's own.
+  mutable QueueTally tally;
 
   bool is_root() const { return parent == nullptr; }
   const QueuePolicy& policy() const { return settings.policy; }

@@ -37,13 +37,17 @@ void CollectTypesBelow(const QueueConfig& config, NamedResource& types) {
   }
 }
 
-void SetSettings(Queue& queue, QueueSettings settings, TypeTable& types) {
+void SetSettings(Partition& partition, Queue& queue, QueueSettings settings) {
+  partition.recorder.NoteSettings(queue, settings);
+  TypeTable& types = partition.types;
   queue.guaranteed = types.Intern(settings.guaranteed).value();
   queue.own_max = types.Intern(settings.max).value();
   queue.settings = std::move(settings);
 }
 
-Queue& AddChild(Partition& partition, Queue& parent, absl::string_view name) {
+// `config` is null for a dynamic queue. Update() puts it in force.
+Queue& AddChild(Partition& partition, Queue& parent, absl::string_view name,
+                const QueueConfig* config) {
   std::unique_ptr<Queue>& child = parent.children[name];
   child = std::make_unique<Queue>();
   child->name = std::string(name);
@@ -51,6 +55,10 @@ Queue& AddChild(Partition& partition, Queue& parent, absl::string_view name) {
   child->parent = &parent;
   child->depth = parent.depth + 1;
   child->number = ++partition.queues_made;
+  child->leaf = config == nullptr || !config->parent;
+  partition.recorder.NoteNewQueue(*child, config != nullptr
+                                              ? EventKind::kQueueAdded
+                                              : EventKind::kDynamicQueueAdded);
   return *child;
 }
 
@@ -64,11 +72,12 @@ void LeaveOut(Queue& queue, bool under_leaf) {
 void Update(Partition& partition, Queue& queue,
             const std::shared_ptr<const QueueConfig>& config) {
   TypeTable& types = partition.types;
+  partition.recorder.NoteConfig(queue, *config);
   queue.config = config;
   queue.leaf = !config->parent;
   queue.draining = false;
   queue.made_from.reset();
-  SetSettings(queue, config->settings, types);
+  SetSettings(partition, queue, config->settings);
   NamedResource latent;
   CollectLatentTypes(*config, latent);
   queue.latent_types = types.Intern(latent).value();
@@ -80,7 +89,7 @@ void Update(Partition& partition, Queue& queue,
     Update(partition,
            found != queue.children.end()
                ? *found->second
-               : AddChild(partition, queue, child.name),
+               : AddChild(partition, queue, child.name, &child),
            {config, &child});
   }
   for (const auto& [name, child] : queue.children) {
@@ -97,11 +106,12 @@ bool IsDisposable(const Queue& queue) {
          queue.applications.empty() && queue.children.empty();
 }
 
-void PruneBelow(Queue& queue) {
+void PruneBelow(Partition& partition, Queue& queue) {
   for (auto child = queue.children.begin(); child != queue.children.end();) {
-    PruneBelow(*child->second);
-    child = IsDisposable(*child->second) ? queue.children.erase(child)
-                                         : std::next(child);
+    PruneBelow(partition, *child->second);
+    const bool goes = IsDisposable(*child->second);
+    if (goes) partition.recorder.NoteQueueGone(*child->second);
+    child = goes ? queue.children.erase(child) : std::next(child);
   }
 }
 
@@ -157,11 +167,20 @@ void Configure(Partition& partition,
     partition.backlog.Withdraw(*application);
   }
   partition.reservations.ListAll(-1);
-  for (Application* application : applications) CloseAccounts(*application);
+  std::vector<std::string> former_groups;
+  former_groups.reserve(applications.size());
+  for (Application* application : applications) {
+    former_groups.emplace_back(ChargedGroup(*application));
+    CloseAccounts(*application);
+  }
 
-  partition.root.name = partition.root.path = "root";
+  if (partition.config == nullptr) {
+    partition.root.name = partition.root.path = "root";
+    partition.root.leaf = false;
+    partition.recorder.NoteNewQueue(partition.root, EventKind::kQueueAdded);
+  }
   Update(partition, partition.root, {config, &config->root});
-  PruneBelow(partition.root);
+  PruneBelow(partition, partition.root);
   partition.backlog.set_preemption_enabled(config->preemption_enabled);
   partition.overruns.Reset(partition.root, config->quota_preemption_enabled);
   partition.prospects.Clear();
@@ -176,17 +195,19 @@ void Configure(Partition& partition,
   }
   partition.config = std::move(config);
 
-  for (Application* application : applications) {
-    OpenAccounts(*application, partition.types);
-    Ledger::CarryOver(*application);
-    partition.backlog.Rejoin(*application);
+  for (size_t i = 0; i < applications.size(); ++i) {
+    Application& application = *applications[i];
+    OpenAccounts(application, partition.types);
+    partition.recorder.NoteRelinked(application, former_groups[i]);
+    Ledger::CarryOver(application);
+    partition.backlog.Rejoin(application);
   }
   partition.reservations.ListAll(1);
 }
 
 void DrainAllQueues(Partition& partition) {
   LeaveOut(partition.root, /*under_leaf=*/true);
-  PruneBelow(partition.root);
+  PruneBelow(partition, partition.root);
   partition.overruns.Reset(partition.root, /*enabled=*/false);
 }
 
@@ -200,14 +221,14 @@ Queue& EnsureLeaf(Partition& partition, const std::string& path) {
       continue;
     }
     Queue& parent = *at;
-    at = &AddChild(partition, parent, names[i]);
+    at = &AddChild(partition, parent, names[i], /*config=*/nullptr);
     partition.lenders.Review(parent);
     at->leaf = i + 1 == names.size();
     if (at->leaf && !IsRecoveryPath(path)) at->made_from = FindTemplate(*at);
     if (at->made_from != nullptr) {
       // A copy, so that the queue does not keep a whole old file alive.
       at->made_from = std::make_shared<QueueSettings>(*at->made_from);
-      SetSettings(*at, *at->made_from, partition.types);
+      SetSettings(partition, *at, *at->made_from);
       NamedResource latent = at->settings.max;
       CollectTypes(at->settings.guaranteed, latent);
       at->latent_types = partition.types.Intern(latent).value();
@@ -234,7 +255,7 @@ void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
   if (!TakesTags(leaf)) return;
   QueueSettings settings = SettingsWithTags(leaf, tags);
   if (settings == leaf.settings) return;
-  SetSettings(leaf, std::move(settings), partition.types);
+  SetSettings(partition, leaf, std::move(settings));
   partition.backlog.NoteNewLimits(leaf);
   partition.reservations.NoteTighter(leaf);
   partition.lenders.Review(leaf);
@@ -242,8 +263,9 @@ void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
   if (!leaf.allocated.empty()) partition.prospects.Clear();
 }
 
-void PruneQueue(Queue& queue) {
+void PruneQueue(Partition& partition, Queue& queue) {
   for (Queue* at = &queue; IsDisposable(*at);) {
+    partition.recorder.NoteQueueGone(*at);
     Queue* parent = at->parent;
     parent->children.erase(parent->children.find(at->name));
     at = parent;

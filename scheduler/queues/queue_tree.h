@@ -57,7 +57,7 @@ QueueSettings SettingsWithTags(const Queue& leaf, const QueueTags& tags);
 void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags);
 
 // Deletes `queue` if it is empty and dynamic or draining, and so on upwards.
-void PruneQueue(Queue& queue);
+void PruneQueue(Partition& partition, Queue& queue);
 
 }  // namespace berth
 

@@ -107,6 +107,7 @@ void Reservations::End(Reservation& reservation) {
 
 void Reservations::Enter(Reservation& reservation, int sign) {
   const AskGroup& group = *reservation.group;
+  partition_.recorder.NoteReservation(reservation, sign);
   Reservation* const entered = sign > 0 ? &reservation : nullptr;
   for (Node* node : reservation.nodes) {
     std::vector<Reservation*>& held = node->reservations;

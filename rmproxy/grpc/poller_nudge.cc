@@ -1,0 +1,39 @@
+#include "rmproxy/grpc/poller_nudge.h"
+
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/grpcpp.h>
+#include <pthread.h>
+
+#include <chrono>
+
+namespace berth {
+namespace {
+
+constexpr absl::Duration kNudgeInterval = absl::Milliseconds(700);
+
+// The answer does not matter, only that a callback brings it.
+void Nudge(grpc::GenericStub& stub) {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() +
+                       std::chrono::seconds(1));
+  const grpc::Slice empty;
+  const grpc::ByteBuffer request(&empty, 1);
+  grpc::ByteBuffer response;
+  absl::Notification answered;
+  stub.UnaryCall(&context, "/grpc.health.v1.Health/Check", {}, &request,
+                 &response,
+                 [&](const grpc::Status& /*status*/) { answered.Notify(); });
+  answered.WaitForNotification();
+}
+
+}  // namespace
+
+PollerNudge::PollerNudge(grpc::Server& server)
+    : thread_([this, channel = server.InProcessChannel({})] {
+        pthread_setname_np(pthread_self(), "berth-nudge");
+        grpc::GenericStub stub(channel);
+        while (!stopping_.WaitForNotificationWithTimeout(kNudgeInterval))
+          Nudge(stub);
+      }) {}
+
+}  // namespace berth
