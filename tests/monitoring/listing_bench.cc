@@ -1,0 +1,268 @@
+// Measures whether readers of the HTTP API hold up scheduling. It starts a real
+// server, fills it over gRPC, and times single asks from sending to placement:
+// alone; while one client lists all nodes in a loop and another has stopped
+// reading its event stream; and after pauses. Exits with 1 if the second run's
+// 99th percentile is above ten times the first run's median.
+//
+//   listing_bench [PATH-OF-BERTH]
+#include <arpa/inet.h>
+#include <grpcpp/grpcpp.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "admin/http/address.h"
+#include "cli/demo/local_server.h"
+#include "core/check.h"
+#include "si-proto/si.grpc.pb.h"
+
+namespace berth {
+namespace {
+
+namespace v1 = si::v1;
+
+constexpr int kNodes = 5'000;
+constexpr int kAllocationsPerNode = 30;
+constexpr int kNodesPerRequest = 50;
+constexpr int kAsks = 10'000;
+constexpr int kPauses = 10;
+constexpr char kRm[] = "bench";
+constexpr char kQueues[] =
+    "partitions: [{name: default, queues: [{name: root, submitacl: '*', "
+    "queues: [{name: work}]}]}]";
+
+void SetCores(v1::Resource& resource, int64_t cores) {
+  (*resource.mutable_resources())["vcore"].set_value(cores * 1000);
+  (*resource.mutable_resources())["memory"].set_value(cores << 32);
+}
+
+// Uses gRPC's blocking calls, so that no thread of its own adds to a delay.
+class BenchShim {
+ public:
+  explicit BenchShim(const std::string& address)
+      : stub_(v1::Scheduler::NewStub(
+            grpc::CreateChannel(address, grpc::InsecureChannelCredentials()))) {
+    grpc::ClientContext context;
+    v1::RegisterResourceManagerRequest request;
+    request.set_rmid(kRm);
+    request.set_config(kQueues);
+    v1::RegisterResourceManagerResponse response;
+    BERTH_CHECK(
+        stub_->RegisterResourceManager(&context, request, &response).ok());
+    allocations_ = stub_->UpdateAllocation(&contexts_[0]);
+    applications_ = stub_->UpdateApplication(&contexts_[1]);
+    nodes_ = stub_->UpdateNode(&contexts_[2]);
+  }
+
+  // Each group of nodes runs one application.
+  void Fill() {
+    for (int first = 0; first < kNodes; first += kNodesPerRequest) {
+      const std::string application = absl::StrCat("app-", first);
+      AddApplication(application);
+      v1::NodeRequest nodes;
+      v1::AllocationRequest replays;
+      for (int i = first; i < first + kNodesPerRequest; ++i) {
+        v1::NodeInfo& node = *nodes.add_nodes();
+        node.set_nodeid(absl::StrCat("node-", i));
+        node.set_action(v1::NodeInfo::CREATE);
+        SetCores(*node.mutable_schedulableresource(), 32);
+        for (int k = 0; k < kAllocationsPerNode; ++k) {
+          AddAsk(replays, application, absl::StrCat("pod-", i, "-", k))
+              .set_nodeid(node.nodeid());
+        }
+      }
+      nodes.set_rmid(kRm);
+      BERTH_CHECK(nodes_->Write(nodes));
+      Exchange(replays, replays.allocations_size());
+    }
+  }
+
+  absl::Duration TimeOneAsk() {
+    const std::string key = absl::StrCat("ask-", ++asks_);
+    v1::AllocationRequest ask;
+    AddAsk(ask, "app-0", key);
+    const absl::Time start = absl::Now();
+    Exchange(ask, 1);
+    const absl::Duration delay = absl::Now() - start;
+
+    v1::AllocationRequest request;
+    v1::AllocationRelease& release =
+        *request.mutable_releases()->add_allocationstorelease();
+    release.set_applicationid("app-0");
+    release.set_allocationkey(key);
+    release.set_terminationtype(v1::STOPPED_BY_RM);
+    Exchange(request, 1);
+    return delay;
+  }
+
+ private:
+  template <typename Request, typename Response>
+  using Stream = std::unique_ptr<grpc::ClientReaderWriter<Request, Response>>;
+
+  static v1::Allocation& AddAsk(v1::AllocationRequest& request,
+                                const std::string& application,
+                                const std::string& key) {
+    v1::Allocation& ask = *request.add_allocations();
+    ask.set_applicationid(application);
+    ask.set_allocationkey(key);
+    SetCores(*ask.mutable_resourceperalloc(), 1);
+    return ask;
+  }
+
+  void AddApplication(const std::string& id) {
+    v1::ApplicationRequest request;
+    request.set_rmid(kRm);
+    v1::AddApplicationRequest& application = *request.add_new_();
+    application.set_applicationid(id);
+    application.set_queuename("root.work");
+    application.mutable_ugi()->set_user("alice");
+    BERTH_CHECK(applications_->Write(request));
+    for (v1::ApplicationResponse response; response.accepted().empty();)
+      BERTH_CHECK(applications_->Read(&response) &&
+                  response.rejected().empty());
+  }
+
+  void Exchange(v1::AllocationRequest& request, int answers) {
+    request.set_rmid(kRm);
+    BERTH_CHECK(allocations_->Write(request));
+    while (answers > 0) {
+      v1::AllocationResponse response;
+      BERTH_CHECK(allocations_->Read(&response) &&
+                  response.rejectedallocations().empty());
+      answers -= response.new__size() + response.released_size();
+    }
+  }
+
+  std::unique_ptr<v1::Scheduler::Stub> stub_;
+  grpc::ClientContext contexts_[3];
+  Stream<v1::AllocationRequest, v1::AllocationResponse> allocations_;
+  Stream<v1::ApplicationRequest, v1::ApplicationResponse> applications_;
+  Stream<v1::NodeRequest, v1::NodeResponse> nodes_;
+  int64_t asks_ = 0;
+};
+
+// A GET that has been answered with 200. It reads no more until it is told to.
+class OpenGet {
+ public:
+  OpenGet(uint16_t port, const char* target)
+      : socket_(socket(AF_INET, SOCK_STREAM, 0)) {
+    const sockaddr_in address{.sin_family = AF_INET,
+                              .sin_port = htons(port),
+                              .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    BERTH_CHECK(connect(socket_, reinterpret_cast<const sockaddr*>(&address),
+                        sizeof(address)) == 0);
+    const std::string request = absl::StrCat(
+        "GET ", target,
+        " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+    BERTH_CHECK(write(socket_, request.data(), request.size()) > 0);
+    std::string status(12, ' ');
+    BERTH_CHECK(recv(socket_, status.data(), status.size(), MSG_WAITALL) > 0);
+    BERTH_CHECK(absl::EndsWith(status, "200"));
+  }
+  ~OpenGet() { close(socket_); }
+
+  // Returns how many bytes were left.
+  int64_t Drain() const {
+    std::vector<char> buffer(size_t{1} << 16);
+    int64_t total = 0;
+    for (ssize_t got = 0;
+         (got = read(socket_, buffer.data(), buffer.size())) > 0;)
+      total += got;
+    return total;
+  }
+
+ private:
+  const int socket_;
+};
+
+class Delays {
+ public:
+  // `pause(i)` is the time without requests before ask number i.
+  template <typename Pause>
+  Delays(const char* name, BenchShim& shim, int asks, const Pause& pause) {
+    for (int i = 0; i < asks; ++i) {
+      absl::SleepFor(pause(i));
+      milliseconds_.push_back(absl::ToDoubleMilliseconds(shim.TimeOneAsk()));
+    }
+    std::ranges::sort(milliseconds_);
+    absl::PrintF("%-14s %6d %9.3f %9.3f %9.3f %9.3f\n", name, asks,
+                 Percentile(50), Percentile(90), Percentile(99),
+                 Percentile(100));
+  }
+
+  double Percentile(size_t percent) const {
+    return milliseconds_[(milliseconds_.size() * percent + 99) / 100 - 1];
+  }
+
+ private:
+  std::vector<double> milliseconds_;
+};
+
+int RunBench(const char* program) {
+  const auto directory = TemporaryDirectory::Make();
+  BERTH_CHECK(directory.ok());
+  const absl::StatusOr<LocalServer> server =
+      StartLocalServer(program, (*directory)->path());
+  if (!server.ok()) {
+    absl::FPrintF(stderr, "%s\n", server.status().message());
+    return 2;
+  }
+  const uint16_t port = ParseHostPort(server->http)->port;
+  BenchShim shim(server->grpc);
+  shim.Fill();
+
+  absl::PrintF("%-14s %6s %9s %9s %9s %9s\n", "delay in ms", "asks", "median",
+               "90%", "99%", "worst");
+  const auto steadily = [](int /*ask*/) { return absl::Milliseconds(1); };
+  const Delays alone("alone", shim, kAsks, steadily);
+
+  std::atomic<bool> done = false;
+  int64_t listings = 0;
+  int64_t bytes = 0;
+  std::jthread lister([&] {
+    for (; !done; ++listings)
+      bytes = OpenGet(port, "/ws/v1/partition/default/nodes").Drain();
+  });
+  // The server drops a stalled reader after 5 s, so another takes its place.
+  std::jthread staller([&] {
+    while (!done) {
+      const OpenGet stalled(port, "/ws/v1/events/stream?count=100000");
+      absl::SleepFor(absl::Seconds(5));
+    }
+  });
+  const Delays listed("while listing", shim, kAsks, steadily);
+  done = true;
+  lister.join();
+  staller.join();
+
+  // These end where gRPC's threads would be asleep; see PollerNudge.
+  const Delays paused("after a pause", shim, kPauses, [](int ask) {
+    return absl::Milliseconds(1005 + 10 * ask);
+  });
+
+  const double ratio = listed.Percentile(99) / alone.Percentile(50);
+  absl::PrintF(
+      "%d listings of %d MB; 99%% while listing is %.1f times the usual median "
+      "(target: 10)\n",
+      listings, bytes / 1'000'000, ratio);
+  return ratio <= 10 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace berth
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a failure may end a benchmark.
+int main(int argc, char** argv) {
+  return berth::RunBench(argc > 1 ? argv[1] : BERTH_PROGRAM);
+}
