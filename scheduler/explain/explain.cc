@@ -84,7 +84,7 @@ std::optional<Explanation> Explain(Partition& partition, absl::string_view id,
                                    absl::string_view key, absl::Time now) {
   const Application* application = partition.FindApplication(id);
   if (application == nullptr) {
-    if (!partition.user_look_ups.Awaits(id)) return std::nullopt;
+    if (!partition.user_look_ups.Awaits(std::string(id))) return std::nullopt;
     return Explanation{
         .partition = partition.name,
         .waits = {
