@@ -50,7 +50,9 @@ berth_library(scheduler
   reservations/reservations.cc
   resource_manager.cc
   timers.cc
+  views/brief_views.cc
   views/config_changes.cc
+  views/health_views.cc
   views/invariants.cc
   views/preview.cc
   views/samples.cc
