@@ -56,7 +56,8 @@ absl::StatusOr<HttpResponse> ListByState(PartitionReader& reader,
   if (!options.ok()) return options.status();
   JsonList list;
   const absl::StatusOr<size_t> total = ListEndedApplications(
-      reader, state == "rejected" ? Ending::kRejected : Ending::kCompleted,
+      reader,
+      state == "rejected" ? EndedKind::kRejected : EndedKind::kCompleted,
       *options, list);
   return PageResponse(std::move(list), total);
 }
@@ -143,7 +144,7 @@ absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
 }
 
 absl::StatusOr<size_t> ListEndedApplications(PartitionReader& reader,
-                                             Ending ending,
+                                             EndedKind ending,
                                              const ListOptions& options,
                                              JsonList& list) {
   std::vector<std::shared_ptr<const ApplicationView>> ended;
@@ -152,7 +153,7 @@ absl::StatusOr<size_t> ListEndedApplications(PartitionReader& reader,
   if (!fault.ok()) return fault;
   std::erase_if(ended, [&](const auto& application) {
     return (application->state == ApplicationState::kRejected) !=
-           (ending == Ending::kRejected);
+           (ending == EndedKind::kRejected);
   });
   const size_t total = options.Cut(ended);
   const absl::Time now = absl::Now();

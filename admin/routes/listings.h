@@ -48,11 +48,11 @@ absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
                                             JsonList& list);
 
 // kCompleted includes those that failed.
-enum class Ending { kCompleted, kRejected };
+enum class EndedKind { kCompleted, kRejected };
 
 // In the order in which they ended.
 absl::StatusOr<size_t> ListEndedApplications(PartitionReader& reader,
-                                             Ending ending,
+                                             EndedKind ending,
                                              const ListOptions& options,
                                              JsonList& list);
 

@@ -48,7 +48,7 @@ void DumpPartition(ClusterAdmin& cluster, const PartitionView& partition,
   dump.rules.AddText(NamedListText("partition", partition.name, "rules",
                                    ListRules(*partition.config)));
   if (!ListLiveApplications(reader, {}, {}, dump.applications).ok()) return;
-  for (const Ending ending : {Ending::kCompleted, Ending::kRejected}) {
+  for (const EndedKind ending : {EndedKind::kCompleted, EndedKind::kRejected}) {
     if (!ListEndedApplications(reader, ending, {}, dump.applications).ok())
       return;
   }
