@@ -75,7 +75,7 @@ TEST(EventsTest, TellTheWholeLifeOfAnApplication) {
 }
 
 TEST(EventsTest, ARejectionCarriesItsReason) {
-  Watched cluster;
+  Watched cluster("{name: a}");
   cluster.Events();
   cluster.Submit("lost", "root.nowhere");
   const EventRing& ring = cluster.context().journal().events;

@@ -38,7 +38,7 @@ TEST(MetricsTest, CountsFollowTheWorkAndOutliveARegistration) {
   TestCluster cluster;
   cluster.AddNode("n", "vcore=2");
   cluster.AddApp("a");
-  cluster.Submit("lost", "root.nowhere");
+  cluster.Submit("lost", "root.default", {.user = ""});
   cluster.AskMany("a", 2);
   cluster.Ask("unknown", "k");
   cluster.Release("a", "k1");
