@@ -13,8 +13,8 @@ export const KEY = {
 
 const FLAGS = [
   '--headless', '--disable-gpu', '--disable-dev-shm-usage', '--window-size=1360,900',
-  // Chromium's own toolbar pages cost more processor time than the console does.
-  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton',
+  // Chromium would otherwise load two pages for an address bar that nobody sees.
+  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup',
   // The browser talks to the server under test and to nobody else.
   '--disable-background-networking', '--disable-component-update', '--disable-sync',
   '--disable-quic', '--no-first-run', '--no-proxy-server',
@@ -38,6 +38,7 @@ export async function startBrowser() {
 
   const {sessionId} = await command('', {capabilities: {alwaysMatch: {
     'goog:chromeOptions': {args: FLAGS}, 'goog:loggingPrefs': {browser: 'SEVERE'},
+    timeouts: {script: 120000},
   }}});
   base += `/${sessionId}`;
 

@@ -25,14 +25,14 @@ const reasonOf = (app) => app.rejectedMessage || app.waitReason || '';
 
 /** @type {import('./table.js').Column<Application>[]} */
 const COLUMNS = [
-  {title: 'Application', width: 'minmax(150px, 1.5fr)', order: (app) => app.applicationID,
+  {title: 'Application', width: 'minmax(176px, 1.5fr)', order: (app) => app.applicationID,
     cell: (app) => h('b', {title: app.applicationID}, app.applicationID)},
-  {title: 'State', width: '104px', order: stateOf, cell: (app) => badge(stateOf(app))},
-  {title: 'Queue', width: 'minmax(170px, 1.5fr)', order: (app) => app.queueName,
+  {title: 'State', width: '118px', order: stateOf, cell: (app) => badge(stateOf(app))},
+  {title: 'Queue', width: 'minmax(196px, 1.5fr)', order: (app) => app.queueName,
     cell: (app) => app.queueName},
   {title: 'User', width: 'minmax(64px, 0.6fr)', order: (app) => app.user || '',
     cell: (app) => app.user},
-  {title: 'Placed', width: '86px',
+  {title: 'Placed', width: '78px',
     order: (app) => app.allocationCount || 0,
     cell: ({allocationCount = 0, pendingCount = 0}) => allocationCount + pendingCount > 0 &&
       `${count(allocationCount)} / ${count(allocationCount + pendingCount)}`},
