@@ -68,6 +68,8 @@ absl::StatusOr<Target> ParseTarget(absl::string_view text) {
   for (const absl::string_view segment : absl::StrSplit(path, '/')) {
     target.segments.push_back(Decode(segment));
   }
+  // `/` has no segment, not one that is empty.
+  if (path.empty()) target.segments.clear();
   const std::string query = absl::StrReplaceAll(halves.second, {{"+", " "}});
   for (const absl::string_view parameter :
        absl::StrSplit(query, '&', absl::SkipEmpty())) {

@@ -98,7 +98,7 @@ class ConfigCopier {
     if (!IsLoneRoot(queues)) {
       boost::json::object root;
       root[Key("name")] = "root";
-      root[Key("queues")] = std::move(queues);
+      root[Key("queues")] = std::exchange(queues, nullptr);
       queues.emplace_array().emplace_back(std::move(root));
     }
     queues.at(0).as_object()[Key("parent")] = true;

@@ -140,6 +140,14 @@ TEST_F(RouterTest, NamedOriginMaySendATokenIfReadsArePrivate) {
               EndsWith(",Authorization"));
 }
 
+TEST_F(RouterTest, RootPathCanHaveARoute) {
+  router_.Add({.path = "/", .handler = [](const Call&) {
+                 return HttpResponse{.body = "root"};
+               }});
+  EXPECT_EQ(Ask("GET", "/").body, "root");
+  EXPECT_EQ(Ask("GET", "/?x=1").body, "root");
+}
+
 TEST_F(RouterTest, PathIsSplitBeforeItIsDecoded) {
   EXPECT_EQ(Ask("GET", "/echo/a%2Fb+c?x=1").body, "a/b+c");
   EXPECT_EQ(Ask("GET", "/echo/a/b").status, 404);

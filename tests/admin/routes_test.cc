@@ -369,7 +369,7 @@ TEST_F(RoutesTest, HistoryKeepsADayOfSamplesOldestFirst) {
 }
 
 TEST_F(RoutesTest, HistorySamplesByItself) {
-  const ClusterHistory history(proxy_.admin(), absl::Milliseconds(1));
+  ClusterHistory history(proxy_.admin(), absl::Milliseconds(1));
   while (history.Containers().Text() == "[]") std::this_thread::yield();
   EXPECT_EQ(Column(Parse(history.Containers().Text()), "totalContainers").at(0),
             "1");
