@@ -26,6 +26,9 @@ berth_library(scheduler
   gangs/replacement.cc
   gangs/timeout.cc
   gangs/trial.cc
+  journal/event_ring.cc
+  journal/recorder.cc
+  journal/recorder_layout.cc
   ledger.cc
   nodes/node_entries.cc
   nodes/node_index.cc
@@ -52,6 +55,7 @@ berth_library(scheduler
   views/health_views.cc
   views/invariants.cc
   views/preview.cc
+  views/samples.cc
   views/usage_views.cc
   views/views.cc
   views/waits.cc)

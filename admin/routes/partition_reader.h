@@ -39,8 +39,8 @@ class PartitionReader {
   absl::Status Read(const std::function<void(Partition&)>& read);
 
   // Takes the ids that `list` gives, then the `view` of each that is still
-  // there, for about a millisecond at a time. Between those pages the scheduler
-  // runs and `take` gets the views, in order, on the caller's thread.
+  // there, for a fifth of a millisecond at a time. Between those pages the
+  // scheduler runs and `take` gets the views, in order, on the caller's thread.
   template <typename View>
   absl::Status ReadEach(const Lister& list, const Viewer<View>& view,
                         const std::function<void(View)>& take);
@@ -72,6 +72,8 @@ absl::Status PartitionReader::ReadEach(const Lister& list,
                                        const Viewer<View>& view,
                                        const std::function<void(View)>& take) {
   using Clock = std::chrono::steady_clock;
+  // An ask that comes during a page waits for the rest of it.
+  constexpr std::chrono::microseconds kPageTime(200);
   std::optional<Ids> ids;
   size_t next = 0;
   const auto more = [&] { return ids->ok() && next < (*ids)->size(); };
@@ -79,7 +81,7 @@ absl::Status PartitionReader::ReadEach(const Lister& list,
     std::vector<View> page;
     absl::Status fault = Read([&](Partition& partition) {
       if (!ids.has_value()) ids = list(partition);
-      const Clock::time_point end = Clock::now() + std::chrono::milliseconds(1);
+      const Clock::time_point end = Clock::now() + kPageTime;
       while (more()) {
         if (std::optional<View> found = view(partition, (**ids)[next++])) {
           page.push_back(*std::move(found));

@@ -22,6 +22,7 @@
 #include "core/text.h"
 #include "rmproxy/event_loop.h"
 #include "rmproxy/grpc/message_bytes.h"
+#include "rmproxy/grpc/poller_nudge.h"
 #include "rmproxy/grpc/stream.h"
 #include "rmproxy/grpc/switchboard.h"
 #include "si-proto/si.grpc.pb.h"
@@ -172,6 +173,7 @@ struct GrpcServer::Parts {
 
   Service service;
   std::unique_ptr<grpc::Server> server;
+  std::unique_ptr<PollerNudge> nudge;
 };
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
@@ -203,6 +205,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   parts->server = builder.BuildAndStart();
   umask(mask);
   if (parts->server == nullptr || port == 0) return failure(ListenFailure());
+  parts->nudge = std::make_unique<PollerNudge>(*parts->server);
 
   std::string bound = address;
   if (local) {
@@ -225,6 +228,7 @@ GrpcServer::GrpcServer(std::unique_ptr<Parts> parts, std::string address)
 
 // Streams never end by themselves, so there is nothing to wait for.
 GrpcServer::~GrpcServer() {
+  parts_->nudge.reset();
   parts_->server->Shutdown(std::chrono::system_clock::now());
 }
 
