@@ -9,7 +9,7 @@ declare -A groups=(
     libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc
     libboost1.81-dev libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
-    libmimalloc-dev libgtest-dev libgmock-dev libbenchmark-dev
+    libgtest-dev libgmock-dev libbenchmark-dev
     prometheus-cpp-dev"
   [test]="nodejs chromium chromium-driver"
   [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
