@@ -29,8 +29,9 @@ class ExplainTest : public ::testing::Test {
   // `CODE: MESSAGE => REMEDY` for each wait.
   Lines Why() {
     Lines lines;
-    for (const Wait& wait :
-         Explain(cluster.partition(), "job", "", cluster.now()).value().waits) {
+    const Explanation explanation =
+        Explain(cluster.partition(), "job", "", cluster.now()).value();
+    for (const Wait& wait : explanation.waits) {
       lines.push_back(absl::StrCat(wait.reason.code, ": ", wait.reason.message,
                                    " => ", wait.reason.remedy));
     }

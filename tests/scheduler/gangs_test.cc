@@ -60,7 +60,7 @@ TEST_F(GangTest, NoneIsPlacedUntilAllHaveCome) {
   AddGang("job", 2);
   cluster.Ask("job", "k1", "vcore=2", kPlaceholder);
   EXPECT_THAT(cluster.TakeWithStates(), ElementsAre("job is Accepted"));
-  EXPECT_THAT(cluster.WhyPending("job", "k1"), HasSubstr("not complete"));
+  EXPECT_THAT(cluster.WhyPending("job", "k1"), HasSubstr("incomplete"));
   cluster.Ask("job", "k2", "vcore=2", kPlaceholder);
   EXPECT_THAT(cluster.TakeWithStates(),
               ElementsAre("placed job/k1 on n1", "placed job/k2 on n2",

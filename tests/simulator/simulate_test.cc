@@ -116,7 +116,7 @@ TEST(SimulateTest, AQuotaMakesALargerJobUnschedulable) {
       Simulated({.nodes = kNodes, .jobs = kPods, .queues = kQueues}).value();
   EXPECT_EQ(summary.completed, 10);
   EXPECT_THAT(TextReport(summary),
-              HasSubstr("root.research has 3000 of its maximum 3000 left "
+              HasSubstr("root.research has 0 of its maximum 3000 in use "
                         "(first: train-1)"));
 }
 
