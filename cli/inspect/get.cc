@@ -60,7 +60,7 @@ absl::StatusOr<std::string> ChoosePartition(const InspectOptions& options) {
   if (partitions.empty())
     return absl::NotFoundError(
         "there is no partition yet: no shim has registered");
-  const std::string first = QualifiedName(partitions.front());
+  std::string first = QualifiedName(partitions.front());
   if (partitions.size() > 1 && !options.repeat) {
     PrintNote(absl::StrCat("showing ", first, ", one of ", partitions.size(),
                            " partitions; --partition names another"));
