@@ -9,6 +9,8 @@ target_include_directories(berth_options INTERFACE ${PROJECT_SOURCE_DIR})
 # would round ratios, and so break ties, differently from machine to machine.
 target_compile_options(berth_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# Checkouts then share one compiler cache, and the program names none of them.
+target_compile_options(berth_options INTERFACE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # A unity build includes its sources, and g++ then takes them for headers.
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(berth_options INTERFACE -Wno-subobject-linkage)

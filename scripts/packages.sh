@@ -10,8 +10,8 @@ declare -A groups=(
     libboost1.81-dev libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
     libgtest-dev libgmock-dev libbenchmark-dev
-    prometheus-cpp-dev"
-  [test]="nodejs chromium chromium-driver"
+    libhiredis-dev prometheus-cpp-dev"
+  [test]="nodejs chromium chromium-driver redis-server"
   [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
     node-js-yaml node-typescript"
   [conformance]="python3-grpcio python3-protobuf python3-pytest python3-yaml"
