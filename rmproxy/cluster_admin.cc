@@ -7,8 +7,12 @@
 
 namespace berth {
 
-void ClusterAdmin::Inspect(absl::FunctionRef<void(ClusterContext&)> read) {
-  loop_.Call([&] { read(dispatcher_.cluster()); });
+void ClusterAdmin::Inspect(absl::FunctionRef<void(ClusterContext&)> read,
+                           EventAlarm on_change) {
+  loop_.Call([&] {
+    read(dispatcher_.cluster());
+    dispatcher_.WatchChanges(std::move(on_change));
+  });
 }
 
 absl::StatusOr<std::vector<ReloadPreview>> ClusterAdmin::SetQueues(

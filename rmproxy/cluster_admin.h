@@ -14,6 +14,7 @@
 #include "core/config/config.h"
 #include "rmproxy/extra_config.h"
 #include "scheduler/cluster_context.h"
+#include "scheduler/usage/usage.h"
 #include "scheduler/views/preview.h"
 
 namespace berth {
@@ -67,7 +68,17 @@ class ClusterAdmin {
   // Runs `read` on the loop, after everything already answered. It holds up
   // scheduling, so it should copy views for a millisecond at most, and it must
   // change nothing.
-  void Inspect(absl::FunctionRef<void(ClusterContext&)> read);
+  //
+  // `on_change` is called once, when anything that it read may have changed.
+  void Inspect(absl::FunctionRef<void(ClusterContext&)> read,
+               EventAlarm on_change = {});
+
+  // Of each partition whose RM has had a stream in the last 60 s. With `all`
+  // false, it starts to measure only once some queue orders by history, and
+  // until then `queues` is empty.
+  std::vector<UsageSample> TakeUsageSamples(bool all);
+  // For the partition with this qualified name, if it is still there.
+  void SetUsageHistory(const std::string& cluster, UsageHistory history);
 
   // Replaces the administrators' queues and reloads the RMs, all or none.
   // Returns what that did to each registered RM. It fails if a partition would

@@ -43,6 +43,20 @@ void LogQueues(const std::string& rm, const ConfigReport& own_queues,
   }
 }
 
+void AddAlarm(std::vector<EventAlarm>& alarms, EventAlarm alarm) {
+  if (alarm.expired()) return;
+  std::erase_if(alarms, [own = alarm.lock()](const EventAlarm& other) {
+    return other.expired() || other.lock() == own;
+  });
+  alarms.push_back(std::move(alarm));
+}
+
+void Sound(std::vector<EventAlarm>& alarms) {
+  for (const EventAlarm& alarm : std::exchange(alarms, {})) {
+    if (const auto sound = alarm.lock()) (*sound)();
+  }
+}
+
 // Notes since when `holds` has been true, and returns when patience runs out.
 absl::Time Watch(std::optional<absl::Time>& since, bool holds, absl::Time now) {
   if (!holds) {
@@ -194,12 +208,7 @@ absl::Status Dispatcher::ForgetRm(const std::string& rm) {
 EventPage Dispatcher::ReadEvents(int64_t start, int64_t count,
                                  EventAlarm alarm) {
   const EventRing& events = cluster_.journal().events;
-  if (start == events.next() && !alarm.expired()) {
-    std::erase_if(alarms_, [own = alarm.lock()](const EventAlarm& other) {
-      return other.expired() || other.lock() == own;
-    });
-    alarms_.push_back(std::move(alarm));
-  }
+  if (start == events.next()) AddAlarm(alarms_, std::move(alarm));
   return {.settings = event_settings_,
           .lowest = events.lowest(),
           .next = events.next(),
@@ -227,13 +236,15 @@ void Dispatcher::ApplyExtraConfig() {
   log_level_.Follow(all);
 }
 
+void Dispatcher::WatchChanges(EventAlarm alarm) {
+  AddAlarm(change_alarms_, std::move(alarm));
+}
+
 void Dispatcher::SoundAlarms() {
+  Sound(change_alarms_);
   const int64_t next = cluster_.journal().events.next();
-  if (std::exchange(announced_, next) == next && event_settings_.tracking)
-    return;
-  for (const EventAlarm& alarm : std::exchange(alarms_, {})) {
-    if (const auto sound = alarm.lock()) (*sound)();
-  }
+  if (std::exchange(announced_, next) != next || !event_settings_.tracking)
+    Sound(alarms_);
 }
 
 void Dispatcher::Wake() {

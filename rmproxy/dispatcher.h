@@ -57,6 +57,7 @@ class Dispatcher {
   absl::Status ForgetRm(const std::string& rm);
   EventPage ReadEvents(int64_t start, int64_t count, EventAlarm alarm);
   std::vector<RmLoad> Loads() const;
+  void WatchChanges(EventAlarm alarm);
 
   ClusterContext& cluster() { return cluster_; }
 
@@ -97,6 +98,8 @@ class Dispatcher {
   // The number of the next event when the alarms last sounded.
   int64_t announced_ = 0;
   std::vector<EventAlarm> alarms_;
+  // These sound after any turn.
+  std::vector<EventAlarm> change_alarms_;
 };
 
 // The error for a request of an RM that must register first.

@@ -33,7 +33,7 @@ Dispatcher::LookUpUser LookUpWith(GroupResolver& resolver) {
 
 }  // namespace
 
-RmProxy::RmProxy(SchedulerOptions options)
+RmProxy::RmProxy(SchedulerOptions options, TokenBroker* /*tokens*/)
     : loop_(std::make_unique<EventLoop>("berth-loop")),
       resolver_(std::make_unique<GroupResolver>()),
       dispatcher_(std::make_unique<Dispatcher>(*loop_, LookUpWith(*resolver_),

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "rmproxy/cluster_admin.h"
 #include "rmproxy/mailbox.h"
+#include "rmproxy/token_broker.h"
 #include "scheduler/options.h"
 #include "si-proto/scheduler_api.h"
 
@@ -26,7 +27,9 @@ class GroupResolver;
 // be called from one.
 class RmProxy final : public SchedulerApi {
  public:
-  explicit RmProxy(SchedulerOptions options = {});
+  // `tokens` is needed if the options have pools, and must outlive the proxy.
+  explicit RmProxy(SchedulerOptions options = {},
+                   TokenBroker* tokens = nullptr);
   ~RmProxy() override;
 
   absl::Status RegisterResourceManager(

@@ -1,6 +1,10 @@
 #ifndef BERTH_SCHEDULER_OPTIONS_H_
 #define BERTH_SCHEDULER_OPTIONS_H_
 
+#include <cstdint>
+#include <string>
+
+#include "absl/container/btree_map.h"
 #include "absl/time/time.h"
 
 namespace berth {
@@ -11,6 +15,10 @@ struct SchedulerOptions {
   absl::Duration victim_wait = absl::Minutes(2);
   // The least time between two rounds of retries.
   absl::Duration retry_interval = absl::Milliseconds(500);
+  // The quota of each token pool, by name.
+  absl::btree_map<std::string, int64_t> pools;
+  // How long room is held for an answer about a token.
+  absl::Duration token_wait = absl::Seconds(5);
 };
 
 }  // namespace berth

@@ -8,6 +8,14 @@
 
 namespace berth {
 
+// Which of the optional calls of a ResourceManagerCallback are made.
+struct CallbackOffers {
+  // Predicates() and PreemptionPredicates(). Without them, every answer is yes.
+  bool predicates = false;
+  bool scheduling_states = false;
+  bool events = false;
+};
+
 // How a shim hears from the scheduler. The calls of one registration come one
 // at a time, in the order decided, on a thread of their own. They may block,
 // may use the SchedulerApi, and must not throw. A response is valid during the
@@ -20,6 +28,35 @@ class ResourceManagerCallback {
   virtual void UpdateApplication(
       const si::v1::ApplicationResponse& response) = 0;
   virtual void UpdateNode(const si::v1::NodeResponse& response) = 0;
+
+  // Asked once, on registering.
+  virtual CallbackOffers offers() const { return {}; }
+
+  // Whether the ask may use the node. An error says why not. Every placement
+  // and release that was decided before has been delivered. An answer may
+  // change at any time: refused asks are tried again. If no answer comes for
+  // 60 s, the registration is lost.
+  virtual absl::Status Predicates(const si::v1::PredicatesArgs& /*args*/) {
+    return absl::OkStatus();
+  }
+
+  // Whether the ask could use the node without the victims, and how many of
+  // them must go. An index past the list is a failure.
+  virtual si::v1::PreemptionPredicatesResponse PreemptionPredicates(
+      const si::v1::PreemptionPredicatesArgs& args) {
+    si::v1::PreemptionPredicatesResponse response;
+    response.set_success(true);
+    response.set_index(args.startindex());
+    return response;
+  }
+
+  // Once for an ask that lacks only a node: the cue for an autoscaler.
+  virtual void UpdateContainerSchedulingState(
+      const si::v1::UpdateContainerSchedulingStateRequest& /*request*/) {}
+
+  // At most every 2 s. Events beyond `event.requestCapacity` are dropped.
+  virtual void SendEvent(const google::protobuf::RepeatedPtrField<
+                         si::v1::EventRecord>& /*events*/) {}
 
   // The last call, if the registration has failed: responses are lost, and the
   // shim must register again and replay.
@@ -49,6 +86,12 @@ class SchedulerApi {
   virtual absl::Status UpdateApplication(
       const si::v1::ApplicationRequest& request) = 0;
   virtual absl::Status UpdateNode(const si::v1::NodeRequest& request) = 0;
+
+  // For the request's `allocationsToRelease`, which the shim could not start:
+  // each is freed and pending again at its age. Queued as the three above.
+  virtual absl::Status TakeBack(const si::v1::AllocationRequest& /*request*/) {
+    return absl::UnimplementedError("this client cannot take back allocations");
+  }
 
   // Reloads the RM's queues, after the requests sent before, and replaces its
   // extraConfig. A failure changes nothing.

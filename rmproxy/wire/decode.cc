@@ -16,10 +16,9 @@
 namespace berth {
 namespace {
 
-namespace v1 = si::v1;
 using WireTags = google::protobuf::Map<std::string, std::string>;
 
-NamedResource DecodeResource(const v1::Resource& resource) {
+NamedResource DecodeResource(const si::v1::Resource& resource) {
   NamedResource named;
   for (const auto& amount : resource.resources()) {
     named.emplace(amount.first, amount.second.value());
@@ -27,7 +26,7 @@ NamedResource DecodeResource(const v1::Resource& resource) {
   return named;
 }
 
-bool Equals(const NamedResource& named, const v1::Resource& resource) {
+bool Equals(const NamedResource& named, const si::v1::Resource& resource) {
   return named.size() == resource.resources().size() &&
          std::ranges::all_of(resource.resources(), [&](const auto& amount) {
            const auto found = named.find(amount.first);
@@ -51,7 +50,7 @@ class Shared {
     return qualified_;
   }
 
-  const Size& SizeOf(const v1::Resource& resource) {
+  const Size& SizeOf(const si::v1::Resource& resource) {
     if (last_ != nullptr && Equals(*last_, resource)) return last_;
     // A sum, since the map's order is arbitrary.
     size_t hash = 0;
@@ -97,7 +96,7 @@ const std::string& IdOf(const Message& message) {
                                         : message.allocationid();
 }
 
-AllocationEntry DecodeEntry(const v1::Allocation& wire, Shared& shared) {
+AllocationEntry DecodeEntry(const si::v1::Allocation& wire, Shared& shared) {
   AllocationEntry entry{
       .partition = shared.Partition(wire.partitionname()),
       .application = wire.applicationid(),
@@ -119,7 +118,7 @@ AllocationEntry DecodeEntry(const v1::Allocation& wire, Shared& shared) {
   return entry;
 }
 
-AllocationEntry DecodeEntry(const v1::AllocationAsk& wire, Shared& shared) {
+AllocationEntry DecodeEntry(const si::v1::AllocationAsk& wire, Shared& shared) {
   AllocationEntry entry{
       .partition = shared.Partition(wire.partitionname()),
       .application = wire.applicationid(),
@@ -139,13 +138,13 @@ AllocationEntry DecodeEntry(const v1::AllocationAsk& wire, Shared& shared) {
   return entry;
 }
 
-Termination DecodeTermination(v1::TerminationType type) {
+Termination DecodeTermination(si::v1::TerminationType type) {
   switch (type) {
-    case v1::TIMEOUT:
+    case si::v1::TIMEOUT:
       return Termination::kTimeout;
-    case v1::PREEMPTED_BY_SCHEDULER:
+    case si::v1::PREEMPTED_BY_SCHEDULER:
       return Termination::kPreempted;
-    case v1::PLACEHOLDER_REPLACED:
+    case si::v1::PLACEHOLDER_REPLACED:
       return Termination::kPlaceholderReplaced;
     default:
       return Termination::kStoppedByRm;
@@ -163,7 +162,7 @@ ReleaseEntry DecodeRelease(const Release& wire, Shared& shared) {
 // A malformed, negative or all-zero value counts as absent.
 std::optional<NamedResource> ParseResourceTag(const std::string* json) {
   if (json == nullptr || json->size() > limits::kNameBytes) return std::nullopt;
-  v1::Resource resource;
+  si::v1::Resource resource;
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
   if (!google::protobuf::util::JsonStringToMessage(*json, &resource, options)
@@ -184,7 +183,7 @@ bool IsTrue(const std::string* text) {
           absl::EqualsIgnoreCase(*text, "true"));
 }
 
-NewApplication DecodeEntry(const v1::AddApplicationRequest& wire,
+NewApplication DecodeEntry(const si::v1::AddApplicationRequest& wire,
                            Shared& shared) {
   NewApplication entry{.partition = shared.Partition(wire.partitionname()),
                        .id = wire.applicationid(),
@@ -215,26 +214,26 @@ NewApplication DecodeEntry(const v1::AddApplicationRequest& wire,
   return entry;
 }
 
-NodeAction DecodeAction(v1::NodeInfo::ActionFromRM action) {
+NodeAction DecodeAction(si::v1::NodeInfo::ActionFromRM action) {
   switch (action) {
-    case v1::NodeInfo::CREATE:
+    case si::v1::NodeInfo::CREATE:
       return NodeAction::kCreate;
-    case v1::NodeInfo::CREATE_DRAIN:
+    case si::v1::NodeInfo::CREATE_DRAIN:
       return NodeAction::kCreateDrained;
-    case v1::NodeInfo::UPDATE:
+    case si::v1::NodeInfo::UPDATE:
       return NodeAction::kUpdate;
-    case v1::NodeInfo::DRAIN_NODE:
+    case si::v1::NodeInfo::DRAIN_NODE:
       return NodeAction::kDrain;
-    case v1::NodeInfo::DRAIN_TO_SCHEDULABLE:
+    case si::v1::NodeInfo::DRAIN_TO_SCHEDULABLE:
       return NodeAction::kResume;
-    case v1::NodeInfo::DECOMISSION:
+    case si::v1::NodeInfo::DECOMISSION:
       return NodeAction::kDecommission;
     default:
       return NodeAction::kUnknown;
   }
 }
 
-NodeEntry DecodeEntry(const v1::NodeInfo& wire, Shared& shared) {
+NodeEntry DecodeEntry(const si::v1::NodeInfo& wire, Shared& shared) {
   NodeEntry entry{.id = wire.nodeid(),
                   .action = DecodeAction(wire.action()),
                   .attributes = DecodeTags(wire.attributes())};
@@ -244,7 +243,7 @@ NodeEntry DecodeEntry(const v1::NodeInfo& wire, Shared& shared) {
     entry.capacity = DecodeResource(wire.schedulableresource());
   if (wire.has_occupiedresource())
     entry.occupied = DecodeResource(wire.occupiedresource());
-  for (const v1::Allocation& existing : wire.existingallocations()) {
+  for (const si::v1::Allocation& existing : wire.existingallocations()) {
     entry.existing.push_back(DecodeEntry(existing, shared));
   }
   return entry;
@@ -266,7 +265,7 @@ Tags DecodeTags(const WireTags& tags) {
   return sorted;
 }
 
-Decoded Decode(const v1::AllocationRequest& request, size_t wire_bytes) {
+Decoded Decode(const si::v1::AllocationRequest& request, size_t wire_bytes) {
   Shared shared(request.rmid());
   AllocationUpdate update;
   update.allocations.reserve(request.allocations_size() + request.asks_size());
@@ -275,7 +274,7 @@ Decoded Decode(const v1::AllocationRequest& request, size_t wire_bytes) {
   for (const auto& ask : request.asks())
     update.allocations.push_back(DecodeEntry(ask, shared));
 
-  const v1::AllocationReleasesRequest& releases = request.releases();
+  const si::v1::AllocationReleasesRequest& releases = request.releases();
   update.releases.reserve(releases.allocationaskstorelease_size() +
                           releases.allocationstorelease_size());
   for (const auto& release : releases.allocationaskstorelease()) {
@@ -291,7 +290,7 @@ Decoded Decode(const v1::AllocationRequest& request, size_t wire_bytes) {
   return {.event = std::move(update), .bytes = wire_bytes};
 }
 
-Decoded Decode(const v1::ApplicationRequest& request, size_t wire_bytes) {
+Decoded Decode(const si::v1::ApplicationRequest& request, size_t wire_bytes) {
   Shared shared(request.rmid());
   ApplicationUpdate update;
   for (const auto& added : request.new_())
@@ -306,7 +305,7 @@ Decoded Decode(const v1::ApplicationRequest& request, size_t wire_bytes) {
   return {.event = std::move(update), .bytes = wire_bytes};
 }
 
-Decoded Decode(const v1::NodeRequest& request, size_t wire_bytes) {
+Decoded Decode(const si::v1::NodeRequest& request, size_t wire_bytes) {
   Shared shared(request.rmid());
   NodeUpdate update;
   for (const auto& node : request.nodes()) {

@@ -12,24 +12,22 @@
 namespace berth {
 namespace {
 
-namespace v1 = si::v1;
-
 std::string Echo(const std::string& id) {
   return std::string(Truncate(id, kEchoedIdBytes));
 }
 
-v1::TerminationType EncodeTermination(Termination termination) {
+si::v1::TerminationType EncodeTermination(Termination termination) {
   switch (termination) {
     case Termination::kTimeout:
-      return v1::TIMEOUT;
+      return si::v1::TIMEOUT;
     case Termination::kPreempted:
-      return v1::PREEMPTED_BY_SCHEDULER;
+      return si::v1::PREEMPTED_BY_SCHEDULER;
     case Termination::kPlaceholderReplaced:
-      return v1::PLACEHOLDER_REPLACED;
+      return si::v1::PLACEHOLDER_REPLACED;
     case Termination::kStoppedByRm:
       break;
   }
-  return v1::STOPPED_BY_RM;
+  return si::v1::STOPPED_BY_RM;
 }
 
 template <typename Message>
@@ -61,7 +59,7 @@ class Encoder {
   explicit Encoder(size_t replies) : arena_(Options(replies)) {}
 
   void operator()(Placed& reply) {
-    v1::Allocation& wire = *allocations_.add_new_();
+    si::v1::Allocation& wire = *allocations_.add_new_();
     wire.set_partitionname(std::move(reply.partition));
     wire.set_applicationid(std::move(reply.application));
     wire.set_allocationkey(std::move(reply.key));
@@ -93,7 +91,7 @@ class Encoder {
   void operator()(Released& reply) {
     if (reply.counted_ask)
       return SetRelease(*allocations_.add_releasedasks(), reply);
-    v1::AllocationRelease& wire = *allocations_.add_released();
+    si::v1::AllocationRelease& wire = *allocations_.add_released();
     SetRelease(wire, reply);
     SetId(wire, std::move(reply.id));
   }
@@ -103,13 +101,13 @@ class Encoder {
   }
 
   void operator()(ApplicationRejected& reply) {
-    v1::RejectedApplication& wire = *applications_.add_rejected();
+    si::v1::RejectedApplication& wire = *applications_.add_rejected();
     wire.set_applicationid(Echo(reply.id));
     wire.set_reason(std::move(reply.reason));
   }
 
   void operator()(ApplicationUpdated& reply) {
-    v1::UpdatedApplication& wire = *applications_.add_updated();
+    si::v1::UpdatedApplication& wire = *applications_.add_updated();
     wire.set_applicationid(std::move(reply.id));
     wire.set_state(StateName(reply.state));
     wire.set_statetransitiontimestamp(absl::ToUnixNanos(reply.time));
@@ -121,7 +119,7 @@ class Encoder {
   }
 
   void operator()(NodeRejected& reply) {
-    v1::RejectedNode& wire = *nodes_.add_rejected();
+    si::v1::RejectedNode& wire = *nodes_.add_rejected();
     wire.set_nodeid(Echo(reply.id));
     wire.set_reason(std::move(reply.reason));
   }
@@ -151,20 +149,21 @@ class Encoder {
 
   // Building a map costs more than the rest of a placement, so placements of
   // one size share one. The arena owns it, and the response is only read.
-  v1::Resource* ResourceOf(const NamedResource& size) {
-    v1::Resource*& resource = resources_[&size];
+  si::v1::Resource* ResourceOf(const NamedResource& size) {
+    si::v1::Resource*& resource = resources_[&size];
     if (resource != nullptr) return resource;
-    resource = &New<v1::Resource>();
+    resource = &New<si::v1::Resource>();
     for (const auto& [type, amount] : size)
       (*resource->mutable_resources())[type].set_value(amount);
     return resource;
   }
 
   google::protobuf::Arena arena_;
-  v1::AllocationResponse& allocations_ = New<v1::AllocationResponse>();
-  v1::ApplicationResponse& applications_ = New<v1::ApplicationResponse>();
-  v1::NodeResponse& nodes_ = New<v1::NodeResponse>();
-  absl::flat_hash_map<const NamedResource*, v1::Resource*> resources_;
+  si::v1::AllocationResponse& allocations_ = New<si::v1::AllocationResponse>();
+  si::v1::ApplicationResponse& applications_ =
+      New<si::v1::ApplicationResponse>();
+  si::v1::NodeResponse& nodes_ = New<si::v1::NodeResponse>();
+  absl::flat_hash_map<const NamedResource*, si::v1::Resource*> resources_;
 };
 
 }  // namespace

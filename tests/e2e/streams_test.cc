@@ -12,7 +12,6 @@
 namespace berth {
 namespace {
 
-namespace v1 = si::v1;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -57,10 +56,10 @@ class BareStream {
 };
 
 using AllocationStream =
-    BareStream<v1::AllocationRequest, v1::AllocationResponse>;
+    BareStream<si::v1::AllocationRequest, si::v1::AllocationResponse>;
 using ApplicationStream =
-    BareStream<v1::ApplicationRequest, v1::ApplicationResponse>;
-using NodeStream = BareStream<v1::NodeRequest, v1::NodeResponse>;
+    BareStream<si::v1::ApplicationRequest, si::v1::ApplicationResponse>;
+using NodeStream = BareStream<si::v1::NodeRequest, si::v1::NodeResponse>;
 using ByteStream = BareStream<grpc::ByteBuffer, grpc::ByteBuffer>;
 
 constexpr char kAllocations[] = "/si.v1.Scheduler/UpdateAllocation";
@@ -84,12 +83,12 @@ class StreamsTest : public EndToEndTest {
   }
 
   void Register(const std::string& rm) {
-    v1::RegisterResourceManagerRequest request;
+    si::v1::RegisterResourceManagerRequest request;
     request.set_rmid(rm);
     request.set_config(kTwoQueues);
     grpc::ClientContext context;
-    v1::RegisterResourceManagerResponse response;
-    ASSERT_TRUE(v1::Scheduler::NewStub(channel_)
+    si::v1::RegisterResourceManagerResponse response;
+    ASSERT_TRUE(si::v1::Scheduler::NewStub(channel_)
                     ->RegisterResourceManager(&context, request, &response)
                     .ok());
   }

@@ -30,8 +30,6 @@
 namespace berth {
 namespace {
 
-namespace v1 = si::v1;
-
 constexpr int kNodes = 5'000;
 constexpr int kAllocationsPerNode = 30;
 constexpr int kNodesPerRequest = 50;
@@ -42,7 +40,7 @@ constexpr char kQueues[] =
     "partitions: [{name: default, queues: [{name: root, submitacl: '*', "
     "queues: [{name: work}]}]}]";
 
-void SetCores(v1::Resource& resource, int64_t cores) {
+void SetCores(si::v1::Resource& resource, int64_t cores) {
   (*resource.mutable_resources())["vcore"].set_value(cores * 1000);
   (*resource.mutable_resources())["memory"].set_value(cores << 32);
 }
@@ -51,13 +49,13 @@ void SetCores(v1::Resource& resource, int64_t cores) {
 class BenchShim {
  public:
   explicit BenchShim(const std::string& address)
-      : stub_(v1::Scheduler::NewStub(
+      : stub_(si::v1::Scheduler::NewStub(
             grpc::CreateChannel(address, grpc::InsecureChannelCredentials()))) {
     grpc::ClientContext context;
-    v1::RegisterResourceManagerRequest request;
+    si::v1::RegisterResourceManagerRequest request;
     request.set_rmid(kRm);
     request.set_config(kQueues);
-    v1::RegisterResourceManagerResponse response;
+    si::v1::RegisterResourceManagerResponse response;
     BERTH_CHECK(
         stub_->RegisterResourceManager(&context, request, &response).ok());
     allocations_ = stub_->UpdateAllocation(&contexts_[0]);
@@ -70,12 +68,12 @@ class BenchShim {
     for (int first = 0; first < kNodes; first += kNodesPerRequest) {
       const std::string application = absl::StrCat("app-", first);
       AddApplication(application);
-      v1::NodeRequest nodes;
-      v1::AllocationRequest replays;
+      si::v1::NodeRequest nodes;
+      si::v1::AllocationRequest replays;
       for (int i = first; i < first + kNodesPerRequest; ++i) {
-        v1::NodeInfo& node = *nodes.add_nodes();
+        si::v1::NodeInfo& node = *nodes.add_nodes();
         node.set_nodeid(absl::StrCat("node-", i));
-        node.set_action(v1::NodeInfo::CREATE);
+        node.set_action(si::v1::NodeInfo::CREATE);
         SetCores(*node.mutable_schedulableresource(), 32);
         for (int k = 0; k < kAllocationsPerNode; ++k) {
           AddAsk(replays, application, absl::StrCat("pod-", i, "-", k))
@@ -90,18 +88,18 @@ class BenchShim {
 
   absl::Duration TimeOneAsk() {
     const std::string key = absl::StrCat("ask-", ++asks_);
-    v1::AllocationRequest ask;
+    si::v1::AllocationRequest ask;
     AddAsk(ask, "app-0", key);
     const absl::Time start = absl::Now();
     Exchange(ask, 1);
     const absl::Duration delay = absl::Now() - start;
 
-    v1::AllocationRequest request;
-    v1::AllocationRelease& release =
+    si::v1::AllocationRequest request;
+    si::v1::AllocationRelease& release =
         *request.mutable_releases()->add_allocationstorelease();
     release.set_applicationid("app-0");
     release.set_allocationkey(key);
-    release.set_terminationtype(v1::STOPPED_BY_RM);
+    release.set_terminationtype(si::v1::STOPPED_BY_RM);
     Exchange(request, 1);
     return delay;
   }
@@ -110,10 +108,10 @@ class BenchShim {
   template <typename Request, typename Response>
   using Stream = std::unique_ptr<grpc::ClientReaderWriter<Request, Response>>;
 
-  static v1::Allocation& AddAsk(v1::AllocationRequest& request,
-                                const std::string& application,
-                                const std::string& key) {
-    v1::Allocation& ask = *request.add_allocations();
+  static si::v1::Allocation& AddAsk(si::v1::AllocationRequest& request,
+                                    const std::string& application,
+                                    const std::string& key) {
+    si::v1::Allocation& ask = *request.add_allocations();
     ask.set_applicationid(application);
     ask.set_allocationkey(key);
     SetCores(*ask.mutable_resourceperalloc(), 1);
@@ -121,34 +119,34 @@ class BenchShim {
   }
 
   void AddApplication(const std::string& id) {
-    v1::ApplicationRequest request;
+    si::v1::ApplicationRequest request;
     request.set_rmid(kRm);
-    v1::AddApplicationRequest& application = *request.add_new_();
+    si::v1::AddApplicationRequest& application = *request.add_new_();
     application.set_applicationid(id);
     application.set_queuename("root.work");
     application.mutable_ugi()->set_user("alice");
     BERTH_CHECK(applications_->Write(request));
-    for (v1::ApplicationResponse response; response.accepted().empty();)
+    for (si::v1::ApplicationResponse response; response.accepted().empty();)
       BERTH_CHECK(applications_->Read(&response) &&
                   response.rejected().empty());
   }
 
-  void Exchange(v1::AllocationRequest& request, int answers) {
+  void Exchange(si::v1::AllocationRequest& request, int answers) {
     request.set_rmid(kRm);
     BERTH_CHECK(allocations_->Write(request));
     while (answers > 0) {
-      v1::AllocationResponse response;
+      si::v1::AllocationResponse response;
       BERTH_CHECK(allocations_->Read(&response) &&
                   response.rejectedallocations().empty());
       answers -= response.new__size() + response.released_size();
     }
   }
 
-  std::unique_ptr<v1::Scheduler::Stub> stub_;
+  std::unique_ptr<si::v1::Scheduler::Stub> stub_;
   grpc::ClientContext contexts_[3];
-  Stream<v1::AllocationRequest, v1::AllocationResponse> allocations_;
-  Stream<v1::ApplicationRequest, v1::ApplicationResponse> applications_;
-  Stream<v1::NodeRequest, v1::NodeResponse> nodes_;
+  Stream<si::v1::AllocationRequest, si::v1::AllocationResponse> allocations_;
+  Stream<si::v1::ApplicationRequest, si::v1::ApplicationResponse> applications_;
+  Stream<si::v1::NodeRequest, si::v1::NodeResponse> nodes_;
   int64_t asks_ = 0;
 };
 

@@ -20,7 +20,6 @@
 namespace berth {
 namespace {
 
-namespace v1 = si::v1;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -64,13 +63,15 @@ class ManualExecutor final : public Executor {
 
 // Reads batches as a shim would read their responses.
 struct Reader final : ResourceManagerCallback {
-  void UpdateAllocation(const v1::AllocationResponse& response) override {
+  void UpdateAllocation(const si::v1::AllocationResponse& response) override {
     Add(response);
   }
-  void UpdateApplication(const v1::ApplicationResponse& response) override {
+  void UpdateApplication(const si::v1::ApplicationResponse& response) override {
     Add(response);
   }
-  void UpdateNode(const v1::NodeResponse& response) override { Add(response); }
+  void UpdateNode(const si::v1::NodeResponse& response) override {
+    Add(response);
+  }
 
   template <typename Response>
   void Add(const Response& response) {
@@ -148,13 +149,13 @@ class DispatcherTest : public testing::Test {
 
 TEST_F(DispatcherTest, LoopSleepsUntilAnEventOrADeadline) {
   const Box box = Register("rm");
-  Send<v1::NodeRequest>(box, NewNode("node", 1));
-  Send<v1::ApplicationRequest>(box, NewApp("app"));
-  Send<v1::AllocationRequest>(box, Ask("app", "task", 1));
+  Send<si::v1::NodeRequest>(box, NewNode("node", 1));
+  Send<si::v1::ApplicationRequest>(box, NewApp("app"));
+  Send<si::v1::AllocationRequest>(box, Ask("app", "task", 1));
   Read(box, Lane::kApplications);
   EXPECT_TRUE(executor_.asleep());
 
-  Send<v1::AllocationRequest>(box, Release("app", "task"));
+  Send<si::v1::AllocationRequest>(box, Release("app", "task"));
   executor_.Run(absl::Seconds(29));
   EXPECT_THAT(Read(box, Lane::kApplications), ElementsAre("app is Completing"));
   executor_.Run(absl::Seconds(1));
@@ -163,10 +164,10 @@ TEST_F(DispatcherTest, LoopSleepsUntilAnEventOrADeadline) {
 
 TEST_F(DispatcherTest, BusyLoopCostsAReplayNoneOfItsWait) {
   const Box box = Register("rm");
-  Send<v1::ApplicationRequest>(box, NewApp("app"));
-  Send<v1::AllocationRequest>(box, Replay("app", "task", 1, "node"));
+  Send<si::v1::ApplicationRequest>(box, NewApp("app"));
+  Send<si::v1::AllocationRequest>(box, Replay("app", "task", 1, "node"));
   executor_.Run(absl::Seconds(1));
-  Send<v1::NodeRequest>(box, NewNode("node", 1));
+  Send<si::v1::NodeRequest>(box, NewNode("node", 1));
   executor_.Stall(absl::Seconds(10));
   EXPECT_THAT(Read(box, Lane::kAllocations),
               ElementsAre("new app/task on node"));
@@ -198,9 +199,9 @@ TEST_F(DispatcherTest, FullOutboxStopsOnlyItsResourceManagerUntilItIsRead) {
   const Box quick = Register("quick");
   FillOutbox(slow);
   for (const Box& box : {slow, quick}) {
-    Send<v1::NodeRequest>(box, NewNode("node", 1));
-    Send<v1::ApplicationRequest>(box, NewApp("app"));
-    Send<v1::AllocationRequest>(box, Ask("app", "task", 1));
+    Send<si::v1::NodeRequest>(box, NewNode("node", 1));
+    Send<si::v1::ApplicationRequest>(box, NewApp("app"));
+    Send<si::v1::AllocationRequest>(box, Ask("app", "task", 1));
   }
   executor_.Run(Dispatcher::kPatience - absl::Seconds(1));
   EXPECT_EQ(AllocationsOf("quick"), 1);
@@ -221,19 +222,19 @@ TEST_F(DispatcherTest, OutboxFullFor60SecondsEndsTheRegistration) {
               HasSubstr("register again"));
 
   const Box again = Register("rm");
-  Send<v1::NodeRequest>(again, NewNode("node", 1));
+  Send<si::v1::NodeRequest>(again, NewNode("node", 1));
   EXPECT_THAT(Read(again, Lane::kNodes), ElementsAre("accepted node"));
 }
 
 TEST_F(DispatcherTest, SchedulingPausesAfter60SecondsWithoutAStream) {
   const Box box = Register("rm");
-  Send<v1::NodeRequest>(box, NewNode("node", 2));
-  Send<v1::ApplicationRequest>(box, NewApp("app"));
+  Send<si::v1::NodeRequest>(box, NewNode("node", 2));
+  Send<si::v1::ApplicationRequest>(box, NewApp("app"));
   box->SetConnected(false);
   executor_.Run(absl::Seconds(59));
-  Send<v1::AllocationRequest>(box, Ask("app", "in-time", 1));
+  Send<si::v1::AllocationRequest>(box, Ask("app", "in-time", 1));
   executor_.Run(absl::Seconds(1));
-  Send<v1::AllocationRequest>(box, Ask("app", "late", 1));
+  Send<si::v1::AllocationRequest>(box, Ask("app", "late", 1));
   executor_.Run(absl::Hours(1));
   EXPECT_EQ(AllocationsOf("rm"), 1);
 
@@ -244,10 +245,10 @@ TEST_F(DispatcherTest, SchedulingPausesAfter60SecondsWithoutAStream) {
 
 TEST_F(DispatcherTest, RegisteringAgainDropsWhatWasStillInTheInbox) {
   const Box old = Register("rm");
-  Send<v1::NodeRequest>(old, NewNode("node", 1));
+  Send<si::v1::NodeRequest>(old, NewNode("node", 1));
   const Box box = Register("rm");
   EXPECT_TRUE(absl::IsAborted(old->cause()));
-  Send<v1::NodeRequest>(box, NewNode("node", 1));
+  Send<si::v1::NodeRequest>(box, NewNode("node", 1));
   EXPECT_THAT(Read(box, Lane::kNodes), ElementsAre("accepted node"));
 }
 
@@ -257,7 +258,7 @@ partitions:
   - usergroupresolver: {type: os}
     queues: [{name: a, submitacl: " ops"}]
 )");
-  Send<v1::ApplicationRequest>(
+  Send<si::v1::ApplicationRequest>(
       box, NewApp("one") + NewApp("two") + NewApp("lost", "root.a", "ghost"));
   EXPECT_THAT(Read(box, Lane::kApplications), IsEmpty());
   EXPECT_THAT(looked_up_, ElementsAre("alice", "ghost"));

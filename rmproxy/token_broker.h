@@ -1,0 +1,44 @@
+#ifndef BERTH_RMPROXY_TOKEN_BROKER_H_
+#define BERTH_RMPROXY_TOKEN_BROKER_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "scheduler/pools/token.h"
+
+namespace berth {
+
+// Gets and keeps the tokens of tagged asks. The loop calls it, so no method may
+// wait. Calls about one token take effect in the order made, even where a
+// release has to be tried again.
+class TokenBroker {
+ public:
+  virtual ~TokenBroker() = default;
+
+  // Calls `done` once, on any thread, within the store's timeout. A granted
+  // token is kept for `rm`: its lease is renewed until Release() or Forget().
+  virtual void Acquire(const std::string& rm, AskToken token,
+                       std::function<void(TokenVerdict)> done) = 0;
+  // Takes and keeps the token of a replayed allocation, whatever the limits.
+  virtual void Restore(const std::string& rm, AskToken token) = 0;
+  // Tries until it succeeds. It also follows a kStoreDown, since the store may
+  // have granted the token all the same.
+  virtual void Release(const std::string& rm, AskToken token) = 0;
+
+  // Stops renewing the RM's tokens, or renews them at once and from then on.
+  virtual void SetRenewing(const std::string& rm, bool renewing) = 0;
+  // Lets all that are kept for the RM lapse, and those still being acquired.
+  // Those that it gets afterwards are renewed.
+  virtual void Forget(const std::string& rm) = 0;
+
+  // `listener` is called, on any thread, whenever this process has taken tokens
+  // out of a pool, for whatever caller or cause. It does not wait. When this
+  // returns, the former listener is no longer running. Not from the loop.
+  using FreedListener =
+      std::function<void(const std::string& pool, int64_t count)>;
+  virtual void SetListener(FreedListener listener) = 0;
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_TOKEN_BROKER_H_
