@@ -199,6 +199,8 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   int port = 0;
   builder.AddListeningPort(address, CredentialsOf(options.tls), &port);
   builder.RegisterService(&parts->service);
+  for (grpc::Service* other : options.other_services)
+    builder.RegisterService(other);
   last_grpc_error.clear();
   // The socket must be closed to others from its first moment.
   const mode_t mask = umask(0077);

@@ -5,8 +5,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+
+namespace grpc {
+class Service;
+}
 
 namespace berth {
 
@@ -26,6 +31,8 @@ struct GrpcServerOptions {
   // If set, it runs once the address is taken, while registrations wait. Its
   // failure is that of Start().
   std::function<absl::Status()> prepare;
+  // Served on the same address. They must outlive the server.
+  std::vector<grpc::Service*> other_services;
 };
 
 // Serves an RmProxy as si.v1.Scheduler, with gRPC's health and reflection
