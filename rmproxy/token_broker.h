@@ -38,6 +38,7 @@ class TokenBroker {
   using FreedListener =
       std::function<void(const std::string& pool, int64_t count)>;
   virtual void SetListener(FreedListener listener) = 0;
+};
 
 }  // namespace berth
 
