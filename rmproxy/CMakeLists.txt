@@ -8,6 +8,8 @@ berth_library(rmproxy
   grpc/grpc_server.cc
   grpc/message_bytes.cc
   grpc/poller_nudge.cc
+  grpc/session.cc
+  grpc/session_roll.cc
   grpc/stream.cc
   grpc/switchboard.cc
   mailbox.cc

@@ -15,6 +15,19 @@ void ClusterAdmin::Inspect(absl::FunctionRef<void(ClusterContext&)> read,
   });
 }
 
+std::vector<UsageSample> ClusterAdmin::TakeUsageSamples(bool all) {
+  std::vector<UsageSample> samples;
+  loop_.Call([&] { samples = dispatcher_.TakeUsageSamples(all); });
+  return samples;
+}
+
+void ClusterAdmin::SetUsageHistory(const std::string& cluster,
+                                   UsageHistory history) {
+  loop_.Call([&] {
+    dispatcher_.cluster().SetUsageHistory(cluster, std::move(history));
+  });
+}
+
 absl::StatusOr<std::vector<ReloadPreview>> ClusterAdmin::SetQueues(
     AdminQueues queues) {
   absl::StatusOr<std::vector<ReloadPreview>> result;

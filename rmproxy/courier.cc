@@ -4,24 +4,65 @@
 
 #include <utility>
 
+#include "rmproxy/wire/decode.h"
 #include "rmproxy/wire/encode.h"
+#include "si-proto/notices.h"
 
 namespace berth {
+namespace {
+
+class CallbackRecipient final : public Recipient {
+ public:
+  explicit CallbackRecipient(std::shared_ptr<ResourceManagerCallback> callback)
+      : callback_(std::move(callback)) {}
+
+  void Serve(const std::shared_ptr<Mailbox>& mailbox) override {
+    while (std::optional<Batch> batch = mailbox->TakeBatch()) {
+      if (batch->lane == Lane::kCallbacks) {
+        Consult(*std::move(batch), *mailbox);
+      } else {
+        EncodeAndCall(*std::move(batch), *callback_);
+      }
+    }
+    // The other causes are the shim's or the program's own doing.
+    const absl::Status cause = mailbox->cause();
+    if (absl::IsResourceExhausted(cause) || absl::IsFailedPrecondition(cause) ||
+        absl::IsDeadlineExceeded(cause))
+      callback_->RegistrationLost(cause);
+  }
+
+ private:
+  void Consult(Batch batch, Mailbox& mailbox) {
+    std::vector<Batch> batches;
+    batches.push_back(std::move(batch));
+    EncodeNotices(std::move(batches), [&](const v1::SessionResponse& response) {
+      for (const v1::Notice& notice : response.notices()) {
+        // Once the registration has ended, the room is no longer held.
+        if (!mailbox.cause().ok()) return;
+        CallBack(notice, *callback_, [&](const v1::Answer& answer) {
+          mailbox.Send(ShimAnswers{{DecodeAnswer(answer)}}, sizeof(ShimAnswer))
+              .IgnoreError();
+        });
+      }
+    });
+  }
+
+  const std::shared_ptr<ResourceManagerCallback> callback_;
+};
+
+}  // namespace
+
+std::shared_ptr<Recipient> RecipientFor(
+    std::shared_ptr<ResourceManagerCallback> callback) {
+  return std::make_shared<CallbackRecipient>(std::move(callback));
+}
 
 Courier::Courier(std::shared_ptr<Mailbox> mailbox,
-                 std::shared_ptr<ResourceManagerCallback> callback)
+                 std::shared_ptr<Recipient> recipient)
     : thread_([this, mailbox = std::move(mailbox),
-               callback = std::move(callback)]() mutable {
+               recipient = std::move(recipient)]() mutable {
         pthread_setname_np(pthread_self(), "berth-courier");
-        while (std::optional<Batch> batch = mailbox->TakeBatch()) {
-          EncodeAndCall(*std::move(batch), *callback);
-        }
-        // The other causes are the shim's or the program's own doing.
-        const absl::Status cause = mailbox->cause();
-        if (absl::IsResourceExhausted(cause) ||
-            absl::IsFailedPrecondition(cause))
-          callback->RegistrationLost(cause);
-        callback.reset();
+        std::exchange(recipient, nullptr)->Serve(mailbox);
         finished_ = true;
       }) {}
 

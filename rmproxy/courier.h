@@ -10,13 +10,26 @@
 
 namespace berth {
 
-// The thread that encodes one registration's responses and calls its callback,
-// so that neither holds up the loop or another RM. It ends when the mailbox is
-// closed, and the destructor waits for that.
+// Whoever takes the responses of one registration.
+class Recipient {
+ public:
+  virtual ~Recipient() = default;
+
+  // Takes batches until the mailbox is closed. It may block.
+  virtual void Serve(const std::shared_ptr<Mailbox>& mailbox) = 0;
+};
+
+// Makes the calls of `callback`, and sends its answers back.
+std::shared_ptr<Recipient> RecipientFor(
+    std::shared_ptr<ResourceManagerCallback> callback);
+
+// The thread that encodes and delivers one registration's responses, so that
+// neither holds up the loop or another RM. It ends when the mailbox is closed,
+// and the destructor waits for that.
 class Courier {
  public:
   Courier(std::shared_ptr<Mailbox> mailbox,
-          std::shared_ptr<ResourceManagerCallback> callback);
+          std::shared_ptr<Recipient> recipient);
 
   bool finished() const { return finished_; }
 

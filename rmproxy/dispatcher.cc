@@ -57,6 +57,25 @@ void Sound(std::vector<EventAlarm>& alarms) {
   }
 }
 
+void Submit(TokenBroker& broker, const std::string& rm, TokenRequest request,
+            std::weak_ptr<Mailbox> mailbox) {
+  switch (request.kind) {
+    case TokenRequest::Kind::kRestore:
+      return broker.Restore(rm, std::move(request.token));
+    case TokenRequest::Kind::kRelease:
+      return broker.Release(rm, std::move(request.token));
+    case TokenRequest::Kind::kAcquire:
+      break;
+  }
+  // If the registration has ended, nobody waits, and a granted token lapses.
+  broker.Acquire(
+      rm, std::move(request.token),
+      [id = request.id, mailbox = std::move(mailbox)](TokenVerdict verdict) {
+        if (const auto open = mailbox.lock())
+          open->Send(TokenAnswer{id, verdict}, 0).IgnoreError();
+      });
+}
+
 // Notes since when `holds` has been true, and returns when patience runs out.
 absl::Time Watch(std::optional<absl::Time>& since, bool holds, absl::Time now) {
   if (!holds) {
@@ -76,10 +95,11 @@ absl::Status NotRegistered(const std::string& rm) {
 }
 
 Dispatcher::Dispatcher(Executor& executor, LookUpUser look_up_user,
-                       SchedulerOptions options)
+                       SchedulerOptions options, TokenBroker* tokens)
     : executor_(executor),
       look_up_user_(std::move(look_up_user)),
-      cluster_(options) {
+      tokens_(tokens),
+      cluster_(std::move(options)) {
   cluster_.journal().stopwatch = ReadStopwatch;
 }
 
@@ -109,6 +129,7 @@ absl::Status Dispatcher::Register(Registration registration,
   if (!fault.ok()) return fault;
 
   ApplyExtraConfig();
+  if (tokens_ != nullptr) tokens_->Forget(rm);
   Client& client = clients_[rm];
   spdlog::info(
       "RM {} registered{}", Quoted(rm),
@@ -133,11 +154,16 @@ absl::Status Dispatcher::Reload(const std::string& rm,
   for (size_t left = client.mailbox->state().letters; left > 0; --left)
     ApplyNext(rm, client);
   Wake();
+  client.now = executor_.Now();
+  return ReloadNow(rm, client, own_queues, std::move(extra_config));
+}
 
+absl::Status Dispatcher::ReloadNow(const std::string& rm, Client& client,
+                                   const ConfigReport& own_queues,
+                                   Tags extra_config) {
   const bool outranked = admin_queues_.For(rm) != nullptr;
   if (!outranked) {
     if (own_queues.config == nullptr) return own_queues.status();
-    client.now = executor_.Now();
     absl::Status fault = cluster_.Reload(rm, own_queues.config, client.now);
     if (!fault.ok()) return fault;
   }
@@ -199,6 +225,7 @@ absl::Status Dispatcher::ForgetRm(const std::string& rm) {
   mailbox.Close(NotRegistered(rm));
   clients_.erase(found);
   cluster_.Unregister(rm);
+  if (tokens_ != nullptr) tokens_->Forget(rm);
   spdlog::info("RM {} is forgotten", Quoted(rm));
   ApplyExtraConfig();
   Wake();
@@ -226,6 +253,25 @@ std::vector<RmLoad> Dispatcher::Loads() const {
                      .delays = client.delays});
   }
   return loads;
+}
+
+std::vector<UsageSample> Dispatcher::TakeUsageSamples(bool all) {
+  const absl::Time now = executor_.Now();
+  std::vector<UsageSample> samples;
+  for (const auto& [rm, client] : clients_) {
+    if (client.unconnected_since.value_or(now) + kPatience <= now) continue;
+    for (UsageSample& sample : cluster_.TakeUsageSamples(rm, now, all))
+      samples.push_back(std::move(sample));
+  }
+  return samples;
+}
+
+void Dispatcher::NoteFreed(const TokensFreed& freed) {
+  for (auto& [rm, client] : clients_) {
+    cluster_.Apply(rm, freed, client.now, output_);
+    Forward(rm, client);
+  }
+  Wake();
 }
 
 void Dispatcher::ApplyExtraConfig() {
@@ -257,7 +303,12 @@ void Dispatcher::Wake() {
 
 void Dispatcher::Turn() {
   absl::Time next = absl::InfiniteFuture();
-  for (auto& [rm, client] : clients_) next = std::min(next, Serve(rm, client));
+  for (auto& [rm, client] : clients_) {
+    next = std::min(next, Serve(rm, client));
+    const absl::Time now = executor_.Now();
+    next = std::min(
+        {next, WatchAnswers(rm, client, now), WatchTokens(rm, client, now)});
+  }
   SoundAlarms();
   if (next == absl::InfinitePast()) {
     Wake();
@@ -269,9 +320,12 @@ void Dispatcher::Turn() {
 absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
   const absl::Time start = executor_.Now();
   const Mailbox::State state = client.mailbox->state();
-  if (state.closed) return absl::InfiniteFuture();
   const absl::Time pauses =
-      Watch(client.unconnected_since, !state.connected, start);
+      Watch(client.unconnected_since, state.closed || !state.connected, start);
+  if (state.closed) {
+    if (client.asked_since.has_value()) cluster_.Abandon(rm, client.now);
+    return absl::InfiniteFuture();
+  }
   const absl::Time gives_up =
       Watch(client.full_since, state.outbox_full, start);
   if (gives_up <= start) {
@@ -299,14 +353,49 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
                                              : absl::InfiniteFuture();
 }
 
+absl::Time Dispatcher::WatchAnswers(const std::string& rm, Client& client,
+                                    absl::Time now) {
+  const Dialogue dialogue = cluster_.DialogueOf(rm);
+  if (std::exchange(client.answered, dialogue.answered) != dialogue.answered)
+    client.asked_since.reset();
+  const absl::Time gives_up =
+      Watch(client.asked_since, dialogue.asked > dialogue.answered, now);
+  if (gives_up > now) return gives_up;
+
+  // Freeing the room alone would not do: a late yes could then overfill a node.
+  const absl::Status cause = absl::DeadlineExceededError(
+      absl::StrFormat("the predicates of RM %s gave no answer for %d s; it "
+                      "must register again and replay",
+                      Quoted(rm), absl::ToInt64Seconds(kPatience)));
+  spdlog::error("{}", std::string(cause.message()));
+  client.mailbox->Close(cause);
+  return absl::InfinitePast();
+}
+
+absl::Time Dispatcher::WatchTokens(const std::string& rm, Client& client,
+                                   absl::Time now) {
+  if (tokens_ == nullptr) return absl::InfiniteFuture();
+  const absl::Time pauses =
+      client.unconnected_since.value_or(absl::InfiniteFuture()) + kPatience;
+  const bool renewing = pauses > now;
+  if (std::exchange(client.renewing, renewing) != renewing)
+    tokens_->SetRenewing(rm, renewing);
+  return renewing ? pauses : absl::InfiniteFuture();
+}
+
 bool Dispatcher::ApplyNext(const std::string& rm, Client& client) {
   std::optional<Mailbox::Letter> letter = client.mailbox->TakeLetter();
   if (!letter.has_value()) return false;
   client.delays.Observe(
       absl::ToDoubleSeconds(executor_.Now() - letter->received));
   client.now = std::max(client.now, letter->received);
+  if (const OwnReload* reload = letter->reload.get()) {
+    client.mailbox->DeliverConfigured(
+        ReloadNow(rm, client, reload->queues, reload->extra_config));
+    return true;
+  }
   cluster_.Apply(rm, std::move(letter->event), client.now, output_);
-  Forward(client);
+  Forward(rm, client);
   return true;
 }
 
@@ -324,7 +413,7 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
            executor_.Now() < start + kSlice);
   if (journal.tally.allocated > allocated)
     journal.StopTiming(Phase::kPlacingPass, pass);
-  Forward(client);
+  Forward(rm, client);
 
   if (!at_rest || !caught_up || client.mailbox->state().outbox_full)
     return absl::InfinitePast();
@@ -332,13 +421,15 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
   return cluster_.NextDeadline(rm).value_or(absl::InfiniteFuture());
 }
 
-void Dispatcher::Forward(Client& client) {
+void Dispatcher::Forward(const std::string& rm, Client& client) {
   client.mailbox->Deliver(output_.replies);
   if (output_.replies.capacity() > 4 * kRepliesPerTurn)
     output_.replies.shrink_to_fit();
   for (std::string& user : std::exchange(output_.user_look_ups, {})) {
     look_up_user_(std::move(user), client.mailbox);
   }
+  for (TokenRequest& request : std::exchange(output_.token_requests, {}))
+    Submit(*tokens_, rm, std::move(request), client.mailbox);
 }
 
 }  // namespace berth

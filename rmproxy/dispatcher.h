@@ -14,6 +14,7 @@
 #include "rmproxy/cluster_admin.h"
 #include "rmproxy/executor.h"
 #include "rmproxy/mailbox.h"
+#include "rmproxy/token_broker.h"
 #include "scheduler/cluster_context.h"
 
 namespace berth {
@@ -26,15 +27,16 @@ namespace berth {
 // executor must stop before it is destroyed.
 class Dispatcher {
  public:
-  // How long an RM may have no stream, or a full outbox.
+  // How long an RM may have no stream, a full outbox, or an answer due.
   static constexpr absl::Duration kPatience = absl::Seconds(60);
 
   // Must not block. The answer is sent to the mailbox as a UserResolved event.
   using LookUpUser =
       std::function<void(std::string user, std::weak_ptr<Mailbox>)>;
 
+  // `tokens` is needed if the options have pools.
   Dispatcher(Executor& executor, LookUpUser look_up_user,
-             SchedulerOptions options = {});
+             SchedulerOptions options = {}, TokenBroker* tokens = nullptr);
   ~Dispatcher();
 
   // For Register(). Any thread may call this.
@@ -58,6 +60,9 @@ class Dispatcher {
   EventPage ReadEvents(int64_t start, int64_t count, EventAlarm alarm);
   std::vector<RmLoad> Loads() const;
   void WatchChanges(EventAlarm alarm);
+  std::vector<UsageSample> TakeUsageSamples(bool all);
+
+  void NoteFreed(const TokensFreed& freed);
 
   ClusterContext& cluster() { return cluster_; }
 
@@ -71,6 +76,10 @@ class Dispatcher {
     absl::Time now;
     std::optional<absl::Time> full_since;
     std::optional<absl::Time> unconnected_since;
+    // Since when an answer has been due, with `answered` the last that came.
+    std::optional<absl::Time> asked_since;
+    uint64_t answered = 0;
+    bool renewing = true;
     LatencyHistogram delays;
   };
 
@@ -78,15 +87,24 @@ class Dispatcher {
   void Turn();
   // Returns when the RM needs its next turn, if nothing new comes.
   absl::Time Serve(const std::string& rm, Client& client);
+  // These two return when to look again. The first closes the mailbox of an RM
+  // that does not answer; the second stops renewing the tokens of one that is
+  // gone.
+  absl::Time WatchAnswers(const std::string& rm, Client& client,
+                          absl::Time now);
+  absl::Time WatchTokens(const std::string& rm, Client& client, absl::Time now);
+  absl::Status ReloadNow(const std::string& rm, Client& client,
+                         const ConfigReport& own_queues, Tags extra_config);
   bool ApplyNext(const std::string& rm, Client& client);
   absl::Time Schedule(const std::string& rm, Client& client);
-  void Forward(Client& client);
+  void Forward(const std::string& rm, Client& client);
   // After any RM's extraConfig has come, changed or gone.
   void ApplyExtraConfig();
   void SoundAlarms();
 
   Executor& executor_;
   const LookUpUser look_up_user_;
+  TokenBroker* const tokens_;
   std::atomic<bool> turn_posted_ = false;
   ClusterContext cluster_;
   AdminQueues admin_queues_;

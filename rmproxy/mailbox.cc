@@ -10,6 +10,16 @@ namespace {
 // does each stream that takes over from them.
 constexpr int kSendsWhileFull = 12;
 
+// With one more batch, a message is still under 4 MiB.
+constexpr size_t kMessageBytes = size_t{256} * 1024;
+
+// The others are answers to the loop, which bounds them itself.
+bool IsRequest(const RmEvent& event) {
+  return std::holds_alternative<AllocationUpdate>(event) ||
+         std::holds_alternative<ApplicationUpdate>(event) ||
+         std::holds_alternative<NodeUpdate>(event);
+}
+
 absl::Status InboxFull() {
   return absl::ResourceExhaustedError(
       "the scheduler's inbox for this resource manager is full; read the "
@@ -26,20 +36,19 @@ Mailbox::Mailbox(Delivery delivery, Executor& clock,
       connected_(delivery == Delivery::kInOrder),
       outbox_(delivery) {}
 
-absl::Status Mailbox::Send(RmEvent event, size_t bytes) {
+absl::Status Mailbox::Send(Letter letter) {
   const std::lock_guard lock(mutex_);
   if (!cause_.ok()) return cause_;
   if (!inbox_full()) {
     sent_while_full_ = 0;
-  } else if (delivery_ == Delivery::kPaced &&
-             !std::holds_alternative<UserResolved>(event)) {
+  } else if (delivery_ == Delivery::kPaced && IsRequest(letter.event)) {
     if (sent_while_full_ == kSendsWhileFull) return InboxFull();
     ++sent_while_full_;
   }
-  bytes += sizeof(Letter);
-  inbox_.push_back(
-      {.event = std::move(event), .bytes = bytes, .received = clock_.Now()});
-  inbox_bytes_ += bytes;
+  letter.bytes += sizeof(Letter);
+  letter.received = clock_.Now();
+  inbox_bytes_ += letter.bytes;
+  inbox_.push_back(std::move(letter));
   WakeLoop();
   return absl::OkStatus();
 }
@@ -68,6 +77,19 @@ std::optional<Batch> Mailbox::TakeBatch() {
     batch_ready_.wait(lock);
   }
   return std::nullopt;
+}
+
+std::vector<Batch> Mailbox::TakeBatches(absl::Duration patience) {
+  std::unique_lock lock(mutex_);
+  batch_ready_.wait_for(lock, absl::ToChronoNanoseconds(patience),
+                        [&] { return outbox_.bytes() > 0 || !cause_.ok(); });
+  const bool was_full = outbox_full();
+  const size_t before = outbox_.bytes();
+  std::vector<Batch> batches;
+  while (outbox_.bytes() > 0 && before - outbox_.bytes() < kMessageBytes)
+    batches.push_back(*outbox_.Take());
+  if (was_full && !outbox_full()) WakeLoop();
+  return batches;
 }
 
 void Mailbox::SetReady(Lane lane) {
@@ -103,6 +125,7 @@ std::optional<Mailbox::Letter> Mailbox::TakeLetter() {
   Letter letter = std::move(inbox_.front());
   inbox_.pop_front();
   inbox_bytes_ -= letter.bytes;
+  if (letter.numbered) outbox_.NoteHandled();
   if (inbox_full()) return letter;
 
   room_.notify_all();
@@ -125,6 +148,12 @@ void Mailbox::Deliver(std::vector<Reply>& replies) {
   replies.clear();
 }
 
+void Mailbox::DeliverConfigured(absl::Status outcome) {
+  const std::lock_guard lock(mutex_);
+  if (cause_.ok()) outbox_.AddConfigured(std::move(outcome));
+  batch_ready_.notify_one();
+}
+
 void Mailbox::NoteAtRest() {
   const std::lock_guard lock(mutex_);
   if (!inbox_.empty()) return;
@@ -137,6 +166,7 @@ void Mailbox::NoteAtRest() {
 
 void Mailbox::Close(absl::Status cause) {
   std::unique_lock lock(mutex_);
+  WakeLoop();
   cause_.Update(std::move(cause));
   inbox_.clear();
   inbox_bytes_ = 0;

@@ -6,18 +6,26 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "core/config/reader.h"
 #include "core/limits.h"
 #include "rmproxy/executor.h"
 #include "rmproxy/outbox.h"
 #include "scheduler/events.h"
 
 namespace berth {
+
+// An RM's own UpdateConfiguration.
+struct OwnReload {
+  ConfigReport queues;
+  Tags extra_config;
+};
 
 // The inbox and the outbox of one registration: all that a shim's threads and
 // the loop share. Both are bounded in bytes, by holding back whoever fills
@@ -29,8 +37,12 @@ class Mailbox {
 
   struct Letter {
     RmEvent event;
+    // If set, it stands in place of the event.
+    std::shared_ptr<const OwnReload> reload;
     // Roughly the memory that it holds.
     size_t bytes = 0;
+    // Whether it counts in Batch::handled.
+    bool numbered = false;
     absl::Time received;
   };
 
@@ -51,7 +63,10 @@ class Mailbox {
 
   // Queues the event even if the inbox is full. Fails with the cause of
   // Close(), or if a paced sender keeps ignoring HasRoom().
-  absl::Status Send(RmEvent event, size_t bytes);
+  absl::Status Send(Letter letter);
+  absl::Status Send(RmEvent event, size_t bytes) {
+    return Send({.event = std::move(event), .bytes = bytes});
+  }
   // If false, `resume` is called once there is room or the mailbox is closed.
   bool HasRoom(std::function<void()> resume);
   // Waits for the loop, but fails rather than wait for the shim's own reader.
@@ -59,6 +74,9 @@ class Mailbox {
 
   // Waits for a batch. After Close(), returns nullopt.
   std::optional<Batch> TakeBatch();
+  // With kInOrder: as many as fit one message. None after `patience` or
+  // Close().
+  std::vector<Batch> TakeBatches(absl::Duration patience);
   void SetReady(Lane lane);
   // Asks for an empty batch, after all the answers to what has been sent.
   // Returns false if one that is still to be made will serve for this too.
@@ -72,6 +90,7 @@ class Mailbox {
   std::optional<Letter> TakeLetter();
   // Empties `replies` into the outbox.
   void Deliver(std::vector<Reply>& replies);
+  void DeliverConfigured(absl::Status outcome);
   // Says that no decision is left to make.
   void NoteAtRest();
 

@@ -4,6 +4,8 @@
 #include <utility>
 #include <variant>
 
+#include "scheduler/journal/event_feed.h"
+
 namespace berth {
 namespace {
 
@@ -56,6 +58,25 @@ Label LabelOf(const NodeRejected& reply) {
   return {Lane::kNodes, 1, Echoed(reply.id) + reply.reason.size()};
 }
 
+Label LabelOf(const Proposal& reply) {
+  size_t bytes = 0;
+  for (const Placed& member : reply.members)
+    bytes += LabelOf(member).bytes + sizeof(Placed);
+  return {Lane::kCallbacks, 0, bytes};
+}
+Label LabelOf(const Question& reply) {
+  size_t bytes = 0;
+  for (const Check& check : reply.checks) bytes += BytesOf(check);
+  return {Lane::kCallbacks, 0, bytes};
+}
+Label LabelOf(const Unschedulable& reply) {
+  return {Lane::kCallbacks, 0,
+          reply.application.size() + reply.key.size() + reply.reason.size()};
+}
+Label LabelOf(const EventBatch& /*reply*/) {
+  return {Lane::kCallbacks, 0, EventFeed::kMostBytes};
+}
+
 }  // namespace
 
 void Outbox::Add(Reply reply) {
@@ -64,7 +85,8 @@ void Outbox::Add(Reply reply) {
   std::deque<Open>& batches = lanes_[static_cast<size_t>(label.lane)].batches;
   Open* open = batches.empty() ? nullptr : &batches.back();
   if (open == nullptr || open->batch.replies.empty() ||
-      open->list > label.list || open->bytes >= kBatchBytes ||
+      open->list > label.list || open->batch.handled != handled_ ||
+      open->bytes >= kBatchBytes ||
       (delivery_ == Delivery::kInOrder && open->number != started_)) {
     open = &Start(label.lane);
   }
@@ -81,9 +103,16 @@ void Outbox::AddMark(Lane lane) {
   bytes_ += sizeof(Open);
 }
 
+void Outbox::AddConfigured(absl::Status outcome) {
+  Open& open = Start(Lane::kCallbacks);
+  open.bytes = sizeof(Open) + outcome.message().size();
+  open.batch.configured = std::move(outcome);
+  bytes_ += open.bytes;
+}
+
 Outbox::Open& Outbox::Start(Lane lane) {
   return lanes_[static_cast<size_t>(lane)].batches.emplace_back(
-      Open{.batch = {.lane = lane}, .number = ++started_});
+      Open{.batch = {.lane = lane, .handled = handled_}, .number = ++started_});
 }
 
 std::optional<Batch> Outbox::Take() {

@@ -8,13 +8,14 @@
 #include <optional>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "scheduler/output.h"
 
 namespace berth {
 
-// The three kinds of request and response.
-enum class Lane : uint8_t { kAllocations, kApplications, kNodes };
-inline constexpr size_t kLanes = 3;
+// The three kinds of request and response of si.v1, and all that it lacks.
+enum class Lane : uint8_t { kAllocations, kApplications, kNodes, kCallbacks };
+inline constexpr size_t kLanes = 4;
 
 enum class Delivery {
   // One order for all responses.
@@ -29,6 +30,12 @@ enum class Delivery {
 struct Batch {
   Lane lane = Lane::kAllocations;
   std::vector<Reply> replies;
+  // How many numbered letters the loop had taken when it decided these.
+  uint64_t handled = 0;
+  // In place of replies: the outcome of a reload that came as a letter.
+  std::optional<absl::Status> configured;
+
+  bool is_mark() const { return replies.empty() && !configured.has_value(); }
 };
 
 // A rejected id is cut to this, since one may be as long as a whole request.
@@ -41,8 +48,11 @@ class Outbox {
   explicit Outbox(Delivery delivery) : delivery_(delivery) {}
 
   void Add(Reply reply);
-  // Adds a batch without replies.
+  // These add a batch without replies.
   void AddMark(Lane lane);
+  void AddConfigured(absl::Status outcome);
+  // What is added from now on follows one more numbered letter.
+  void NoteHandled() { ++handled_; }
 
   // The oldest batch of a lane that is ready, if any.
   std::optional<Batch> Take();
@@ -70,6 +80,7 @@ class Outbox {
   Delivery delivery_;
   std::array<Queue, kLanes> lanes_;
   uint64_t started_ = 0;
+  uint64_t handled_ = 0;
   size_t bytes_ = 0;
 };
 

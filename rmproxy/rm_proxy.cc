@@ -33,17 +33,27 @@ Dispatcher::LookUpUser LookUpWith(GroupResolver& resolver) {
 
 }  // namespace
 
-RmProxy::RmProxy(SchedulerOptions options, TokenBroker* /*tokens*/)
-    : loop_(std::make_unique<EventLoop>("berth-loop")),
+RmProxy::RmProxy(SchedulerOptions options, TokenBroker* tokens)
+    : tokens_(tokens),
+      loop_(std::make_unique<EventLoop>("berth-loop")),
       resolver_(std::make_unique<GroupResolver>()),
       dispatcher_(std::make_unique<Dispatcher>(*loop_, LookUpWith(*resolver_),
-                                               options)),
-      admin_(*loop_, *dispatcher_) {}
+                                               std::move(options), tokens)),
+      admin_(*loop_, *dispatcher_) {
+  if (tokens_ == nullptr) return;
+  tokens_->SetListener([this](const std::string& pool, int64_t count) {
+    loop_->Post([this, freed = TokensFreed{pool, count}] {
+      dispatcher_->NoteFreed(freed);
+    });
+  });
+}
 
 // Callbacks may still call in, so the loop runs until they have all returned.
 // Asio throws only if a system call fails, and threads must not outlive this.
 // NOLINTNEXTLINE(bugprone-exception-escape)
 RmProxy::~RmProxy() {
+  if (tokens_ != nullptr)
+    tokens_->SetListener([](const std::string&, int64_t) {});
   std::vector<std::unique_ptr<Courier>> couriers;
   loop_->Call([&] {
     const std::lock_guard lock(mutex_);
@@ -58,18 +68,25 @@ RmProxy::~RmProxy() {
 absl::Status RmProxy::RegisterResourceManager(
     const si::v1::RegisterResourceManagerRequest& request,
     std::shared_ptr<ResourceManagerCallback> callback) {
-  return Register(request, std::move(callback), Delivery::kInOrder).status();
+  if (callback == nullptr)
+    return absl::InvalidArgumentError("the callback is null");
+  const CallbackOffers offers = callback->offers();
+  return Register(request,
+                  {.predicates = offers.predicates,
+                   .scheduling_states = offers.scheduling_states,
+                   .events = offers.events},
+                  RecipientFor(std::move(callback)), Delivery::kInOrder)
+      .status();
 }
 
 absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::Register(
-    const si::v1::RegisterResourceManagerRequest& request,
-    std::shared_ptr<ResourceManagerCallback> callback, Delivery delivery) {
-  if (callback == nullptr)
-    return absl::InvalidArgumentError("the callback is null");
+    const si::v1::RegisterResourceManagerRequest& request, ShimOffers offers,
+    std::shared_ptr<Recipient> recipient, Delivery delivery) {
   const ConfigReport own_queues = ReadConfig(request.config());
   Registration registration{.rm = request.rmid(),
                             .build_info = DecodeTags(request.buildinfo()),
-                            .extra_config = DecodeTags(request.extraconfig())};
+                            .extra_config = DecodeTags(request.extraconfig()),
+                            .offers = offers};
   std::shared_ptr<Mailbox> mailbox = dispatcher_->NewMailbox(delivery);
   absl::Status status;
   // All on the loop, so that the last of two registrations wins everywhere.
@@ -86,7 +103,7 @@ absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::Register(
     std::erase_if(couriers_,
                   [](const auto& courier) { return courier->finished(); });
     couriers_.push_back(
-        std::make_unique<Courier>(mailbox, std::move(callback)));
+        std::make_unique<Courier>(mailbox, std::move(recipient)));
   });
   if (status.ok()) return mailbox;
   spdlog::warn("RM {} cannot register: {}", Quoted(request.rmid()),
@@ -96,27 +113,36 @@ absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::Register(
 
 absl::Status RmProxy::UpdateAllocation(
     const si::v1::AllocationRequest& request) {
-  return Send(request);
+  return Send(request.rmid(),
+              [&] { return Decode(request, request.ByteSizeLong()); });
 }
 
 absl::Status RmProxy::UpdateApplication(
     const si::v1::ApplicationRequest& request) {
-  return Send(request);
+  return Send(request.rmid(),
+              [&] { return Decode(request, request.ByteSizeLong()); });
 }
 
 absl::Status RmProxy::UpdateNode(const si::v1::NodeRequest& request) {
-  return Send(request);
+  return Send(request.rmid(),
+              [&] { return Decode(request, request.ByteSizeLong()); });
+}
+
+absl::Status RmProxy::TakeBack(const si::v1::AllocationRequest& request) {
+  return Send(request.rmid(), [&] {
+    return DecodeTakeBack(request.releases().allocationstorelease(),
+                          request.rmid());
+  });
 }
 
 absl::Status RmProxy::UpdateConfiguration(
     const si::v1::UpdateConfigurationRequest& request) {
   absl::Status status = FindMailbox(request.rmid()).status();
   if (!status.ok()) return status;
-  const ConfigReport own_queues = ReadConfig(request.config());
-  Tags extra_config = DecodeTags(request.extraconfig());
+  OwnReload reload = DecodeReload(request);
   loop_->Call([&] {
-    status = dispatcher_->Reload(request.rmid(), own_queues,
-                                 std::move(extra_config));
+    status = dispatcher_->Reload(request.rmid(), reload.queues,
+                                 std::move(reload.extra_config));
   });
   return status;
 }
@@ -126,19 +152,19 @@ absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::FindMailbox(
   const std::lock_guard lock(mutex_);
   const auto found = mailboxes_.find(rm);
   if (found == mailboxes_.end() ||
-      absl::IsResourceExhausted(found->second->cause())) {
+      absl::IsResourceExhausted(found->second->cause()) ||
+      absl::IsDeadlineExceeded(found->second->cause())) {
     return NotRegistered(rm);
   }
   return found->second;
 }
 
-template <typename Request>
-absl::Status RmProxy::Send(const Request& request) {
-  const absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
-      FindMailbox(request.rmid());
+template <typename Decode>
+absl::Status RmProxy::Send(const std::string& rm, const Decode& decode) {
+  const absl::StatusOr<std::shared_ptr<Mailbox>> mailbox = FindMailbox(rm);
   if (!mailbox.ok()) return mailbox.status();
   if (absl::Status fault = (*mailbox)->WaitForRoom(); !fault.ok()) return fault;
-  Decoded decoded = Decode(request, request.ByteSizeLong());
+  Decoded decoded = decode();
   return (*mailbox)->Send(std::move(decoded.event), decoded.bytes);
 }
 

@@ -17,6 +17,7 @@
 namespace berth {
 
 class Courier;
+class Recipient;
 class GroupResolver;
 
 // The scheduler, running: an event loop that owns a ClusterContext, with the
@@ -40,21 +41,25 @@ class RmProxy final : public SchedulerApi {
   absl::Status UpdateApplication(
       const si::v1::ApplicationRequest& request) override;
   absl::Status UpdateNode(const si::v1::NodeRequest& request) override;
+  absl::Status TakeBack(const si::v1::AllocationRequest& request) override;
   absl::Status UpdateConfiguration(
       const si::v1::UpdateConfigurationRequest& request) override;
 
   // RegisterResourceManager() for a transport, which must never block and so
   // works the flow control of the mailbox itself.
   absl::StatusOr<std::shared_ptr<Mailbox>> Register(
-      const si::v1::RegisterResourceManagerRequest& request,
-      std::shared_ptr<ResourceManagerCallback> callback, Delivery delivery);
+      const si::v1::RegisterResourceManagerRequest& request, ShimOffers offers,
+      std::shared_ptr<Recipient> recipient, Delivery delivery);
 
   ClusterAdmin& admin() { return admin_; }
 
  private:
   absl::StatusOr<std::shared_ptr<Mailbox>> FindMailbox(const std::string& rm);
-  template <typename Request>
-  absl::Status Send(const Request& request);
+  // Waits for room in the RM's inbox before it calls `decode`.
+  template <typename Decode>
+  absl::Status Send(const std::string& rm, const Decode& decode);
+
+  TokenBroker* const tokens_;
 
   std::unique_ptr<EventLoop> loop_;
   std::unique_ptr<GroupResolver> resolver_;

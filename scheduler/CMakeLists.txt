@@ -13,6 +13,7 @@ berth_library(scheduler
   asks/parking.cc
   asks/releases.cc
   asks/shape.cc
+  asks/unschedulable.cc
   asks/waiting_replays.cc
   carry_out.cc
   cluster_context.cc
@@ -26,7 +27,10 @@ berth_library(scheduler
   gangs/replacement.cc
   gangs/timeout.cc
   gangs/trial.cc
+  holds/holds.cc
+  holds/pursue.cc
   journal/event_ring.cc
+  journal/event_wording.cc
   journal/recorder.cc
   journal/recorder_layout.cc
   ledger.cc
@@ -35,11 +39,20 @@ berth_library(scheduler
   nodes/selector.cc
   output.cc
   overflow.cc
+  pools/pool_gate.cc
+  pools/scope.cc
+  pools/token_desk.cc
+  predicates/answers.cc
+  predicates/docket.cc
+  predicates/doubts.cc
+  predicates/questions.cc
+  predicates/vettings.cc
   preemption/above_maximum.cc
   preemption/between_queues.cc
   preemption/for_required_node.cc
   preemption/laws.cc
   preemption/lenders.cc
+  preemption/offer.cc
   preemption/overruns.cc
   preemption/prospects.cc
   preemption/victims.cc
@@ -50,10 +63,13 @@ berth_library(scheduler
   reservations/reservations.cc
   resource_manager.cc
   timers.cc
+  usage/meter.cc
+  usage/standings.cc
   views/brief_views.cc
   views/config_changes.cc
   views/health_views.cc
   views/invariants.cc
+  views/outlines.cc
   views/preview.cc
   views/samples.cc
   views/usage_views.cc

@@ -4,27 +4,19 @@
 
 #include "scheduler/applications/lifecycle.h"
 #include "scheduler/asks/allocation_entries.h"
-#include "scheduler/asks/counted_asks.h"
 #include "scheduler/asks/members.h"
 #include "scheduler/asks/releases.h"
 #include "scheduler/gangs/replacement.h"
 #include "scheduler/gangs/timeout.h"
+#include "scheduler/holds/holds.h"
 
 namespace berth {
 
 namespace {
 
 Allocation& PlaceOne(const Step& step, Allocation& ask, Node& node) {
-  Partition& partition = step.partition;
-  const bool pinned = ask.shape->pinned();
-  partition.recorder.NoteWithinLimits(ask);
-  Allocation& allocation = SplitOff(partition, ask);
-  GiveId(partition, allocation);
-  allocation.placed_at = step.now;
-  partition.ledger.Place(ask, allocation, node);
-  partition.recorder.NotePlacement(allocation);
-  DropIfSpent(ask, allocation);
-  if (pinned) partition.reservations.ClearForPinned(node);
+  Allocation& allocation = TakeRoom(step, ask, node, Held::kNo);
+  step.partition.recorder.NotePlacement(allocation);
   SendPlaced(step, allocation);
   return allocation;
 }
@@ -73,7 +65,7 @@ void Apply(const Step& step, const Unreserve& decision) {
 
 void Apply(const Step& step, const Preempt& decision) {
   Allocation& ask = *decision.ask;
-  const bool pinned = ask.group->role != Role::kGang && ask.shape->pinned();
+  const bool pinned = IsPinned(*ask.group);
   for (Allocation* victim : decision.victims) {
     step.partition.recorder.NoteVictim(
         *victim, ask,

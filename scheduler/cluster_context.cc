@@ -24,7 +24,8 @@ void CountRejections(const Output& out, size_t first, ClusterTally& tally) {
 
 }  // namespace
 
-ClusterContext::ClusterContext(SchedulerOptions options) : options_(options) {}
+ClusterContext::ClusterContext(SchedulerOptions options)
+    : options_(std::move(options)) {}
 ClusterContext::~ClusterContext() = default;
 
 absl::Status ClusterContext::Register(Registration registration,
@@ -78,7 +79,7 @@ absl::Status ClusterContext::CheckReload(absl::string_view rm,
 }
 
 void ClusterContext::SetExtraConfig(absl::string_view rm, Tags extra_config) {
-  Get(rm).registration().extra_config = std::move(extra_config);
+  Get(rm).SetExtraConfig(std::move(extra_config));
 }
 
 void ClusterContext::Apply(absl::string_view rm, RmEvent event, absl::Time now,
@@ -88,7 +89,8 @@ void ClusterContext::Apply(absl::string_view rm, RmEvent event, absl::Time now,
   const size_t first = out.replies.size();
   std::visit([&](auto& update) { manager.Apply(update, now, out); }, event);
   CountRejections(out, first, journal_.tally);
-  manager.DropDrainedPartitions();
+  manager.NoteEvent(now);
+  manager.Finish(out);
 }
 
 bool ClusterContext::Schedule(absl::string_view rm, absl::Time now, Output& out,
@@ -98,7 +100,7 @@ bool ClusterContext::Schedule(absl::string_view rm, absl::Time now, Output& out,
   const size_t first = out.replies.size();
   const bool at_rest = manager.Schedule(now, out, steps);
   CountRejections(out, first, journal_.tally);
-  manager.DropDrainedPartitions();
+  manager.Finish(out);
   return at_rest;
 }
 
@@ -107,6 +109,33 @@ std::optional<absl::Time> ClusterContext::NextDeadline(
   const absl::Time next = Get(rm).NextDeadline();
   if (next == absl::InfiniteFuture()) return std::nullopt;
   return next;
+}
+
+Dialogue ClusterContext::DialogueOf(absl::string_view rm) const {
+  const RmShared& shared = Get(rm).shared();
+  return {.asked = shared.last_asked, .answered = shared.last_answered};
+}
+
+void ClusterContext::Abandon(absl::string_view rm, absl::Time now) {
+  journal_.AdvanceTo(now);
+  Get(rm).Abandon(now);
+}
+
+std::vector<UsageSample> ClusterContext::TakeUsageSamples(absl::string_view rm,
+                                                          absl::Time now,
+                                                          bool all) {
+  journal_.AdvanceTo(now);
+  std::vector<UsageSample> samples;
+  for (Partition* partition : Partitions(rm))
+    samples.push_back(partition->meter.TakeSample(journal_.now, all));
+  return samples;
+}
+
+void ClusterContext::SetUsageHistory(absl::string_view cluster,
+                                     UsageHistory history) {
+  Partition* partition = FindPartition(cluster);
+  if (partition != nullptr && partition->standings.Set(std::move(history)))
+    partition->backlog.NoteNewStandings();
 }
 
 std::vector<const Registration*> ClusterContext::Registrations() const {

@@ -15,6 +15,7 @@
 #include "scheduler/journal/journal.h"
 #include "scheduler/options.h"
 #include "scheduler/output.h"
+#include "scheduler/usage/usage.h"
 
 namespace berth {
 
@@ -27,6 +28,13 @@ struct Registration {
   std::shared_ptr<const Config> config;
   Tags build_info;
   Tags extra_config;
+  ShimOffers offers;
+};
+
+// The ids of the last proposal or question, and of the last one answered.
+struct Dialogue {
+  uint64_t asked = 0;
+  uint64_t answered = 0;
 };
 
 // Owns every partition and makes every scheduling decision.
@@ -65,6 +73,15 @@ class ClusterContext {
 
   // When to call Schedule() if no event comes first; nullopt if never.
   std::optional<absl::Time> NextDeadline(absl::string_view rm) const;
+
+  Dialogue DialogueOf(absl::string_view rm) const;
+  // For an RM that will answer no more: frees the room of its open proposals.
+  void Abandon(absl::string_view rm, absl::Time now);
+
+  // As in ClusterAdmin.
+  std::vector<UsageSample> TakeUsageSamples(absl::string_view rm,
+                                            absl::Time now, bool all);
+  void SetUsageHistory(absl::string_view cluster, UsageHistory history);
 
   // The pointers below are valid until the next call of one of the above. Pass
   // partitions to the functions of views.h.

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "scheduler/asks/members.h"
-#include "scheduler/carry_out.h"
 #include "scheduler/gangs/replacement.h"
 #include "scheduler/gangs/trial.h"
+#include "scheduler/holds/pursue.h"
 #include "scheduler/preemption/between_queues.h"
 #include "scheduler/preemption/for_required_node.h"
 #include "scheduler/reservations/choose_nodes.h"
@@ -21,6 +21,29 @@ using Outcome = std::optional<Decision>;
 void Park(Partition& partition, AskGroup& group, const Obstacle& obstacle) {
   partition.recorder.NoteObstacle(group, obstacle);
   partition.backlog.Park(group, obstacle);
+  partition.vettings.NoteNoNode(group.first(), partition.backlog.now());
+}
+
+// Whether its pool has lately refused asks like it.
+bool IsRefusedTokens(const Partition& partition, const AskGroup& group) {
+  return NeedsToken(group.first()) &&
+         partition.tokens.RefusalOf(group.first()).has_value();
+}
+
+// Sets the group aside if it waits for something outside the partition. A
+// holder asks its pool regardless, rather than sit on its node.
+bool StandsAside(Partition& partition, AskGroup& group, absl::Time now) {
+  Allocation& ask = group.first();
+  if (partition.shared.offers.predicates &&
+      partition.vettings.AwaitsAnswer(ask)) {
+    partition.vettings.Suspend(ask);
+    return true;
+  }
+  if (!NeedsToken(ask) || group.reservation != nullptr ||
+      partition.tokens.MayRequest(ask))
+    return false;
+  partition.tokens.Wait(ask, now);
+  return true;
 }
 
 // Whether one placeholder alone could be placed.
@@ -70,10 +93,6 @@ Outcome ReserveNodes(Partition& partition, AskGroup& group, Ground ground) {
   return std::nullopt;
 }
 
-bool IsPinned(const AskGroup& group) {
-  return group.role != Role::kGang && group.first().shape->pinned();
-}
-
 bool MustWaitForItsTurn(const Partition& partition, const AskGroup& group) {
   return group.role == Role::kGang && partition.reservations.gang_holds();
 }
@@ -83,7 +102,9 @@ Outcome TryToReserve(Partition& partition, AskGroup& group) {
   Allocation& ask = group.first();
   if (IsPinned(group)) {
     Node* node = partition.FindNode(ask.shape->terms.required_node);
-    if (node == nullptr || !Covers(*node, *ask.shape)) return std::nullopt;
+    if (node == nullptr || !Covers(*node, *ask.shape) ||
+        BarsUse(partition.vettings.FindingsOf(ask), *node))
+      return std::nullopt;
     return Reserve{&ask, Ground::kRequiredNode, {node}};
   }
   if (!Backlog::MayReserve(group) || MustWaitForItsTurn(partition, group))
@@ -106,6 +127,7 @@ Outcome TryToPreempt(Partition& partition, AskGroup& group, absl::Time now) {
   if (IsPinned(group)) partition.recorder.NoteNoVictim(group);
   if (group.tried_in != 0) partition.retries.NoteRetry(now);
   partition.backlog.NoteFailedPreemption(group);
+  partition.vettings.NoteNoNode(group.first(), now);
   return std::nullopt;
 }
 
@@ -113,11 +135,14 @@ Outcome TryToPreempt(Partition& partition, AskGroup& group, absl::Time now) {
 Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
                          const Node& node) {
   const auto could_use_node = [&](const AskGroup& group) {
-    if (MustWaitForItsTurn(partition, group) || !CoversAnyMember(node, group))
+    if (MustWaitForItsTurn(partition, group) || !CoversAnyMember(node, group) ||
+        IsRefusedTokens(partition, group) ||
+        BarsUse(partition.vettings.FindingsOf(group.first()), node) ||
+        partition.vettings.AwaitsAnswer(group.first()))
       return false;
     // One that only root's headroom holds back has no use for a reservation.
     return group.role == Role::kGang ||
-           partition.node_index.FindNode(*group.first().shape) == nullptr;
+           FindNodeFor(partition, group.first()) == nullptr;
   };
   while (AskGroup* group = partition.backlog.FindOvertaken(
              partition.root, later, node, could_use_node)) {
@@ -146,10 +171,15 @@ Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
   return std::nullopt;
 }
 
-Outcome TryToReplace(Partition& partition, Allocation& ask) {
+Outcome TryToReplace(Partition& partition, Allocation& ask, absl::Time now) {
+  if (ask.token_request != 0 || partition.vettings.AwaitsAnswer(ask)) {
+    partition.gangs.Strand(ask);
+    return std::nullopt;
+  }
   Outcome outcome = PlanReplacement(partition, ask);
   if (!outcome.has_value()) {
     partition.gangs.Strand(ask);
+    partition.vettings.NoteNoNode(ask, now);
   } else if (const auto* drop = std::get_if<DropPlaceholders>(&*outcome)) {
     partition.recorder.NoteTooLarge(ask, *drop->placeholders.front());
   }
@@ -158,11 +188,16 @@ Outcome TryToReplace(Partition& partition, Allocation& ask) {
 
 // Step 3, for one group.
 Outcome Visit(Partition& partition, AskGroup& group, absl::Time now) {
+  if (StandsAside(partition, group, now)) return std::nullopt;
   if (group.reservation == nullptr) {
     bool lacks_nodes = false;
     if (Outcome placed = TryToPlace(partition, group, lacks_nodes)) {
       Outcome reserved = ProtectOvertaken(partition, group, *placed);
       return reserved.has_value() ? std::move(reserved) : std::move(placed);
+    }
+    if (IsRefusedTokens(partition, group)) {
+      partition.tokens.Wait(group.first(), now);
+      return std::nullopt;
     }
     if (Outcome reserved =
             lacks_nodes ? TryToReserve(partition, group) : std::nullopt)
@@ -173,11 +208,11 @@ Outcome Visit(Partition& partition, AskGroup& group, absl::Time now) {
 
 // Returns whether there was one.
 bool MakeOneDecision(const Step& step, int64_t& steps) {
+  if (step.partition.docket.full()) return false;
   Journal& journal = step.partition.journal;
   const int64_t start = journal.StartTiming();
-  const Outcome decision = FindDecision(step.partition, step.now, steps);
-  if (!decision.has_value()) return false;
-  CarryOut(step, *decision);
+  Outcome decision = FindDecision(step.partition, step.now, steps);
+  if (!decision.has_value() || !Pursue(step, *decision)) return false;
   if (std::holds_alternative<PlaceAsk>(*decision) ||
       std::holds_alternative<PlaceGang>(*decision)) {
     journal.StopTiming(Phase::kPlacement, start);
@@ -201,11 +236,12 @@ std::optional<Decision> FindDecision(Partition& partition, absl::Time now,
       outcome = Unreserve{std::move(refused)};
     } else if (AskGroup* holder = next_holder()) {
       bool lacks_nodes = false;
-      outcome = TryToPlace(partition, *holder, lacks_nodes);
+      if (!StandsAside(partition, *holder, now))
+        outcome = TryToPlace(partition, *holder, lacks_nodes);
     } else if (reservations.any_waits() && partition.root.leaving.empty()) {
       outcome = EndWaits{};
     } else if (Allocation* ask = partition.gangs.NextToReplace()) {
-      outcome = TryToReplace(partition, *ask);
+      outcome = TryToReplace(partition, *ask, now);
     } else if (AskGroup* group = partition.backlog.Next(partition.root)) {
       outcome = Visit(partition, *group, now);
     } else {

@@ -13,6 +13,7 @@
 #include "absl/time/time.h"
 #include "core/config/access.h"
 #include "core/quantity.h"
+#include "scheduler/pools/token.h"
 
 // What goes into the ClusterContext. Partition names are qualified, as
 // `[rm]name`. Nothing else about an entry has been checked.
@@ -87,6 +88,8 @@ struct ReleaseEntry {
   Termination termination = Termination::kStoppedByRm;
   // The older dialect's ask release, which leaves what is placed alone.
   bool pending_only = false;
+  // The shim could not start it: what is placed is pending again.
+  bool take_back = false;
 };
 
 struct AllocationUpdate {
@@ -166,8 +169,38 @@ struct UserResolved {
   absl::StatusOr<std::vector<std::string>> groups;
 };
 
+// The answer to a Proposal or a Question.
+struct ShimAnswer {
+  uint64_t id = 0;
+  // The indices of the members or checks that failed, and why one of them did.
+  std::vector<uint32_t> refused;
+  std::string reason;
+  // Whether the other members of a gang were placed all the same.
+  bool partly_delivered = false;
+  // For each check that had victims, the index of the last one needed.
+  std::vector<int32_t> last_victims;
+};
+
+// In the order asked. One that is not the next due is ignored.
+struct ShimAnswers {
+  std::vector<ShimAnswer> answers;
+};
+
+// The answer to a TokenRequest.
+struct TokenAnswer {
+  uint64_t id = 0;
+  TokenVerdict verdict = TokenVerdict::kStoreDown;
+};
+
+// Tokens have left a pool, so it is worth asking again.
+struct TokensFreed {
+  std::string pool;
+  int64_t count = 0;
+};
+
 using RmEvent =
-    std::variant<AllocationUpdate, ApplicationUpdate, NodeUpdate, UserResolved>;
+    std::variant<AllocationUpdate, ApplicationUpdate, NodeUpdate, UserResolved,
+                 ShimAnswers, TokenAnswer, TokensFreed>;
 
 // The node attribute that names its partition.
 inline constexpr char kPartitionAttribute[] = "si/node-partition";

@@ -99,31 +99,70 @@ void Ledger::Charge(Allocation& allocation, Node& node) {
   allocation.slot = static_cast<uint32_t>(node.allocations.size());
   node.allocations.push_back(&allocation);
   Application* application = allocation.application;
-  if (application != nullptr) EnterDeparture(allocation, 1);
+  if (application != nullptr) {
+    EnterDeparture(allocation, 1);
+    partition_.meter.NoteChange(*application->queue, partition_.journal.now);
+  }
   ChangeUsage(allocation, 1);
-  partition_.recorder.NoteCharge(allocation, node, 1);
+  if (allocation.is_held()) {
+    ++application->held;
+  } else {
+    NoteStart(allocation);
+  }
   partition_.node_index.NoteLessRoom(node);
   NoteUsage(allocation, node);
   if (application == nullptr) return;
 
   ++allocations_;
-  application->peak.RaiseTo(application->allocated);
-  application->started = true;
   partition_.backlog.Refresh(*application);
   NoteLessQuota(*application);
   Recount(*application);
   ReviewGang(allocation);
 }
 
+void Ledger::NoteStart(const Allocation& allocation) {
+  partition_.recorder.NoteCharge(allocation, *allocation.node, 1);
+  if (Application* application = allocation.application) {
+    application->peak.RaiseTo(application->allocated);
+    application->started = true;
+  }
+}
+
+void Ledger::Commit(Allocation& allocation) {
+  Application& application = *allocation.application;
+  NoteStart(allocation);
+  --application.held;
+  // Idle first, so that real asks never seem to be without a placeholder.
+  allocation.held = Held::kNo;
+  if (allocation.departure == Departure::kNone) EnterDeparture(allocation, 1);
+  if (allocation.is_placeholder()) {
+    if (allocation.departure == Departure::kNone)
+      partition_.gangs.NoteHeld(allocation, -1);
+    partition_.backlog.Refresh(application);
+  }
+  partition_.retries.NoteChange();
+  partition_.prospects.NoteChange(*allocation.node);
+}
+
 void Ledger::Uncharge(Allocation& allocation) {
   Application* application = allocation.application;
-  if (application != nullptr) EnterDeparture(allocation, -1);
+  if (application != nullptr) {
+    EnterDeparture(allocation, -1);
+    partition_.meter.NoteChange(*application->queue, partition_.journal.now);
+  }
   ChangeUsage(allocation, -1);
   Node& node = *std::exchange(allocation.node, nullptr);
   node.allocations.back()->slot = allocation.slot;
   node.allocations[allocation.slot] = node.allocations.back();
   node.allocations.pop_back();
-  partition_.recorder.NoteCharge(allocation, node, -1);
+  if (allocation.is_held()) {
+    --application->held;
+    // It may be held back by a count again.
+    if (!application->admitted()) NoteLessQuota(*application);
+    Recount(*application);
+  } else {
+    partition_.recorder.NoteCharge(allocation, node, -1);
+  }
   NoteUsage(allocation, node);
   if (application != nullptr) {
     --allocations_;
@@ -152,7 +191,11 @@ void Ledger::SetDestination(Allocation& ask, Node* node) {
 void Ledger::EnterDeparture(Allocation& allocation, int sign) {
   if (allocation.is_victim()) ChangeVictims(allocation, sign);
   if (allocation.departure == Departure::kNone && allocation.is_placeholder()) {
-    partition_.gangs.NoteIdle(allocation, sign);
+    if (allocation.is_held()) {
+      partition_.gangs.NoteHeld(allocation, sign);
+    } else {
+      partition_.gangs.NoteIdle(allocation, sign);
+    }
   }
   partition_.lenders.Enter(allocation, sign);
 }

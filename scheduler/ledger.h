@@ -35,6 +35,8 @@ class Ledger {
   // For foreign allocations too.
   void Charge(Allocation& allocation, Node& node);
   void Uncharge(Allocation& allocation);
+  // Ends the hold of an allocation that stays.
+  void Commit(Allocation& allocation);
 
   // Charges a real ask that replaces a placeholder elsewhere to `node` alone,
   // or with null takes that back.
@@ -73,6 +75,8 @@ class Ledger {
   // departure.
   void EnterDeparture(Allocation& allocation, int sign);
   void NoteUsage(const Allocation& allocation, Node& node);
+  // For an allocation that is charged, and not held.
+  void NoteStart(const Allocation& allocation);
   void NoteMoreRoom(Node& node);
   void NoteLessQuota(const Application& application);
   void NoteMoreQuota(Application& application);

@@ -21,6 +21,13 @@ struct SchedulerOptions {
   absl::Duration token_wait = absl::Seconds(5);
 };
 
+// What a shim wants to be asked and told, besides the replies to its requests.
+struct ShimOffers {
+  bool predicates = false;
+  bool scheduling_states = false;
+  bool events = false;
+};
+
 }  // namespace berth
 
 #endif  // BERTH_SCHEDULER_OPTIONS_H_

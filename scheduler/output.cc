@@ -28,4 +28,12 @@ const char* StateName(ApplicationState state) {
   return "";
 }
 
+size_t BytesOf(const Check& check) {
+  size_t bytes = sizeof(Check) + check.application.size() + check.key.size() +
+                 check.node.size();
+  for (const std::string& victim : check.victims)
+    bytes += sizeof(std::string) + victim.size();
+  return bytes;
+}
+
 }  // namespace berth

@@ -8,6 +8,7 @@
 
 #include "absl/time/time.h"
 #include "scheduler/events.h"
+#include "scheduler/journal/event_ring.h"
 
 // What comes out of the ClusterContext. It refers to nothing inside, so it may
 // go to another thread.
@@ -91,15 +92,70 @@ struct NodeRejected {
   std::string reason;
 };
 
-using Reply = std::variant<Placed, AllocationRejected, Released,
-                           ApplicationAccepted, ApplicationRejected,
-                           ApplicationUpdated, NodeAccepted, NodeRejected>;
+// The four below go only to a shim that has offered to take them.
+
+// One placement, or all of a gang, in place of Placed. Answer it, and each
+// Question, with a ShimAnswer.
+struct Proposal {
+  uint64_t id = 0;
+  std::vector<Placed> members;
+};
+
+// A call of Predicates or, with victims, of PreemptionPredicates.
+struct Check {
+  std::string application;
+  std::string key;
+  std::string node;
+  bool allocate = false;
+  std::vector<std::string> victims;
+  int32_t start_index = 0;
+};
+
+// No less than it takes on the wire.
+size_t BytesOf(const Check& check);
+
+struct Question {
+  uint64_t id = 0;
+  std::vector<Check> checks;
+};
+
+// An ask that lacks only a node.
+struct Unschedulable {
+  std::string application;
+  std::string key;
+  std::string reason;
+};
+
+struct EventBatch {
+  std::vector<EventRecord> records;
+};
+
+using Reply =
+    std::variant<Placed, AllocationRejected, Released, ApplicationAccepted,
+                 ApplicationRejected, ApplicationUpdated, NodeAccepted,
+                 NodeRejected, Proposal, Question, Unschedulable, EventBatch>;
+
+struct TokenRequest {
+  enum class Kind : uint8_t {
+    // Answer it with a TokenAnswer.
+    kAcquire,
+    // Take it whatever the limits.
+    kRestore,
+    kRelease,
+  };
+
+  Kind kind = Kind::kAcquire;
+  uint64_t id = 0;
+  AskToken token;
+};
 
 struct Output {
   // For the resource manager, in the order decided.
   std::vector<Reply> replies;
   // Users whose groups are needed. Answer each with a UserResolved event.
   std::vector<std::string> user_look_ups;
+  // Those about one token must take effect in this order.
+  std::vector<TokenRequest> token_requests;
 };
 
 }  // namespace berth

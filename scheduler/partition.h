@@ -24,12 +24,19 @@
 #include "scheduler/nodes/node_index.h"
 #include "scheduler/options.h"
 #include "scheduler/output.h"
+#include "scheduler/pools/token_desk.h"
+#include "scheduler/predicates/docket.h"
+#include "scheduler/predicates/doubts.h"
+#include "scheduler/predicates/vettings.h"
 #include "scheduler/preemption/lenders.h"
 #include "scheduler/preemption/overruns.h"
 #include "scheduler/preemption/prospects.h"
 #include "scheduler/queues/queue.h"
 #include "scheduler/reservations/reservations.h"
 #include "scheduler/retries.h"
+#include "scheduler/rm_shared.h"
+#include "scheduler/usage/meter.h"
+#include "scheduler/usage/standings.h"
 
 namespace berth {
 
@@ -39,14 +46,12 @@ namespace berth {
 // Members are destroyed last to first, so the tables that intern types and
 // shapes must stay above everything that holds one.
 struct Partition {
-  // `waiting_entries` is shared by the partitions of an RM, and `journal` by
-  // all.
-  Partition(const SchedulerOptions& options, size_t& waiting_entries,
-            Journal& journal)
-      : options(options),
+  Partition(SchedulerOptions options, RmShared& shared, Journal& journal)
+      : options(std::move(options)),
+        shared(shared),
         journal(journal),
-        waiting_replays(waiting_entries),
-        user_look_ups(waiting_entries) {}
+        waiting_replays(shared.waiting_entries),
+        user_look_ups(shared.waiting_entries) {}
 
   Node* FindNode(absl::string_view id) const {
     const auto found = nodes.find(id);
@@ -58,6 +63,8 @@ struct Partition {
   }
 
   SchedulerOptions options;
+  RmShared& shared;
+  // Of all RMs.
   Journal& journal;
   std::string rm;
   std::string name;
@@ -70,11 +77,12 @@ struct Partition {
   absl::Time state_since;
 
   TypeTable types;
-  Recorder recorder{journal, types};
+  Recorder recorder{journal, shared.feed, types};
   ShapeTable shapes{types};
   StampClock stamps;
   NodeIndex node_index{types, shapes, stamps};
-  Backlog backlog{types, shapes, node_index, stamps, journal};
+  Standings standings{types};
+  Backlog backlog{types, shapes, node_index, standings, stamps, journal};
   Ledger ledger{*this};
   Reservations reservations{*this};
   Gangs gangs{backlog, reservations};
@@ -82,6 +90,13 @@ struct Partition {
   Prospects prospects{*this};
   Overruns overruns;
   Retries retries{options.retry_interval};
+  TokenDesk tokens{*this};
+  Docket docket;
+  Vettings vettings{*this};
+  Doubts doubts{*this};
+  UsageMeter meter{*this};
+  // When to look for asks that lack only a node.
+  absl::Time report_unschedulable_at = absl::InfiniteFuture();
 
   Queue root;
   // The keys point into the values.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/text.h"
@@ -12,12 +13,18 @@
 #include "scheduler/asks/allocation_entries.h"
 #include "scheduler/asks/releases.h"
 #include "scheduler/decide.h"
+#include "scheduler/holds/pursue.h"
 #include "scheduler/nodes/node_entries.h"
+#include "scheduler/predicates/answers.h"
 #include "scheduler/queues/queue_tree.h"
 #include "scheduler/timers.h"
 
 namespace berth {
 namespace {
+
+// So that an autoscaler hears of an ask within about a second.
+constexpr absl::Duration kUnschedulableDelay = absl::Milliseconds(900);
+constexpr uint32_t kEventsPerBatch = 1000;
 
 std::string Unknown(absl::string_view partition) {
   return absl::StrFormat("partition %s is unknown", Quoted(partition));
@@ -36,9 +43,23 @@ ClusterContext::ResourceManager::ResourceManager(Registration registration,
                                                  Journal& journal,
                                                  absl::Time now)
     : registration_(std::move(registration)),
-      options_(options),
+      options_(std::move(options)),
       journal_(journal),
-      registered_(now) {}
+      registered_(now) {
+  shared_.offers = registration_.offers;
+  SetExtraConfig(registration_.extra_config);
+}
+
+void ClusterContext::ResourceManager::SetExtraConfig(Tags extra_config) {
+  registration_.extra_config = std::move(extra_config);
+  if (!shared_.offers.events) return;
+  const std::string* text =
+      FindTag(registration_.extra_config, "event.requestCapacity");
+  uint32_t capacity = 0;
+  if (text == nullptr || !absl::SimpleAtoi(*text, &capacity))
+    capacity = kEventsPerBatch;
+  shared_.feed.set_capacity(capacity);
+}
 
 absl::Status ClusterContext::ResourceManager::CheckReload(
     const Config& config) {
@@ -65,8 +86,7 @@ void ClusterContext::ResourceManager::Reload(
         absl::StrCat("[", registration_.rm, "]", wanted.name);
     std::unique_ptr<Partition>& partition = partitions_[name];
     if (partition == nullptr) {
-      partition =
-          std::make_unique<Partition>(options_, waiting_entries_, journal_);
+      partition = std::make_unique<Partition>(options_, shared_, journal_);
       partition->rm = registration_.rm;
       partition->name = wanted.name;
       partition->qualified_name = name;
@@ -83,6 +103,7 @@ void ClusterContext::ResourceManager::Reload(
     DrainAllQueues(*partition);
   }
   registration_.config = std::move(config);
+  NoteEvent(now);
   DropDrainedPartitions();
 }
 
@@ -152,17 +173,68 @@ void ClusterContext::ResourceManager::Apply(UserResolved& answer,
   }
 }
 
+void ClusterContext::ResourceManager::Apply(ShimAnswers& answers,
+                                            absl::Time now, Output& out) {
+  for (const ShimAnswer& answer : answers.answers) {
+    if (answer.id != shared_.last_answered + 1) continue;
+    for (const auto& [name, partition] : partitions_) {
+      const Docket::Case* oldest = partition->docket.oldest();
+      if (oldest == nullptr || oldest->id != answer.id) continue;
+      shared_.last_answered = answer.id;
+      HandleAnswer({*partition, now, out}, answer);
+    }
+  }
+}
+
+void ClusterContext::ResourceManager::Apply(TokenAnswer& answer, absl::Time now,
+                                            Output& out) {
+  for (const auto& entry : partitions_)
+    HandleTokenAnswer({*entry.second, now, out}, answer);
+}
+
+void ClusterContext::ResourceManager::Apply(TokensFreed& freed,
+                                            absl::Time /*now*/,
+                                            Output& /*out*/) {
+  for (const auto& entry : partitions_) entry.second->tokens.NoteFreed(freed);
+}
+
+void ClusterContext::ResourceManager::NoteEvent(absl::Time now) {
+  if (!shared_.offers.scheduling_states) return;
+  for (const auto& [name, partition] : partitions_) {
+    absl::Time& at = partition->report_unschedulable_at;
+    at = std::min(at, now + kUnschedulableDelay);
+  }
+}
+
+void ClusterContext::ResourceManager::Abandon(absl::Time now) {
+  Output unheard;
+  for (const auto& entry : partitions_)
+    AbandonDocket({*entry.second, now, unheard});
+  shared_.last_answered = shared_.last_asked;
+  // The shim may have taken those placements, so their tokens lapse instead.
+  shared_.token_requests.clear();
+}
+
+void ClusterContext::ResourceManager::Finish(Output& out) {
+  for (TokenRequest& request : shared_.token_requests)
+    out.token_requests.push_back(std::move(request));
+  shared_.token_requests.clear();
+  DropDrainedPartitions();
+}
+
 bool ClusterContext::ResourceManager::Schedule(absl::Time now, Output& out,
                                                int64_t steps) {
   bool at_rest = true;
   for (const auto& entry : partitions_) {
     at_rest &= Decide({*entry.second, now, out}, steps);
   }
+  if (shared_.feed.NextDeadline() <= now)
+    out.replies.emplace_back(EventBatch{shared_.feed.Take()});
   return at_rest;
 }
 
 absl::Time ClusterContext::ResourceManager::NextDeadline() const {
-  absl::Time next = absl::InfiniteFuture();
+  absl::Time next = shared_.feed.NextDeadline();
   for (const auto& entry : partitions_) {
     next = std::min(next, berth::NextDeadline(*entry.second));
   }
@@ -173,7 +245,9 @@ void ClusterContext::ResourceManager::DropDrainedPartitions() {
   absl::erase_if(partitions_, [](const auto& entry) {
     const Partition& partition = *entry.second;
     return partition.draining && partition.applications.empty() &&
-           partition.user_look_ups.empty() && partition.waiting_replays.empty();
+           partition.user_look_ups.empty() &&
+           partition.waiting_replays.empty() && partition.docket.empty() &&
+           !partition.tokens.has_requests();
   });
 }
 

@@ -29,24 +29,37 @@ class ClusterContext::ResourceManager {
   void Apply(ApplicationUpdate& update, absl::Time now, Output& out);
   void Apply(NodeUpdate& update, absl::Time now, Output& out);
   void Apply(UserResolved& answer, absl::Time now, Output& out);
+  void Apply(ShimAnswers& answers, absl::Time now, Output& out);
+  void Apply(TokenAnswer& answer, absl::Time now, Output& out);
+  void Apply(TokensFreed& freed, absl::Time now, Output& out);
+  // After any of these.
+  void NoteEvent(absl::Time now);
+
+  void Abandon(absl::Time now);
+  void SetExtraConfig(Tags extra_config);
 
   bool Schedule(absl::Time now, Output& out, int64_t steps);
   // InfiniteFuture() if there is none.
   absl::Time NextDeadline() const;
 
-  // Deletes the removed partitions that have nothing left to wait for.
-  void DropDrainedPartitions();
+  // Ends a step: hands out its token requests, and deletes the removed
+  // partitions that have nothing left to wait for.
+  void Finish(Output& out);
+
+  const RmShared& shared() const { return shared_; }
 
   Registration& registration() { return registration_; }
   std::vector<Partition*> Partitions() const;
   Partition* FindPartition(absl::string_view qualified_name) const;
 
  private:
+  void DropDrainedPartitions();
+
   Registration registration_;
   SchedulerOptions options_;
   Journal& journal_;
   absl::Time registered_;
-  size_t waiting_entries_ = 0;
+  RmShared shared_;
   // By qualified name.
   absl::btree_map<std::string, std::unique_ptr<Partition>> partitions_;
 };

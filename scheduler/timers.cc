@@ -7,7 +7,9 @@
 #include "scheduler/applications/lifecycle.h"
 #include "scheduler/asks/allocation_entries.h"
 #include "scheduler/asks/releases.h"
+#include "scheduler/asks/unschedulable.h"
 #include "scheduler/gangs/timeout.h"
+#include "scheduler/holds/pursue.h"
 #include "scheduler/preemption/above_maximum.h"
 
 namespace berth {
@@ -43,6 +45,9 @@ void FireTimers(const Step& step) {
   while (const auto failure = partition.user_look_ups.FindOverdue(step.now))
     HandleUserResolved(step, *failure);
   RejectOverdueReplays(step);
+  FireTokenTimers(step);
+  partition.vettings.FireTimer(step.now);
+  partition.doubts.Expire(step.now);
   FirePreemptionTimers(step);
   FireGangTimers(step);
   FireLifecycleTimers(step);
@@ -53,6 +58,10 @@ void FireTimers(const Step& step) {
     partition.backlog.StartRound();
     partition.gangs.RetryStranded();
   }
+  if (partition.report_unschedulable_at <= step.now) {
+    partition.report_unschedulable_at = absl::InfiniteFuture();
+    ReportUnschedulable(step);
+  }
 }
 
 absl::Time NextDeadline(const Partition& partition) {
@@ -62,7 +71,8 @@ absl::Time NextDeadline(const Partition& partition) {
        partition.user_look_ups.NextDeadline(), partition.lenders.NextDeadline(),
        partition.reservations.NextDeadline(), partition.overruns.NextDeadline(),
        partition.gangs.NextDeadline(), partition.backlog.NextDeadline(),
-       NextRound(partition)});
+       partition.tokens.NextDeadline(), partition.vettings.NextDeadline(),
+       partition.report_unschedulable_at, NextRound(partition)});
 }
 
 }  // namespace berth

@@ -54,7 +54,7 @@ std::string UsageTable(const Summary& summary) {
   return table;
 }
 
-std::string ReasonTable(const std::vector<Unschedulable>& reasons) {
+std::string ReasonTable(const std::vector<UnschedulableJobs>& reasons) {
   std::string table = "UNSCHEDULABLE  REASON\n";
   const size_t listed = std::min(reasons.size(), kListedReasons);
   for (size_t i = 0; i < listed; ++i) {
@@ -93,9 +93,9 @@ std::string JsonByType(const Summary& summary,
   return absl::StrCat("{", absl::StrJoin(members, ", "), "}");
 }
 
-std::string JsonReasons(const std::vector<Unschedulable>& reasons) {
+std::string JsonReasons(const std::vector<UnschedulableJobs>& reasons) {
   if (reasons.empty()) return "[]";
-  const auto append = [](std::string* out, const Unschedulable& group) {
+  const auto append = [](std::string* out, const UnschedulableJobs& group) {
     absl::StrAppendFormat(
         out, R"(    {"reason": %s, "jobs": %d, "first_job": %s})",
         JsonString(group.reason), group.jobs, JsonString(group.first_job));

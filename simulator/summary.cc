@@ -31,10 +31,10 @@ Waits SummarizeWaits(const std::vector<JobOutcome>& outcomes) {
           .max = waits.back()};
 }
 
-std::vector<Unschedulable> GroupByReason(
+std::vector<UnschedulableJobs> GroupByReason(
     const std::vector<Job>& jobs, const std::vector<JobOutcome>& outcomes) {
   absl::btree_map<absl::string_view, size_t> positions;
-  std::vector<Unschedulable> groups;
+  std::vector<UnschedulableJobs> groups;
   for (size_t job = 0; job < jobs.size(); ++job) {
     if (outcomes[job].wait.has_value()) continue;
     const std::string& reason = outcomes[job].reason;
@@ -44,7 +44,7 @@ std::vector<Unschedulable> GroupByReason(
     }
     ++groups[position->second].jobs;
   }
-  std::ranges::stable_sort(groups, std::greater<>(), &Unschedulable::jobs);
+  std::ranges::stable_sort(groups, std::greater<>(), &UnschedulableJobs::jobs);
   return groups;
 }
 

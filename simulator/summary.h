@@ -46,7 +46,7 @@ struct Waits {
 };
 
 // The jobs that are unschedulable for one reason.
-struct Unschedulable {
+struct UnschedulableJobs {
   std::string reason;
   int64_t jobs = 0;
   std::string first_job;
@@ -58,7 +58,7 @@ struct Summary {
   int64_t completed = 0;
   int64_t unschedulable = 0;
   // The commonest first.
-  std::vector<Unschedulable> reasons;
+  std::vector<UnschedulableJobs> reasons;
   // From the first arrival to the last completion.
   absl::Duration makespan;
   Waits waits;

@@ -26,7 +26,7 @@ enum class PreemptionPolicy { kDefault, kFence, kDisabled };
 
 // A queue's properties, understood.
 struct QueuePolicy {
-  // Of the queue's applications. Child queues are always sorted fairly.
+  // Of the queue's applications.
   SortPolicy sort = SortPolicy::kFifo;
   bool priority_first = true;
   bool priority_fence = false;
@@ -35,6 +35,11 @@ struct QueuePolicy {
   absl::Duration preemption_delay = absl::Seconds(30);
   // Zero is off.
   absl::Duration quota_preemption_delay;
+  // Whether its children are ordered by usage history rather than fairly.
+  bool order_by_history = false;
+  double usage_factor = 1;
+  // Empty means its path.
+  std::string usage_name;
 
   bool operator==(const QueuePolicy&) const = default;
 };

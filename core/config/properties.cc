@@ -1,5 +1,6 @@
 #include "core/config/properties.h"
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -20,6 +21,8 @@ namespace {
 constexpr char kPriorityPolicy[] = "priority.policy";
 constexpr char kPriorityOffset[] = "priority.offset";
 constexpr char kPreemptionPolicy[] = "preemption.policy";
+constexpr char kUsageFactor[] = "berth.io/usage.factor";
+constexpr char kUsageName[] = "berth.io/usage.name";
 constexpr char kDurationForm[] = "a positive duration such as 30s or 1m30s";
 
 // What one entry of a Properties takes besides its text.
@@ -84,6 +87,24 @@ bool IsCount(absl::string_view value, QueuePolicy& /*policy*/) {
   return ParseDecimal<uint64_t>(value).has_value();
 }
 
+bool SetQueueOrder(absl::string_view value, QueuePolicy& policy) {
+  policy.order_by_history = absl::EqualsIgnoreCase(value, "history");
+  return policy.order_by_history || absl::EqualsIgnoreCase(value, "fair");
+}
+
+bool SetUsageFactor(absl::string_view value, QueuePolicy& policy) {
+  double factor = 0;
+  if (!absl::SimpleAtod(value, &factor) || !std::isfinite(factor) || factor < 1)
+    return false;
+  policy.usage_factor = factor;
+  return true;
+}
+
+bool SetUsageName(absl::string_view value, QueuePolicy& policy) {
+  policy.usage_name = std::string(value);
+  return !value.empty();
+}
+
 struct Property {
   const char* name;
   bool (*set)(absl::string_view value, QueuePolicy& policy);
@@ -104,6 +125,9 @@ constexpr Property kProperties[] = {
      kDurationForm, "30s"},
     {"quota.preemption.delay", SetDelay<&QueuePolicy::quota_preemption_delay>,
      kDurationForm, "off"},
+    {"berth.io/queue.order", SetQueueOrder, "history or fair", "fair"},
+    {kUsageFactor, SetUsageFactor, "a number of at least 1", "1"},
+    {kUsageName, SetUsageName, "a name", "the queue's path"},
     // These two are accepted, and have no effect.
     {"application.unschedasks.backoff", IsCount, "a count", "0"},
     {"application.unschedasks.backoff.delay", IsDelay, kDurationForm, "30s"},
@@ -157,6 +181,7 @@ Properties ReadProperties(Field mapping, Diagnostics& diagnostics) {
 void InheritProperties(const Properties& parent, Properties& own, Offset at,
                        Diagnostics& diagnostics) {
   for (const auto& [name, value] : parent) {
+    if (name == kUsageFactor || name == kUsageName) continue;
     if (!diagnostics.Charge(kEntryBytes + name.size() + value.size(), at,
                             "inherited properties")) {
       return;

@@ -23,8 +23,11 @@
 #include "rmproxy/event_loop.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/poller_nudge.h"
+#include "rmproxy/grpc/session.h"
+#include "rmproxy/grpc/session_roll.h"
 #include "rmproxy/grpc/stream.h"
 #include "rmproxy/grpc/switchboard.h"
+#include "si-proto/shim.grpc.pb.h"
 #include "si-proto/si.grpc.pb.h"
 
 namespace berth {
@@ -92,6 +95,24 @@ class Service final : public RawService {
     return Stream::Open(exchange_, Lane::kNodes, RightsOf(*context));
   }
 
+  Session* OpenSession(const grpc::CallbackServerContext& context) {
+    return Session::Open(
+        registrar_,
+        [this, rights = RightsOf(context)](const v1::Open& open,
+                                           std::shared_ptr<Recipient> recipient)
+            -> absl::StatusOr<std::shared_ptr<Mailbox>> {
+          opened_.WaitForNotification();
+          const std::string& rm = open.registration().rmid();
+          if (absl::Status fault = start_.ok() ? rights(rm) : start_;
+              !fault.ok())
+            return fault;
+          auto mailbox = sessions_.Register(proxy_, open, std::move(recipient));
+          const std::shared_ptr<Switchboard> older = exchange_.Find(rm);
+          if (mailbox.ok() && older != nullptr) older->Abort();
+          return mailbox;
+        });
+  }
+
  private:
   Stream::Rights RightsOf(const grpc::CallbackServerContext& context) const {
     return [client = has_tls_ ? context.auth_context() : nullptr,
@@ -108,8 +129,23 @@ class Service final : public RawService {
   absl::Status start_;
   absl::Notification opened_;
   Exchange exchange_;
+  SessionRoll sessions_;
   // Registration reads a file and waits for the loop; gRPC's threads must not.
   EventLoop registrar_{"berth-registrar"};
+};
+
+class ShimService final
+    : public v1::Shim::WithRawCallbackMethod_Session<v1::Shim::Service> {
+ public:
+  explicit ShimService(berth::Service& scheduler) : scheduler_(scheduler) {}
+
+  grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* Session(
+      grpc::CallbackServerContext* context) override {
+    return scheduler_.OpenSession(*context);
+  }
+
+ private:
+  berth::Service& scheduler_;
 };
 
 // gRPC tells why it cannot listen only in its log, on the thread that tried.
@@ -172,6 +208,7 @@ struct GrpcServer::Parts {
       : service(proxy, options) {}
 
   Service service;
+  ShimService shim_service{service};
   std::unique_ptr<grpc::Server> server;
   std::unique_ptr<PollerNudge> nudge;
 };
@@ -199,6 +236,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   int port = 0;
   builder.AddListeningPort(address, CredentialsOf(options.tls), &port);
   builder.RegisterService(&parts->service);
+  builder.RegisterService(&parts->shim_service);
   for (grpc::Service* other : options.other_services)
     builder.RegisterService(other);
   last_grpc_error.clear();
@@ -220,8 +258,10 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   absl::Status fault = options.prepare ? options.prepare() : absl::OkStatus();
   server->parts_->service.Open(fault);
   if (!fault.ok()) return fault;
-  server->parts_->server->GetHealthCheckService()->SetServingStatus(
-      Scheduler::service_full_name(), true);
+  for (const char* name :
+       {Scheduler::service_full_name(), v1::Shim::service_full_name()})
+    server->parts_->server->GetHealthCheckService()->SetServingStatus(name,
+                                                                      true);
   return server;
 }
 

@@ -35,8 +35,8 @@ struct GrpcServerOptions {
   std::vector<grpc::Service*> other_services;
 };
 
-// Serves an RmProxy as si.v1.Scheduler, with gRPC's health and reflection
-// services. The destructor ends all calls.
+// Serves an RmProxy as si.v1.Scheduler and berth.v1.Shim, with gRPC's health
+// and reflection services. The destructor ends all calls.
 class GrpcServer {
  public:
   // `address` is HOST:PORT, where port 0 means any, or unix:PATH, which gets

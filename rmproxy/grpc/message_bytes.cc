@@ -55,6 +55,13 @@ bool HasTooManyEntries(grpc::ByteBuffer& bytes,
 
 }  // namespace
 
+protobuf::ArenaOptions ArenaFor(size_t wire_bytes) {
+  protobuf::ArenaOptions options;
+  options.start_block_size = options.max_block_size =
+      std::min(1024 + 8 * wire_bytes, limits::kMiB);
+  return options;
+}
+
 absl::Status ParseMessage(grpc::ByteBuffer& bytes, protobuf::Message& message) {
   absl::Status status;
   if (HasTooManyEntries(bytes, *message.GetDescriptor())) {

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/limits.h"
 #include "core/text.h"
 #include "rmproxy/dispatcher.h"
 #include "rmproxy/grpc/message_bytes.h"
@@ -60,10 +59,7 @@ void Stream::OnReadDone(bool ok) {
 template <typename Request>
 absl::Status Stream::Receive() {
   const size_t wire_bytes = request_.Length();
-  google::protobuf::ArenaOptions options;
-  options.start_block_size = options.max_block_size =
-      std::min(1024 + 8 * wire_bytes, limits::kMiB);
-  google::protobuf::Arena arena(options);
+  google::protobuf::Arena arena(ArenaFor(wire_bytes));
   Request& request = *google::protobuf::Arena::CreateMessage<Request>(&arena);
   absl::Status status = ParseMessage(request_, request);
   if (status.ok()) status = Bind(request.rmid());

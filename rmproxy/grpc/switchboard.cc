@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "rmproxy/courier.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/stream.h"
 #include "rmproxy/rm_proxy.h"
@@ -40,8 +41,8 @@ absl::Status Switchboard::Register(
   auto callback =
       std::make_shared<Callback>(shared_from_this(), registration_ + 1);
   lock.unlock();
-  absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
-      proxy.Register(request, std::move(callback), Delivery::kPaced);
+  absl::StatusOr<std::shared_ptr<Mailbox>> mailbox = proxy.Register(
+      request, {}, RecipientFor(std::move(callback)), Delivery::kPaced);
   lock.lock();
   registering_ = false;
   if (!mailbox.ok()) return mailbox.status();
@@ -58,6 +59,14 @@ absl::Status Switchboard::Register(
   }
   ReportConnected();
   return absl::OkStatus();
+}
+
+void Switchboard::Abort() {
+  std::unique_lock lock(mutex_);
+  const uint64_t registration = registration_;
+  lock.unlock();
+  Lose(registration,
+       absl::AbortedError("a session of this rmID has taken over"));
 }
 
 bool Switchboard::lost() {
@@ -115,7 +124,7 @@ void Switchboard::Respond(uint64_t registration, Lane lane,
                           const google::protobuf::Message& response) {
   grpc::ByteBuffer bytes = SerializeMessage(response);
   const std::lock_guard lock(mutex_);
-  if (registration != registration_) return;
+  if (registration != registration_ || mailbox_ == nullptr) return;
   line(lane).next = std::move(bytes);
   Pump(lane);
 }

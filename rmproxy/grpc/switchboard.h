@@ -29,6 +29,9 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
   absl::Status Register(RmProxy& proxy,
                         const si::v1::RegisterResourceManagerRequest& request);
 
+  // Ends its streams, since the rmID has registered by another way.
+  void Abort();
+
   // Whether its registration has ended, with none in its place.
   bool lost();
 

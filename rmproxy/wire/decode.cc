@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "core/limits.h"
+#include "core/text.h"
 
 namespace berth {
 namespace {
@@ -288,6 +289,42 @@ Decoded Decode(const si::v1::AllocationRequest& request, size_t wire_bytes) {
   wire_bytes += BytesOf(update.allocations, request.rmid()) +
                 BytesOf(update.releases, request.rmid());
   return {.event = std::move(update), .bytes = wire_bytes};
+}
+
+Decoded DecodeTakeBack(const google::protobuf::RepeatedPtrField<
+                           si::v1::AllocationRelease>& allocations,
+                       const std::string& rm) {
+  Shared shared(rm);
+  AllocationUpdate update;
+  size_t bytes = 0;
+  for (const auto& release : allocations) {
+    ReleaseEntry& entry =
+        update.releases.emplace_back(DecodeRelease(release, shared));
+    entry.id = IdOf(release);
+    entry.take_back = true;
+    bytes += release.ByteSizeLong();
+  }
+  bytes += BytesOf(update.releases, rm);
+  return {.event = std::move(update), .bytes = bytes};
+}
+
+OwnReload DecodeReload(const si::v1::UpdateConfigurationRequest& request) {
+  return {.queues = ReadConfig(request.config()),
+          .extra_config = DecodeTags(request.extraconfig())};
+}
+
+ShimAnswer DecodeAnswer(const v1::Answer& answer) {
+  constexpr size_t kReasonBytes = 1024;
+  ShimAnswer decoded{.id = answer.id(),
+                     .partly_delivered = answer.partly_delivered(),
+                     .last_victims = {answer.last_victims().begin(),
+                                      answer.last_victims().end()}};
+  for (const v1::Refusal& refusal : answer.refusals()) {
+    decoded.refused.push_back(refusal.index());
+    if (decoded.reason.empty())
+      decoded.reason = std::string(Truncate(refusal.reason(), kReasonBytes));
+  }
+  return decoded;
 }
 
 Decoded Decode(const si::v1::ApplicationRequest& request, size_t wire_bytes) {

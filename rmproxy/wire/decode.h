@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <string>
 
+#include "rmproxy/mailbox.h"
 #include "scheduler/events.h"
-#include "si-proto/si.pb.h"
+#include "si-proto/shim.pb.h"
 
 // From si.v1 requests to the scheduler's events. Partition names are qualified
 // here. No request is refused: the scheduler checks each entry.
@@ -21,6 +22,13 @@ struct Decoded {
 Decoded Decode(const si::v1::AllocationRequest& request, size_t wire_bytes);
 Decoded Decode(const si::v1::ApplicationRequest& request, size_t wire_bytes);
 Decoded Decode(const si::v1::NodeRequest& request, size_t wire_bytes);
+
+Decoded DecodeTakeBack(const google::protobuf::RepeatedPtrField<
+                           si::v1::AllocationRelease>& allocations,
+                       const std::string& rm);
+
+OwnReload DecodeReload(const si::v1::UpdateConfigurationRequest& request);
+ShimAnswer DecodeAnswer(const v1::Answer& answer);
 
 Tags DecodeTags(const google::protobuf::Map<std::string, std::string>& tags);
 

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/text.h"
+#include "scheduler/journal/event_wording.h"
 
 namespace berth {
 namespace {
@@ -53,13 +54,88 @@ void SetRelease(Message& message, Released& reply) {
   message.set_message(reply.message);
 }
 
-// Moves replies into the response of their lane.
+void SetCheck(v1::Check& wire, Check& check) {
+  const auto name = [&](auto& args) {
+    args.set_applicationid(std::move(check.application));
+    args.set_allocationkey(std::move(check.key));
+    args.set_nodeid(std::move(check.node));
+  };
+  if (check.victims.empty()) {
+    name(*wire.mutable_predicates());
+    return wire.mutable_predicates()->set_allocate(check.allocate);
+  }
+  si::v1::PreemptionPredicatesArgs& args = *wire.mutable_preemption();
+  name(args);
+  for (std::string& victim : check.victims)
+    args.add_preemptallocationkeys(std::move(victim));
+  args.set_startindex(check.start_index);
+}
+
+// Moves replies into notices. The replies of one of si.v1's lanes share one.
 class Encoder {
  public:
   explicit Encoder(size_t replies) : arena_(Options(replies)) {}
 
+  // The batch must outlive the encoder.
+  void Add(Batch& batch) {
+    handled_ = batch.handled;
+    if (batch.configured.has_value()) {
+      v1::Configured& wire = *NewNotice().mutable_configured();
+      wire.set_code(static_cast<int>(batch.configured->code()));
+      wire.set_message(
+          std::string(Truncate(batch.configured->message(), kEchoedIdBytes)));
+    } else if (batch.lane != Lane::kCallbacks && !batch.is_mark()) {
+      NewNotice();
+    }
+    for (Reply& reply : batch.replies) std::visit(*this, reply);
+  }
+
+  const v1::SessionResponse& response() const { return response_; }
+
   void operator()(Placed& reply) {
-    si::v1::Allocation& wire = *allocations_.add_new_();
+    SetAllocation(*allocations().add_new_(), reply);
+  }
+
+  void operator()(Proposal& reply) {
+    v1::Proposal& wire = *NewNotice().mutable_proposal();
+    wire.set_id(reply.id);
+    for (Placed& member : reply.members)
+      SetAllocation(*wire.add_members(), member);
+  }
+
+  void operator()(Question& reply) {
+    v1::Question& wire = *NewNotice().mutable_question();
+    wire.set_id(reply.id);
+    for (Check& check : reply.checks) SetCheck(*wire.add_checks(), check);
+  }
+
+  void operator()(Unschedulable& reply) {
+    auto& wire = *NewNotice().mutable_unschedulable();
+    wire.set_applicationid(std::move(reply.application));
+    wire.set_allocationkey(std::move(reply.key));
+    wire.set_state(si::v1::UpdateContainerSchedulingStateRequest::FAILED);
+    wire.set_reason(std::move(reply.reason));
+  }
+
+  void operator()(EventBatch& reply) {
+    v1::Events& events = *NewNotice().mutable_events();
+    for (EventRecord& record : reply.records) {
+      EventWording wording = WordingOf(record);
+      si::v1::EventRecord& wire = *events.add_records();
+      wire.set_type(static_cast<si::v1::EventRecord::Type>(wording.type));
+      wire.set_objectid(std::move(record.names.object));
+      wire.set_message(std::move(wording.message));
+      wire.set_timestampnano(absl::ToUnixNanos(record.time));
+      wire.set_eventchangetype(
+          static_cast<si::v1::EventRecord::ChangeType>(wording.change));
+      wire.set_eventchangedetail(wording.detail);
+      wire.set_referenceid(std::move(record.names.reference));
+      if (record.amount != nullptr)
+        wire.unsafe_arena_set_allocated_resource(ResourceOf(*record.amount));
+    }
+  }
+
+  void SetAllocation(si::v1::Allocation& wire, Placed& reply) {
     wire.set_partitionname(std::move(reply.partition));
     wire.set_applicationid(std::move(reply.application));
     wire.set_allocationkey(std::move(reply.key));
@@ -82,32 +158,32 @@ class Encoder {
 
   void operator()(AllocationRejected& reply) {
     if (reply.dialect == Dialect::kAsks) {
-      SetRejection(*allocations_.add_rejected(), reply);
+      SetRejection(*allocations().add_rejected(), reply);
     } else {
-      SetRejection(*allocations_.add_rejectedallocations(), reply);
+      SetRejection(*allocations().add_rejectedallocations(), reply);
     }
   }
 
   void operator()(Released& reply) {
     if (reply.counted_ask)
-      return SetRelease(*allocations_.add_releasedasks(), reply);
-    si::v1::AllocationRelease& wire = *allocations_.add_released();
+      return SetRelease(*allocations().add_releasedasks(), reply);
+    si::v1::AllocationRelease& wire = *allocations().add_released();
     SetRelease(wire, reply);
     SetId(wire, std::move(reply.id));
   }
 
   void operator()(ApplicationAccepted& reply) {
-    applications_.add_accepted()->set_applicationid(std::move(reply.id));
+    applications().add_accepted()->set_applicationid(std::move(reply.id));
   }
 
   void operator()(ApplicationRejected& reply) {
-    si::v1::RejectedApplication& wire = *applications_.add_rejected();
+    si::v1::RejectedApplication& wire = *applications().add_rejected();
     wire.set_applicationid(Echo(reply.id));
     wire.set_reason(std::move(reply.reason));
   }
 
   void operator()(ApplicationUpdated& reply) {
-    si::v1::UpdatedApplication& wire = *applications_.add_updated();
+    si::v1::UpdatedApplication& wire = *applications().add_updated();
     wire.set_applicationid(std::move(reply.id));
     wire.set_state(StateName(reply.state));
     wire.set_statetransitiontimestamp(absl::ToUnixNanos(reply.time));
@@ -115,27 +191,29 @@ class Encoder {
   }
 
   void operator()(NodeAccepted& reply) {
-    nodes_.add_accepted()->set_nodeid(std::move(reply.id));
+    nodes().add_accepted()->set_nodeid(std::move(reply.id));
   }
 
   void operator()(NodeRejected& reply) {
-    si::v1::RejectedNode& wire = *nodes_.add_rejected();
+    si::v1::RejectedNode& wire = *nodes().add_rejected();
     wire.set_nodeid(Echo(reply.id));
     wire.set_reason(std::move(reply.reason));
   }
 
-  void Call(Lane lane, ResourceManagerCallback& callback) const {
-    switch (lane) {
-      case Lane::kAllocations:
-        return callback.UpdateAllocation(allocations_);
-      case Lane::kApplications:
-        return callback.UpdateApplication(applications_);
-      case Lane::kNodes:
-        return callback.UpdateNode(nodes_);
-    }
-  }
-
  private:
+  v1::Notice& NewNotice() {
+    notice_ = response_.add_notices();
+    notice_->set_handled(handled_);
+    return *notice_;
+  }
+  si::v1::AllocationResponse& allocations() {
+    return *notice_->mutable_allocations();
+  }
+  si::v1::ApplicationResponse& applications() {
+    return *notice_->mutable_applications();
+  }
+  si::v1::NodeResponse& nodes() { return *notice_->mutable_nodes(); }
+
   static google::protobuf::ArenaOptions Options(size_t replies) {
     google::protobuf::ArenaOptions options;
     options.start_block_size = options.max_block_size = 1024 + 384 * replies;
@@ -159,10 +237,9 @@ class Encoder {
   }
 
   google::protobuf::Arena arena_;
-  si::v1::AllocationResponse& allocations_ = New<si::v1::AllocationResponse>();
-  si::v1::ApplicationResponse& applications_ =
-      New<si::v1::ApplicationResponse>();
-  si::v1::NodeResponse& nodes_ = New<si::v1::NodeResponse>();
+  v1::SessionResponse& response_ = New<v1::SessionResponse>();
+  v1::Notice* notice_ = nullptr;
+  uint64_t handled_ = 0;
   absl::flat_hash_map<const NamedResource*, si::v1::Resource*> resources_;
 };
 
@@ -170,8 +247,24 @@ class Encoder {
 
 void EncodeAndCall(Batch batch, ResourceManagerCallback& callback) {
   Encoder encoder(batch.replies.size());
-  for (Reply& reply : batch.replies) std::visit(encoder, reply);
-  encoder.Call(batch.lane, callback);
+  encoder.Add(batch);
+  // A mark is an empty response.
+  const v1::Notice& notice = batch.is_mark() ? v1::Notice::default_instance()
+                                             : encoder.response().notices(0);
+  if (batch.lane == Lane::kAllocations)
+    callback.UpdateAllocation(notice.allocations());
+  if (batch.lane == Lane::kApplications)
+    callback.UpdateApplication(notice.applications());
+  if (batch.lane == Lane::kNodes) callback.UpdateNode(notice.nodes());
+}
+
+void EncodeNotices(std::vector<Batch> batches,
+                   absl::FunctionRef<void(const v1::SessionResponse&)> use) {
+  size_t replies = 0;
+  for (const Batch& batch : batches) replies += batch.replies.size();
+  Encoder encoder(replies);
+  for (Batch& batch : batches) encoder.Add(batch);
+  use(encoder.response());
 }
 
 }  // namespace berth

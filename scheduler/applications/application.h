@@ -73,6 +73,8 @@ struct Application {
   // How many of its reservations wait for victims. It would be in vain to stop
   // those if another application could then start in its place.
   int64_t promises = 0;
+  // How many of its allocations are held, which likewise keeps its place.
+  int64_t held = 0;
   // Whether it counts against those limits.
   bool counted = false;
 
@@ -89,7 +91,7 @@ struct Application {
   enum class Hold : uint8_t { kNone, kQueue, kAccount };
   Hold told_hold = Hold::kNone;
 
-  bool admitted() const { return started || promises > 0; }
+  bool admitted() const { return started || promises > 0 || held > 0; }
   // The placeholders that are placed.
   int64_t placeholders() const {
     return gang == nullptr ? 0 : gang->placed_count;

@@ -49,6 +49,13 @@ void Enter(const Step& step, Application& application, ApplicationState state,
                                .message = message});
 }
 
+bool HasCommittedWork(const Application& application) {
+  if (application.held == 0) return !application.allocated.empty();
+  return std::ranges::any_of(
+      application.allocations.All(),
+      [](const Allocation* one) { return one->placed() && !one->is_held(); });
+}
+
 void End(const Step& step, Application& application, ApplicationState state,
          const char* message) {
   Enter(step, application, state, message);
@@ -74,7 +81,8 @@ void NoteAllocation(const Step& step, const Allocation& allocation) {
     Gang& gang = *application.gang;
     if (!gang.deadline.has_value() && allocation.departure == Departure::kNone)
       RestartGangClock(step, application);
-    gang.was_placed |= gang.all_or_none() && gang.IsCoveredByPlaced();
+    gang.was_placed |=
+        gang.all_or_none() && gang.held_count == 0 && gang.IsCoveredByPlaced();
     if (!gang.was_placed) return;
   }
   if (application.state == ApplicationState::kAccepted) {
@@ -107,7 +115,7 @@ void NoteRelease(const Step& step, Application& application, Lost lost) {
       if (placeholders > 0) break;
       Enter(step, application, ApplicationState::kAccepted,
             "goes on without placeholders");
-      if (!application.allocated.empty())
+      if (HasCommittedWork(application))
         Enter(step, application, ApplicationState::kRunning,
               "has an allocation");
       break;
@@ -135,6 +143,7 @@ void Forget(Partition& partition, Application& application) {
   }
   if (application.gang != nullptr)
     partition.gangs.SetDeadline(application, std::nullopt);
+  partition.vettings.CloseAll(application);
   application.started = false;
   partition.ledger.Recount(application);
   partition.recorder.NoteApplication(application, -1);

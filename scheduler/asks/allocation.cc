@@ -69,6 +69,11 @@ void AllocationSet::SetId(Allocation& allocation, std::string id) {
   BERTH_CHECK(by_id_.try_emplace(allocation.id, &allocation).second);
 }
 
+void AllocationSet::ClearId(Allocation& allocation) {
+  by_id_.erase(allocation.id);
+  allocation.id.clear();
+}
+
 void SortByArrival(std::vector<Allocation*>& allocations) {
   std::ranges::sort(allocations, {}, &Allocation::arrival);
 }

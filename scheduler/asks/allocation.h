@@ -29,6 +29,9 @@ enum class Departure : uint8_t {
   kOverdue,
 };
 
+// What an allocation that has taken its room still awaits. See holds.h.
+enum class Held : uint8_t { kNo, kForToken, kForShim };
+
 // An ask while it has no node, and an allocation once it has one. A real ask
 // that is replacing a placeholder is between the two: neither pending nor
 // placed.
@@ -56,11 +59,15 @@ struct Allocation {
   absl::Time due = absl::InfiniteFuture();
   // Unique in the partition.
   uint64_t arrival = 0;
+  // The id of its open request for a token, or 0.
+  uint64_t token_request = 0;
   AskTraits traits;
   // Placements still wanted; 0 once placed.
   int32_t remaining = 0;
   // Its index in Node::allocations.
   uint32_t slot = 0;
+  // Its place in the Docket, while it is held for the shim.
+  uint32_t ticket = 0;
   Dialect dialect = Dialect::kAllocations;
   Foreign foreign = Foreign::kNo;
 
@@ -68,15 +75,26 @@ struct Allocation {
   // Whether it took the place of a placeholder.
   bool replaced_placeholder = false;
 
-  // The Recorder's own: what events have said of the ask and its quotas.
+  Held held = Held::kNo;
+  // Whether the shim has withdrawn its ask while it was held.
+  bool unwanted = false;
+  bool has_token = false;
+  // Whether the shim has been asked about it alone. It then shares no group.
+  bool vetted = false;
+
+  // What events have said of the ask and its quotas, and the shim been told.
   struct Told {
     bool over_queue = false;
     bool over_account = false;
     bool within = true;
+    bool unschedulable = false;
   } told;
 
   bool pending() const { return remaining > 0; }
   bool placed() const { return node != nullptr; }
+  bool is_held() const { return held != Held::kNo; }
+  // Whether the shim knows it as placed, or may.
+  bool announced() const { return placed() && held != Held::kForToken; }
   bool replacing() const { return !placed() && partner != nullptr; }
   bool is_victim() const {
     return departure == Departure::kPreempted ||
@@ -119,6 +137,7 @@ class AllocationSet {
   std::unique_ptr<Allocation> Remove(Allocation& allocation);
   // For a counted one that has no id yet.
   void SetId(Allocation& allocation, std::string id);
+  void ClearId(Allocation& allocation);
 
  private:
   // The views point into the entries.

@@ -12,6 +12,7 @@
 #include "scheduler/applications/lifecycle.h"
 #include "scheduler/entry_checks.h"
 #include "scheduler/gangs/replacement.h"
+#include "scheduler/holds/holds.h"
 #include "scheduler/overflow.h"
 
 namespace berth {
@@ -43,6 +44,7 @@ std::unique_ptr<Allocation> NewAllocation(const Step& step,
 
 // Takes an ask off the books, whether it is pending or replacing a placeholder.
 void StopWaiting(Partition& partition, Allocation& ask) {
+  partition.tokens.Return(ask);
   if (ask.replacing()) {
     BreakOffReplacement(partition, ask);
   } else {
@@ -76,6 +78,25 @@ absl::Status CheckGangSize(const Application& application,
       limits::kPlaceholdersPerGang));
 }
 
+// A replay is never refused over tokens, and takes its own even above the
+// limits.
+void NoteReplay(Partition& partition, Allocation& allocation) {
+  partition.recorder.NoteReplay(allocation);
+  partition.vettings.Close(allocation);
+  if (NeedsToken(allocation)) partition.tokens.Restore(allocation);
+}
+
+// To the shim, what is held is still pending, and `entry` replaces it.
+void YieldHolds(const Step& step, const AllocationEntry& entry,
+                const ShapeRef& shape, Application& application) {
+  const bool counted = entry.dialect == Dialect::kAsks;
+  for (Allocation* one : application.allocations.WithKey(entry.key)) {
+    if (one->held == Held::kForShim) one->unwanted |= counted;
+    if (one->held == Held::kForToken && (counted || one->size() != shape->size))
+      GiveUpRoom(step, *one);
+  }
+}
+
 // Only size and node ever change, so a known key keeps its terms.
 ShapeRef Resized(Partition& partition, const Allocation& known,
                  ShapeRef shape) {
@@ -84,19 +105,27 @@ ShapeRef Resized(Partition& partition, const Allocation& known,
   return partition.shapes.Intern(shape->named, known.shape->terms).value();
 }
 
+// Whether an entry names a node, and so states that its work runs there.
+enum class Stated { kNo, kQuietly, kWithEcho };
+
 // Resizes or moves what is placed, or places what was pending.
 absl::Status Rebook(const Step& step, Allocation& allocation, ShapeRef shape,
-                    Node& node, bool echo) {
+                    Node& node, Stated stated) {
   Partition& partition = step.partition;
   shape = Resized(partition, allocation, std::move(shape));
-  const bool moves = allocation.node != &node;
+  const bool ends_hold = allocation.is_held() && stated != Stated::kNo;
+  const bool moves = allocation.node != &node || ends_hold;
   if (!moves && allocation.shape == shape) return absl::OkStatus();
   absl::Status fault = CheckCharge(partition, node, shape->size,
                                    allocation.foreign, &allocation);
   if (!fault.ok()) return fault;
 
-  const bool was_placed = allocation.placed();
-  if (was_placed) {
+  const bool was_placed = allocation.placed() && !ends_hold;
+  if (ends_hold) {
+    EndHold(partition, allocation);
+    partition.ledger.Uncharge(allocation);
+    allocation.held = Held::kNo;
+  } else if (was_placed) {
     Allocation* real = allocation.partner;
     if (real != nullptr && (moves || !real->size().FitsIn(shape->size)))
       UndoReplacement(step, *real);
@@ -109,8 +138,8 @@ absl::Status Rebook(const Step& step, Allocation& allocation, ShapeRef shape,
   allocation.shape = std::move(shape);
   partition.ledger.Charge(allocation, node);
   if (allocation.application != nullptr && moves) {
-    if (!was_placed) partition.recorder.NoteReplay(allocation);
-    if (echo) SendPlaced(step, allocation);
+    if (!was_placed) NoteReplay(partition, allocation);
+    if (stated == Stated::kWithEcho) SendPlaced(step, allocation);
     NoteAllocation(step, allocation);
   }
   return absl::OkStatus();
@@ -125,7 +154,8 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
   if (Allocation* known =
           counted ? set.FindById(entry.id) : set.FindKeyed(entry.key)) {
     partition.waiting_replays.Cancel(entry);
-    return Rebook(step, *known, std::move(shape), node, entry.echo);
+    return Rebook(step, *known, std::move(shape), node,
+                  entry.echo ? Stated::kWithEcho : Stated::kQuietly);
   }
   absl::Status fault = CheckCharge(partition, node, shape->size, entry.foreign);
   fault.Update(CheckNotFailing(application));
@@ -140,7 +170,7 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
                                    : set.AddKeyed(std::move(owned));
   partition.ledger.Charge(allocation, node);
   if (application != nullptr) {
-    partition.recorder.NoteReplay(allocation);
+    NoteReplay(partition, allocation);
     if (entry.echo) SendPlaced(step, allocation);
     NoteRequest(step, *application);
     NoteAllocation(step, allocation);
@@ -148,18 +178,22 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
   return absl::OkStatus();
 }
 
+// `tags` is what ReadScope() has made of the entry.
 absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
-                 Application& application) {
+                 const absl::Status& tags, Application& application) {
   Partition& partition = step.partition;
   AllocationSet& set = application.allocations;
+  if (application.held > 0 && tags.ok())
+    YieldHolds(step, entry, shape, application);
   Allocation* known = entry.id.empty() ? nullptr : set.FindById(entry.id);
   if (known == nullptr) known = set.FindKeyed(entry.key);
   const bool placed = known != nullptr && known->placed();
   if (placed && entry.dialect == Dialect::kAllocations) {
     partition.waiting_replays.Cancel(entry);
-    return Rebook(step, *known, std::move(shape), *known->node, /*echo=*/false);
+    return Rebook(step, *known, std::move(shape), *known->node, Stated::kNo);
   }
   absl::Status fault = CheckPending(partition, shape->size, entry.count, known);
+  fault.Update(tags);
   fault.Update(CheckNotFailing(&application));
   fault.Update(CheckGangSize(application, entry, known));
   if (!fault.ok()) return fault;
@@ -199,8 +233,14 @@ absl::Status TooManyWaiting() {
 absl::Status TryAllocation(const Step& step, AllocationEntry& entry) {
   Partition& partition = step.partition;
   if (absl::Status fault = CheckEntry(entry); !fault.ok()) return fault;
-  absl::StatusOr<ShapeRef> shape =
-      partition.shapes.Intern(entry.size, TermsOf(entry));
+  Terms terms = TermsOf(entry);
+  absl::Status tags;
+  if (entry.details != nullptr) {
+    absl::StatusOr<TokenScope> scope = ReadScope(entry, partition.options);
+    tags = scope.status();
+    if (scope.ok()) terms.scope = *std::move(scope);
+  }
+  absl::StatusOr<ShapeRef> shape = partition.shapes.Intern(entry.size, terms);
   if (!shape.ok()) return shape.status();
 
   const bool foreign = entry.foreign != Foreign::kNo;
@@ -223,7 +263,7 @@ absl::Status TryAllocation(const Step& step, AllocationEntry& entry) {
       return absl::NotFoundError(absl::StrFormat("application %s is unknown",
                                                  Quoted(entry.application)));
     }
-    return Ask(step, entry, *std::move(shape), *application);
+    return Ask(step, entry, *std::move(shape), tags, *application);
   }
   Node* node = partition.FindNode(entry.node);
   if (node != nullptr && (foreign || application != nullptr)) {
@@ -280,15 +320,19 @@ void RejectOverdueReplays(const Step& step) {
   }
 }
 
+Placed PlacedOf(const Partition& partition, const Allocation& allocation) {
+  return {.partition = partition.qualified_name,
+          .application = allocation.application->id,
+          .key = allocation.key,
+          .id = allocation.id,
+          .node = allocation.node->id,
+          .size = allocation.shape->named,
+          .details = allocation.details,
+          .traits = allocation.traits};
+}
+
 void SendPlaced(const Step& step, const Allocation& allocation) {
-  step.Send(Placed{.partition = step.partition.qualified_name,
-                   .application = allocation.application->id,
-                   .key = allocation.key,
-                   .id = allocation.id,
-                   .node = allocation.node->id,
-                   .size = allocation.shape->named,
-                   .details = allocation.details,
-                   .traits = allocation.traits});
+  step.Send(PlacedOf(step.partition, allocation));
 }
 
 }  // namespace berth

@@ -23,6 +23,8 @@ void RejectOverdueReplays(const Step& step);
 // Tells the shim that `allocation` runs on its node.
 void SendPlaced(const Step& step, const Allocation& allocation);
 
+Placed PlacedOf(const Partition& partition, const Allocation& allocation);
+
 }  // namespace berth
 
 #endif  // BERTH_SCHEDULER_ASKS_ALLOCATION_ENTRIES_H_

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "scheduler/index/demand.h"
 #include "scheduler/index/summary_tree.h"
@@ -14,7 +15,11 @@ namespace berth {
 
 struct Allocation;
 struct Application;
+struct AskGroup;
 struct Reservation;
+
+// Groups that the walk passes over until they are brought back.
+using Sideline = absl::flat_hash_set<AskGroup*>;
 
 // An ask's place in its application: higher priority, then older, then order
 // of arrival.
@@ -39,6 +44,8 @@ enum class Role : uint8_t {
   kUnderstudy,
   // One ask, with its reservation.
   kHolder,
+  // One ask that the shim's predicates treat unlike others of its shape.
+  kSolo,
   // The pending placeholders of a gang, which act as one.
   kGang,
 };
@@ -62,6 +69,8 @@ struct AskGroup {
   Stamp tried_in = 0;
   // When it is next old enough to do more.
   std::optional<std::pair<absl::Time, uint64_t>> timer;
+  // Null unless it is set aside.
+  Sideline* sideline = nullptr;
   TreeHook<AskGroup, Demand> hook;
 
   // The Recorder's own: when an event last said that it found no victim.

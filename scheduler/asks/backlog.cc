@@ -15,15 +15,17 @@ bool RanksBefore(const AskGroup& a, const AskGroup& b) {
 }
 
 std::pair<const void*, Role> KeyOf(const Allocation& ask, Role role) {
-  if (role == Role::kHolder) return {&ask, role};
+  if (role == Role::kHolder || role == Role::kSolo) return {&ask, role};
   return {ask.application, role};
 }
 
 // For a group that is no gang. With `own_node`, it may have a node that the
 // bits do not tell of.
-Need NeedOf(Shape& shape, Stamp unfit_at, bool own_node) {
+Need NeedOf(const Allocation& ask, Stamp unfit_at, bool own_node) {
+  Shape& shape = *ask.shape;
   Need need;
-  const bool exact = shape.bit.has_value() && !shape.pinned();
+  // The bits know nothing of the nodes that the shim has refused.
+  const bool exact = shape.bit.has_value() && !shape.pinned() && !ask.vetted;
   if (exact) need.bits[*shape.bit] = true;
   if (exact && !own_node) return need;
   need.witness = &shape;
@@ -42,7 +44,8 @@ void AddRoomFor(const AskGroup& group, Demand& demand) {
   // Only a change of its own node can help a pinned ask that did not fit.
   if (shape.pinned() && !fresh) return;
   demand.Put(holds ? Want::kReservedRoom : Want::kRoom,
-             NeedOf(shape, group.unfit_at, fresh && (holds || shape.pinned())));
+             NeedOf(group.first(), group.unfit_at,
+                    fresh && (holds || shape.pinned())));
 }
 
 Need NeedOfGang(const AskGroup& group, Stamp unfit_at) {
@@ -71,6 +74,7 @@ void AddRoomForGang(const AskGroup& group, Demand& demand) {
 }  // namespace
 
 void Backlog::Add(Allocation& ask, Role role) {
+  if (role == Role::kAlike && ask.vetted) role = Role::kSolo;
   std::unique_ptr<AskGroup>& group = role == Role::kGang
                                          ? ask.application->gang->group
                                          : ask.shape->groups[KeyOf(ask, role)];
@@ -103,6 +107,7 @@ void Backlog::Remove(Allocation& ask) {
 
 void Backlog::Forget(AskGroup& group) {
   StopTimer(group);
+  if (group.sideline != nullptr) group.sideline->erase(&group);
   StopResting(group);
   group.application->groups.Erase(group);
 }
@@ -111,6 +116,13 @@ void Backlog::Recast(Allocation& ask, Role role) {
   Remove(ask);
   Add(ask, role);
   Refresh(*ask.application);
+}
+
+void Backlog::SingleOut(Allocation& ask, Role role) {
+  AskGroup& alike = *ask.group;
+  const bool leaves_others = alike.asks.size() > 1;
+  Recast(ask, role);
+  if (leaves_others) RetryNodes(alike);
 }
 
 void Backlog::Refresh(AskGroup& group, Marks marks) {
@@ -129,7 +141,8 @@ void Backlog::Refresh(AskGroup& group, Marks marks) {
 Demand Backlog::DemandOf(AskGroup& group) {
   Demand demand;
   demand.priority = group.rank().priority;
-  if (group.role == Role::kUnderstudy) return demand;
+  if (group.role == Role::kUnderstudy || group.sideline != nullptr)
+    return demand;
 
   Shape& shape = *group.first().shape;
   const Gang* gang =
@@ -153,9 +166,9 @@ Demand Backlog::DemandOf(AskGroup& group) {
   if (reservation == nullptr && HasAged(group, kReserveAfter)) {
     demand.exposed = true;
     demand.Put(Want::kReservation,
-               gang != nullptr
-                   ? NeedOfGang(group, group.uncovered_at)
-                   : NeedOf(shape, group.uncovered_at, /*own_node=*/false));
+               gang != nullptr ? NeedOfGang(group, group.uncovered_at)
+                               : NeedOf(group.first(), group.uncovered_at,
+                                        /*own_node=*/false));
   }
   if (preemption_enabled_ &&
       (gang != nullptr ? gang->meek == 0 : shape.terms.may_preempt) &&
@@ -274,20 +287,23 @@ void Backlog::RefreshUpFrom(Queue& queue) {
       Demand demand = DemandInside(*at);
       PassThrough(at->gate, demand);
       demand.priority = at->priority = PriorityOf(*at, demand.priority);
-      at->share = ShareOf(*at);
+      Measure(*at);
       at->parent->pending_children.Put(
           *at, demand, QueueOrder{at->parent->policy(), types_});
     }
   }
 }
 
+void Backlog::Measure(Queue& queue) {
+  queue.share = ShareOf(queue);
+  queue.history_rank = standings_.RankOf(queue);
+}
+
 void Backlog::Rebase(Queue& queue) {
   queue.bases_version = bases_version_;
   if (!queue.pending_children.empty()) {
     const int64_t start = journal_.StartTiming();
-    for (Queue* child : queue.pending_children.Elements()) {
-      child->share = ShareOf(*child);
-    }
+    for (Queue* child : queue.pending_children.Elements()) Measure(*child);
     queue.pending_children.Sort(QueueOrder{queue.policy(), types_});
     journal_.StopTiming(Phase::kQueueSort, start);
   }

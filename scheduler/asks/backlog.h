@@ -16,6 +16,7 @@
 #include "scheduler/journal/journal.h"
 #include "scheduler/nodes/node_index.h"
 #include "scheduler/queues/queue.h"
+#include "scheduler/usage/standings.h"
 
 namespace berth {
 
@@ -33,10 +34,11 @@ class Backlog {
   static constexpr absl::Duration kReserveAfter = absl::Seconds(2);
 
   Backlog(const TypeTable& types, ShapeTable& shapes, NodeIndex& nodes,
-          StampClock& clock, Journal& journal)
+          Standings& standings, StampClock& clock, Journal& journal)
       : types_(types),
         shapes_(shapes),
         nodes_(nodes),
+        standings_(standings),
         clock_(clock),
         journal_(journal) {}
 
@@ -51,9 +53,14 @@ class Backlog {
 
   // Moves a pending ask to the group of another role.
   void Recast(Allocation& ask, Role role);
+  // The same, into a group of its own, for one that acts apart from those like
+  // it. They may then follow it.
+  void SingleOut(Allocation& ask, Role role);
 
   // After the partition total changed. Shares follow when a search needs them.
   void NoteNewTotal(Queue& root);
+  // Likewise after the usage history changed.
+  void NoteNewStandings() { ++bases_version_; }
   // After the limits of one leaf changed.
   void NoteNewLimits(Queue& leaf);
 
@@ -65,6 +72,7 @@ class Backlog {
 
   // Lets asks grow old enough to reserve and to preempt.
   void AdvanceTo(absl::Time now);
+  absl::Time now() const { return now_; }
   // InfiniteFuture() if there is none.
   absl::Time NextDeadline() const;
 
@@ -96,6 +104,12 @@ class Backlog {
   void Park(AskGroup& group, const Obstacle& obstacle);
   // Keeps it from preempting until the next round.
   void NoteFailedPreemption(AskGroup& group);
+
+  // Hides the group, which waits for something outside the partition.
+  void SetAside(AskGroup& group, Sideline& sideline);
+  // These also rouse. The first is for any group.
+  void BringBack(AskGroup& group);
+  void BringBack(Sideline& sideline);
 
   // After the usage that `queue` counts fell, or its maximum changed. Follow it
   // with a Refresh() at or below the queue.
@@ -132,6 +146,7 @@ class Backlog {
   void RefreshUpFrom(Queue& queue);
   void Leave(Application& application);
   void Rebase(Queue& queue);
+  void Measure(Queue& queue);
 
   static Demand DemandInside(const Queue& queue);
   static void StopWaiting(Cohort& cohort);
@@ -147,6 +162,7 @@ class Backlog {
   const TypeTable& types_;
   ShapeTable& shapes_;
   NodeIndex& nodes_;
+  Standings& standings_;
   StampClock& clock_;
   Journal& journal_;
   uint64_t bases_version_ = 1;

@@ -14,6 +14,7 @@ Allocation& SplitOff(Partition& partition, Allocation& ask) {
   auto copy = std::make_unique<Allocation>(ask);
   copy->remaining = 0;
   copy->group = nullptr;
+  ask.has_token = false;
   copy->arrival = ++partition.arrivals;
   return ask.application->allocations.AddCounted(std::move(copy));
 }
@@ -35,8 +36,9 @@ void GiveId(const Partition& partition, Allocation& split) {
   set.SetId(split, std::move(id));
 }
 
-void PutBack(const Step& step, Allocation& split) {
+Allocation* PutBack(const Step& step, Allocation& split) {
   Partition& partition = step.partition;
+  partition.tokens.Return(split);
   AllocationSet& set = split.application->allocations;
   const absl::Status fault = CheckPending(partition, split.size(), 1, nullptr);
   if (!fault.ok()) {
@@ -44,20 +46,24 @@ void PutBack(const Step& step, Allocation& split) {
                                  .key = split.key,
                                  .reason = std::string(fault.message()),
                                  .dialect = split.dialect});
+    partition.vettings.Close(split);
     set.Remove(split);
-    return;
+    return nullptr;
   }
 
   Allocation* keyed = set.FindKeyed(split.key);
   if (keyed == nullptr) keyed = &set.AddKeyed(set.Remove(split));
-  if (keyed == &split) return partition.ledger.AddPending(split, 1);
+  if (keyed == &split) {
+    partition.ledger.AddPending(split, 1);
+    return &split;
+  }
 
   // If the shim has sent the key again since, with another size, that stands.
-  if (keyed->pending() && keyed->dialect == Dialect::kAsks &&
-      keyed->shape == split.shape) {
-    partition.ledger.AddPending(*keyed, 1);
-  }
+  const bool joins = keyed->pending() && keyed->dialect == Dialect::kAsks &&
+                     keyed->shape == split.shape;
+  if (joins) partition.ledger.AddPending(*keyed, 1);
   set.Remove(split);
+  return joins ? keyed : nullptr;
 }
 
 }  // namespace berth

@@ -18,7 +18,8 @@ void GiveId(const Partition& partition, Allocation& split);
 
 // Makes what SplitOff() made pending again, which may delete it. If the sums
 // cannot hold it any more, it is rejected.
-void PutBack(const Step& step, Allocation& split);
+// Returns the ask that it is pending as, if any. Its token goes back too.
+Allocation* PutBack(const Step& step, Allocation& split);
 
 }  // namespace berth
 

@@ -51,6 +51,11 @@ void ForEachChosen(const AskGroup& group, const std::vector<Node*>& nodes,
   });
 }
 
+// Whether it is a single ask with a required node.
+inline bool IsPinned(const AskGroup& group) {
+  return group.role != Role::kGang && group.first().shape->pinned();
+}
+
 inline size_t CountOf(const AskGroup& group) {
   return group.role == Role::kGang
              ? static_cast<size_t>(group.application->gang->pending_count)

@@ -74,6 +74,27 @@ bool FitsRequiredNode(const Node& node, const Allocation& ask) {
          });
 }
 
+// The first node that the shim has accepted, else the first that it has not
+// refused.
+Node* FindVettedNode(NodeIndex& nodes, const Allocation& ask,
+                     const Findings& findings) {
+  Node* first = nullptr;
+  findings.passed.ForEach([&](uint32_t number) {
+    Node* node = nodes.NodeNumbered(number);
+    if (node != nullptr && !BarsUse(&findings, *node) &&
+        nodes.Offers(*node, *ask.shape) &&
+        (first == nullptr || TriedBefore(*node, *first))) {
+      first = node;
+    }
+  });
+  if (first != nullptr) return first;
+  // What a single ask has lacked since, only a node that has grown can give it.
+  const Stamp since = ask.group->role == Role::kGang ? 0 : ask.group->unfit_at;
+  return nodes.FindNode(*ask.shape, since, [&](const Node& node) {
+    return !BarsUse(&findings, node);
+  });
+}
+
 }  // namespace
 
 std::optional<Obstacle> CheckQuota(const Application& application,
@@ -99,16 +120,26 @@ std::optional<Obstacle> CheckRootHeadroom(Queue& root, const Resource& size,
 
 Node* FindNodeFor(Partition& partition, const Allocation& ask) {
   Shape& shape = *ask.shape;
+  const Findings* findings = partition.vettings.FindingsOf(ask);
   if (shape.pinned()) {
     Node* node = partition.FindNode(shape.terms.required_node);
-    return node != nullptr && FitsRequiredNode(*node, ask) ? node : nullptr;
+    return node != nullptr && FitsRequiredNode(*node, ask) &&
+                   !BarsUse(findings, *node)
+               ? node
+               : nullptr;
   }
   if (const Reservation* reservation = ask.group->reservation) {
     for (Node* node : reservation->nodes) {
-      if (Fits(*node, shape)) return node;
+      if (Fits(*node, shape) && !BarsUse(findings, *node)) return node;
     }
+    // If the shim refused another node, the victims would have stopped in vain.
+    if (reservation->waits_until.has_value() &&
+        partition.shared.offers.predicates)
+      return nullptr;
   }
-  return partition.node_index.FindNode(shape);
+  return findings == nullptr
+             ? partition.node_index.FindNode(shape)
+             : FindVettedNode(partition.node_index, ask, *findings);
 }
 
 std::variant<Node*, Obstacle> TryAsk(Partition& partition,

@@ -120,6 +120,7 @@ bool QueueOrder::operator()(const Queue& a, const Queue& b) const {
   if (priorities_differ && policy.priority_first) {
     return a.priority > b.priority;
   }
+  if (a.history_rank != b.history_rank) return a.history_rank < b.history_rank;
   if (a.share != b.share) return a.share < b.share;
   if (priorities_differ) return a.priority > b.priority;
   if (const auto type = FirstDifference(a.pending, b.pending, types)) {

@@ -16,7 +16,8 @@ bool IsMixedGang(const AskGroup& group) {
 }
 
 bool AwaitsItsNode(const AskGroup& group) {
-  return group.role == Role::kAlike && group.first().shape->pinned();
+  return (group.role == Role::kAlike || group.role == Role::kSolo) &&
+         group.first().shape->pinned();
 }
 
 }  // namespace
@@ -79,6 +80,25 @@ void Backlog::NoteFailedPreemption(AskGroup& group) {
   group.tried_in = round_;
   Refresh(group, Marks::kKeep);
   Refresh(*group.application);
+}
+
+void Backlog::SetAside(AskGroup& group, Sideline& sideline) {
+  if (group.sideline != nullptr) group.sideline->erase(&group);
+  group.sideline = &sideline;
+  sideline.insert(&group);
+  Refresh(group, Marks::kClear);
+  Refresh(*group.application);
+}
+
+void Backlog::BringBack(AskGroup& group) {
+  if (Sideline* sideline = std::exchange(group.sideline, nullptr))
+    sideline->erase(&group);
+  Rouse(group);
+}
+
+void Backlog::BringBack(Sideline& sideline) {
+  if (sideline.empty()) return;
+  for (AskGroup* group : std::exchange(sideline, {})) BringBack(*group);
 }
 
 void Backlog::Narrow(Gate& gate, const Demand& behind, const AskGroup& group,

@@ -7,6 +7,7 @@
 
 #include "scheduler/applications/lifecycle.h"
 #include "scheduler/gangs/replacement.h"
+#include "scheduler/holds/holds.h"
 
 namespace berth {
 
@@ -43,14 +44,7 @@ void AddToHistory(const Step& step, const Allocation& allocation) {
 
 void SendReleased(const Step& step, const Allocation& allocation,
                   Termination termination, const char* message) {
-  step.Send(Released{.partition = step.partition.qualified_name,
-                     .application = allocation.application->id,
-                     .key = allocation.key,
-                     .id = allocation.id,
-                     .termination = termination,
-                     .message = message,
-                     .counted_ask = !allocation.placed() &&
-                                    allocation.dialect == Dialect::kAsks});
+  step.Send(ReleasedOf(step.partition, allocation, termination, message));
 }
 
 Departure DepartureFor(Termination termination) {
@@ -72,6 +66,11 @@ bool Cancels(const ReleaseEntry& entry, const Allocation& ask) {
 
 void ReleasePlaced(const Step& step, Allocation& allocation,
                    Termination termination) {
+  // It may be pending or placed to the shim, and an echo suits both.
+  if (allocation.is_held() && allocation.departure == Departure::kNone) {
+    if (termination == Termination::kTimeout) return;
+    termination = Termination::kStoppedByRm;
+  }
   const bool confirms_replacement =
       termination == Termination::kPlaceholderReplaced &&
       allocation.departure == Departure::kReplaced;
@@ -98,8 +97,36 @@ std::vector<Allocation*> FindMatches(const AllocationSet& set,
   return entry.key.empty() ? set.All() : set.WithKey(entry.key);
 }
 
+// To the shim, what is held is still pending.
+void YieldHolds(const Step& step, const AllocationSet& set,
+                const ReleaseEntry& entry) {
+  for (Allocation* match : FindMatches(set, entry)) {
+    if (match->held == Held::kForShim) match->unwanted |= entry.pending_only;
+    if (match->held == Held::kForToken && Cancels(entry, *match))
+      GiveUpRoom(step, *match);
+  }
+}
+
+void TakeBack(const Step& step, Application& application,
+              const ReleaseEntry& entry) {
+  std::vector<Allocation*> matches =
+      FindMatches(application.allocations, entry);
+  std::erase_if(matches,
+                [](const Allocation* match) { return !match->announced(); });
+  for (Allocation* match : matches) {
+    if (match->partner != nullptr) UndoReplacement(step, *match->partner);
+    if (!match->is_held() && match->departure == Departure::kNone)
+      step.partition.recorder.NoteEnd(*match, Ending::kReleased);
+    if (Allocation* ask = GiveUpRoom(step, *match))
+      step.partition.recorder.NoteAsk(*ask);
+  }
+  if (!matches.empty()) NoteRelease(step, application, Lost::kOther);
+}
+
 void Release(const Step& step, Application& application,
              const ReleaseEntry& entry) {
+  if (entry.take_back) return TakeBack(step, application, entry);
+  if (application.held > 0) YieldHolds(step, application.allocations, entry);
   std::vector<Allocation*> matches =
       FindMatches(application.allocations, entry);
   // Asks go first, since releasing a placeholder may place or delete its
@@ -115,7 +142,7 @@ void Release(const Step& step, Application& application,
 
   Lost lost = Lost::kOther;
   for (Allocation* match : matches) {
-    if (match == nullptr || entry.pending_only) continue;
+    if (match == nullptr || entry.pending_only || !match->announced()) continue;
     if (!match->is_placeholder()) lost = Lost::kRealAllocation;
     ReleasePlaced(step, *match, entry.termination);
     any = true;
@@ -125,17 +152,29 @@ void Release(const Step& step, Application& application,
 
 }  // namespace
 
+Released ReleasedOf(const Partition& partition, const Allocation& allocation,
+                    Termination termination, const char* message) {
+  return {.partition = partition.qualified_name,
+          .application = allocation.application->id,
+          .key = allocation.key,
+          .id = allocation.id,
+          .termination = termination,
+          .message = message,
+          .counted_ask =
+              !allocation.placed() && allocation.dialect == Dialect::kAsks};
+}
+
 void HandleRelease(const Step& step, const ReleaseEntry& entry) {
   Partition& partition = step.partition;
   if (partition.user_look_ups.Awaits(entry.application)) {
     partition.user_look_ups.Defer(entry.application, entry);
     return;
   }
-  if (!entry.pending_only) partition.waiting_replays.Cancel(entry);
+  const bool frees = !entry.pending_only && !entry.take_back;
+  if (frees) partition.waiting_replays.Cancel(entry);
   if (entry.application.empty()) {
     Allocation* foreign = partition.foreign.FindKeyed(entry.key);
-    if (foreign != nullptr && !entry.pending_only)
-      Delete(step, *foreign, Ending::kReleased);
+    if (foreign != nullptr && frees) Delete(step, *foreign, Ending::kReleased);
   } else if (Application* application =
                  partition.FindApplication(entry.application)) {
     Release(step, *application, entry);
@@ -146,21 +185,25 @@ void Delete(const Step& step, Allocation& allocation, Ending ending) {
   Partition& partition = step.partition;
   partition.recorder.NoteEnd(allocation, ending);
   Application* application = allocation.application;
+  partition.tokens.Return(allocation);
   if (allocation.pending()) {
     partition.ledger.RemovePending(allocation);
   } else if (allocation.replacing()) {
     BreakOffReplacement(partition, allocation);
   } else {
-    if (application != nullptr) AddToHistory(step, allocation);
+    if (application != nullptr && !allocation.is_held())
+      AddToHistory(step, allocation);
+    EndHold(partition, allocation);
     partition.ledger.Uncharge(allocation);
   }
+  partition.vettings.Close(allocation);
   (application != nullptr ? application->allocations : partition.foreign)
       .Remove(allocation);
 }
 
 void Discard(const Step& step, Allocation& allocation, Ending ending,
              const char* message) {
-  if (allocation.placed() && allocation.application != nullptr) {
+  if (allocation.announced() && allocation.application != nullptr) {
     SendReleased(step, allocation, Termination::kStoppedByRm, message);
     if (Allocation* real = allocation.partner) {
       if (real->destination != nullptr)

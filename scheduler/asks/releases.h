@@ -9,7 +9,12 @@
 
 namespace berth {
 
+inline constexpr char kNodeRemoved[] = "its node was removed";
+
 void HandleRelease(const Step& step, const ReleaseEntry& entry);
+
+Released ReleasedOf(const Partition& partition, const Allocation& allocation,
+                    Termination termination, const char* message);
 
 // Deletes an ask, or an allocation that is in no replacement, without a word to
 // the shim.

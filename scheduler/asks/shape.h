@@ -14,6 +14,7 @@
 #include "scheduler/events.h"
 #include "scheduler/index/sketch.h"
 #include "scheduler/nodes/selector.h"
+#include "scheduler/pools/scope.h"
 
 namespace berth {
 
@@ -26,15 +27,17 @@ struct Terms {
   std::string required_node;
   int32_t priority = 0;
   bool may_preempt = false;
+  TokenScope scope;
 
   bool operator==(const Terms&) const = default;
   template <typename H>
   friend H AbslHashValue(H state, const Terms& terms) {
     return H::combine(std::move(state), terms.selector, terms.required_node,
-                      terms.priority, terms.may_preempt);
+                      terms.priority, terms.may_preempt, terms.scope);
   }
 };
 
+// Without the scope, which the settings have a say in.
 Terms TermsOf(const AllocationEntry& entry);
 
 // How many placements of one shape the nodes could take, as of a stamp.
@@ -56,8 +59,8 @@ struct Shape {
   HeldResource written;
   Size named;
 
-  // The pending asks of this shape that are in no gang: by application, or for
-  // a holder by ask.
+  // The pending asks of this shape that are in no gang: by application, or by
+  // ask where it has a group of its own.
   absl::flat_hash_map<std::pair<const void*, Role>, std::unique_ptr<AskGroup>>
       groups;
   // What the last gangs that failed have found, in free and in reservable room.

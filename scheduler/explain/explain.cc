@@ -78,6 +78,21 @@ void AddReplacements(const Partition& partition, const Application& application,
   if (wait.count > 0) explanation.waits.push_back(std::move(wait));
 }
 
+void AddHolds(const Partition& partition, const Application& application,
+              absl::string_view key, Explanation& explanation) {
+  if (application.held == 0) return;
+  const std::vector<Allocation*> all = application.allocations.All();
+  for (const Held held : {Held::kForShim, Held::kForToken}) {
+    Wait wait;
+    for (const Allocation* one : all) {
+      if (one->held != held || (!key.empty() && one->key != key)) continue;
+      if (wait.count == 0) wait.reason = HoldReason(*one);
+      CountIn(wait, partition, *one);
+    }
+    if (wait.count > 0) explanation.waits.push_back(std::move(wait));
+  }
+}
+
 }  // namespace
 
 std::optional<Explanation> Explain(Partition& partition, absl::string_view id,
@@ -99,6 +114,7 @@ std::optional<Explanation> Explain(Partition& partition, absl::string_view id,
                           .queue = application->queue->path,
                           .state = application->state};
   AddReplacements(partition, *application, key, explanation);
+  AddHolds(partition, *application, key, explanation);
   if (!key.empty()) {
     const Allocation* ask = application->allocations.FindKeyed(key);
     if (ask == nullptr || !ask->pending()) return explanation;

@@ -27,6 +27,77 @@ Reason Ready() {
               "responses"};
 }
 
+Reason AwaitsShim() {
+  return {.code = "awaits_predicates",
+          .message = "waits for the shim's predicates to answer",
+          .remedy = "if this lasts, see what keeps the shim's callbacks busy"};
+}
+
+Reason AwaitsToken(const Allocation& ask) {
+  return {.code = "awaits_token",
+          .message = absl::StrCat("waits for a token of pool ",
+                                  Quoted(ask.shape->terms.scope.pool)),
+          .remedy = "if this lasts, check the store"};
+}
+
+// For an ask that has a node and is within its quota.
+Reason TokenReason(const Partition& partition, const Allocation& ask) {
+  const std::optional<TokenVerdict> refusal = partition.tokens.RefusalOf(ask);
+  if (!refusal.has_value()) return AwaitsToken(ask);
+  const TokenScope& scope = ask.shape->terms.scope;
+  const std::string need =
+      absl::StrCat("needs a token of pool ", Quoted(scope.pool));
+  if (refusal == TokenVerdict::kStoreDown) {
+    return {.code = "store_unavailable",
+            .message = absl::StrCat(need, ", and the store does not answer"),
+            .remedy = "bring the store back; Berth's log has the cause"};
+  }
+  const bool whole = refusal == TokenVerdict::kPoolFull;
+  const bool project = refusal == TokenVerdict::kProjectFull;
+  return {
+      .code = "pool_exhausted",
+      .message =
+          whole
+              ? absl::StrFormat("%s, which has given out its quota of %d", need,
+                                partition.options.pools.at(scope.pool))
+              : absl::StrCat(
+                    need, ", in which ",
+                    project ? "" : "domain " + Quoted(scope.domain) + " of ",
+                    "project ", Quoted(scope.project), " has reached its cap"),
+      .remedy =
+          absl::StrCat("wait for a token to be released, or raise the pool's ",
+                       whole     ? "quota"
+                       : project ? "projectCap"
+                                 : "domainCap")};
+}
+
+// Whether the shim's refusals are part of why it has no node.
+std::optional<Reason> RefusalReason(const Partition& partition,
+                                    const Allocation& ask) {
+  const Vetting* vetting = partition.vettings.Find(ask);
+  if (vetting == nullptr || !vetting->wary) return std::nullopt;
+  return Reason{.code = "refused_by_shim",
+                .message = absl::StrCat(
+                    "has no node with room that the shim's predicates accept",
+                    vetting->reason.empty() ? "" : "; they last said: ",
+                    Printable(vetting->reason)),
+                .remedy =
+                    "change what the shim objects to, or make room on a node "
+                    "that it accepts"};
+}
+
+// For an ask that nothing inside the partition blocks.
+Reason OuterReason(const Partition& partition, const Allocation& ask) {
+  if (NeedsToken(ask) && partition.tokens.RefusalOf(ask).has_value())
+    return TokenReason(partition, ask);
+  // A retry is no news.
+  const Vetting* vetting = partition.vettings.Find(ask);
+  if (vetting != nullptr && vetting->was_exhausted)
+    return *RefusalReason(partition, ask);
+  if (!partition.docket.empty()) return AwaitsShim();
+  return NeedsToken(ask) ? AwaitsToken(ask) : Ready();
+}
+
 std::string LimitOwner(const Obstacle& obstacle) {
   const Account* account = obstacle.account;
   if (account == nullptr) return absl::StrCat("queue ", obstacle.queue->path);
@@ -136,9 +207,10 @@ Reason SingleReason(Partition& partition, const Allocation& ask,
                     NodeReasons of_nodes) {
   const std::variant<Node*, Obstacle> outcome = TryAsk(partition, ask);
   const Obstacle* obstacle = std::get_if<Obstacle>(&outcome);
-  if (obstacle == nullptr) return Ready();
+  if (obstacle == nullptr) return OuterReason(partition, ask);
   if (obstacle->kind != Obstacle::Kind::kNoNode)
     return LimitReason(partition, *obstacle, ask.size());
+  if (auto refused = RefusalReason(partition, ask)) return *std::move(refused);
   return ask.shape->pinned() ? RequiredNodeReason(partition, *ask.shape)
                              : of_nodes.single(partition, *ask.shape);
 }
@@ -169,9 +241,12 @@ Reason GangReason(Partition& partition, const AskGroup& group,
   if (!gang.IsComplete()) return IncompleteReason(partition, gang);
   const auto outcome = TryGang(partition, group);
   const Obstacle* obstacle = std::get_if<Obstacle>(&outcome);
-  if (obstacle == nullptr) return Ready();
-  if (obstacle->kind == Obstacle::Kind::kNoNode)
-    return of_nodes.gang(partition, group);
+  if (obstacle == nullptr) return OuterReason(partition, group.first());
+  if (obstacle->kind == Obstacle::Kind::kNoNode) {
+    std::optional<Reason> refused = RefusalReason(partition, group.first());
+    return refused.has_value() ? *std::move(refused)
+                               : of_nodes.gang(partition, group);
+  }
   Reason reason = LimitReason(partition, *obstacle, gang.pending);
   reason.message.insert(0, "is in a gang that ");
   return reason;
@@ -185,7 +260,9 @@ Reason UnderstudyReason(Partition& partition, Allocation& ask) {
                              Quoted(ask.details->task_group), " to be placed"),
             .remedy = "see why they wait"};
   }
-  if (PlanReplacement(partition, ask).has_value()) return Ready();
+  if (PlanReplacement(partition, ask).has_value())
+    return OuterReason(partition, ask);
+  if (auto refused = RefusalReason(partition, ask)) return *std::move(refused);
   return {.code = "replacement_no_node",
           .message =
               "may use no node that has a placeholder of its task group, and "
@@ -222,6 +299,11 @@ Reason BriefForGang(const Partition& /*partition*/, const AskGroup& group) {
 }
 
 }  // namespace
+
+Reason HoldReason(const Allocation& allocation) {
+  return allocation.held == Held::kForToken ? AwaitsToken(allocation)
+                                            : AwaitsShim();
+}
 
 Reason FindReason(Partition& partition, const AskGroup& group,
                   NodeReasons of_nodes) {

@@ -9,6 +9,9 @@ namespace berth {
 // The code of asks that nothing blocks.
 inline constexpr char kReady[] = "ready";
 
+// For an allocation that is held.
+Reason HoldReason(const Allocation& allocation);
+
 // What to say of a group that is within its quota and has no nodes.
 struct NodeReasons {
   Reason (*single)(const Partition&, const Shape&);

@@ -29,6 +29,7 @@ struct PlaceholderTally {
 
 // The placeholders and real asks of one application that share a taskGroupName.
 struct TaskGroup {
+  // With those that are held.
   int64_t pending_placeholders = 0;
   // The placed ones that are not being released, oldest first, and how many of
   // them have each shape.
@@ -39,6 +40,9 @@ struct TaskGroup {
   // round of retries.
   absl::btree_map<AskRank, Allocation*> asks;
   absl::btree_map<AskRank, Allocation*> stranded;
+
+  // The last idle one whose node the shim has been asked about.
+  std::pair<absl::Time, uint64_t> asked_up_to = {absl::InfinitePast(), 0};
 
   // Whether its real asks wait for a placeholder.
   bool holds_asks = false;
@@ -61,6 +65,10 @@ struct Gang {
   Resource placed;
   int64_t pending_count = 0;
   int64_t placed_count = 0;
+  // Those of the placed that await the shim's consent.
+  int64_t held_count = 0;
+  // Whether it has had a Vetting.
+  bool vetted = false;
 
   // Of the pending ones of a gang proper: their group; how many have each
   // shape, and how many may not preempt or have a required node; and no more

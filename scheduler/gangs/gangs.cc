@@ -98,6 +98,17 @@ void Gangs::NoteIdle(Allocation& placeholder, int sign) {
   Update(group);
 }
 
+void Gangs::NoteHeld(const Allocation& placeholder, int sign) {
+  Gang& gang = *placeholder.application->gang;
+  gang.held_count += sign;
+  // Placeholders that came late have waited for these.
+  if (gang.held_count == 0 && gang.group != nullptr)
+    backlog_.BringBack(*gang.group);
+  TaskGroup& group = TaskGroupOf(placeholder);
+  group.pending_placeholders += sign;
+  Update(group);
+}
+
 void Gangs::Update(TaskGroup& group) {
   const bool holds = group.pending_placeholders > 0 || !group.idle.empty();
   if (std::exchange(group.holds_asks, holds) != holds) {
@@ -125,8 +136,17 @@ Allocation* Gangs::NextToReplace() const {
 
 void Gangs::Strand(Allocation& ask) {
   TaskGroup& group = TaskGroupOf(ask);
-  group.stranded.insert(group.asks.extract(ask.rank()));
+  if (group.asks.erase(ask.rank()) > 0)
+    group.stranded.emplace(ask.rank(), &ask);
   with_stranded_.insert(&group);
+  Update(group);
+}
+
+void Gangs::Unstrand(Allocation& ask) {
+  TaskGroup& group = TaskGroupOf(ask);
+  if (group.stranded.erase(ask.rank()) == 0) return;
+  group.asks.emplace(ask.rank(), &ask);
+  if (group.stranded.empty()) with_stranded_.erase(&group);
   Update(group);
 }
 

@@ -32,11 +32,14 @@ class Gangs {
   static void NotePlaced(const Allocation& placeholder, int sign);
   // 1 when it becomes one that a real ask may replace, -1 when it stops.
   void NoteIdle(Allocation& placeholder, int sign);
+  // Likewise for being held.
+  void NoteHeld(const Allocation& placeholder, int sign);
 
   // The first real ask that has a placeholder and is not stranded, or null.
   Allocation* NextToReplace() const;
   // Passes over `ask` until RetryStranded() or a new placeholder.
   void Strand(Allocation& ask);
+  void Unstrand(Allocation& ask);
   bool has_stranded() const { return !with_stranded_.empty(); }
   void RetryStranded();
 

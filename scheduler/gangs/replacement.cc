@@ -1,6 +1,7 @@
 #include "scheduler/gangs/replacement.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "scheduler/applications/lifecycle.h"
@@ -12,12 +13,37 @@ namespace berth {
 
 namespace {
 
+// The oldest idle placeholder of its task group on a node that the shim has
+// called suitable, or null.
+Allocation* FindVettedPlaceholder(const Partition& partition,
+                                  const Allocation& ask,
+                                  const Findings& findings) {
+  Allocation* oldest = nullptr;
+  findings.suitable.ForEach([&](uint32_t number) {
+    const Node* node = partition.node_index.NodeNumbered(number);
+    if (node == nullptr || BarsUse(&findings, *node) ||
+        !Suits(*node, *ask.shape))
+      return;
+    for (Allocation* one : node->allocations) {
+      if (one->application == ask.application && one->is_placeholder() &&
+          !one->is_held() && one->departure == Departure::kNone &&
+          one->details->task_group == ask.details->task_group &&
+          (oldest == nullptr ||
+           std::tie(one->created, one->arrival) <
+               std::tie(oldest->created, oldest->arrival))) {
+        oldest = one;
+      }
+    }
+  });
+  return oldest;
+}
+
+}  // namespace
+
 bool Suits(const Node& node, const Shape& shape) {
   return (!shape.pinned() || shape.terms.required_node == node.id) &&
          Matches(node, shape);
 }
-
-}  // namespace
 
 std::optional<Decision> PlanReplacement(Partition& partition, Allocation& ask) {
   const TaskGroup& group = TaskGroupOf(ask);
@@ -35,8 +61,14 @@ std::optional<Decision> PlanReplacement(Partition& partition, Allocation& ask) {
     return drop;
   }
 
+  const Findings* findings = partition.vettings.FindingsOf(ask);
+  if (findings != nullptr) {
+    if (Allocation* vetted = FindVettedPlaceholder(partition, ask, *findings))
+      return StartReplacement{&ask, vetted, vetted->node};
+  }
   for (const auto& [age, placeholder] : group.idle) {
-    if (Suits(*placeholder->node, *ask.shape))
+    if (Suits(*placeholder->node, *ask.shape) &&
+        !BarsUse(findings, *placeholder->node))
       return StartReplacement{&ask, placeholder, placeholder->node};
   }
   Node* node = FindNodeFor(partition, ask);
@@ -49,6 +81,7 @@ void BeginReplacement(const Step& step, Allocation& ask,
   Partition& partition = step.partition;
   Allocation& real = SplitOff(partition, ask);
   partition.ledger.AddPending(ask, -1);
+  partition.vettings.Close(real);
   DropIfSpent(ask, real);
   real.partner = &placeholder;
   placeholder.partner = &real;

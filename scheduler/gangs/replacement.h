@@ -11,6 +11,9 @@
 
 namespace berth {
 
+// Whether a real ask of `shape` may take a placeholder's place on `node`.
+bool Suits(const Node& node, const Shape& shape);
+
 // For a real ask whose task group has an idle placeholder. Nothing if no
 // placeholder's node suits it and no other node has room.
 std::optional<Decision> PlanReplacement(Partition& partition, Allocation& ask);

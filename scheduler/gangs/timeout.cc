@@ -11,11 +11,19 @@ namespace {
 
 constexpr absl::Duration kDefaultTimeout = absl::Minutes(15);
 constexpr absl::Duration kShortestTimeout = absl::Milliseconds(1);
+constexpr absl::Duration kGraceForHolds = absl::Milliseconds(100);
 constexpr char kTimedOut[] = "the placeholders timed out";
 
 void TimeOut(const Step& step, Application& application) {
   Partition& partition = step.partition;
   const Gang& gang = *application.gang;
+  // An answer that is on its way may yet place the gang, or make it Running.
+  if (gang.held_count > 0 ||
+      (application.held > 0 &&
+       application.state == ApplicationState::kAccepted)) {
+    partition.gangs.SetDeadline(application, step.now + kGraceForHolds);
+    return;
+  }
   // Work has been stopped for it, which must not be in vain.
   const Reservation* reservation =
       gang.group == nullptr ? nullptr : gang.group->reservation;

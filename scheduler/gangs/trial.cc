@@ -9,10 +9,12 @@ namespace berth {
 
 namespace {
 
-// Null where slots say nothing: for mixed shapes, or beside reserved nodes.
+// Null where slots say nothing: for mixed shapes, or beside reserved or refused
+// nodes.
 Slots* SlotsOf(const AskGroup& group, Room room) {
   if (group.role != Role::kGang || group.reservation != nullptr ||
-      !group.application->gang->IsUniform()) {
+      !group.application->gang->IsUniform() ||
+      group.application->gang->vetted) {
     return nullptr;
   }
   Shape& shape = *group.first().shape;
@@ -51,7 +53,8 @@ std::variant<std::vector<Node*>, Obstacle> TryGang(Partition& partition,
       ChooseForMembers(group, [&](const Allocation& ask, size_t index) {
         Node* node =
             reservation != nullptr ? reservation->nodes[index] : nullptr;
-        if (node == nullptr || !Fits(*node, *ask.shape))
+        if (node == nullptr || !Fits(*node, *ask.shape) ||
+            BarsUse(partition.vettings.FindingsOf(ask), *node))
           node = FindNodeFor(partition, ask);
         if (node != nullptr)
           partition.ledger.SupposePlaced(ask.size(), *node, 1);

@@ -30,6 +30,8 @@ enum class EventKind : uint8_t {
   kPreemptedForMaximum,
   // Likewise; the placeholder.
   kLargerThanPlaceholder,
+  // Likewise; the node and the shim's reason.
+  kRefusedByShim,
 
   // An application; its queue and user.
   kApplicationSubmitted,

@@ -185,6 +185,12 @@ void Recorder::NoteNoVictim(AskGroup& holder) {
       ask.shape->named);
 }
 
+void Recorder::NoteRefusal(const Allocation& ask, const Node& node,
+                           absl::string_view reason) {
+  Add(EventKind::kRefusedByShim,
+      {ask.key, ask.application->id, node.id, reason}, ask.shape->named);
+}
+
 void Recorder::NoteTooLarge(const Allocation& ask,
                             const Allocation& placeholder) {
   Add(EventKind::kLargerThanPlaceholder,
@@ -211,7 +217,7 @@ void Recorder::NoteReplay(Allocation& allocation) {
 void Recorder::NoteEnd(const Allocation& allocation, Ending ending) {
   const Application* application = allocation.application;
   if (application == nullptr) return;
-  if (!allocation.placed()) {
+  if (!allocation.placed() || allocation.is_held()) {
     Add(ending == Ending::kTimedOut ? EventKind::kAskTimedOut
                                     : EventKind::kAskCancelled,
         {application->id, allocation.key}, allocation.shape->named);

@@ -9,6 +9,7 @@
 #include "core/type_table.h"
 #include "scheduler/applications/application.h"
 #include "scheduler/asks/obstacle.h"
+#include "scheduler/journal/event_feed.h"
 #include "scheduler/journal/journal.h"
 #include "scheduler/nodes/node.h"
 
@@ -29,8 +30,8 @@ enum class Ending : uint8_t {
 // A `sign` is 1 for what comes and -1 for what goes.
 class Recorder {
  public:
-  Recorder(Journal& journal, const TypeTable& types)
-      : journal_(journal), types_(types) {}
+  Recorder(Journal& journal, EventFeed& feed, const TypeTable& types)
+      : journal_(journal), feed_(feed), types_(types) {}
 
   // Applications. (recorder.cc)
 
@@ -53,6 +54,8 @@ class Recorder {
   void NoteObstacle(const AskGroup& group, const Obstacle& obstacle);
   void NoteWithinLimits(Allocation& ask);
   void NoteNoVictim(AskGroup& holder);
+  void NoteRefusal(const Allocation& ask, const Node& node,
+                   absl::string_view reason);
   void NoteTooLarge(const Allocation& ask, const Allocation& placeholder);
   // Once it is charged. The first is for one that Berth has placed.
   void NotePlacement(Allocation& allocation);
@@ -84,7 +87,9 @@ class Recorder {
  private:
   void Add(EventKind kind, const EventNames<absl::string_view>& names,
            const Size& amount = nullptr) {
+    if (!journal_.events.enabled()) return;
     journal_.events.Add(kind, journal_.now, names, amount);
+    feed_.Add(kind, journal_.now, names, amount);
   }
   void Add(EventKind kind, const EventNames<absl::string_view>& names,
            const NamedResource& amount);
@@ -97,6 +102,7 @@ class Recorder {
   void CompareLimits(const Queue& queue, const QueueConfig* wanted);
 
   Journal& journal_;
+  EventFeed& feed_;
   const TypeTable& types_;
 };
 

@@ -64,6 +64,13 @@ struct Node {
   bool stale = false;
   // Whether a shape that did not fit at the last refresh may fit now.
   bool roomier = false;
+  // Small, and unique among the partition's present nodes.
+  uint32_t number = 0;
+
+  // Doubts keeps these. The arrival of the first ask that the shim has refused
+  // here since it last accepted one, and whether the node is tried last.
+  uint64_t first_refused = 0;
+  bool doubted = false;
 
   bool schedulable = true;
   // Reservations keeps these. Several only if all are for a required node. With

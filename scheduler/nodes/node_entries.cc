@@ -12,6 +12,7 @@
 #include "scheduler/asks/releases.h"
 #include "scheduler/entry_checks.h"
 #include "scheduler/gangs/replacement.h"
+#include "scheduler/holds/holds.h"
 #include "scheduler/overflow.h"
 
 namespace berth {
@@ -57,6 +58,7 @@ absl::Status Create(const Step& step, NodeEntry& entry) {
   if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
     return fault;
   partition.nodes.emplace(node.id, std::move(owned));
+  partition.node_index.Add(node);
   partition.recorder.NoteNode(node, 1);
   NoteChanged(partition, node);
   step.Send(NodeAccepted{.id = node.id});
@@ -103,9 +105,15 @@ void Decommission(const Step& step, Node& node) {
   SortByArrival(gone);
   for (Allocation* allocation : gone) {
     Application* application = allocation->application;
-    const Lost lost =
-        allocation->is_placeholder() ? Lost::kOther : Lost::kRealAllocation;
-    Discard(step, *allocation, Ending::kNodeRemoved, "its node was removed");
+    const bool held = allocation->is_held();
+    const Lost lost = allocation->is_placeholder() || held
+                          ? Lost::kOther
+                          : Lost::kRealAllocation;
+    if (held) {
+      EvictHold(step, *allocation);
+    } else {
+      Discard(step, *allocation, Ending::kNodeRemoved, kNodeRemoved);
+    }
     if (application != nullptr) NoteRelease(step, *application, lost);
   }
   partition.recorder.NoteNode(node, -1);

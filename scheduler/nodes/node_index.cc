@@ -10,6 +10,9 @@ namespace berth {
 
 namespace {
 
+// More than the load of any node that has room.
+constexpr double kDoubtPenalty = 1024;
+
 // Σ weight × (1 − free ÷ capacity) ÷ Σ weight.
 double Load(const Node& node) {
   double used = 0;
@@ -49,6 +52,19 @@ Node* FirstWithRoom(Node* at, const Shape& shape, int64_t& steps) {
     ++steps;
     if (Node* found = FirstWithRoom(at->hook.left, shape, steps)) return found;
     if (shape.sketch.FitsIn(at->hook.own.room) && Admits(*at, shape)) return at;
+  }
+  return nullptr;
+}
+
+template <typename T, typename Accept>
+T* FirstAccepted(T* at, const Sketch& size, Stamp since, const Accept& accept) {
+  const auto offers = [&](const Supply& supply) {
+    return supply.grown_at > since && size.FitsIn(supply.room);
+  };
+  for (; at != nullptr && offers(at->hook.below); at = at->hook.right) {
+    if (T* found = FirstAccepted(at->hook.left, size, since, accept))
+      return found;
+    if (offers(at->hook.own) && accept(*at)) return at;
   }
   return nullptr;
 }
@@ -130,6 +146,17 @@ class SmallestShortfall {
 
 }  // namespace
 
+void NodeIndex::Add(Node& node) {
+  if (free_numbers_.empty()) {
+    node.number = static_cast<uint32_t>(numbered_.size());
+    numbered_.push_back(&node);
+    return;
+  }
+  node.number = free_numbers_.back();
+  free_numbers_.pop_back();
+  numbered_[node.number] = &node;
+}
+
 void NodeIndex::Reweigh(Node& node) {
   node.weights.clear();
   // In name order, so that the sum rounds the same whatever the type ids.
@@ -169,6 +196,8 @@ void NodeIndex::Remove(Node& node) {
   tree();
   if (node.hook.linked()) tree_.Erase(node);
   if (node.empty.hook.linked()) reservable_.Erase(node.empty);
+  numbered_[node.number] = nullptr;
+  free_numbers_.push_back(node.number);
 }
 
 void NodeIndex::Learn(const Shape& shape) {
@@ -189,6 +218,29 @@ Node* NodeIndex::FindNode(Shape& shape) {
   Node* node = FirstWithRoom(root, shape, steps);
   shape.waste += std::max<int64_t>(steps - int64_t{2} * root->hook.height, 0);
   return node;
+}
+
+Node* NodeIndex::FindNode(const Shape& shape, Stamp since,
+                          absl::FunctionRef<bool(const Node&)> accept) {
+  return FirstAccepted(
+      tree().root(), shape.sketch, since,
+      [&](const Node& node) { return Admits(node, shape) && accept(node); });
+}
+
+bool NodeIndex::Offers(const Node& node, const Shape& shape) {
+  tree();
+  return node.hook.linked() && Admits(node, shape);
+}
+
+Node* NodeIndex::FindReservable(const Shape& shape,
+                                absl::FunctionRef<bool(const Node&)> accept) {
+  tree();
+  const EmptyNode* found =
+      FirstAccepted(reservable_.root(), shape.sketch, /*since=*/0,
+                    [&](const EmptyNode& empty) {
+                      return Covers(*empty.node, shape) && accept(*empty.node);
+                    });
+  return found == nullptr ? nullptr : found->node;
 }
 
 Node* NodeIndex::FindNodeToReserve(
@@ -252,6 +304,7 @@ void NodeIndex::Refresh(Node& node) {
   }
   node.order =
       sort_.policy == NodeSortPolicy::kBinPacking ? -Load(node) : Load(node);
+  if (node.doubted) node.order += kDoubtPenalty;
   tree_.Put(node, supply, TriedBefore);
 }
 

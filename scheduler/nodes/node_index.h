@@ -34,6 +34,11 @@ class NodeIndex {
   // Call Reweigh() on every node afterwards.
   void set_sort(const NodeSortConfig& sort) { sort_ = sort; }
 
+  // Gives a new node its number.
+  void Add(Node& node);
+  // Null if none has it now.
+  Node* NodeNumbered(uint32_t number) const { return numbered_[number]; }
+
   // After a node came, or its capacity, attributes or drain state changed.
   void Reweigh(Node& node);
   // After its reservations changed.
@@ -50,6 +55,17 @@ class NodeIndex {
   // The first node that admits `shape`, or null. Adds the steps that a bit
   // would have saved to the shape's waste. It knows nothing of required nodes.
   Node* FindNode(Shape& shape);
+  // The first that `accept` takes, of those that have come to offer more after
+  // `since`.
+  Node* FindNode(const Shape& shape, Stamp since,
+                 absl::FunctionRef<bool(const Node&)> accept);
+  // Whether these could find `node`.
+  bool Offers(const Node& node, const Shape& shape);
+
+  // By id, the first reservable node that covers `shape` and that `accept`
+  // takes.
+  Node* FindReservable(const Shape& shape,
+                       absl::FunctionRef<bool(const Node&)> accept);
 
   // Of the reservable nodes that cover `shape` and that `accept` takes, the one
   // with the smallest shortfall, then the first; or null.
@@ -80,6 +96,8 @@ class NodeIndex {
   SummaryTree<Node, Supply> tree_;
   SummaryTree<EmptyNode, Supply> reservable_;
   std::vector<Node*> stale_;
+  std::vector<Node*> numbered_;
+  std::vector<uint32_t> free_numbers_;
 };
 
 }  // namespace berth

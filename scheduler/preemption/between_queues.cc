@@ -37,7 +37,7 @@ class Plan {
   bool FindNodes() {
     nodes_ =
         ChooseForMembers(group_, [&](const Allocation& ask, size_t /*index*/) {
-          return ClearNodeFor(*ask.shape);
+          return ClearNodeFor(ask);
         });
     return nodes_.size() == CountOf(group_);
   }
@@ -106,11 +106,37 @@ class Plan {
       partition_.prospects.NoteChange(*node);
   }
 
-  Node* ClearNodeFor(Shape& shape) {
+  // One that the shim has agreed to comes before a cheaper one, or else steady
+  // change could keep the ask asking.
+  Node* ChooseNode(const Allocation& ask) {
+    Shape& shape = *ask.shape;
+    const Findings* findings = partition_.vettings.FindingsOf(ask);
+    if (shape.pinned()) {
+      Node* node = partition_.FindNode(shape.terms.required_node);
+      return node == nullptr || BarsPreempting(findings, *node) ? nullptr
+                                                                : node;
+    }
+    const auto best = [&](absl::FunctionRef<bool(Node&)> accept) {
+      return partition_.prospects.FindBest(reach_, shape, group_.reservation,
+                                           accept);
+    };
+    if (findings != nullptr && !findings->clearable.empty()) {
+      Node* agreed = best([&](const Node& node) {
+        return findings->clearable.contains(node.number) &&
+               !BarsPreempting(findings, node);
+      });
+      if (agreed != nullptr) return agreed;
+    }
+    return best([&](const Node& node) {
+      return !BarsPreempting(findings, node) &&
+             !partition_.docket.IsInQuestion(node);
+    });
+  }
+
+  Node* ClearNodeFor(const Allocation& ask) {
+    const Shape& shape = *ask.shape;
     Prospects& prospects = partition_.prospects;
-    Node* node = shape.pinned()
-                     ? partition_.FindNode(shape.terms.required_node)
-                     : prospects.FindBest(reach_, shape, group_.reservation);
+    Node* node = ChooseNode(ask);
     if (node == nullptr) return nullptr;
     const auto victims =
         prospects.VictimsOn(*node, reach_, shape, group_.reservation);

@@ -14,6 +14,8 @@ std::optional<Preempt> PlanForRequiredNode(const Partition& partition,
     return std::nullopt;
 
   Node& node = *ask.group->reservation->nodes.front();
+  if (BarsPreempting(partition.vettings.FindingsOf(ask), node))
+    return std::nullopt;
   std::vector<Allocation*> candidates;
   for (Allocation* allocation : node.allocations) {
     if (CanBeVictim(*allocation) &&

@@ -14,7 +14,8 @@ constexpr size_t kMostEntries = 1'500'000;
 }  // namespace
 
 Node* Prospects::FindBest(const Reach& reach, Shape& shape,
-                          const Reservation* own) {
+                          const Reservation* own,
+                          absl::FunctionRef<bool(Node&)> accept) {
   const std::tuple key(reach.leaf->number, static_cast<const Shape*>(&shape),
                        reach.shallowest, reach.deepest);
   // A table costs about as much as a few entries, even with no nodes.
@@ -35,7 +36,10 @@ Node* Prospects::FindBest(const Reach& reach, Shape& shape,
     }
   }
   table.read_to = read_to_ = log_end();
-  return table.ranking.empty() ? nullptr : table.ranking.begin()->second;
+  for (const auto& [cost, node] : table.ranking) {
+    if (accept(*node)) return node;
+  }
+  return nullptr;
 }
 
 std::optional<std::vector<Allocation*>> Prospects::VictimsOn(

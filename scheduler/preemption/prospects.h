@@ -27,10 +27,11 @@ class Prospects {
  public:
   explicit Prospects(const Partition& partition) : partition_(partition) {}
 
-  // The best node for one placement of `shape`, or null. The nodes of `own`, if
-  // it is not null, count as unreserved: note a change of each before and
-  // after.
-  Node* FindBest(const Reach& reach, Shape& shape, const Reservation* own);
+  // The best node for one placement of `shape` that `accept` takes, or null.
+  // The nodes of `own`, if it is not null, count as unreserved: note a change
+  // of each before and after.
+  Node* FindBest(const Reach& reach, Shape& shape, const Reservation* own,
+                 absl::FunctionRef<bool(Node&)> accept);
 
   // The victims for it there. Nothing if it cannot have the node.
   std::optional<std::vector<Allocation*>> VictimsOn(

@@ -37,7 +37,7 @@ Lack LackOn(const Node& node, const Resource& size);
 // Whether any kind of preemption may stop it.
 inline bool CanBeVictim(const Allocation& allocation) {
   return allocation.application != nullptr &&
-         allocation.departure == Departure::kNone &&
+         allocation.departure == Departure::kNone && !allocation.is_held() &&
          !allocation.shape->pinned();
 }
 

@@ -97,6 +97,7 @@ struct Queue {
   TreeHook<Queue, Demand> hook;
   int32_t priority = 0;
   double share = 0;
+  double history_rank = 0;
   SummaryTree<Queue, Demand> pending_children;
   SummaryTree<Cohort, Demand> pending_cohorts;
   std::map<Cohort::Key, Cohort> cohorts;
@@ -104,6 +105,10 @@ struct Queue {
   Waiters waiting_to_start;
   // When the shares in the two trees were last all worked out.
   uint64_t bases_version = 0;
+
+  // Standings keeps these.
+  double standing = 0;
+  uint64_t standing_version = 0;
 
   // The Recorder's own.
   mutable QueueTally tally;

@@ -182,6 +182,7 @@ void Configure(Partition& partition,
   Update(partition, partition.root, {config, &config->root});
   PruneBelow(partition, partition.root);
   partition.backlog.set_preemption_enabled(config->preemption_enabled);
+  partition.standings.NoteNewQueues();
   partition.overruns.Reset(partition.root, config->quota_preemption_enabled);
   partition.prospects.Clear();
   partition.retries.NoteChange();

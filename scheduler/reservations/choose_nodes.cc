@@ -19,7 +19,9 @@ std::optional<std::vector<Node*>> ChooseNodesToReserve(Partition& partition,
   std::vector<Node*> nodes = ChooseForMembers(group, [&](const Allocation& ask,
                                                          size_t /*index*/) {
     const Shape& shape = *ask.shape;
-    const auto has_capacity = [&](const Node& node) {
+    const Findings* findings = partition.vettings.FindingsOf(ask);
+    const auto can_serve = [&](const Node& node) {
+      if (BarsUse(findings, node)) return false;
       const auto found = taken.find(&node);
       if (found == taken.end()) return true;
       Resource sum = found->second;
@@ -29,10 +31,10 @@ std::optional<std::vector<Node*>> ChooseNodesToReserve(Partition& partition,
 
     Node* node = nullptr;
     if (!shape.pinned()) {
-      node = partition.node_index.FindNodeToReserve(shape, has_capacity);
+      node = partition.node_index.FindNodeToReserve(shape, can_serve);
     } else if (Node* required = partition.FindNode(shape.terms.required_node)) {
       if (required->reservable() && Covers(*required, shape) &&
-          has_capacity(*required))
+          can_serve(*required))
         node = required;
     }
     if (node != nullptr && group.role == Role::kGang) {

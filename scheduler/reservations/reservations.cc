@@ -69,12 +69,8 @@ void Reservations::Make(Allocation& ask, Ground ground,
                         std::vector<Node*> nodes,
                         std::optional<absl::Time> waits_until) {
   if (ask.group->reservation != nullptr) End(*ask.group->reservation);
-  if (AskGroup* alike = ask.group; alike->role != Role::kGang) {
-    const bool leaves_others = alike->asks.size() > 1;
-    partition_.backlog.Recast(ask, Role::kHolder);
-    // They were parked for want of room, but may reserve as this one did.
-    if (leaves_others) partition_.backlog.RetryNodes(*alike);
-  }
+  if (ask.group->role != Role::kGang)
+    partition_.backlog.SingleOut(ask, Role::kHolder);
 
   AskGroup& group = *ask.group;
   std::unique_ptr<Reservation>& reservation = all_[++made_];

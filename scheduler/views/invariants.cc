@@ -60,6 +60,8 @@ class Audit {
            "completion timers are miscounted");
     expect(reservations_ == partition_.reservations.size(),
            "reservations are miscounted");
+    expect(partition_.vettings.size() == 0 || !partition_.applications.empty(),
+           "a vetting has outlived its application");
     expect(incoming_ == 0, "a node is charged for a replacement that is over");
     return std::move(faults_);
   }
@@ -90,9 +92,20 @@ class Audit {
                node.allocations[allocation.slot] == &allocation,
            "its node does not hold it");
     expect(allocation.remaining == 0, "is placed and pending");
+    if (allocation.application == nullptr) return;
+    const bool awaits_token = allocation.held == Held::kForToken;
+    expect(
+        awaits_token == (allocation.token_request != 0) &&
+            allocation.has_token == (NeedsToken(allocation) && !awaits_token),
+        "its token is miscounted");
+    expect(allocation.held != Held::kForShim ||
+               partition_.docket.Lists(allocation),
+           "is held for an answer that is not due");
   }
 
   void CheckPending(const Allocation& ask) {
+    Of("ask", ask.key)(!ask.has_token && !ask.is_held(),
+                       "is pending and holds something");
     Of("ask", ask.key)(ask.group != nullptr && ask.group->hook.linked() &&
                            ask.group->asks.contains(ask.rank()),
                        "is not in the backlog");
@@ -136,6 +149,7 @@ class Audit {
     Resource placed;
     int64_t pending_count = 0;
     int64_t placed_count = 0;
+    int64_t held_count = 0;
     bool idle = false;
     for (const Allocation* allocation : application.allocations.All()) {
       if (!allocation->is_placeholder()) continue;
@@ -144,13 +158,16 @@ class Audit {
       if (!allocation->placed()) continue;
       placed.Add(allocation->size());
       ++placed_count;
-      idle |= allocation->departure == Departure::kNone;
+      if (allocation->departure != Departure::kNone) continue;
+      if (allocation->is_held()) ++held_count;
+      idle |= !allocation->is_held();
     }
     const Gang& gang = *application.gang;
     const auto expect = Of("application", application.id);
     expect(pending == gang.pending && placed == gang.placed &&
                pending_count == gang.pending_count &&
-               placed_count == gang.placed_count,
+               placed_count == gang.placed_count &&
+               held_count == gang.held_count,
            "placeholders are miscounted");
     expect(!idle || gang.deadline.has_value(),
            "a placeholder would never time out");
@@ -164,9 +181,10 @@ class Audit {
         return application.allocations.empty();
       case ApplicationState::kAccepted:
         // A soft gang may be left with nothing.
-        return application.gang != nullptr
-                   ? application.allocated == application.gang->placed
-                   : application.allocated.empty();
+        return std::ranges::none_of(
+            application.allocations.All(), [](const Allocation* one) {
+              return one->placed() && !one->is_held() && !one->is_placeholder();
+            });
       case ApplicationState::kRunning:
         return !application.allocations.empty();
       case ApplicationState::kCompleting:
@@ -183,10 +201,12 @@ class Audit {
   Sums CheckApplication(const Application& application) {
     Sums sums{.running = application.counted ? 1 : 0, .applications = 1};
     size_t asks = 0;
+    int64_t held = 0;
     for (const Allocation* allocation : application.allocations.All()) {
       if (allocation->placed()) {
         CheckPlaced(*allocation);
         sums.allocated.Add(allocation->size());
+        if (allocation->is_held()) ++held;
         if (allocation->is_victim()) sums.preempting.Add(allocation->size());
         if (allocation->departure == Departure::kPreempted)
           sums.leaving.Add(allocation->size());
@@ -211,6 +231,7 @@ class Audit {
     const auto expect = Of("application", application.id);
     expect(sums.allocated == application.allocated, "usage is wrong");
     expect(sums.pending == application.pending, "pending is wrong");
+    expect(held == application.held, "holds are miscounted");
     expect(asks == in_backlog, "the backlog holds asks that it does not");
     expect(application.hook.linked() == (asks > 0),
            "is misplaced in the backlog");

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <variant>
 
-#include "scheduler/asks/members.h"
 #include "scheduler/asks/order.h"
+#include "scheduler/explain/reason.h"
 #include "scheduler/partition.h"
 #include "scheduler/queues/queue_tree.h"
+#include "scheduler/views/outlines.h"
 #include "scheduler/views/waits.h"
 
 namespace berth {
@@ -44,36 +45,24 @@ AllocationView ViewAllocation(const Allocation& allocation) {
           .remaining = allocation.remaining};
 }
 
-absl::btree_map<std::string, NamedResource> ViewHistory(
-    const Application::History& history, const TypeTable& types) {
-  absl::btree_map<std::string, NamedResource> view;
-  for (const auto& [instance_type, used] : history)
-    view[instance_type] = types.Named(*used);
+// To its shim, one that waits for a token is still an ask.
+AllocationView ViewTokenWait(const Allocation& allocation) {
+  AllocationView view = ViewAllocation(allocation);
+  view.node.clear();
+  view.id.clear();
+  view.remaining = 1;
+  view.obstacle = HoldReason(allocation).message;
   return view;
-}
-
-void AddPlaceholders(const Application& application, const TypeTable& types,
-                     ApplicationView& view) {
-  Resource real = application.allocated;
-  real.Subtract(application.gang->placed);
-  view.allocated = types.Named(real);
-  for (const auto& [name, group] : application.gang->task_groups) {
-    const PlaceholderTally& tally = group.tally;
-    if (tally.size == nullptr) continue;
-    view.task_groups.push_back({.name = name,
-                                .size = tally.size,
-                                .count = tally.count,
-                                .replaced = tally.replaced,
-                                .timed_out = tally.timed_out});
-  }
 }
 
 void AddWork(Partition& partition, const Application& application,
              ApplicationView& view) {
   absl::flat_hash_map<const AskGroup*, std::string> obstacles;
   for (const Allocation* allocation : application.allocations.All()) {
-    if (allocation->placed())
+    if (allocation->announced())
       view.allocations.push_back(ViewAllocation(*allocation));
+    if (allocation->held == Held::kForToken)
+      view.asks.push_back(ViewTokenWait(*allocation));
     if (!allocation->pending()) continue;
     const auto [obstacle, first] = obstacles.try_emplace(allocation->group);
     if (first) obstacle->second = DescribeWait(partition, *allocation);
@@ -154,26 +143,12 @@ std::optional<NodeView> ViewNode(const Partition& partition,
                                  absl::string_view id) {
   const Node* node = partition.FindNode(id);
   if (node == nullptr) return std::nullopt;
-  const TypeTable& types = partition.types;
-  NodeView view{.id = node->id,
-                .schedulable = node->schedulable,
-                .attributes = node->attributes,
-                .capacity = types.Named(*node->capacity),
-                .allocated = types.Named(node->allocated),
-                .occupied = types.Named(node->occupied),
-                .available = types.Named(node->free)};
-  for (const auto& amount : view.capacity)
-    view.available.try_emplace(amount.first, 0);
+  NodeView view = OutlineOf(*node, partition.types);
   std::vector<Allocation*> allocations = node->allocations;
   SortByArrival(allocations);
   for (const Allocation* allocation : allocations) {
-    view.allocations.push_back(ViewAllocation(*allocation));
-  }
-  for (const Reservation* reservation : node->reservations) {
-    ForEachChosen(*reservation->group, reservation->nodes,
-                  [&](const Allocation& ask, const Node& kept) {
-                    if (&kept == node) view.reservations.push_back(ask.key);
-                  });
+    if (allocation->announced())
+      view.allocations.push_back(ViewAllocation(*allocation));
   }
   return view;
 }
@@ -204,24 +179,7 @@ std::optional<ApplicationView> ViewApplication(Partition& partition,
                                                absl::string_view id) {
   const Application* application = partition.FindApplication(id);
   if (application == nullptr) return std::nullopt;
-  const TypeTable& types = partition.types;
-  ApplicationView view{.id = application->id,
-                       .queue = application->queue->path,
-                       .submitter = application->submitter,
-                       .state = application->state,
-                       .state_log = application->state_log,
-                       .submitted = application->submitted,
-                       .first_running = application->first_running,
-                       .allocated = types.Named(application->allocated),
-                       .peak = types.Named(*application->peak),
-                       .pending = types.Named(application->pending)};
-  if (!application->groups.empty())
-    view.priority = application->groups.summary().priority;
-  view.history = ViewHistory(application->history, types);
-  view.preempted_history = ViewHistory(application->preempted_history, types);
-  view.placeholder_history =
-      ViewHistory(application->placeholder_history, types);
-  if (application->gang != nullptr) AddPlaceholders(*application, types, view);
+  ApplicationView view = OutlineOf(*application, partition.types);
   AddWork(partition, *application, view);
   return view;
 }

@@ -79,7 +79,9 @@ void Describe(const ApplicationView& app, Lines& lines) {
 
 }  // namespace
 
-TestCluster::TestCluster(const std::string& queues) {
+TestCluster::TestCluster(const std::string& queues, SchedulerOptions options,
+                         ShimOffers offers)
+    : context_(std::move(options)), offers_(offers) {
   Require(Register(rm_, queues));
 }
 
@@ -90,8 +92,8 @@ void TestCluster::Use(const std::string& rm, const std::string& partition) {
 
 absl::Status TestCluster::Register(const std::string& rm,
                                    const std::string& queues) {
-  absl::Status status =
-      context_.Register({.rm = rm, .config = LoadConfig(queues)}, now_);
+  absl::Status status = context_.Register(
+      {.rm = rm, .config = LoadConfig(queues), .offers = offers_}, now_);
   if (status.ok()) Settle(rm);
   return status;
 }
@@ -345,6 +347,8 @@ void TestCluster::Settle(const std::string& rm, Output out) {
   }
   look_ups_.insert(look_ups_.end(), out.user_look_ups.begin(),
                    out.user_look_ups.end());
+  token_requests_.insert(token_requests_.end(), out.token_requests.begin(),
+                         out.token_requests.end());
 }
 
 void TestCluster::Audit() {

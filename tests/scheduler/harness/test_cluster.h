@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -23,7 +24,8 @@ namespace berth::testing {
 class TestCluster {
  public:
   // Registers the RM `rm` with this queues.yaml.
-  explicit TestCluster(const std::string& queues = Queues("{name: default}"));
+  explicit TestCluster(const std::string& queues = Queues("{name: default}"),
+                       SchedulerOptions options = {}, ShimOffers offers = {});
 
   // Makes this the RM and the partition of all that follows.
   void Use(const std::string& rm, const std::string& partition = "default");
@@ -79,6 +81,9 @@ class TestCluster {
   std::vector<Reply> TakeReplies();
   // The users whose groups were asked for.
   Lines TakeLookUps();
+  std::vector<TokenRequest> TakeTokenRequests() {
+    return std::exchange(token_requests_, {});
+  }
 
   QueueView queue(const std::string& path);
   NodeView node(const std::string& id);
@@ -113,11 +118,13 @@ class TestCluster {
   Lines TakeLines(bool with_states);
 
   ClusterContext context_;
+  ShimOffers offers_;
   absl::Time now_ = kStart;
   std::string rm_ = "rm";
   std::string partition_ = "default";
   std::vector<Heard> heard_;
   Lines look_ups_;
+  std::vector<TokenRequest> token_requests_;
   // How each allocation id reads in the transcript.
   std::map<std::string, std::string> aliases_;
   std::map<std::string, std::string> made_up_ids_;

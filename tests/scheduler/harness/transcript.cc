@@ -54,6 +54,35 @@ std::string LineOf(const NodeRejected& reply) {
   return absl::StrCat("rejected node ", reply.id, ": ", reply.reason);
 }
 
+std::string LineOf(const Proposal& reply) {
+  return "propose " + absl::StrJoin(reply.members, ", ",
+                                    [](std::string* out, const Placed& one) {
+                                      absl::StrAppend(out, one.application, "/",
+                                                      one.key, " on ",
+                                                      one.node);
+                                    });
+}
+// `?` marks a check without `allocate`, and `|` the end of the victims needed.
+std::string LineOf(const Question& reply) {
+  return "ask " +
+         absl::StrJoin(reply.checks, ", ",
+                       [](std::string* out, const Check& check) {
+                         absl::StrAppend(out, check.key, " on ", check.node,
+                                         check.victims.empty()
+                                             ? (check.allocate ? "" : "?")
+                                             : " without");
+                         for (int i = 0; i < std::ssize(check.victims); ++i)
+                           absl::StrAppend(out, " ", check.victims[i],
+                                           i == check.start_index ? " |" : "");
+                       });
+}
+std::string LineOf(const Unschedulable& reply) {
+  return absl::StrCat("unschedulable ", reply.application, "/", reply.key);
+}
+std::string LineOf(const EventBatch& reply) {
+  return absl::StrCat(reply.records.size(), " events");
+}
+
 void AddUsage(const std::string& name, const UsageView& usage, Lines& lines) {
   std::string line = absl::StrCat(
       name, " in ", usage.queue, ": ",

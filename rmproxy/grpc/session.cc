@@ -1,0 +1,260 @@
+#include "rmproxy/grpc/session.h"
+
+#include <google/protobuf/arena.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+#include <variant>
+
+#include "absl/strings/str_format.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "rmproxy/grpc/message_bytes.h"
+#include "rmproxy/wire/decode.h"
+#include "rmproxy/wire/encode.h"
+
+namespace berth {
+namespace {
+
+absl::Status ShimIsSilent() {
+  return absl::UnavailableError(absl::StrFormat(
+      "the shim has sent nothing for %d s; it must ping with an empty message",
+      Session::kSilence.count()));
+}
+
+uint64_t LastAskedIn(const v1::SessionResponse& response) {
+  uint64_t last = 0;
+  for (const v1::Notice& notice : response.notices())
+    last = std::max({last, notice.proposal().id(), notice.question().id()});
+  return last;
+}
+
+}  // namespace
+
+struct Session::Parsed {
+  explicit Parsed(size_t wire_bytes) : arena(ArenaFor(wire_bytes)) {}
+
+  google::protobuf::Arena arena;
+  v1::SessionRequest& message =
+      *google::protobuf::Arena::CreateMessage<v1::SessionRequest>(&arena);
+};
+
+Session* Session::Open(Executor& registrar, Register register_rm) {
+  const std::shared_ptr<Session> session(
+      new Session(registrar, std::move(register_rm)));
+  session->self_ = session;
+  // Until it is registered, no courier watches it.
+  session->opening_.Set(
+      std::chrono::system_clock::now() + kSilence,
+      [weak = std::weak_ptr(session)](bool due) {
+        const std::shared_ptr<Session> late = due ? weak.lock() : nullptr;
+        if (late == nullptr) return;
+        std::unique_lock lock(late->mutex_);
+        if (late->mailbox_ != nullptr || !late->listening_since_.has_value())
+          return;
+        lock.unlock();
+        late->End(absl::DeadlineExceededError("no `open` request has come"));
+      });
+  session->StartSendInitialMetadata();
+  session->Read();
+  return session.get();
+}
+
+void Session::Read() {
+  const std::lock_guard lock(mutex_);
+  if (ended_) return;
+  listening_since_ = Clock::now();
+  StartRead(&request_);
+}
+
+void Session::OnReadDone(bool ok) {
+  std::unique_lock lock(mutex_);
+  listening_since_.reset();
+  const std::shared_ptr<Mailbox> mailbox = mailbox_;
+  lock.unlock();
+  if (!ok) {
+    if (mailbox == nullptr) return End(absl::OkStatus());
+    mailbox->RequestMark(Lane::kAllocations);
+    return;
+  }
+
+  const auto parsed = std::make_shared<Parsed>(request_.Length());
+  if (const absl::Status fault = ParseMessage(request_, parsed->message);
+      !fault.ok())
+    return End(fault);
+  if (mailbox != nullptr) return Handle(parsed->message);
+  if (parsed->message.requests().empty()) return Read();
+  registrar_.Post(
+      [self = shared_from_this(), parsed] { self->Handle(parsed->message); });
+}
+
+void Session::Handle(v1::SessionRequest& message) {
+  for (v1::Request& request : *message.mutable_requests()) {
+    const absl::Status fault =
+        mailbox_ == nullptr ? Begin(request) : Forward(request);
+    if (!fault.ok()) return End(fault);
+  }
+  const auto resume = [weak = weak_from_this()] {
+    if (const auto session = weak.lock()) session->Read();
+  };
+  if (mailbox_->HasRoom(resume)) Read();
+}
+
+absl::Status Session::Begin(const v1::Request& request) {
+  if (!request.has_open())
+    return absl::InvalidArgumentError(
+        "the first request of a session must be `open`");
+  std::unique_lock lock(mutex_);
+  // A call that its shim has given up on must not wipe what came after it.
+  if (ended_) return absl::CancelledError();
+  lock.unlock();
+  rm_ = request.open().registration().rmid();
+  absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
+      register_(request.open(), shared_from_this());
+  if (!mailbox.ok()) return mailbox.status();
+  lock.lock();
+  mailbox_ = *std::move(mailbox);
+  return absl::OkStatus();
+}
+
+template <typename Request>
+absl::Status Session::Adopt(Request& request) const {
+  if (request.rmid().empty()) request.set_rmid(rm_);
+  if (request.rmid() == rm_) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrFormat("this session belongs to rmID %s, but a request names %s",
+                      Quoted(rm_), Quoted(request.rmid())));
+}
+
+absl::Status Session::Forward(v1::Request& request) {
+  const auto send = [&](Decoded decoded) {
+    return mailbox_->Send({.event = std::move(decoded.event),
+                           .bytes = decoded.bytes,
+                           .numbered = true});
+  };
+  const auto adopt_and_send = [&](auto& update) {
+    const absl::Status fault = Adopt(update);
+    return fault.ok() ? send(Decode(update, update.ByteSizeLong())) : fault;
+  };
+  switch (request.kind_case()) {
+    case v1::Request::kAllocations:
+      return adopt_and_send(*request.mutable_allocations());
+    case v1::Request::kApplications:
+      return adopt_and_send(*request.mutable_applications());
+    case v1::Request::kNodes:
+      return adopt_and_send(*request.mutable_nodes());
+    case v1::Request::kTakeBack:
+      return send(DecodeTakeBack(request.take_back().allocations(), rm_));
+    case v1::Request::kAnswers:
+      return Forward(request.answers());
+    case v1::Request::kConfiguration: {
+      si::v1::UpdateConfigurationRequest& update =
+          *request.mutable_configuration();
+      if (absl::Status fault = Adopt(update); !fault.ok()) return fault;
+      return mailbox_->Send(
+          {.reload = std::make_shared<OwnReload>(DecodeReload(update)),
+           .bytes = 8 * update.ByteSizeLong(),
+           .numbered = true});
+    }
+    case v1::Request::kOpen:
+      return absl::InvalidArgumentError(
+          "this session is open already; start another to register again");
+    case v1::Request::KIND_NOT_SET:
+      break;
+  }
+  return absl::UnimplementedError(
+      "a request is empty, or of a kind that this Berth does not know");
+}
+
+absl::Status Session::Forward(const v1::Answers& answers) {
+  ShimAnswers event;
+  event.answers.reserve(static_cast<size_t>(answers.answers_size()));
+  for (const v1::Answer& answer : answers.answers()) {
+    if (answer.id() != ++last_answered_ || answer.id() > last_asked_) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "an answer has the id %d, but %s", answer.id(),
+          last_answered_ > last_asked_
+              ? "none is due"
+              : absl::StrFormat("that to %d is due", last_answered_)));
+    }
+    event.answers.push_back(DecodeAnswer(answer));
+  }
+  const size_t bytes =
+      2 * answers.ByteSizeLong() + event.answers.size() * sizeof(ShimAnswer);
+  return mailbox_->Send(std::move(event), bytes);
+}
+
+void Session::Serve(const std::shared_ptr<Mailbox>& mailbox) {
+  v1::SessionResponse opened;
+  opened.add_notices()->mutable_opened();
+  for (bool open = Write(opened, *mailbox); open; CheckSilence()) {
+    // With no batch, the message is a ping.
+    std::vector<Batch> batches =
+        mailbox->TakeBatches(absl::FromChrono(kPingInterval));
+    const bool last = std::ranges::any_of(batches, &Batch::is_mark);
+    EncodeNotices(std::move(batches), [&](const v1::SessionResponse& response) {
+      last_asked_ = std::max(last_asked_.load(), LastAskedIn(response));
+      open = Write(response, *mailbox);
+    });
+    if (last) End(absl::OkStatus());
+  }
+  const absl::Status over = absl::CancelledError("its session has ended");
+  mailbox->Close(over);
+  End(mailbox->cause());
+}
+
+bool Session::Write(const v1::SessionResponse& response, Mailbox& mailbox) {
+  grpc::ByteBuffer bytes = SerializeMessage(response);
+  for (; mailbox.cause().ok(); CheckSilence()) {
+    std::unique_lock lock(mutex_);
+    if (!written_.wait_for(lock, kPingInterval / 10.0,
+                           [&] { return !writing_ || ended_; }))
+      continue;
+    if (ended_) break;
+    writing_ = true;
+    response_.Swap(&bytes);
+    StartWrite(&response_);
+    return true;
+  }
+  return false;
+}
+
+void Session::OnWriteDone(bool ok) {
+  if (!ok) return End(absl::CancelledError());
+  const std::lock_guard lock(mutex_);
+  writing_ = false;
+  written_.notify_one();
+}
+
+void Session::CheckSilence() {
+  std::unique_lock lock(mutex_);
+  if (!listening_since_.has_value() ||
+      Clock::now() < *listening_since_ + kSilence)
+    return;
+  lock.unlock();
+  End(ShimIsSilent());
+}
+
+void Session::End(const absl::Status& status) {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(ended_, true)) return;
+  const std::shared_ptr<Session> keep = shared_from_this();
+  const std::shared_ptr<Mailbox> mailbox = mailbox_;
+  written_.notify_one();
+  Finish(ToGrpcStatus(status));
+  lock.unlock();
+
+  if (!status.ok() && !absl::IsCancelled(status))
+    spdlog::warn("ending a session: {}", std::string(status.message()));
+  if (mailbox != nullptr)
+    mailbox->Close(absl::CancelledError("its session has ended"));
+}
+
+void Session::OnCancel() { End(absl::CancelledError()); }
+
+void Session::OnDone() {
+  const std::shared_ptr<Session> last = std::move(self_);
+}
+
+}  // namespace berth

@@ -1,0 +1,97 @@
+#ifndef BERTH_RMPROXY_GRPC_SESSION_H_
+#define BERTH_RMPROXY_GRPC_SESSION_H_
+
+#include <grpcpp/alarm.h>
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/server_callback.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "rmproxy/courier.h"
+#include "rmproxy/executor.h"
+#include "si-proto/shim.pb.h"
+
+namespace berth {
+
+// One call of berth.v1.Shim/Session, which is one registration. It decodes
+// requests on gRPC's threads, and writes from the registration's courier. It
+// owns itself until gRPC is done with it. Thread-safe.
+class Session final
+    : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>,
+      public Recipient,
+      public std::enable_shared_from_this<Session> {
+ public:
+  static constexpr std::chrono::seconds kPingInterval{1};
+  static constexpr std::chrono::seconds kSilence{10};
+
+  // Checks the client's rights, and registers. It may wait.
+  using Register = std::function<absl::StatusOr<std::shared_ptr<Mailbox>>(
+      const v1::Open&, std::shared_ptr<Recipient>)>;
+
+  // `register_rm` is called on `registrar`.
+  static Session* Open(Executor& registrar, Register register_rm);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Parsed;
+
+  Session(Executor& registrar, Register register_rm)
+      : registrar_(registrar), register_(std::move(register_rm)) {}
+
+  void OnReadDone(bool ok) override;
+  void OnWriteDone(bool ok) override;
+  void OnCancel() override;
+  void OnDone() override;
+  void Serve(const std::shared_ptr<Mailbox>& mailbox) override;
+
+  void Read();
+  // Passes on the requests of one message, then reads the next or ends.
+  void Handle(v1::SessionRequest& message);
+  absl::Status Begin(const v1::Request& request);
+  absl::Status Forward(v1::Request& request);
+  absl::Status Forward(const v1::Answers& answers);
+  template <typename Request>
+  absl::Status Adopt(Request& request) const;
+
+  // Waits until the write before has gone. Returns false if the session is
+  // over.
+  bool Write(const v1::SessionResponse& response, Mailbox& mailbox);
+  // Ends the session if the shim has been silent for too long.
+  void CheckSilence();
+  // Only the first call counts.
+  void End(const absl::Status& status);
+
+  Executor& registrar_;
+  const Register register_;
+  std::shared_ptr<Session> self_;
+  grpc::Alarm opening_;
+
+  // Whoever handles a message has these to itself.
+  grpc::ByteBuffer request_;
+  std::string rm_;
+  uint64_t last_answered_ = 0;
+
+  std::atomic<uint64_t> last_asked_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable written_;
+  // Set once, by the request that opens.
+  std::shared_ptr<Mailbox> mailbox_;
+  bool ended_ = false;
+  bool writing_ = false;
+  grpc::ByteBuffer response_;
+  // Silence counts only while Berth listens.
+  std::optional<Clock::time_point> listening_since_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_GRPC_SESSION_H_

@@ -1,0 +1,39 @@
+#ifndef BERTH_RMPROXY_GRPC_SESSION_ROLL_H_
+#define BERTH_RMPROXY_GRPC_SESSION_ROLL_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "rmproxy/courier.h"
+#include "si-proto/shim.pb.h"
+
+namespace berth {
+
+class RmProxy;
+
+// Registers sessions, and refuses an attempt that a later one of the same shim
+// has overtaken. It would abort the session that the shim is using, and the
+// shim would then stop. Not thread-safe.
+class SessionRoll {
+ public:
+  absl::StatusOr<std::shared_ptr<Mailbox>> Register(
+      RmProxy& proxy, const v1::Open& open,
+      std::shared_ptr<Recipient> recipient);
+
+ private:
+  struct Latest {
+    std::string incarnation;
+    uint64_t attempt = 0;
+    std::weak_ptr<Mailbox> mailbox;
+  };
+
+  // By rmID.
+  absl::flat_hash_map<std::string, Latest> latest_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_GRPC_SESSION_ROLL_H_

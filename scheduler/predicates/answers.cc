@@ -1,0 +1,258 @@
+#include "scheduler/predicates/answers.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "scheduler/applications/lifecycle.h"
+#include "scheduler/asks/members.h"
+#include "scheduler/asks/releases.h"
+#include "scheduler/gangs/timeout.h"
+#include "scheduler/holds/holds.h"
+
+namespace berth {
+namespace {
+
+std::vector<bool> RefusedAmong(size_t count, const ShimAnswer& answer) {
+  std::vector<bool> refused(answer.refused.empty() ? 0 : count);
+  for (const uint32_t index : answer.refused) {
+    if (index < count) refused[index] = true;
+  }
+  return refused;
+}
+
+bool IsSet(const std::vector<bool>& flags, size_t index) {
+  return index < flags.size() && flags[index];
+}
+
+Allocation* FindPending(const Partition& partition, const AskName& name) {
+  const Application* application = partition.FindApplication(name.application);
+  Allocation* ask = application == nullptr
+                        ? nullptr
+                        : application->allocations.FindKeyed(name.key);
+  return ask != nullptr && ask->arrival == name.arrival && ask->pending()
+             ? ask
+             : nullptr;
+}
+
+// The member that an answer was about may have gone while its gang waits on.
+void ResumeGangOf(Partition& partition, const std::string& id) {
+  const Application* application = partition.FindApplication(id);
+  if (application != nullptr && application->gang != nullptr &&
+      application->gang->group != nullptr)
+    partition.vettings.Resume(application->gang->group->first());
+}
+
+// Returns where to note which node it was.
+Findings& NoteRefusal(const Step& step, Allocation& ask, const Node& node,
+                      const std::string& reason) {
+  Vetting& vetting = step.partition.vettings.Open(ask);
+  if (!vetting.wary || vetting.reason != reason) {
+    step.partition.recorder.NoteRefusal(ask, node, reason);
+    vetting.reason = reason;
+  }
+  vetting.wary = true;
+  ++vetting.refusals;
+  return vetting.members[ask.key];
+}
+
+// The shim took the placement after all, so it has gone with its node.
+void LoseOrphan(const Step& step, Docket::Orphan& orphan) {
+  Partition& partition = step.partition;
+  Application* application =
+      partition.FindApplication(orphan.release.application);
+  Allocation* ask =
+      application == nullptr
+          ? nullptr
+          : application->allocations.FindKeyed(orphan.release.key);
+  // Without an id, the shim has only the key to go by. What has that key now is
+  // what it took, unless a later placement is on its way to it.
+  const bool counted = !orphan.release.id.empty();
+  const bool ours = ask != nullptr && ask->pending() &&
+                    (!counted || ask->arrival == orphan.arrival);
+  if (ask != nullptr && !ours && !counted) return;
+  step.Send(std::move(orphan.release));
+  if (!ours) return;
+  const Lost lost =
+      ask->is_placeholder() ? Lost::kOther : Lost::kRealAllocation;
+  if (ask->remaining > 1) {
+    partition.ledger.AddPending(*ask, -1);
+  } else {
+    Delete(step, *ask, Ending::kNodeRemoved);
+  }
+  NoteRelease(step, *application, lost);
+}
+
+void SettleOrphan(const Step& step, Docket::Orphan& orphan, bool delivered) {
+  Partition& partition = step.partition;
+  const AskName name{orphan.release.application, orphan.release.key,
+                     orphan.arrival};
+  if (Allocation* ask = FindPending(partition, name))
+    partition.vettings.Resume(*ask);
+  ResumeGangOf(partition, name.application);
+  if (delivered) LoseOrphan(step, orphan);
+}
+
+void UndoMember(const Step& step, Allocation& member, bool refused,
+                const std::string& reason) {
+  Partition& partition = step.partition;
+  Node& node = *member.node;
+  if (refused) partition.doubts.NoteRefusal(node, member, step.now);
+  Allocation* ask = GiveUpRoom(step, member);
+  if (ask == nullptr) return;
+  if (!refused)
+    return partition.vettings.Open(*ask).members[ask->key].passed.Insert(node);
+  Findings& findings = NoteRefusal(step, *ask, node, reason);
+  findings.refused.Insert(node);
+  // What passed earlier may be as stale, and would cost a round trip a node.
+  findings.passed.Clear();
+}
+
+void SettleProposal(const Step& step, size_t count, const ShimAnswer& answer) {
+  Partition& partition = step.partition;
+  const std::vector<bool> refused = RefusedAmong(count, answer);
+  const bool whole = std::ranges::count(refused, true) == 0;
+  const auto delivered = [&](size_t i) {
+    return whole || (answer.partly_delivered && !refused[i]);
+  };
+
+  Application* application = nullptr;
+  // Those that go back are first, so that the others do not seem to be the
+  // gang.
+  for (size_t i = 0; i < count; ++i) {
+    Allocation* member = partition.docket.MemberOfOldest(i).allocation;
+    if (member == nullptr) continue;
+    application = member->application;
+    if (!delivered(i)) UndoMember(step, *member, refused[i], answer.reason);
+  }
+  Allocation* last = nullptr;
+  for (size_t i = 0; i < count; ++i) {
+    Allocation* member = partition.docket.MemberOfOldest(i).allocation;
+    if (member == nullptr) continue;
+    partition.doubts.NotePass(*member->node);
+    Commit(step, *member);
+    last = member;
+  }
+
+  if (last != nullptr) {
+    if (whole && IsGangMember(*last) && last->departure == Departure::kNone) {
+      application->gang->was_placed = true;
+      RestartGangClock(step, *application);
+    }
+    NoteAllocation(step, *last);
+  }
+  if (application != nullptr && !whole)
+    NoteRelease(step, *application, Lost::kOther);
+  for (size_t i = 0; i < count; ++i) {
+    if (const auto& orphan = partition.docket.MemberOfOldest(i).orphan)
+      SettleOrphan(step, *orphan, delivered(i));
+  }
+}
+
+// `last_victim` counts only where there are victims.
+void NoteCheck(const Step& step, Purpose purpose, const Docket::Asked& check,
+               Allocation& ask, bool passed, int64_t last_victim,
+               const std::string& reason) {
+  Partition& partition = step.partition;
+  Node* node = partition.FindNode(check.node);
+  if (node == nullptr) return;
+  const bool preempts = purpose == Purpose::kPreempt;
+  if (!passed ||
+      (!check.victims.empty() && last_victim >= std::ssize(check.victims))) {
+    if (check.allocate) partition.doubts.NoteRefusal(*node, ask, step.now);
+    Findings& findings = NoteRefusal(step, ask, *node, reason);
+    (preempts         ? findings.unclearable
+     : check.allocate ? findings.refused
+                      : findings.unsuitable)
+        .Insert(*node);
+    return;
+  }
+
+  Vetting* vetting = partition.vettings.Find(ask);
+  if (vetting == nullptr) return;
+  Findings& findings = vetting->members[ask.key];
+  if (preempts) {
+    const int64_t count =
+        std::clamp<int64_t>(last_victim + 1, static_cast<int64_t>(check.needed),
+                            std::ssize(check.victims));
+    findings.clearable[node->number].assign(check.victims.begin(),
+                                            check.victims.begin() + count);
+  } else {
+    (check.allocate ? findings.passed : findings.suitable).Insert(*node);
+  }
+}
+
+void EndRefusedReservation(Partition& partition, const AskGroup& group) {
+  Reservation* reservation = group.reservation;
+  if (reservation == nullptr || reservation->waits_until.has_value()) return;
+  bool refused = false;
+  ForEachChosen(group, reservation->nodes,
+                [&](const Allocation& ask, const Node& node) {
+                  refused |= BarsUse(partition.vettings.FindingsOf(ask), node);
+                });
+  if (refused) partition.reservations.End(*reservation);
+}
+
+void SettleQuestion(const Step& step, const Docket::Case& question,
+                    const ShimAnswer& answer) {
+  Partition& partition = step.partition;
+  std::vector<Allocation*> asks;
+  asks.reserve(question.asks.size());
+  for (const AskName& name : question.asks)
+    asks.push_back(FindPending(partition, name));
+
+  const std::vector<bool> refused =
+      RefusedAmong(question.checks.size(), answer);
+  size_t preemptions = 0;
+  for (size_t i = 0; i < question.checks.size(); ++i) {
+    const Docket::Asked& check = question.checks[i];
+    int64_t last_victim = 0;
+    if (!check.victims.empty() && preemptions < answer.last_victims.size())
+      last_victim = answer.last_victims[preemptions++];
+    if (Allocation* ask = asks[check.ask]) {
+      NoteCheck(step, question.purpose, check, *ask, !IsSet(refused, i),
+                last_victim, answer.reason);
+    }
+  }
+
+  // The nodes that it kept from other preemptors are theirs to try again.
+  if (question.purpose == Purpose::kPreempt) partition.retries.NoteChange();
+  std::erase(asks, nullptr);
+  if (asks.empty())
+    return ResumeGangOf(partition, question.asks.front().application);
+  Allocation& ask = *asks.front();
+  if (question.purpose == Purpose::kReserve) {
+    if (refused.empty()) return;
+    EndRefusedReservation(partition, *ask.group);
+  }
+  if (const Vetting* vetting = partition.vettings.Find(ask))
+    partition.vettings.NoteAnswer(*vetting, step.now);
+  partition.vettings.Resume(ask);
+}
+
+}  // namespace
+
+void HandleAnswer(const Step& step, const ShimAnswer& answer) {
+  Docket& docket = step.partition.docket;
+  const Docket::Case& oldest = *docket.oldest();
+  if (oldest.purpose == Purpose::kProposal) {
+    SettleProposal(step, oldest.members, answer);
+  } else {
+    SettleQuestion(step, oldest, answer);
+  }
+  docket.Pop();
+  step.partition.vettings.ResumeDeferred();
+}
+
+void AbandonDocket(const Step& step) {
+  Docket& docket = step.partition.docket;
+  for (; !docket.empty(); docket.Pop()) {
+    for (size_t i = 0; i < docket.oldest()->members; ++i) {
+      if (Allocation* member = docket.MemberOfOldest(i).allocation)
+        CancelHold(step, *member);
+    }
+  }
+}
+
+}  // namespace berth

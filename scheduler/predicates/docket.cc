@@ -1,0 +1,77 @@
+#include "scheduler/predicates/docket.h"
+
+#include <algorithm>
+
+namespace berth {
+
+void Docket::AddMember(Allocation* allocation, const ShapeRef& shape) {
+  Case& newest = cases_.back();
+  ++newest.members;
+  if (allocation != nullptr)
+    allocation->ticket = first_ticket_ + static_cast<uint32_t>(members_.size());
+  members_.push_back(
+      {.allocation = allocation, .shape = shape, .case_id = newest.id});
+  Count(*shape, newest.retry, 1);
+}
+
+void Docket::Add(Case added) {
+  Count(cases_.emplace_back(std::move(added)), 1);
+}
+
+void Docket::Pop() {
+  const Case& done = cases_.front();
+  for (size_t i = 0; i < done.members; ++i) {
+    Count(*members_.front().shape, done.retry, -1);
+    members_.pop_front();
+    ++first_ticket_;
+  }
+  Count(done, -1);
+  cases_.pop_front();
+}
+
+Docket::Member& Docket::Unlink(const Allocation& allocation) {
+  Member& member = members_[allocation.ticket - first_ticket_];
+  member.allocation = nullptr;
+  return member;
+}
+
+void Docket::Count(const Shape& shape, bool retry, int sign) {
+  const auto entry =
+      unsettled_.try_emplace({shape.terms.priority, &shape}).first;
+  Unsettled& count = entry->second;
+  (retry ? count.retries : count.fresh) += sign;
+  if (count.retries + count.fresh == 0) unsettled_.erase(entry);
+}
+
+void Docket::Count(const Case& counted, int sign) {
+  checks_ += sign * counted.checks.size();
+  if (counted.purpose != Purpose::kPreempt) return;
+  preemptions_ += sign;
+  for (const Asked& check : counted.checks) {
+    if (!check.chosen) continue;
+    const int64_t open = in_question_[check.node] += sign;
+    if (open == 0) in_question_.erase(check.node);
+  }
+}
+
+Docket::Rival Docket::FindRival(const Shape& shape, const Node& node) const {
+  Rival rival = Rival::kNone;
+  for (const auto& [key, count] : unsettled_) {
+    if (key.first <= shape.terms.priority) break;
+    const Shape& higher = *key.second;
+    if ((higher.pinned() && higher.terms.required_node != node.id) ||
+        !Fits(node, higher))
+      continue;
+    const bool both_fit =
+        std::ranges::all_of(higher.size, [&](const Resource::Amount& amount) {
+          return amount.value <=
+                 node.free.Get(amount.type) - shape.size.Get(amount.type);
+        });
+    if (both_fit) continue;
+    if (count.fresh > 0) return Rival::kFresh;
+    rival = Rival::kRetry;
+  }
+  return rival;
+}
+
+}  // namespace berth

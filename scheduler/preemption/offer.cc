@@ -1,0 +1,67 @@
+#include "scheduler/preemption/offer.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "scheduler/asks/members.h"
+#include "scheduler/preemption/laws.h"
+
+namespace berth {
+namespace {
+
+constexpr size_t kMostFurtherVictims = 128;
+
+}  // namespace
+
+VictimOffer OfferOfPlan(const AskGroup& group, const Node& node,
+                        const std::vector<Allocation*>& victims) {
+  VictimOffer offer;
+  for (Allocation* victim : victims) {
+    if (victim->node == &node) offer.victims.push_back(victim);
+  }
+  offer.needed = offer.victims.size();
+  if (offer.needed == 0 || group.role == Role::kGang) return offer;
+
+  const Allocation& ask = group.first();
+  const bool pinned = IsPinned(group);
+  const std::optional<Reach> reach =
+      pinned ? std::nullopt : FindReach(*ask.application->queue, ask.size());
+  std::vector<Allocation*> others;
+  for (Allocation* other : node.allocations) {
+    const bool allowed = pinned
+                             ? CanBeVictim(*other) &&
+                                   other->traits.priority <= ask.traits.priority
+                             : IsInReach(*reach, ask.traits.priority, *other);
+    if (allowed && std::ranges::count(offer.victims, other) == 0)
+      others.push_back(other);
+  }
+  std::ranges::sort(others, VictimOrder{.originators_last = pinned});
+  others.resize(std::min(others.size(), kMostFurtherVictims));
+
+  std::optional<Surplus> surplus;
+  if (!pinned) {
+    surplus.emplace(*reach, ask.size());
+    for (const Allocation* victim : victims) surplus->Take(*victim);
+  }
+  for (Allocation* other : others) {
+    if (pinned || surplus->Take(*other)) offer.victims.push_back(other);
+  }
+  return offer;
+}
+
+void ForEachOtherOffer(
+    Partition& partition, const AskGroup& group, Shape& shape,
+    absl::FunctionRef<bool(const Node&)> accept,
+    absl::FunctionRef<bool(const Node&, const VictimOffer&)> visit) {
+  const Reach reach = *FindReach(*group.application->queue, TotalOf(group));
+  Prospects& prospects = partition.prospects;
+  prospects.FindBest(reach, shape, /*own=*/nullptr, [&](Node& node) {
+    if (!accept(node)) return false;
+    const auto victims =
+        prospects.VictimsOn(node, reach, shape, /*own=*/nullptr);
+    return victims.has_value() &&
+           !visit(node, OfferOfPlan(group, node, *victims));
+  });
+}
+
+}  // namespace berth
