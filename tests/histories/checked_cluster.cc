@@ -84,13 +84,17 @@ std::string Line(const std::optional<Decision>& decision) {
 }  // namespace
 
 CheckedCluster::CheckedCluster(const std::string& queues,
-                               SchedulerOptions options)
+                               const SchedulerOptions& options,
+                               ShimOffers offers)
     : context_(options),
       lockstep_(options.retry_interval == absl::ZeroDuration()),
       now_(kStart) {
-  Require(
-      context_.Register({.rm = "rm", .config = LoadConfig(queues)}, now_).ok(),
-      "not registered");
+  Require(context_
+              .Register(
+                  {.rm = "rm", .config = LoadConfig(queues), .offers = offers},
+                  now_)
+              .ok(),
+          "not registered");
 }
 
 void CheckedCluster::Send(RmEvent event) {
@@ -103,7 +107,17 @@ void CheckedCluster::Reload(const std::string& queues) {
   CheckBooks();
 }
 
+void CheckedCluster::SettleUnchecked() {
+  for (int64_t calls = 0; !context_.Schedule("rm", now_, out_, /*steps=*/3);
+       ++calls) {
+    Require(calls < kMostSteps, "it does not come to rest");
+    CheckBooks();
+  }
+  CheckBooks();
+}
+
 void CheckedCluster::Settle() {
+  if (!partition().options.pools.empty()) return SettleUnchecked();
   for (int64_t steps = kMostSteps;;) {
     context_.Schedule("rm", now_, out_, /*steps=*/0);
     CheckBooks();

@@ -20,7 +20,9 @@ class CheckedCluster {
   // With a retry interval of zero, each decision must be the reference
   // scheduler's. With any other, retries come later than that one would make
   // them.
-  CheckedCluster(const std::string& queues, SchedulerOptions options);
+  // With pools, only the books are checked: the reference knows of no answers.
+  CheckedCluster(const std::string& queues, const SchedulerOptions& options,
+                 ShimOffers offers = {});
 
   // These apply the change but decide nothing.
   void Send(RmEvent event);
@@ -35,12 +37,16 @@ class CheckedCluster {
   std::string NextForReference();
 
   std::vector<Reply> TakeReplies() { return std::exchange(out_.replies, {}); }
+  std::vector<TokenRequest> TakeTokenRequests() {
+    return std::exchange(out_.token_requests, {});
+  }
   absl::Time now() const { return now_; }
   Partition& partition() { return *context_.FindPartition(kPartition); }
   // How many decisions of each kind there have been.
   const std::map<std::string, int64_t>& tally() const { return tally_; }
 
  private:
+  void SettleUnchecked();
   void CheckPlan(const Preempt& plan);
   void CheckGangs(const Decision& decision, size_t first_reply);
   void CheckBooks();

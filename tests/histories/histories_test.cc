@@ -63,5 +63,37 @@ TEST(HistoriesTest, RetriesInRoundsKeepTheLawsAndLeaveNothingUndone) {
   EXPECT_GT(RunHistories(SchedulerOptions().retry_interval)["preempt"], 0);
 }
 
+TEST(HistoriesTest, LateAndChangingAnswersLoseNoRoomNoTokenAndNoAsk) {
+  std::map<std::string, int64_t> tally;
+  const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
+  for (uint64_t seed = first; seed < first + FromEnvironment("BERTH_SEEDS", 50);
+       ++seed) {
+    int event = 0;
+    try {
+      RandomOutside outside(seed, tally);
+      RandomShim shim(seed, SchedulerOptions().retry_interval, &outside);
+      for (; event < kEvents; ++event) shim.Act();
+
+      // Whatever was refused must go on once all answers are yes.
+      shim.Behave(absl::Seconds(10));
+      outside.Relent();
+      shim.Behave(absl::Minutes(3));
+      EXPECT_EQ(shim.Behave(absl::Seconds(30)), 0)
+          << "preemption goes on, seed " << seed;
+      EXPECT_EQ(shim.cluster().NextForReference(), "nothing")
+          << "seed " << seed;
+    } catch (const std::exception& fault) {
+      ADD_FAILURE() << "seed " << seed << ", event " << event << ": "
+                    << fault.what();
+    }
+  }
+  for (const char* kind :
+       {"taken", "refused", "gang in part", "check", "preemption check",
+        "granted", "exhausted", "store down", "restored"}) {
+    EXPECT_GT(tally[kind], 0) << "no history came to " << kind;
+    RecordProperty(kind, static_cast<int>(tally[kind]));
+  }
+}
+
 }  // namespace
 }  // namespace berth::testing

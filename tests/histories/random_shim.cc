@@ -20,14 +20,30 @@ std::string Units(int cores, int memory) {
   return absl::StrCat("{vcore: ", cores, ", memory: ", memory, "}");
 }
 
+// Whether a release of `name` takes in the task `other`.
+template <typename Name>
+bool Matches(const Name& name, const Name& other) {
+  const auto& [application, key, id] = name;
+  if (application != std::get<0>(other)) return false;
+  return id.empty() ? key.empty() || key == std::get<1>(other)
+                    : id == std::get<2>(other);
+}
+
 }  // namespace
 
-RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval)
+RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval,
+                       RandomOutside* outside)
     : random_(seed),
+      outside_(outside),
       node_ids_(3 + Below(8)),
       odd_sizes_(OneIn(4)),
-      cluster_(RandomQueues(), {.victim_wait = absl::Seconds(10),
-                                .retry_interval = retry_interval}) {
+      cluster_(RandomQueues(),
+               {.victim_wait = absl::Seconds(10),
+                .retry_interval = retry_interval,
+                .pools = outside != nullptr ? outside->pools()
+                                            : decltype(outside->pools())()},
+               {.predicates = outside != nullptr && seed % 5 != 0,
+                .scheduling_states = outside != nullptr}) {
   for (int i = 1; i < node_ids_; ++i) CreateNode(absl::StrCat("n", i));
   for (int i = 0; i < 5; ++i) AddApplication(absl::StrCat("app", i));
 }
@@ -114,6 +130,10 @@ AllocationEntry RandomShim::RandomAsk(const std::string& application) {
     options.tags.emplace_back(kNodeSelectorTag,
                               AnyOf(Words{"zone=a", "zone notin (a)"}));
   if (OneIn(10)) options.count = 1 + Below(3);
+  if (outside_ != nullptr && OneIn(4)) {
+    options.tags.emplace_back("berth.io/pool", AnyOf(outside_->pools()).first);
+    options.tags.emplace_back("berth.io/project", AnyOf(Words{"a", "b"}));
+  }
   // Now and then a key that may be in use.
   const int64_t key = OneIn(12) ? keys_ - Below(8) : ++keys_;
   return MakeAsk(application, absl::StrCat("k", key), RandomSize(), options,
@@ -263,6 +283,21 @@ void RandomShim::Replay() {
 }
 
 void RandomShim::Release() {
+  if (outside_ != nullptr && OneIn(8)) {
+    CatchUp();
+    if (running_.empty()) return;
+    const auto [application, key, id] = Name(AnyOf(running_).first);
+    std::erase_if(running_,
+                  [name = Name(application, key, id)](const auto& entry) {
+                    return Matches(name, entry.first);
+                  });
+    return cluster_.Send(
+        AllocationUpdate{.releases = {{.partition = kPartition,
+                                       .application = application,
+                                       .key = key,
+                                       .id = id,
+                                       .take_back = true}}});
+  }
   if (!running_.empty() && !OneIn(4))
     return SendRelease(Name(AnyOf(running_).first), Termination::kStoppedByRm);
   const std::string application =
@@ -325,8 +360,12 @@ void RandomShim::Act() {
   }
   // Under load, several requests are applied before anything is scheduled.
   if (!OneIn(4)) cluster_.Settle();
-  Listen();
-  CompareBooks();
+  Listen(/*answer=*/outside_ != nullptr && OneIn(3));
+  if (outside_ != nullptr) outside_->Act(cluster_);
+  if (outside_ == nullptr || OneIn(6)) {
+    CatchUp();
+    CompareBooks();
+  }
 
   // Reading why asks wait must change no decision.
   if (OneIn(4))
@@ -353,7 +392,7 @@ int64_t RandomShim::Behave(absl::Duration duration) {
       cluster_.Settle();
     }
     cluster_.Advance(absl::Seconds(1));
-    Listen();
+    CatchUp();
     CompareBooks();
   }
   return victims_ - before;
@@ -370,14 +409,11 @@ void RandomShim::Send(AllocationEntry entry) {
 }
 
 void RandomShim::SendRelease(const Name& name, Termination termination) {
-  Listen();
+  // A confirmation has no echo, so it must not cross a placement.
+  Listen(/*answer=*/termination != Termination::kStoppedByRm);
   const auto& [application, key, id] = name;
   std::erase_if(running_, [&name](const auto& entry) {
-    const auto& [owner, its_key, its_id] = entry.first;
-    if (owner != std::get<0>(name)) return false;
-    return std::get<2>(name).empty()
-               ? std::get<1>(name).empty() || std::get<1>(name) == its_key
-               : std::get<2>(name) == its_id;
+    return Matches(name, entry.first);
   });
   cluster_.Send(AllocationUpdate{.releases = {{.partition = kPartition,
                                                .application = application,
@@ -386,24 +422,53 @@ void RandomShim::SendRelease(const Name& name, Termination termination) {
                                                .termination = termination}}});
 }
 
-void RandomShim::Listen() {
-  for (const Reply& reply : cluster_.TakeReplies()) {
-    if (const auto* placed = std::get_if<Placed>(&reply)) {
-      running_[{placed->application, placed->key, placed->id}].placed = *placed;
+void RandomShim::Listen(bool answer) {
+  for (;;) {
+    for (Reply& reply : cluster_.TakeReplies())
+      unheard_.push_back(std::move(reply));
+    if (unheard_.empty()) return;
+    const Reply reply = unheard_.front();
+    const auto* proposal = std::get_if<Proposal>(&reply);
+    const auto* question = std::get_if<Question>(&reply);
+    if (!answer && (proposal != nullptr || question != nullptr)) return;
+    unheard_.pop_front();
+    if (question != nullptr) outside_->Answer(*question, cluster_);
+    if (proposal == nullptr) {
+      Hear(reply);
+    } else {
+      for (const Placed& taken : outside_->Answer(*proposal, cluster_))
+        Hear(taken);
     }
-    const auto* released = std::get_if<Released>(&reply);
-    if (released == nullptr || released->counted_ask) continue;
-    const auto found =
-        running_.find({released->application, released->key, released->id});
-    if (found == running_.end()) continue;
-    if (released->termination == Termination::kStoppedByRm) {
-      running_.erase(found);
-      continue;
-    }
-    found->second.recalled = released->termination;
-    found->second.stuck = OneIn(8);
-    victims_ += released->termination == Termination::kPreempted ? 1 : 0;
   }
+}
+
+void RandomShim::CatchUp() {
+  Listen(/*answer=*/true);
+  for (int rounds = 0; outside_ != nullptr; ++rounds) {
+    cluster_.Settle();
+    const bool owed = outside_->ServeTokens(cluster_, /*all=*/true) ||
+                      !cluster_.partition().docket.empty();
+    Listen(/*answer=*/true);
+    if (!owed) return outside_->CompareTokens(cluster_);
+    if (rounds == 1000) throw std::runtime_error("the questions do not end");
+  }
+}
+
+void RandomShim::Hear(const Reply& reply) {
+  if (const auto* placed = std::get_if<Placed>(&reply))
+    running_[{placed->application, placed->key, placed->id}].placed = *placed;
+  const auto* released = std::get_if<Released>(&reply);
+  if (released == nullptr || released->counted_ask) return;
+  const auto found =
+      running_.find({released->application, released->key, released->id});
+  if (found == running_.end()) return;
+  if (released->termination == Termination::kStoppedByRm) {
+    running_.erase(found);
+    return;
+  }
+  found->second.recalled = released->termination;
+  found->second.stuck = OneIn(8);
+  victims_ += released->termination == Termination::kPreempted ? 1 : 0;
 }
 
 void RandomShim::CompareBooks() {

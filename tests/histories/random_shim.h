@@ -2,6 +2,7 @@
 #define BERTH_TESTS_HISTORIES_RANDOM_SHIM_H_
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <random>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "tests/histories/checked_cluster.h"
+#include "tests/histories/random_outside.h"
 
 namespace berth::testing {
 
@@ -18,7 +20,9 @@ namespace berth::testing {
 // mid-replacement.
 class RandomShim {
  public:
-  RandomShim(uint64_t seed, absl::Duration retry_interval);
+  // With `outside`, asks need tokens and, under most seeds, the shim's consent.
+  RandomShim(uint64_t seed, absl::Duration retry_interval,
+             RandomOutside* outside = nullptr);
 
   // One random event. Throws if the cluster's checks fail, or if what the shim
   // has been told to run is not what the scheduler has on its books.
@@ -72,15 +76,22 @@ class RandomShim {
   void Send(NodeEntry entry);
   void Send(AllocationEntry entry);
   void SendRelease(const Name& name, Termination termination);
-  void Listen();
+  // Hears the replies up to the first that needs an answer, or with `answer`
+  // all.
+  void Listen(bool answer = false);
+  void Hear(const Reply& reply);
+  // Until neither side owes the other anything.
+  void CatchUp();
   void CompareBooks();
 
   std::mt19937_64 random_;
+  RandomOutside* outside_;
   int node_ids_;
   // Whether sizes vary in their last digits, so that there are very many
   // shapes.
   bool odd_sizes_;
   CheckedCluster cluster_;
+  std::deque<Reply> unheard_;
   std::map<Name, Task> running_;
   int64_t keys_ = 0;
   int64_t victims_ = 0;

@@ -147,6 +147,61 @@ class DispatcherTest : public testing::Test {
   std::map<const Mailbox*, std::string> names_;
 };
 
+TEST_F(DispatcherTest, ShimThatNeverAnswersLosesItsRoomAndHoldsUpNoOther) {
+  const Box mute = dispatcher_.NewMailbox(Delivery::kInOrder);
+  names_[mute.get()] = "mute";
+  ASSERT_EQ(dispatcher_.Register({.rm = "mute", .offers = {.predicates = true}},
+                                 ReadConfig(kTwoQueues), mute),
+            absl::OkStatus());
+  const Box other = Register("other");
+  for (const Box& box : {mute, other}) {
+    Send<si::v1::NodeRequest>(box, NewNode("node", 1));
+    Send<si::v1::ApplicationRequest>(box, NewApp("app"));
+    Send<si::v1::AllocationRequest>(box, Ask("app", "task", 1));
+  }
+  EXPECT_THAT(Read(other, Lane::kAllocations),
+              ElementsAre("new app/task on node"));
+
+  executor_.Run(absl::Seconds(59));
+  EXPECT_EQ(AllocationsOf("mute"), 1);
+  executor_.Run(absl::Seconds(1));
+  EXPECT_TRUE(absl::IsDeadlineExceeded(mute->cause())) << mute->cause();
+  EXPECT_EQ(AllocationsOf("mute"), 0);
+  EXPECT_EQ(AllocationsOf("other"), 1);
+}
+
+TEST_F(DispatcherTest, TokensAndReportsOfAnRmStopAfterAMinuteWithoutAStream) {
+  struct Broker final : TokenBroker {
+    void Acquire(const std::string&, AskToken,
+                 std::function<void(TokenVerdict)>) override {}
+    void Restore(const std::string&, AskToken) override {}
+    void Release(const std::string&, AskToken) override {}
+    void SetRenewing(const std::string& rm, bool renewing) override {
+      calls.push_back((renewing ? "renew " : "pause ") + rm);
+    }
+    void Forget(const std::string& rm) override {
+      calls.push_back("forget " + rm);
+    }
+    void SetListener(FreedListener) override {}
+    Lines calls;
+  } broker;
+  Dispatcher dispatcher(executor_, nullptr, {}, &broker);
+  const Box box = dispatcher.NewMailbox(Delivery::kPaced);
+  ASSERT_EQ(dispatcher.Register({.rm = "rm"}, ReadConfig(kTwoQueues), box),
+            absl::OkStatus());
+  executor_.Run(absl::Seconds(59));
+  EXPECT_THAT(broker.calls, ElementsAre("forget rm"));
+  EXPECT_EQ(dispatcher.TakeUsageSamples(true).size(), 1);
+
+  executor_.Run(absl::Seconds(1));
+  EXPECT_THAT(broker.calls, ElementsAre("forget rm", "pause rm"));
+  EXPECT_THAT(dispatcher.TakeUsageSamples(true), IsEmpty());
+
+  box->SetConnected(true);
+  executor_.Run();
+  EXPECT_EQ(broker.calls.back(), "renew rm");
+}
+
 TEST_F(DispatcherTest, LoopSleepsUntilAnEventOrADeadline) {
   const Box box = Register("rm");
   Send<si::v1::NodeRequest>(box, NewNode("node", 1));

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -32,6 +33,66 @@ TEST(RmProxyTest, RequestsOfAllKindsKeepOneOrder) {
   shim.SendAllocations(Ask("app", "task", 1));
   shim.SendNodes(NewNode("node", 1));
   EXPECT_THAT(shim.Allocations(1), ElementsAre("new app/task on node"));
+}
+
+// Takes one task a node, as if they all excluded one another.
+class AntiAffinity final : public ResourceManagerCallback {
+ public:
+  CallbackOffers offers() const override {
+    return {.predicates = true, .scheduling_states = true, .events = true};
+  }
+  absl::Status Predicates(const si::v1::PredicatesArgs& args) override {
+    return taken.contains(args.nodeid())
+               ? absl::UnavailableError("a task runs there")
+               : absl::OkStatus();
+  }
+  void UpdateAllocation(const si::v1::AllocationResponse& response) override {
+    for (const si::v1::Allocation& placed : response.new_())
+      taken.insert(placed.nodeid());
+  }
+  void UpdateApplication(const si::v1::ApplicationResponse&) override {}
+  void UpdateNode(const si::v1::NodeResponse&) override {}
+  void UpdateContainerSchedulingState(
+      const si::v1::UpdateContainerSchedulingStateRequest& request) override {
+    stuck.set_value(request.reason());
+  }
+  void SendEvent(const google::protobuf::RepeatedPtrField<si::v1::EventRecord>&
+                     events) override {
+    for (const si::v1::EventRecord& event : events) {
+      if (event.type() == si::v1::EventRecord::REQUEST &&
+          !std::exchange(heard, true))
+        refusal.set_value(event.message());
+    }
+  }
+
+  std::multiset<std::string> taken;
+  std::promise<std::string> stuck;
+  std::promise<std::string> refusal;
+  bool heard = false;
+};
+
+TEST(RmProxyTest, EachPredicateSeesThePlacementsBeforeIt) {
+  const auto shim = std::make_shared<AntiAffinity>();
+  {
+    RmProxy proxy;
+    si::v1::RegisterResourceManagerRequest registration;
+    registration.set_rmid("rm");
+    registration.set_config(kTwoQueues);
+    ASSERT_EQ(proxy.RegisterResourceManager(registration, shim),
+              absl::OkStatus());
+    absl::Status sent = proxy.UpdateNode(MakeRequest<si::v1::NodeRequest>(
+        "rm", NewNode("big", 64) + NewNode("small", 1)));
+    sent.Update(proxy.UpdateApplication(
+        MakeRequest<si::v1::ApplicationRequest>("rm", NewApp("app"))));
+    sent.Update(proxy.UpdateAllocation(MakeRequest<si::v1::AllocationRequest>(
+        "rm", Ask("app", "a", 1) + Ask("app", "b", 1) + Ask("app", "c", 1))));
+    ASSERT_EQ(sent, absl::OkStatus());
+    EXPECT_THAT(shim->stuck.get_future().get(),
+                testing::HasSubstr("a task runs there"));
+    EXPECT_EQ(shim->refusal.get_future().get(),
+              "is refused by the shim on node big: a task runs there");
+  }
+  EXPECT_THAT(shim->taken, ElementsAre("big", "small"));
 }
 
 TEST(RmProxyTest, UnregisteredRmIdIsRefused) {

@@ -11,10 +11,13 @@ berth_test(scheduler
     applications_test.cc
     explain_test.cc
     gangs_test.cc
+    history_order_test.cc
     limits_test.cc
     nodes_test.cc
     ordering_test.cc
     placement_test.cc
+    pools_test.cc
+    predicates_test.cc
     preemption_test.cc
     reload_property_test.cc
     reload_test.cc
