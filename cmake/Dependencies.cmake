@@ -16,3 +16,4 @@ find_library(BERTH_CSV csv REQUIRED)
 # Its CMake package would also want civetweb and curl.
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)

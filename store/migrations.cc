@@ -25,7 +25,75 @@ CREATE TRIGGER config_revisions_no_delete BEFORE DELETE ON config_revisions
 BEGIN SELECT RAISE(ABORT, 'config_revisions is append-only'); END;
 )sql";
 
-constexpr const char* kMigrations[] = {kConfigRevisions};
+// Columns that end in _ms are Unix times. The usage tables hold the same bytes
+// as Redis would, with an empty report for none.
+constexpr char kPoolsJobsAndUsage[] = R"sql(
+CREATE TABLE pool_tokens (
+  pool       TEXT NOT NULL,  -- its redisKey
+  token      TEXT NOT NULL,
+  expires_ms INTEGER,        -- NULL: held until released
+  PRIMARY KEY (pool, token)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX pool_leases ON pool_tokens (pool, expires_ms)
+WHERE expires_ms IS NOT NULL;
+
+CREATE TABLE jobs (
+  id               TEXT PRIMARY KEY,
+  namespace        TEXT NOT NULL,
+  tenant           TEXT NOT NULL,
+  priority         INTEGER NOT NULL,
+  partition_name   TEXT NOT NULL,
+  queue            TEXT NOT NULL,
+  application      TEXT NOT NULL,
+  state            TEXT NOT NULL,
+  arrival          INTEGER NOT NULL UNIQUE,
+  turn             INTEGER NOT NULL,
+  arrived_ms       INTEGER NOT NULL,
+  admitted_ms      INTEGER,
+  charged_until_ms INTEGER,
+  finished_ms      INTEGER
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE job_requests (
+  job      TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  resource TEXT NOT NULL,
+  amount   INTEGER NOT NULL CHECK (amount > 0),  -- cpu in thousandths
+  PRIMARY KEY (job, resource)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE quotas (
+  namespace TEXT NOT NULL,
+  name      TEXT NOT NULL,
+  PRIMARY KEY (namespace, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE quota_amounts (
+  namespace TEXT NOT NULL,
+  name      TEXT NOT NULL,
+  kind      TEXT NOT NULL CHECK (kind IN ('hard', 'used')),
+  resource  TEXT NOT NULL,
+  amount    INTEGER NOT NULL CHECK (amount >= 0),
+  PRIMARY KEY (namespace, name, kind, resource),
+  FOREIGN KEY (namespace, name) REFERENCES quotas ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE usage_clusters (
+  cluster     TEXT PRIMARY KEY,
+  report      BLOB NOT NULL,
+  leased      BLOB NOT NULL,
+  queue_usage BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE usage_priorities (
+  cluster  TEXT NOT NULL REFERENCES usage_clusters ON DELETE CASCADE,
+  queue    TEXT NOT NULL,
+  priority TEXT NOT NULL,
+  PRIMARY KEY (cluster, queue)
+) STRICT, WITHOUT ROWID;
+)sql";
+
+constexpr const char* kMigrations[] = {kConfigRevisions, kPoolsJobsAndUsage};
 
 }  // namespace
 

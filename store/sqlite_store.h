@@ -1,0 +1,20 @@
+#ifndef BERTH_STORE_SQLITE_STORE_H_
+#define BERTH_STORE_SQLITE_STORE_H_
+
+#include <functional>
+#include <memory>
+
+#include "absl/time/time.h"
+#include "store/database.h"
+#include "store/shared_store.h"
+
+namespace berth {
+
+// The store in the data directory. `database` must outlive it. Leases run by
+// `clock`.
+std::unique_ptr<SharedStore> MakeSqliteStore(Database& database,
+                                             std::function<absl::Time()> clock);
+
+}  // namespace berth
+
+#endif  // BERTH_STORE_SQLITE_STORE_H_
