@@ -44,8 +44,9 @@ std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
 std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
                                         RouteAccess access,
                                         const HttpRequest& request) {
-  if (access == RouteAccess::kPublic ||
-      (access == RouteAccess::kAnyone && !policy.private_reads)) {
+  const bool is_read =
+      access == RouteAccess::kAnyone || access == RouteAccess::kWorkloadRead;
+  if (access == RouteAccess::kPublic || (is_read && !policy.private_reads)) {
     return std::nullopt;
   }
   constexpr absl::string_view kScheme = "Bearer ";
@@ -54,7 +55,8 @@ std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
   const absl::string_view token =
       has_token ? absl::StripAsciiWhitespace(value.substr(kScheme.size())) : "";
   if (EqualsSecret(token, policy.admin_token)) return std::nullopt;
-  const bool for_workloads = access == RouteAccess::kWorkload;
+  const bool for_workloads =
+      access == RouteAccess::kWorkload || access == RouteAccess::kWorkloadRead;
   if (EqualsSecret(token, policy.client_token)) {
     if (for_workloads) return std::nullopt;
     return ErrorResponse(403,

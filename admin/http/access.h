@@ -16,6 +16,8 @@ enum class RouteAccess {
   kPublic,
   // A read. It needs the admin token if reads are private.
   kAnyone,
+  // A read that takes the client token too, if reads are private.
+  kWorkloadRead,
   // Needs the admin token or the client token.
   kWorkload,
   kAdmin,

@@ -232,35 +232,58 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   void Dispatch(Afterwards afterwards) {
     ClearDeadline();
     parser_->request().peer = peer_;
-    asio::post(*commons_.workers, [self = shared_from_this(), afterwards,
-                                   home = timer_.get_executor(),
-                                   request = std::move(
-                                       parser_->request())]() mutable {
-      HttpResponse response = self->Handle(request);
-      asio::post(home, [self = std::move(self), response = std::move(response),
-                        head_only = request.method == "HEAD",
-                        afterwards]() mutable {
-        if (head_only) {
-          self->Send(FormatHead(response, afterwards), "", StepFor(afterwards));
-        } else if (response.stream != nullptr) {
-          self->BeginStream(std::move(response));
-        } else {
-          self->Respond(std::move(response), afterwards);
-        }
-      });
-    });
+    head_only_ = parser_->request().method == "HEAD";
+    afterwards_ = afterwards;
+    Work([this] { return commons_.handler(parser_->request()); });
   }
 
-  HttpResponse Handle(const HttpRequest& request) {
+  void Work(std::function<HttpResponse()> make) {
+    asio::post(*commons_.workers,
+               [self = shared_from_this(), home = timer_.get_executor(),
+                make = std::move(make)]() mutable {
+                 HttpResponse response = self->Handle(make);
+                 asio::post(home, [self = std::move(self),
+                                   response = std::move(response)]() mutable {
+                   self->Deliver(std::move(response));
+                 });
+               });
+  }
+
+  HttpResponse Handle(const std::function<HttpResponse()>& make) {
     try {
-      HttpResponse response = commons_.handler(request);
+      HttpResponse response = make();
       if (response.stream != nullptr) response.stream->Start(Waker());
       return response;
     } catch (const std::exception& error) {
-      spdlog::error("http: {} failed: {}", Quoted(request.target),
+      spdlog::error("http: {} failed: {}", Quoted(parser_->request().target),
                     error.what());
       return ErrorResponse(500, absl::StrCat("internal error: ", error.what()));
     }
+  }
+
+  void Deliver(HttpResponse response) {
+    std::string().swap(parser_->request().body);
+    if (response.later) {
+      AwaitResume(response.later);
+    } else if (head_only_) {
+      Send(FormatHead(response, afterwards_), "", StepFor(afterwards_));
+    } else if (response.stream != nullptr) {
+      BeginStream(std::move(response));
+    } else {
+      Respond(std::move(response), afterwards_);
+    }
+  }
+
+  void AwaitResume(const std::function<void(HttpResume)>& start) {
+    // The timer is set to never. This wait owns the connection until the next
+    // deadline replaces it.
+    timer_.async_wait([self = shared_from_this()](error_code /*error*/) {});
+    start([weak = weak_from_this(),
+           door = commons_.door](std::function<HttpResponse()> make) {
+      door->Post([weak, make = std::move(make)]() mutable {
+        if (const auto self = weak.lock()) self->Work(std::move(make));
+      });
+    });
   }
 
   static Step StepFor(Afterwards afterwards) {
@@ -411,6 +434,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   // Whether `100 Continue` has gone out for this request.
   bool continued_ = false;
   bool draining_ = false;
+  // Of the request being answered.
+  bool head_only_ = false;
+  Afterwards afterwards_ = Afterwards::kClose;
 
   std::string head_;
   std::string body_;

@@ -52,6 +52,13 @@ class HttpStream {
   virtual std::optional<std::string> Next() = 0;
 };
 
+struct HttpResponse;
+
+// Ends the wait for a response. `make` runs on a worker, unless the server has
+// stopped. It never waits, and may be called on any thread, even after the
+// server is gone.
+using HttpResume = std::function<void(std::function<HttpResponse()> make)>;
+
 struct HttpResponse {
   int status = 200;
   // Without those that frame the message, which the server adds.
@@ -59,6 +66,9 @@ struct HttpResponse {
   std::string body;
   // If set, it is the body, and `body` must be empty.
   std::shared_ptr<HttpStream> stream;
+  // If set, all the rest is ignored, and the connection waits without a thread.
+  // The server calls it at once, and it sees that its argument is called once.
+  std::function<void(HttpResume)> later;
 };
 
 }  // namespace berth

@@ -1,6 +1,7 @@
 #include "admin/http/router.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "absl/container/btree_set.h"
 #include "absl/strings/match.h"
@@ -50,12 +51,7 @@ void Router::Add(Route route) {
 
 HttpResponse Router::Handle(const HttpRequest& request) const {
   if (auto refusal = RefuseHost(policy_, request)) return *std::move(refusal);
-  HttpResponse response = Dispatch(request);
-  CompressIfAccepted(request, response);
-  return response;
-}
 
-HttpResponse Router::Dispatch(const HttpRequest& request) const {
   const absl::StatusOr<Target> target = ParseTarget(request.target);
   const Entry* chosen = nullptr;
   absl::btree_set<std::string> methods;
@@ -81,8 +77,27 @@ HttpResponse Router::Dispatch(const HttpRequest& request) const {
   } else {
     response = Run(*chosen, request, *target);
   }
-  AllowOrigin(policy_, request, list, response);
-  return response;
+  return Finish(request, list, std::move(response));
+}
+
+HttpResponse Router::Finish(const HttpRequest& request,
+                            const std::string& methods,
+                            HttpResponse response) const {
+  if (!response.later) {
+    AllowOrigin(policy_, request, methods, response);
+    CompressIfAccepted(request, response);
+    return response;
+  }
+  const auto head = std::make_shared<const HttpRequest>(
+      HttpRequest{.method = request.method, .headers = request.headers});
+  return {.later = [this, head, methods, start = std::move(response.later)](
+                       const HttpResume& resume) {
+    start([this, head, methods, resume](std::function<HttpResponse()> make) {
+      resume([this, head, methods, make = std::move(make)] {
+        return Finish(*head, methods, make());
+      });
+    });
+  }};
 }
 
 HttpResponse Router::Run(const Entry& entry, const HttpRequest& request,

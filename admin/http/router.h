@@ -55,7 +55,9 @@ class Router {
     std::vector<std::string> segments;
   };
 
-  HttpResponse Dispatch(const HttpRequest& request) const;
+  // Adds the CORS headers and compresses, now or when the response is made.
+  HttpResponse Finish(const HttpRequest& request, const std::string& methods,
+                      HttpResponse response) const;
   HttpResponse Run(const Entry& entry, const HttpRequest& request,
                    const Target& target) const;
 
