@@ -71,6 +71,7 @@ berth_library(scheduler
   views/invariants.cc
   views/outlines.cc
   views/preview.cc
+  views/queue_room.cc
   views/samples.cc
   views/usage_views.cc
   views/views.cc

@@ -23,6 +23,7 @@ function(berth_proto name)
 endfunction()
 
 berth_proto(si_messages si shim)
+berth_proto(usage_messages usage)
 
 berth_library(si_proto notices.cc)
 target_link_libraries(berth_si_proto PUBLIC berth_si_messages)

@@ -1,0 +1,52 @@
+#ifndef BERTH_QUOTA_JOBS_CLUSTER_ROOM_H_
+#define BERTH_QUOTA_JOBS_CLUSTER_ROOM_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
+#include "absl/status/statusor.h"
+#include "quota/jobs/job_book.h"
+#include "scheduler/views/queue_room.h"
+
+namespace berth {
+
+class ClusterAdmin;
+
+struct RoomQuery {
+  absl::btree_set<InPartition> queues;
+  absl::btree_set<InPartition> applications;
+  // Is called once when the answer may have changed, and must not wait.
+  std::weak_ptr<const std::function<void()>> on_change;
+};
+
+// What the scheduler had at one moment, with `cpu` for its `vcore`.
+struct ClusterRoom {
+  struct Path {
+    // `[rm]name`.
+    std::string partition;
+    // From the leaf up.
+    std::vector<QueueRoom> queues;
+
+    bool operator==(const Path&) const = default;
+  };
+
+  // NOT_FOUND for one that is no leaf.
+  absl::btree_map<InPartition, absl::StatusOr<Path>> paths;
+  absl::btree_map<InPartition, NamedResource> allocated;
+
+  bool operator==(const ClusterRoom&) const = default;
+};
+
+// Answers for everything in the query. It may wait.
+using RoomReader = std::function<ClusterRoom(const RoomQuery&)>;
+
+// `cluster` must outlive the result.
+RoomReader ReadRoomOf(ClusterAdmin& cluster);
+
+}  // namespace berth
+
+#endif  // BERTH_QUOTA_JOBS_CLUSTER_ROOM_H_

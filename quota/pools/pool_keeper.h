@@ -1,0 +1,70 @@
+#ifndef BERTH_QUOTA_POOLS_POOL_KEEPER_H_
+#define BERTH_QUOTA_POOLS_POOL_KEEPER_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_set.h"
+#include "quota/pools/token_pools.h"
+#include "rmproxy/executor.h"
+#include "rmproxy/token_broker.h"
+
+namespace berth {
+
+// Keeps the tokens of tagged asks: renews their leases, and repeats what the
+// store has failed to do. It also sweeps the pools every 10 s.
+//
+// Its state is on `executor`, whose timer it takes.
+class PoolKeeper final : public TokenBroker {
+ public:
+  PoolKeeper(TokenPools& pools, Executor& executor, absl::Duration lease);
+
+  void Acquire(const std::string& rm, AskToken token,
+               std::function<void(TokenVerdict)> done) override;
+  void Restore(const std::string& rm, AskToken token) override;
+  void Release(const std::string& rm, AskToken token) override;
+  void SetRenewing(const std::string& rm, bool renewing) override;
+  void Forget(const std::string& rm) override;
+  void SetListener(FreedListener listener) override;
+
+ private:
+  enum class Aim : uint8_t { kAcquire, kKeep, kRelease };
+
+  // The last thing that was asked for a token.
+  struct Intent {
+    std::string rm;
+    Aim aim = Aim::kAcquire;
+    // Tells the answers to it from those to earlier ones.
+    uint64_t serial = 0;
+  };
+
+  void Begin(const std::string& rm, const AskToken& token, Aim aim,
+             std::function<void(TokenVerdict)> done = nullptr);
+  void Send(const AskToken& token, Intent& intent,
+            std::function<void(TokenVerdict)> done = nullptr);
+  void Settle(const AskToken& token, uint64_t serial, TokenVerdict verdict);
+  bool IsRenewed(const Intent& intent) const;
+  void Tick();
+  void Repay();
+  void SetTimer();
+
+  TokenPools& pools_;
+  Executor& executor_;
+  const absl::Duration lease_;
+
+  absl::btree_map<AskToken, Intent> intents_;
+  uint64_t serials_ = 0;
+  // Those whose renewal or release has failed.
+  absl::btree_set<AskToken> owed_;
+  absl::flat_hash_set<std::string> paused_;
+  absl::Time next_sweep_ = absl::InfinitePast();
+  absl::Time next_renewal_ = absl::InfinitePast();
+  absl::Time next_retry_ = absl::InfiniteFuture();
+};
+
+}  // namespace berth
+
+#endif  // BERTH_QUOTA_POOLS_POOL_KEEPER_H_
