@@ -44,3 +44,4 @@ target_link_libraries(berth_admin
 
 add_subdirectory(console)
 add_subdirectory(monitoring)
+add_subdirectory(quota)

@@ -31,6 +31,9 @@ class JsonView {
   int64_t Number() const {
     return present() && value_->is_int64() ? value_->get_int64() : 0;
   }
+  double Real() const {
+    return present() && value_->is_number() ? value_->to_number<double>() : 0;
+  }
   std::string Text() const {
     if (!present() || !value_->is_string()) return "";
     return {value_->get_string().data(), value_->get_string().size()};

@@ -57,7 +57,7 @@ absl::StatusOr<std::string> ReadQueuesBytes(int descriptor,
   }
   return CannotRead(name, absl::StrCat("it is larger than the limit of ",
                                        limits::kConfigBytes / limits::kMiB,
-                                       " MiB for a queues.yaml"));
+                                       " MiB for a configuration file"));
 }
 
 }  // namespace berth

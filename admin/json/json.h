@@ -38,13 +38,15 @@ class JsonObject {
     Add(name, Convert(std::forward<T>(field)));
   }
 
+  // For a field that is JSON already.
+  void Add(absl::string_view name, boost::json::value value);
+
   std::string Text() const { return JsonText(value_); }
 
  private:
   template <typename T>
   static boost::json::value Convert(T&& field);
   static bool IsBlank(const boost::json::value& value);
-  void Add(absl::string_view name, boost::json::value value);
 
   boost::json::value value_ = boost::json::object();
 };

@@ -6,4 +6,4 @@ berth_library(monitoring
   exposition.cc
   metrics.cc
   monitoring.cc)
-target_link_libraries(berth_monitoring PUBLIC berth_admin PRIVATE PkgConfig::PROMETHEUS)
+target_link_libraries(berth_monitoring PUBLIC berth_admin PkgConfig::PROMETHEUS)

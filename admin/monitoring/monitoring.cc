@@ -1,20 +1,25 @@
 #include "admin/monitoring/monitoring.h"
 
 #include <string>
+#include <utility>
 
 #include "admin/http/responses.h"
 #include "admin/http/router.h"
 #include "admin/monitoring/event_routes.h"
+#include "admin/monitoring/exposition.h"
 #include "admin/monitoring/metrics.h"
 #include "rmproxy/cluster_admin.h"
 
 namespace berth {
 namespace {
 
-HttpResponse Scrape(ClusterAdmin& cluster) {
+HttpResponse Scrape(ClusterAdmin& cluster,
+                    const std::function<void(Exposition&)>& more) {
+  Exposition others;
+  if (more) more(others);
   return {
       .headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
-      .body = MetricsText(SampleCluster(cluster))};
+      .body = MetricsText(SampleCluster(cluster)) + std::move(others).Text()};
 }
 
 absl::StatusOr<HttpResponse> DeleteRm(ClusterAdmin& cluster,
@@ -27,12 +32,14 @@ absl::StatusOr<HttpResponse> DeleteRm(ClusterAdmin& cluster,
 
 }  // namespace
 
-void AddMonitoringRoutes(Router& router, ClusterAdmin& cluster) {
+void AddMonitoringRoutes(Router& router, ClusterAdmin& cluster,
+                         const std::function<void(Exposition&)>& more) {
   AddEventRoutes(router, cluster);
   for (const char* path : {"/ws/v1/metrics", "/metrics"}) {
-    router.Add({.path = path, .handler = [&cluster](const Call& /*call*/) {
-                  return Scrape(cluster);
-                }});
+    router.Add(
+        {.path = path, .handler = [&cluster, more](const Call& /*call*/) {
+           return Scrape(cluster, more);
+         }});
   }
   router.Add({.method = "DELETE",
               .path = "/berth/v1/rms/{id}",

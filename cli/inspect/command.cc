@@ -54,9 +54,11 @@ void AddInspectCommands(CLI::App& app, Action& chosen) {
   CLI::App& get = add("get", "List what a server has", GetObjects);
   get.add_option("KIND", options->kind, "What to list")
       ->required()
-      ->check(CLI::IsMember(
-          {"partitions", "queues", "nodes", "apps", "users", "groups"}));
-  get.add_option("NAME", options->name, "Only this one")->check(NotEmpty());
+      ->check(CLI::IsMember({"partitions", "queues", "nodes", "apps", "users",
+                             "groups", "pools", "jobs", "usage"}));
+  get.add_option("NAME", options->name,
+                 "Only this one; for usage, only this cluster pool")
+      ->check(NotEmpty());
   add_partition(get, "A name, or [rmID]name (default: the first)");
   get.add_flag("-w,--watch", options->repeat,
                "Show it again whenever it changes");

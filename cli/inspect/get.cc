@@ -14,7 +14,8 @@ namespace berth {
 
 namespace {
 
-// A kind of object, with its routes below a partition.
+// A kind of object, with its routes: below a partition, unless they start with
+// a slash.
 struct ObjectKind {
   const char* name;
   const char* all;
@@ -30,7 +31,11 @@ constexpr ObjectKind kObjectKinds[] = {
     {"nodes", "nodes", "node/", "?brief", NodeRows},
     {"apps", "applications/active", "application/", "?brief", ApplicationRows},
     {"users", "usage/users", "usage/user/", "", UsageRows},
-    {"groups", "usage/groups", "usage/group/", "", UsageRows}};
+    {"groups", "usage/groups", "usage/group/", "", UsageRows},
+    {"pools", "/berth/v1/pools", "/berth/v1/pools/", "", PoolRows},
+    {"jobs", "/berth/v1/jobs", "/berth/v1/jobs/", "", JobRows},
+    {"usage", "/berth/v1/usage/queues", "/berth/v1/usage/queues?pool=", "",
+     HistoryRows}};
 
 std::string QualifiedName(JsonView partition) {
   return absl::StrCat("[", partition["clusterId"].Text(), "]",
@@ -71,6 +76,11 @@ absl::StatusOr<std::string> ChoosePartition(const InspectOptions& options) {
 absl::StatusOr<boost::json::value> FetchObjects(const InspectOptions& options,
                                                 const ObjectKind& kind) {
   if (options.kind == "partitions") return FetchPartitions(options);
+  if (kind.all[0] == '/') {
+    return Fetch(options, options.name.empty()
+                              ? kind.all
+                              : kind.one + PathSegment(options.name));
+  }
   const absl::StatusOr<std::string> partition = ChoosePartition(options);
   if (!partition.ok()) return partition.status();
   const std::string path =
@@ -82,12 +92,20 @@ absl::StatusOr<boost::json::value> FetchObjects(const InspectOptions& options,
                                      PathSegment(*partition), "/", path));
 }
 
-std::string Table(const ObjectKind& kind, const boost::json::value& body) {
-  const JsonView view(body);
-  const std::string table = FormatColumns(
-      kind.rows(body.is_array() ? view.List() : std::vector{view}));
+std::string WithBoldHeadings(Rows rows) {
+  const std::string table = FormatColumns(std::move(rows));
   const size_t end = table.find('\n');
   return Bold(table.substr(0, end)) + table.substr(end);
+}
+
+std::string Table(const ObjectKind& kind, const boost::json::value& body) {
+  const JsonView view(body);
+  std::string text = WithBoldHeadings(
+      kind.rows(body.is_array() ? view.List() : std::vector{view}));
+  if (const auto tokens = view["tokens"].List(); !tokens.empty()) {
+    absl::StrAppend(&text, "\n", WithBoldHeadings(TokenRows(tokens)));
+  }
+  return text;
 }
 
 }  // namespace

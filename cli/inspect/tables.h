@@ -20,6 +20,11 @@ Rows ApplicationRows(const std::vector<JsonView>& applications);
 // Users or groups: a row for each queue in which one has a limit, and for root.
 Rows UsageRows(const std::vector<JsonView>& consumers);
 
+Rows PoolRows(const std::vector<JsonView>& pools);
+Rows TokenRows(const std::vector<JsonView>& tokens);
+Rows JobRows(const std::vector<JsonView>& jobs);
+Rows HistoryRows(const std::vector<JsonView>& queues);
+
 }  // namespace berth
 
 #endif  // BERTH_CLI_INSPECT_TABLES_H_

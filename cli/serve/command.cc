@@ -72,6 +72,12 @@ void AddServeCommand(CLI::App& app, Action& chosen) {
                   "it again")
       ->type_name("FILE")
       ->check(NotEmpty());
+  serve
+      .add_option(
+          "--settings", options->settings,
+          "A YAML file of token pools, the store, admission and usage history")
+      ->type_name("FILE")
+      ->check(NotEmpty());
   AddAccessOptions(serve, *options);
   serve
       .add_option("--log-level", options->log_level, "The least that is logged")

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -15,10 +16,14 @@
 #include "admin/console/console.h"
 #include "admin/http/server.h"
 #include "admin/monitoring/monitoring.h"
+#include "admin/quota/quota_routes.h"
 #include "admin/routes/routes.h"
 #include "cli/serve/encryption.h"
+#include "cli/serve/settings_file.h"
 #include "core/config/duration.h"
 #include "core/text.h"
+#include "quota/quota_services.h"
+#include "quota/usage/usage_service.h"
 #include "rmproxy/grpc/grpc_server.h"
 #include "rmproxy/rm_proxy.h"
 #include "spdlog/sinks/stdout_sinks.h"
@@ -125,23 +130,55 @@ absl::StatusOr<Storage> OpenStorage(const std::string& data_dir) {
                  .client_token = *std::move(client)};
 }
 
+SchedulerOptions SchedulerOptionsOf(const ServeOptions& options,
+                                    const ServerSettings& settings) {
+  // The store's own timeout comes first, and says more.
+  SchedulerOptions result{
+      .victim_wait = *ParseGoDuration(options.victim_wait),
+      .token_wait = settings.store.timeout + absl::Seconds(1)};
+  for (const PoolSettings& pool : settings.pools)
+    result.pools[pool.name] = pool.quota;
+  return result;
+}
+
+bool IsWorkloadToken(const AccessPolicy& policy,
+                     const std::string& authorization) {
+  return !RefuseToken(policy, RouteAccess::kWorkload,
+                      {.headers = {{"Authorization", authorization}}})
+              .has_value();
+}
+
 // Each part uses those above it, and so stops before them.
-absl::Status RunServer(const ServeOptions& options, const Storage& storage,
+absl::Status RunServer(const ServeOptions& options,
+                       const ServerSettings& settings, const Storage& storage,
                        const Encryption& encryption,
                        const std::optional<QueuesFile>& queues,
                        const sigset_t& signals) {
   const HostPort http_address = *ParseHostPort(options.http);
-  RmProxy proxy({.victim_wait = *ParseGoDuration(options.victim_wait)});
+  SharedQuotas shared(settings, *storage.database);
+  RmProxy proxy(SchedulerOptionsOf(options, settings), &shared.broker());
+  const auto quotas =
+      ClusterQuotas::Start(settings, *storage.database, shared, proxy.admin());
+  if (!quotas.ok()) return quotas.status();
+  JobAdmission& admission = (*quotas)->admission();
   ConfigService config(*storage.database, proxy.admin());
-  Router router({.admin_token = storage.admin_token,
-                 .client_token = storage.client_token,
-                 .private_reads = options.private_reads,
-                 .cors_origins = options.cors_origins,
-                 .loopback_only = IsLoopback(http_address.host)});
+  const AccessPolicy policy{.admin_token = storage.admin_token,
+                            .client_token = storage.client_token,
+                            .private_reads = options.private_reads,
+                            .cors_origins = options.cors_origins,
+                            .loopback_only = IsLoopback(http_address.host)};
+  const auto usage_service = MakeUsageService(
+      shared.usage(), std::bind_front(IsWorkloadToken, policy));
+  Router router(policy);
   AddRestRoutes(router, proxy.admin());
   AddConfigRoutes(router, config);
   AddExplainRoutes(router, proxy.admin());
-  AddMonitoringRoutes(router, proxy.admin());
+  AddPoolRoutes(router, shared.pools());
+  AddJobRoutes(router, admission);
+  AddUsageHistoryRoutes(router, shared.usage(), proxy.admin());
+  AddMonitoringRoutes(router, proxy.admin(), [&](Exposition& out) {
+    AddQuotaMetrics(shared, admission, out);
+  });
   AddConsoleRoutes(router);
 
   const auto http = HttpServer::Listen(http_address, {}, encryption.http);
@@ -155,7 +192,8 @@ absl::Status RunServer(const ServeOptions& options, const Storage& storage,
                             ? options.grpc
                             : ParseHostPort(options.grpc)->ToString(),
                         {.tls = encryption.grpc,
-                         .prepare = [&] { return config.Start(queues); }});
+                         .prepare = [&] { return config.Start(queues); },
+                         .other_services = {usage_service.get()}});
   if (!grpc.ok()) return grpc.status();
   (*http)->Serve(
       [&router](const HttpRequest& request) { return router.Handle(request); });
@@ -198,12 +236,15 @@ absl::Status Serve(const ServeOptions& options) {
     if (!file.ok()) return file.status();
     queues = *std::move(file);
   }
+  const absl::StatusOr<ServerSettings> settings =
+      LoadSettings(options.settings);
+  if (!settings.ok()) return settings.status();
   // Only now, so that SIGINT can end a wait for a pipe above.
   const sigset_t signals = TakeSignals();
   RaiseDescriptorLimit();
   const absl::StatusOr<Storage> storage = OpenStorage(options.data_dir);
   if (!storage.ok()) return storage.status();
-  return RunServer(options, *storage, *encryption, queues, signals);
+  return RunServer(options, *settings, *storage, *encryption, queues, signals);
 }
 
 }  // namespace berth

@@ -16,8 +16,9 @@ struct ServeOptions {
   std::string http = "127.0.0.1:9080";
   // Empty for the default.
   std::string data_dir;
-  // Empty for none.
+  // Both are empty for none.
   std::string queues;
+  std::string settings;
   // PEM files; empty for none. The first two come together.
   std::string tls_cert;
   std::string tls_key;

@@ -9,6 +9,7 @@ import {eventsView} from './events.js';
 import {setUpShortcuts, setUpSignIn, setUpTheme} from './header.js';
 import {nodesView} from './nodes.js';
 import {queuesView} from './queues.js';
+import {quotaView} from './quota.js';
 import {recordUsage} from './samples.js';
 import {summaryTiles} from './summary.js';
 import {usageView} from './usage.js';
@@ -22,6 +23,7 @@ const TABS = [
   {name: 'usage', title: 'Usage', create: usageView},
   {name: 'events', title: 'Events', create: eventsView},
   {name: 'configuration', title: 'Configuration', create: configurationView},
+  {name: 'quota', title: 'Quota', create: quotaView},
 ];
 const REST_MS = 2000;
 // After a slow refresh it rests this many times as long, to spare a busy server.
@@ -31,7 +33,7 @@ const HEALTH_MS = 30000;
 const partitionSelect = /** @type {HTMLSelectElement} */ (byId('partition'));
 /** @type {Partition[]} */
 let partitions = [];
-/** @type {{key: string, partition: Partition, view: import('./types.js').View} | undefined} */
+/** @type {{key: string, partition?: Partition, view: import('./types.js').View} | undefined} */
 let shown;
 let paused = false;
 let round = 0;
@@ -58,6 +60,11 @@ function showView() {
   const wanted = parameter('partition');
   const partition = partitions.find((each) => !wanted || qualifiedName(each) === wanted);
   drawPartitions(partition);
+  // Pools, jobs and history need no scheduler.
+  if (tab.create === quotaView) {
+    if (shown && shown.key === tab.name) return false;
+    return replaceView({key: tab.name, view: quotaView()});
+  }
   if (!partition) {
     shown = undefined;
     byId('view').replaceChildren(h('p', 'empty', wanted ? `There is no partition ${wanted}.` :
@@ -65,12 +72,17 @@ function showView() {
     return false;
   }
   const key = `${tab.name} ${qualifiedName(partition)}`;
-  if (shown && shown.key === key) {
+  if (shown && shown.partition && shown.key === key) {
     Object.assign(shown.partition, partition);
     return false;
   }
   const own = {...partition};
-  shown = {key, partition: own, view: tab.create(own)};
+  return replaceView({key, partition: own, view: tab.create(own)});
+}
+
+/** @param {NonNullable<typeof shown>} next @returns {true} */
+function replaceView(next) {
+  shown = next;
   byId('view').replaceChildren(shown.view.root);
   // Focus that was in the old view would otherwise fall back to the top of the page.
   const table = shown.view.root.querySelector('.table');
