@@ -3,3 +3,8 @@ find_package(benchmark CONFIG REQUIRED)
 add_executable(scale_bench gangs.cc main.cc reclaim.cc rig.cc)
 target_link_libraries(scale_bench PRIVATE berth_scheduler benchmark::benchmark)
 add_custom_target(benchmarks DEPENDS scale_bench)
+
+add_executable(tokens_bench tokens.cc)
+target_link_libraries(tokens_bench
+  PRIVATE berth_quota berth_redis_server benchmark::benchmark_main PkgConfig::HIREDIS)
+add_dependencies(benchmarks tokens_bench)

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
 import {rmSync} from 'node:fs';
 import {after, afterEach, before, describe, it} from 'node:test';
+import {fileURLToPath} from 'node:url';
 
 import {KEY, startBrowser} from './browser.mjs';
 import {eventually} from './process.mjs';
@@ -21,6 +22,7 @@ partitions:
             queues: [{name: batch}]
           - name: web
 `;
+const SETTINGS = fileURLToPath(new URL('settings.yaml', import.meta.url));
 const NAMES = '.rows b';
 
 let browser;
@@ -223,6 +225,33 @@ describe('the console', () => {
       await shows('.rows .cursor b', [last]);
       assert.ok((await browser.texts('.row')).length < 50);
     }
+  });
+
+  it('shows pools, jobs and usage history, which need no resource manager', async () => {
+    server = await startServer('--settings', SETTINGS);
+    const token = (name) => ({project: 'ads', domain: 'prod', execution: 'run', token: name});
+    for (const name of '123') await server.call('POST', 'pools/matlab/allocate', token(name));
+    await server.call('PUT', 'quotas/ml/compute', {hard: {cpu: '10'}});
+    for (const id of ['train', 'tune']) {
+      await server.call('PUT', `jobs/${id}`,
+        {namespace: 'ml', groups: [{count: 6, requests: {cpu: '1'}}]});
+    }
+    await server.call('POST', 'usage/reports', {clusterId: 'east', pool: 'gpu',
+      reportTime: new Date(), queues: [{name: 'root.ads', resources: {cpu: '100'}}]});
+
+    await open('quota');
+    await shows(NAMES, ['hive', 'matlab']);
+    await says(row(2), '2 / 2+1 waiting');
+    await browser.click(row(2));
+    await says('.panel', 'ex:ads:prod:run-2until released');
+    await browser.click('[data-value=jobs]');
+    await says(row(2), /^tunemlQueued.*needs 6 cpu; quota compute has 4 left$/);
+    await browser.click(row(2));
+    await says('.panel', '6 cpu, with 4 of 10 left');
+    await browser.click('[data-value=history]');
+    await says(row(1), 'root.adsgpu3.406');
+    await browser.click(row(1));
+    await says('.panel', 'east3.406');
   });
 
   it('asks for the token when reads are private', async () => {

@@ -61,6 +61,12 @@ export async function startServer(...flags) {
   return {
     url: `http://${http}/`,
     token: () => readFileSync(join(directory, 'admin.token'), 'utf8').trim(),
+    /** Calls a route under /berth/v1, which must succeed. */
+    async call(method, path, body) {
+      const response = await fetch(`${this.url}berth/v1/${path}`,
+        {method, headers: {Authorization: `Bearer ${this.token()}`}, body: JSON.stringify(body)});
+      assert.equal(response.status, 200, await response.text());
+    },
     register: (queues, rm = 'rm') => call(grpc, 'RegisterResourceManager',
       'RegisterResourceManagerRequest', `rmID: ${quote(rm)} config: ${quote(queues)}`),
     /** `kind` is Node, Application or Allocation. */

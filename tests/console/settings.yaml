@@ -1,0 +1,3 @@
+pools:
+  - {name: hive, quota: 40, projectCap: 10}
+  - {name: matlab, quota: 2}

@@ -1,0 +1,142 @@
+// The tokens of tagged asks, and the batching under them.
+#include <string>
+#include <vector>
+
+#include "quota/pools/pool_keeper.h"
+#include "tests/quota/rig.h"
+
+namespace berth {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class KeeperTest : public QuotaTest {
+ protected:
+  static AskToken Ask(const std::string& name) { return {"p", "a", "d", name}; }
+  TokenVerdict Acquire(const std::string& name, const std::string& rm = "rm") {
+    return clock_
+        .Await<TokenVerdict>(
+            [&](auto done) { keeper_.Acquire(rm, Ask(name), done); })
+        .value();
+  }
+  // Without dropping the expired.
+  std::vector<std::string> Held() {
+    clock_.Run();
+    std::vector<std::string> tokens;
+    database_
+        ->Transact([&](SQLite::Database& sqlite) {
+          SQLite::Statement row(sqlite, "SELECT token FROM pool_tokens");
+          while (row.executeStep())
+            tokens.push_back(row.getColumn(0).getString());
+        })
+        .IgnoreError();
+    return tokens;
+  }
+
+  const std::unique_ptr<SharedStore> store_ = NewSqliteStore();
+  TokenPools pools_{
+      {{"p", "key", 2}}, *store_, clock_.NewExecutor(), watchdog_};
+  PoolKeeper keeper_{pools_, clock_.NewExecutor(), absl::Minutes(5)};
+};
+
+TEST_F(KeeperTest, RenewsGrantedTokensUntilTheyAreReleased) {
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  ASSERT_EQ(Acquire("y"), TokenVerdict::kGranted);
+  ASSERT_EQ(Acquire("z"), TokenVerdict::kPoolFull);
+  keeper_.Release("rm", Ask("y"));
+  clock_.Advance(absl::Minutes(20));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+  EXPECT_EQ(pools_.Statuses()[0].expired, 0);
+}
+
+TEST_F(KeeperTest, RenewalRestoresAMissingToken) {
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  Execute("DELETE FROM pool_tokens");
+  clock_.Advance(absl::Seconds(100));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+}
+
+TEST_F(KeeperTest, ForgottenTokensLapseUnlessReplayed) {
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  keeper_.Acquire("rm", Ask("y"), [](TokenVerdict) {});
+  keeper_.Forget("rm");
+  keeper_.Restore("rm", Ask("z"));
+  clock_.Advance(absl::Seconds(299));
+  EXPECT_EQ(Held().size(), 3);
+  clock_.Advance(absl::Seconds(11));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-z"));
+}
+
+TEST_F(KeeperTest, PausedRmLosesItsTokensAndRetakesThemAtOnce) {
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  ASSERT_EQ(Acquire("y", "other"), TokenVerdict::kGranted);
+  keeper_.SetRenewing("rm", false);
+  clock_.Advance(absl::Seconds(310));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-y"));
+  keeper_.SetRenewing("rm", true);
+  EXPECT_EQ(Held().size(), 2);
+}
+
+TEST_F(KeeperTest, FailedReleaseAndReplayAreRetried) {
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  SetWritable(false);
+  EXPECT_EQ(Acquire("y"), TokenVerdict::kStoreDown);
+  keeper_.Release("rm", Ask("x"));
+  keeper_.Restore("rm", Ask("z"));
+  clock_.Advance(absl::Seconds(3));
+  ASSERT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+  SetWritable(true);
+  clock_.Advance(absl::Seconds(1));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-z"));
+  EXPECT_GT(watchdog_.errors(), 0);
+}
+
+TEST_F(KeeperTest, RetriedReleaseDoesNotUndoALaterGrant) {
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  SetWritable(false);
+  keeper_.Release("rm", Ask("x"));
+  clock_.Run();
+  SetWritable(true);
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  clock_.Advance(absl::Seconds(5));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+}
+
+TEST_F(KeeperTest, ReleaseRightAfterAcquireLeavesNothingToRenew) {
+  keeper_.Acquire("rm", Ask("x"), [](TokenVerdict) {});
+  keeper_.Release("rm", Ask("x"));
+  clock_.Advance(absl::Seconds(101));
+  EXPECT_THAT(Held(), IsEmpty());
+}
+
+using BatcherTest = QuotaTest;
+
+TEST_F(BatcherTest, WaitingRequestsShareABatchAndLateOnesAreNeverRun) {
+  HandClock worker;
+  std::vector<std::vector<int>> batches;
+  Batcher<int, int> batcher(worker.NewExecutor(), watchdog_,
+                            [&](const std::vector<int>& requests) {
+                              batches.push_back(requests);
+                              return std::vector<absl::StatusOr<int>>(
+                                  requests.begin(), requests.end());
+                            });
+  std::vector<int> answers;
+  const auto note = [&](const absl::StatusOr<int>& answer) {
+    answers.push_back(answer.value_or(503));
+  };
+  batcher.Submit(1, note);
+  clock_.Advance(absl::Seconds(1));
+  batcher.Submit(2, note);
+  batcher.Submit(3, note);
+  clock_.Advance(absl::Seconds(1));
+  EXPECT_THAT(answers, ElementsAre(503));
+  worker.Run();
+  clock_.Advance(absl::Seconds(5));
+  EXPECT_THAT(batches, ElementsAre(ElementsAre(2, 3)));
+  EXPECT_THAT(answers, ElementsAre(503, 2, 3));
+}
+
+}  // namespace
+
+}  // namespace berth

@@ -1,0 +1,222 @@
+// Pools, admission and history together with the scheduler, on real servers.
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "shims/grpc_client.h"
+#include "tests/quota/served.h"
+
+namespace berth {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr char kByHistory[] = R"(
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: "*"
+        properties: {berth.io/queue.order: history}
+        queues: [{name: a}, {name: b}]
+)";
+
+// An ask of the application `app` that needs a token of pool `p`, or its
+// replay.
+std::string Tagged(const std::string& key, const std::string& node = "") {
+  std::string entry = Replay("app", key, 1, node);
+  return entry.insert(entry.find('{') + 1,
+                      " allocationTags { key: 'berth.io/pool' value: 'p' } ");
+}
+
+class SchedulingTest : public ServedTest {
+ protected:
+  TestShim& Cluster() {
+    TestShim& shim = Registered();
+    shim.AddNode("node", 100);
+    shim.AddApp("app");
+    return shim;
+  }
+  void AwaitExplanation(const std::string& code) {
+    Eventually(code.c_str(), [&] {
+      return Berth({"explain", "app", "-o", "json", "--server", server_.http})
+                 .out.find(code) != std::string::npos;
+    });
+  }
+
+  // How many of 100 new cores go to root.a, when root.b wants them too.
+  static int64_t ShareOfA(TestShim& shim) {
+    shim.AddApp("a", "root.a");
+    shim.AddApp("b", "root.b");
+    std::string asks;
+    for (int i = 0; i < 100; ++i)
+      absl::StrAppend(&asks, Ask("a", absl::StrCat(i), 1),
+                      Ask("b", absl::StrCat(i), 1));
+    shim.SendAllocations(asks);
+    shim.Flush();
+    shim.AddNode("node", 100);
+    return std::ranges::count_if(
+        shim.Allocations(100),
+        [](const std::string& line) { return line.starts_with("new a/"); });
+  }
+  // By then the scheduler has been told of all that was stored before the call.
+  void AwaitThreeReportsOf(const std::string& cluster) {
+    std::set<std::string> times;
+    Eventually("three reports", [&] {
+      for (const JsonView each : Get("/berth/v1/usage/clusters").List()) {
+        if (each["clusterId"].Text() == cluster)
+          times.insert(each["usageReport"]["reportTime"].Text());
+      }
+      return times.size() > 3;
+    });
+  }
+};
+
+TEST_F(SchedulingTest, TaggedAskWaitsForATokenThatACallerHolds) {
+  const WorkloadClient client = ServeWith("pools: [{name: p, quota: 1}]");
+  ASSERT_EQ(client.Token("allocate", "outside").status, 200);
+  TestShim& shim = Cluster();
+  shim.SendAllocations(Tagged("x"));
+  AwaitExplanation("pool_exhausted");
+  ASSERT_EQ(client.Token("release", "outside").status, 200);
+  EXPECT_THAT(shim.Allocations(1), ElementsAre("new app/x on node"));
+  const JsonView token = Get("/berth/v1/pools/p")["tokens"].List().at(0);
+  EXPECT_EQ(token["token"].Text(),
+            "ex:default:default:berth-[rm]default/app/x");
+  EXPECT_TRUE(token["expires"].present());
+  shim.SendAllocations(Release("app", "x"));
+  Eventually("the token's release", [&] { return client.Held() == 0; });
+}
+
+TEST_F(SchedulingTest, P7ReplayRetakesItsTokenAboveTheQuota) {
+  const WorkloadClient client = ServeWith("pools: [{name: p, quota: 2}]");
+  for (const char* token : {"1", "2"})
+    ASSERT_EQ(client.Token("allocate", token).status, 200);
+  Cluster().SendAllocations(Tagged("x", "node"));
+  Eventually("the replay's token", [&] { return client.Held() == 3; });
+  ASSERT_EQ(client.Token("release", "1").status, 200);
+  EXPECT_EQ(FieldOf(client.Token("allocate", "3"), "status"), "EXHAUSTED");
+  ASSERT_EQ(client.Token("release", "2").status, 200);
+  EXPECT_EQ(FieldOf(client.Token("allocate", "3"), "status"), "GRANTED");
+}
+
+class OutageTest : public SchedulingTest,
+                   public testing::WithParamInterface<std::string> {};
+
+TEST_P(OutageTest, CallsGet503AndUntaggedAsksArePlacedUntilRedisIsBack) {
+  RedisServer redis({"--appendonly", "yes"});
+  const WorkloadClient client = ServeWith(
+      OnRedis(redis) + "store.timeout: 1s\npools: [{name: p, quota: 2}]");
+  TestShim& shim = Cluster();
+  shim.SendAllocations(Tagged("before"));
+  ASSERT_THAT(shim.Allocations(1), ElementsAre("new app/before on node"));
+
+  const bool frozen = GetParam() == "frozen";
+  frozen ? redis.Freeze() : redis.Stop();
+  const char* cause = frozen ? "1s" : "Redis at";
+  EXPECT_THAT(client.Token("allocate", "1"), IsRefused(503, cause));
+  EXPECT_THAT(client.Report("c"), IsRefused(503, cause));
+  EXPECT_EQ(FieldOf(client.PutJob("j", 1), "state"), "ADMITTED");
+  shim.SendAllocations(Tagged("during") + Ask("app", "plain", 1));
+  EXPECT_THAT(shim.Allocations(1), ElementsAre("new app/plain on node"));
+  shim.SendAllocations(Release("app", "before"));
+  EXPECT_THAT(shim.Allocations(1),
+              ElementsAre(HasSubstr("released app/before")));
+  AwaitExplanation("store_unavailable");
+
+  frozen ? redis.Thaw() : redis.Start();
+  EXPECT_THAT(shim.Allocations(1), ElementsAre("new app/during on node"));
+  Eventually("the release that failed", [&] { return client.Held() == 1; });
+  Eventually("reports", [&] { return client.Report("c").status == 200; });
+}
+
+INSTANTIATE_TEST_SUITE_P(Redis, OutageTest,
+                         testing::Values("frozen", "stopped"),
+                         [](const auto& outage) { return outage.param; });
+
+TEST_F(SchedulingTest, A7SecondJobWaitsUntilSixAreReleased) {
+  const WorkloadClient client = ServeWith("");
+  TestShim& shim = Registered(
+      "rm",
+      R"(partitions: [{name: default, queues: [{name: root, submitacl: "*",
+    queues: [{name: a, resources: {max: {vcore: 10}}}]}]}])");
+  shim.AddNode("node", 100);
+  EXPECT_THAT(client.PutJob("j", 8, R"(, "queue": "root")"),
+              IsRefused(404, "no leaf queue"));
+  ASSERT_EQ(
+      FieldOf(client.PutJob("first", 8,
+                            R"(, "queue": "root.a", "applicationId": "app")"),
+              "state"),
+      "ADMITTED");
+  ASSERT_EQ(
+      FieldOf(client.PutJob("second", 8, R"(, "queue": "root.a")"), "state"),
+      "QUEUED");
+  shim.AddApp("app");
+  for (int i = 0; i < 8; ++i) shim.Place("app", absl::StrCat(i), 1);
+  EXPECT_EQ(Get("/berth/v1/jobs/second")["reason"].Text(),
+            "needs 8 cpu; queue root.a has 2 left");
+  ASSERT_EQ(client.Call("POST", "/jobs/first/state", R"({"state": "RUNNING"})")
+                .status,
+            200);
+  for (int i = 0; i < 5; ++i)
+    shim.SendAllocations(Release("app", absl::StrCat(i)));
+  shim.Allocations(5);
+  EXPECT_EQ(Get("/berth/v1/jobs/second")["state"].Text(), "QUEUED");
+
+  // The scheduler's change admits it, well before any call does.
+  shim.SendAllocations(Release("app", "5"));
+  const JsonView second = Get("/berth/v1/jobs/second?wait=50s");
+  EXPECT_EQ(second["state"].Text(), "ADMITTED");
+  EXPECT_LT(second["admitted"].Number() - second["arrived"].Number(),
+            50'000'000'000);
+}
+
+TEST_F(SchedulingTest, U8HistoryOfFortyGivesThirtyAndSeventy) {
+  // The first report leaves half of its usage, and the second ends that usage.
+  const WorkloadClient client =
+      ServeWith("usage: {interval: 50ms, halfLife: 60s, scarcity: {cpu: 1}}");
+  const std::string time = absl::FormatTime(absl::Now(), absl::UTCTimeZone());
+  for (const int cores : {80, 0}) {
+    ASSERT_EQ(
+        client
+            .Call(
+                "POST", "/usage/reports",
+                absl::StrFormat(
+                    R"({"clusterId": "far", "pool": "default", "reportTime": "%s",
+                                              "queues": [{"name": "root.a", "resources": {"cpu": %d}}]})",
+                    time, cores))
+            .status,
+        200);
+  }
+  TestShim& shim = Registered("rm", kByHistory);
+  AwaitThreeReportsOf("[rm]default");
+  EXPECT_EQ(ShareOfA(shim), 30);
+}
+
+TEST_F(SchedulingTest, HeavyUseInOneClusterLowersThatQueuesShareInTheOther) {
+  const RedisServer redis;
+  ServeWith(OnRedis(redis) +
+            "usage: {interval: 50ms, halfLife: 1s, scarcity: {cpu: 1}}");
+  ServeSecond();
+  TestShim& east = Registered("east", kByHistory);
+  east.AddNode("node", 20);
+  east.AddApp("app", "root.a");
+  east.Place("app", "large", 20);
+  GrpcClient connection({.address = second_.grpc});
+  TestShim west(connection, "west");
+  ASSERT_EQ(west.Register(kByHistory), absl::OkStatus());
+  Eventually("history", [&] {
+    const auto queues = Get("/berth/v1/usage/queues").List();
+    return !queues.empty() && queues[0]["history"].Real() > 12;
+  });
+  AwaitThreeReportsOf("[west]default");
+  // Its standing is the 20 in use and a history of 12 to 20, and it gets half
+  // of what that leaves of 100.
+  EXPECT_THAT(ShareOfA(west), testing::AllOf(testing::Ge(30), testing::Le(34)));
+}
+
+}  // namespace
+
+}  // namespace berth
