@@ -1,5 +1,7 @@
 #include "admin/http/connection.h"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/asio/post.hpp>
@@ -238,6 +240,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   void Work(std::function<HttpResponse()> make) {
+    waiting_ = false;
     asio::post(*commons_.workers,
                [self = shared_from_this(), home = timer_.get_executor(),
                 make = std::move(make)]() mutable {
@@ -275,14 +278,26 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   void AwaitResume(const std::function<void(HttpResume)>& start) {
-    // The timer is set to never. This wait owns the connection until the next
-    // deadline replaces it.
-    timer_.async_wait([self = shared_from_this()](error_code /*error*/) {});
+    waiting_ = true;
+    WatchForHangUp();
     start([weak = weak_from_this(),
            door = commons_.door](std::function<HttpResponse()> make) {
       door->Post([weak, make = std::move(make)]() mutable {
         if (const auto self = weak.lock()) self->Work(std::move(make));
       });
+    });
+  }
+
+  // The timer owns a connection that waits. It lets go if the client has left,
+  // or abandoned long polls would use up the limit on connections.
+  void WatchForHangUp() {
+    timer_.expires_after(
+        absl::ToChronoNanoseconds(commons_.limits.stream_patience));
+    timer_.async_wait([self = shared_from_this()](error_code error) {
+      if (error || !self->waiting_) return;
+      pollfd watched{.fd = self->transport_.socket().native_handle(),
+                     .events = POLLRDHUP};
+      if (poll(&watched, 1, 0) <= 0) self->WatchForHangUp();
     });
   }
 
@@ -436,6 +451,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   bool draining_ = false;
   // Of the request being answered.
   bool head_only_ = false;
+  bool waiting_ = false;
   Afterwards afterwards_ = Afterwards::kClose;
 
   std::string head_;

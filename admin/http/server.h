@@ -23,7 +23,7 @@ struct HttpLimits {
   // For a request to begin, for it to be complete, and for the client to take
   // more of a response.
   absl::Duration patience = absl::Seconds(30);
-  // For the client to take more of an HttpStream.
+  // To take more of an HttpStream; and between checks on a client that waits.
   absl::Duration stream_patience = absl::Seconds(5);
 };
 

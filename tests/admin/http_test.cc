@@ -17,6 +17,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
 #include "admin/http/router.h"
 #include "admin/http/server.h"
 
@@ -201,11 +202,15 @@ class Socket {
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
 
+  void Send(const std::string& request) const {
+    EXPECT_EQ(send(socket_, request.data(), request.size(), MSG_NOSIGNAL),
+              request.size());
+  }
+
   // Reads up to `end`, or else until the server closes.
   std::string Exchange(const std::string& request,
                        const std::string& end = "") {
-    EXPECT_EQ(send(socket_, request.data(), request.size(), MSG_NOSIGNAL),
-              request.size());
+    Send(request);
     std::string text;
     char byte = 0;
     while ((end.empty() || !text.ends_with(end)) &&
@@ -283,6 +288,42 @@ TEST_F(HttpServerTest, ConnectionPastTheLimitIsRefusedAndTheOthersGoOn) {
               AllOf(StartsWith("HTTP/1.1 503 "), HasSubstr("limit of 1 ")));
   EXPECT_THAT(first.Exchange("GET /echo/word HTTP/1.1\r\n\r\n", "word"),
               StartsWith("HTTP/1.1 200 "));
+}
+
+TEST_F(HttpServerTest, ClientThatStopsWaitingFreesItsConnection) {
+  absl::Notification waiting;
+  HttpResume resume;
+  server_ = HttpServer::Listen(
+                {.host = "127.0.0.1"},
+                {.connections = 1, .stream_patience = absl::Milliseconds(10)})
+                .value();
+  server_->Serve([&](const HttpRequest& request) -> HttpResponse {
+    if (request.target != "/wait") return {};
+    return {.later = [&](HttpResume given) {
+      resume = std::move(given);
+      waiting.Notify();
+    }};
+  });
+  const uint16_t port = server_->address().port;
+  const auto is_served = [&] {
+    return Socket(port)
+        .Exchange("GET / HTTP/1.0\r\n\r\n")
+        .starts_with("HTTP/1.1 200 ");
+  };
+  {
+    Socket patient(port);
+    patient.Send("GET /wait HTTP/1.1\r\n\r\n");
+    waiting.WaitForNotification();
+    absl::SleepFor(absl::Milliseconds(50));
+    EXPECT_FALSE(is_served());
+  }
+  const absl::Time deadline = absl::Now() + absl::Seconds(30);
+  while (!is_served()) {
+    ASSERT_LT(absl::Now(), deadline);
+    absl::SleepFor(absl::Milliseconds(10));
+  }
+  server_.reset();
+  resume([] { return HttpResponse(); });
 }
 
 TEST_F(HttpServerTest, HalfSentRequestIsGivenUpOn) {
