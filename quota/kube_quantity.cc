@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <limits>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -143,7 +142,8 @@ std::string FormatKubeAmount(absl::string_view resource, int64_t amount) {
 }
 
 std::string FormatDecimal(double figure) {
-  std::array<char, 2 * std::numeric_limits<double>::max_exponent10> text;
+  // The least double has 324 decimals.
+  std::array<char, 400> text;
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(),
                                      figure, std::chars_format::fixed)
                            .ptr};

@@ -31,6 +31,12 @@ absl::StatusOr<ServerSettings> LoadSettings(const std::string& path) {
   if (path.empty()) return ServerSettings();
   const absl::StatusOr<std::string> bytes = ReadQueuesBytes(path);
   if (!bytes.ok()) return bytes.status();
+  if (bytes->empty()) {
+    spdlog::warn(
+        "{}:1:1: the file is empty, which means no pools and the default "
+        "settings",
+        Printable(path));
+  }
   absl::StatusOr<ServerSettings> settings = ReadSettings(*bytes, path);
   if (!settings.ok()) {
     return absl::InvalidArgumentError(absl::StrCat(

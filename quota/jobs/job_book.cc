@@ -144,7 +144,8 @@ void JobBook::Unindex(const JobRecord& job) {
   if (job.charged_until.has_value()) {
     Charges& charges = charges_[spec.name_space];
     for (const auto& [resource, amount] : spec.request) {
-      if ((charges[resource] -= amount) == 0) charges.erase(resource);
+      charges[resource] -= amount;
+      if (charges[resource] == 0) charges.erase(resource);
     }
     if (charges.empty()) charges_.erase(spec.name_space);
     charged_to_queues_.erase(RankOf(job));

@@ -1,10 +1,10 @@
 // Token pools, job admission and usage history. They belong to the server, not to a partition.
 
-import {parameter, setParameters} from './address.js';
+import {parameter} from './address.js';
 import {get} from './api.js';
 import {h} from './dom.js';
 import {age, count, quantity} from './format.js';
-import {detailPanel} from './panel.js';
+import {closePanel, detailPanel} from './panel.js';
 import {Table} from './table.js';
 import {badge, choices, facts, meter, searchBox, shortList} from './widgets.js';
 
@@ -113,7 +113,7 @@ const JOBS = {
       order: (job) => job.id},
     {title: 'Tenant', width: 'minmax(80px, 1fr)', cell: (job) => job.tenant,
       order: (job) => job.tenant},
-    {title: 'State', width: '100px', cell: (job) => badge(stateOf(job)), order: (job) => job.state},
+    {title: 'State', width: '120px', cell: (job) => badge(stateOf(job)), order: (job) => job.state},
     {title: 'Priority', width: '80px', cell: (job) => count(job.priority),
       order: (job) => job.priority},
     {title: 'Age', width: '70px', cell: (job) => age(job.arrived), order: (job) => job.arrived},
@@ -178,6 +178,7 @@ export function quotaView() {
   let trouble = '';
   const search = searchBox('Search');
   const kinds = choices('kind', 'Kind');
+  kinds.root.addEventListener('click', closePanel);
   /** @type {Table<any>} */
   const table = new Table({label: 'Quota', rowHeight: 44, key: (row) => kind.key(row)});
   const panel = detailPanel('Details', async (id) => {
@@ -186,11 +187,8 @@ export function quotaView() {
   });
 
   function draw() {
-    if (kind !== chosen()) {
-      kind = chosen();
-      table.rows = [];
-      setParameters({id: ''});
-    }
+    if (kind !== chosen()) table.rows = [];
+    kind = chosen();
     const matches = search.matcher();
     const rows = loaded.get(kind);
     kinds.show(KINDS.map((each) =>
