@@ -165,8 +165,283 @@ paths:
               schema: {$ref: "#/components/schemas/Error"}
         default: {$ref: "#/components/responses/Error"}
 
+  /pools:
+    get:
+      operationId: listPools
+      summary: The token pools
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: By name, without their tokens
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Pool"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /pools/{name}:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: showPool
+      summary: One token pool
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: With its tokens
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pool"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /pools/{name}/allocate:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: allocateToken
+      summary: Take a token, if the limits allow
+      security: [{clientToken: []}, {adminToken: []}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TokenRequest"}}}
+      responses:
+        "200":
+          description: Granted or exhausted
+          content: {application/json: {schema: {$ref: "#/components/schemas/TokenVerdict"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /pools/{name}/release:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: releaseToken
+      summary: Give a token back
+      security: [{clientToken: []}, {adminToken: []}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TokenRequest"}}}
+      responses:
+        "200":
+          description: Whether or not it was held
+          content: {application/json: {schema: {$ref: "#/components/schemas/TokenRelease"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /quotas:
+    get:
+      operationId: listQuotas
+      summary: The quotas of all namespaces
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: By namespace and name
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Quota"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /quotas/{namespace}/{name}:
+    parameters:
+      - {name: namespace, in: path, required: true, schema: {type: string}}
+      - {name: name, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: showQuota
+      summary: One quota
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: The quota
+          content: {application/json: {schema: {$ref: "#/components/schemas/Quota"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putQuota
+      summary: Make or replace a quota
+      security: [{clientToken: []}, {adminToken: []}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/QuotaAmounts"}}}
+      responses:
+        "200":
+          description: As stored
+          content: {application/json: {schema: {$ref: "#/components/schemas/Quota"}}}
+        "409":
+          description: There are too many quotas
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteQuota
+      summary: Remove a quota
+      security: [{clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: It is gone
+          content: {application/json: {schema: {$ref: "#/components/schemas/Deleted"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs:
+    get:
+      operationId: listJobs
+      summary: The jobs
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      parameters:
+        - name: tenant
+          in: query
+          description: Only those of this tenant.
+          schema: {type: string}
+      responses:
+        "200":
+          description: In order of admission, then the rest by priority and arrival
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: showJob
+      summary: One job
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      parameters:
+        - name: wait
+          in: query
+          description: A duration such as 30s, cut to 60s, for which to wait while it is queued.
+          schema: {type: string}
+      responses:
+        "200":
+          description: The job
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putJob
+      summary: Enqueue a job, or change a queued one
+      security: [{clientToken: []}, {adminToken: []}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/JobRequest"}}}
+      responses:
+        "200":
+          description: Admitted already, if it fits
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409":
+          description: It differs from a job that is no longer queued, or there are too many jobs
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteJob
+      summary: Forget a job, and end its charge
+      security: [{clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: It is gone
+          content: {application/json: {schema: {$ref: "#/components/schemas/Deleted"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /jobs/{id}/state:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: setJobState
+      summary: Say that a job runs or has finished
+      security: [{clientToken: []}, {adminToken: []}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/JobStateChange"}}}
+      responses:
+        "200":
+          description: The job
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409":
+          description: It has finished in another way, or is queued and so cannot run
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /usage/reports:
+    post:
+      operationId: reportUsage
+      summary: Store a ClusterUsageReport
+      security: [{clientToken: []}, {adminToken: []}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}
+      responses:
+        "200":
+          description: The priorities after it
+          content: {application/json: {schema: {$ref: "#/components/schemas/Priorities"}}}
+        "409":
+          description: The stored report is newer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /usage/leases:
+    post:
+      operationId: reportLeases
+      summary: Store a ClusterLeasedReport
+      security: [{clientToken: []}, {adminToken: []}]
+      parameters:
+        - name: pool
+          in: query
+          description: The cluster pool.
+          schema: {type: string}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}
+      responses:
+        "200":
+          description: The priorities, which are unchanged
+          content: {application/json: {schema: {$ref: "#/components/schemas/Priorities"}}}
+        "409":
+          description: The stored report is newer
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /usage/clusters:
+    get:
+      operationId: listClusters
+      summary: What is stored of each cluster
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: By id
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Cluster"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /usage/clusters/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: deleteCluster
+      summary: Forget a cluster's reports and priorities
+      security: [{clientToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: It is gone
+          content: {application/json: {schema: {$ref: "#/components/schemas/Deleted"}}}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /usage/queues:
+    get:
+      operationId: listQueueHistory
+      summary: The history of each queue over the active clusters
+      security: [{}, {clientToken: []}, {adminToken: []}]
+      parameters:
+        - name: pool
+          in: query
+          description: Only this cluster pool.
+          schema: {type: string}
+      responses:
+        "200":
+          description: With the local leaves that have a factor
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/QueueHistory"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
+    clientToken:
+      type: http
+      scheme: bearer
+      description: The word in client.token, in the server's data directory.
     adminToken:
       type: http
       scheme: bearer
@@ -186,7 +461,7 @@ components:
 
   responses:
     Error:
-      description: 400 for a bad parameter, 401 or 403 for a missing or wrong token, 413 or 503 at a limit
+      description: 400 for a bad parameter, 401 or 403 for a missing or wrong token, 413 or 503 at a limit, 503 without the store
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Error"}
@@ -317,3 +592,178 @@ components:
           maxItems: 10
           items: {type: string}
         since: {$ref: "#/components/schemas/Time"}
+
+    Nanoseconds: {type: integer, format: int64, description: A Unix time}
+    Quantities:
+      type: object
+      description: Kubernetes quantities such as 500m, by resource. A request may also give numbers.
+      additionalProperties: {oneOf: [{type: string}, {type: number}]}
+    Figures: {type: object, additionalProperties: {type: number}}
+
+    Deleted:
+      type: object
+      required: [deleted]
+      properties:
+        deleted: {type: string}
+
+    TokenRequest:
+      type: object
+      description: A release ignores the caps and the ttl.
+      required: [project, domain, execution, token]
+      properties:
+        project: {type: string, description: "Without a colon"}
+        domain: {type: string, description: "Without a colon"}
+        execution: {type: string}
+        token: {type: string}
+        projectCap: {type: integer, format: int64, minimum: 0}
+        domainCap: {type: integer, format: int64, minimum: 0}
+        ttl: {type: string, description: "A duration such as 30s"}
+
+    TokenVerdict:
+      type: object
+      required: [status, token, held]
+      properties:
+        status: {type: string, enum: [GRANTED, EXHAUSTED]}
+        limit: {type: string, enum: [pool, project, domain]}
+        token: {type: string, description: "As the store holds it"}
+        held: {type: integer, format: int64}
+
+    TokenRelease:
+      type: object
+      required: [released, token, held]
+      properties:
+        released: {type: boolean, description: "Whether it was held"}
+        token: {type: string}
+        held: {type: integer, format: int64}
+
+    HeldToken:
+      type: object
+      required: [token]
+      properties:
+        token: {type: string}
+        expires: {$ref: "#/components/schemas/Nanoseconds"}
+
+    Pool:
+      type: object
+      description: A cap is there whenever it is set, even to 0.
+      required: [name, quota, redisKey, held, waiting]
+      properties:
+        name: {type: string}
+        quota: {type: integer, format: int64}
+        projectCap: {type: integer, format: int64, minimum: 0}
+        domainCap: {type: integer, format: int64, minimum: 0}
+        redisKey: {type: string}
+        held: {type: integer, format: int64}
+        waiting: {type: integer, format: int64}
+        tokens: {type: array, items: {$ref: "#/components/schemas/HeldToken"}}
+
+    QuotaAmounts:
+      type: object
+      properties:
+        hard: {$ref: "#/components/schemas/Quantities"}
+        used: {$ref: "#/components/schemas/Quantities"}
+
+    Quota:
+      type: object
+      required: [namespace, name, hard, used]
+      properties:
+        namespace: {type: string}
+        name: {type: string}
+        hard: {$ref: "#/components/schemas/Quantities"}
+        used: {$ref: "#/components/schemas/Quantities"}
+
+    PodGroup:
+      type: object
+      properties:
+        name: {type: string, description: "Ignored"}
+        count: {type: integer, format: int64, minimum: 0, default: 1}
+        spot: {type: integer, format: int64, minimum: 0, default: 0}
+        requests: {$ref: "#/components/schemas/Quantities"}
+
+    JobRequest:
+      type: object
+      required: [namespace, groups]
+      properties:
+        namespace: {type: string}
+        groups: {type: array, items: {$ref: "#/components/schemas/PodGroup"}}
+        tenant: {type: string, description: "By default the namespace"}
+        priority: {type: integer, format: int32, default: 0}
+        partition: {type: string, default: default}
+        queue: {type: string, description: "The path of a leaf"}
+        applicationId: {type: string}
+
+    JobStateChange:
+      type: object
+      required: [state]
+      properties:
+        state: {type: string, enum: [RUNNING, SUCCEEDED, FAILED]}
+
+    Lack:
+      type: object
+      required: [limit, name, resource, requested, available, max]
+      properties:
+        limit: {type: string, enum: [quota, queue]}
+        name: {type: string}
+        resource: {type: string}
+        requested: {type: string}
+        available: {type: string}
+        max: {type: string}
+        overdrawn: {type: boolean, description: "Whether the quota is used beyond its hard"}
+
+    Job:
+      type: object
+      required: [id, state, namespace, tenant, priority, partition, request, arrived]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [QUEUED, ADMITTED, RUNNING, SUCCEEDED, FAILED]}
+        namespace: {type: string}
+        tenant: {type: string}
+        priority: {type: integer, format: int32}
+        partition: {type: string}
+        queue: {type: string}
+        applicationId: {type: string}
+        request: {$ref: "#/components/schemas/Quantities"}
+        arrived: {$ref: "#/components/schemas/Nanoseconds"}
+        admitted: {$ref: "#/components/schemas/Nanoseconds"}
+        chargedUntil: {$ref: "#/components/schemas/Nanoseconds"}
+        finished: {$ref: "#/components/schemas/Nanoseconds"}
+        reason: {type: string, description: "Why it is queued, in a line"}
+        lacking: {type: array, items: {$ref: "#/components/schemas/Lack"}}
+        heldBackBy: {type: string, description: "The id of a starving job"}
+
+    Report:
+      type: object
+      description: A message of si-proto/usage.proto in protobuf's JSON, with each Quantity as a plain string.
+
+    Priorities:
+      type: object
+      required: [clusterId]
+      properties:
+        clusterId: {type: string}
+        priorities: {$ref: "#/components/schemas/Figures"}
+
+    Cluster:
+      type: object
+      required: [clusterId, pool, active, priorities]
+      properties:
+        clusterId: {type: string}
+        pool: {type: string}
+        active: {type: boolean}
+        priorities: {$ref: "#/components/schemas/Figures"}
+        usageReport: {$ref: "#/components/schemas/Report"}
+        leasedReport: {$ref: "#/components/schemas/Report"}
+        resourceUsageReport: {$ref: "#/components/schemas/Report"}
+        faults: {type: array, items: {type: string}, description: What was corrupt}
+
+    QueueHistory:
+      type: object
+      description: Resources are in cores and bytes.
+      required: [pool, queue, history, factor, effectivePriority, current, leased]
+      properties:
+        pool: {type: string}
+        queue: {type: string}
+        history: {type: number}
+        factor: {type: number}
+        effectivePriority: {type: number}
+        current: {$ref: "#/components/schemas/Figures"}
+        leased: {$ref: "#/components/schemas/Figures"}
