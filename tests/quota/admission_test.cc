@@ -59,7 +59,7 @@ class AdmissionTest : public QuotaTest {
   absl::StatusOr<AdmissionView> Call(
       void (JobAdmission::*method)(Parameters...), Arguments... arguments) {
     return clock_.Await<AdmissionView>(
-        [&](auto done) { ((*admission_).*method)(arguments..., done); });
+        [&](const auto& done) { ((*admission_).*method)(arguments..., done); });
   }
   void SetQuota(const Quantities& hard, const Quantities& used,
                 const std::string& name = "q") {

@@ -17,7 +17,7 @@ class KeeperTest : public QuotaTest {
   TokenVerdict Acquire(const std::string& name, const std::string& rm = "rm") {
     return clock_
         .Await<TokenVerdict>(
-            [&](auto done) { keeper_.Acquire(rm, Ask(name), done); })
+            [&](const auto& done) { keeper_.Acquire(rm, Ask(name), done); })
         .value();
   }
   // Without dropping the expired.

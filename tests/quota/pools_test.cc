@@ -26,8 +26,8 @@ class PoolsTest : public StoreSuite {
                    clock_.NewExecutor(), watchdog_);
   }
   static PoolRequest Token(const std::string& name,
-                            const std::string& project = "a",
-                            const std::string& domain = "d") {
+                           const std::string& project = "a",
+                           const std::string& domain = "d") {
     return {.pool = "p",
             .project = project,
             .domain = domain,
@@ -36,7 +36,7 @@ class PoolsTest : public StoreSuite {
   }
   absl::StatusOr<TokenResult> Try(const PoolRequest& request) {
     return clock_.Await<TokenResult>(
-        [&](auto done) { pools_->Allocate(request, done); });
+        [&](const auto& done) { pools_->Allocate(request, done); });
   }
   TokenLimit Allocate(const PoolRequest& request) {
     return Try(request).value().limit;
@@ -52,11 +52,12 @@ class PoolsTest : public StoreSuite {
   }
   absl::StatusOr<TokenResult> Release(const PoolRequest& request) {
     return clock_.Await<TokenResult>(
-        [&](auto done) { pools_->Release(request, done); });
+        [&](const auto& done) { pools_->Release(request, done); });
   }
   TokenResult List() {
     return clock_
-        .Await<TokenResult>([&](auto done) { pools_->ListTokens("p", done); })
+        .Await<TokenResult>(
+            [&](const auto& done) { pools_->ListTokens("p", done); })
         .value();
   }
   PoolStatus Status() { return pools_->Statuses().back(); }
@@ -122,8 +123,9 @@ TEST_P(PoolsTest, P7KeptTokenGoesAboveTheQuota) {
   Open({.quota = 2});
   Hold(2);
   EXPECT_EQ(clock_
-                .Await<TokenResult>(
-                    [&](auto done) { pools_->Keep(Token("replayed"), done); })
+                .Await<TokenResult>([&](const auto& done) {
+                  pools_->Keep(Token("replayed"), done);
+                })
                 ->held,
             3);
   EXPECT_EQ(Release(Token("held0"))->held, 2);

@@ -102,7 +102,7 @@ TEST_F(RedisOutageTest, CallsAreRefusedAtOnceUntilItHasReconnected) {
   TokenPools pools({{"p", "set", 1}}, *store, clock_.NewExecutor(), watchdog_);
   const auto list = [&] {
     return clock_.Await<TokenResult>(
-        [&](auto done) { pools.ListTokens("p", done); });
+        [&](const auto& done) { pools.ListTokens("p", done); });
   };
   redis.Stop();
   EXPECT_THAT(list(),

@@ -48,13 +48,14 @@ class UsageTest : public StoreSuite {
   }
   absl::StatusOr<Snapshot> Send(const api::ClusterUsageReport& report) {
     return clock_.Await<Snapshot>(
-        [&](auto done) { Ledger().Report(report, done); });
+        [&](const auto& done) { Ledger().Report(report, done); });
   }
   double PriorityAfter(const api::ClusterUsageReport& report) {
     return Send(report).value()->at(report.cluster_id())->priorities.at("q");
   }
   Snapshot Read() {
-    return clock_.Await<Snapshot>([&](auto done) { Ledger().Read(done); })
+    return clock_
+        .Await<Snapshot>([&](const auto& done) { Ledger().Read(done); })
         .value();
   }
   PoolUsage Pool() { return SumByPool(*Read(), settings_, clock_.now())["p"]; }
@@ -192,7 +193,7 @@ TEST_P(UsageTest, LeasesLeavePrioritiesAloneAndForgettingRemovesAll) {
       &leased));
   clock_.Advance(absl::Seconds(7));
   const Snapshot snapshot = clock_
-                                .Await<Snapshot>([&](auto done) {
+                                .Await<Snapshot>([&](const auto& done) {
                                   Ledger().ReportLeases(leased, "p", done);
                                 })
                                 .value();
@@ -213,7 +214,7 @@ TEST_P(UsageTest, LeasesLeavePrioritiesAloneAndForgettingRemovesAll) {
 
   const auto forget = [&] {
     return clock_.Await<Snapshot>(
-        [&](auto done) { Ledger().Forget("c1", done); });
+        [&](const auto& done) { Ledger().Forget("c1", done); });
   };
   EXPECT_THAT(*forget().value(), IsEmpty());
   EXPECT_THAT(forget(), FailsWith(StatusCode::kNotFound, "no cluster"));
