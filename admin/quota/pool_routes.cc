@@ -21,13 +21,13 @@ absl::StatusOr<PoolRequest> ReadPoolRequest(const Call& call) {
                          "projectCap", "domainCap", "ttl"},
                         fault);
   PoolRequest request{.pool = call.path.at("name"),
-                       .project = body.Text("project"),
-                       .domain = body.Text("domain"),
-                       .execution = body.Text("execution"),
-                       .name = body.Text("token"),
-                       .project_cap = body.Integer("projectCap"),
-                       .domain_cap = body.Integer("domainCap"),
-                       .ttl = body.Duration("ttl")};
+                      .project = body.Text("project"),
+                      .domain = body.Text("domain"),
+                      .execution = body.Text("execution"),
+                      .name = body.Text("token"),
+                      .project_cap = body.Integer("projectCap"),
+                      .domain_cap = body.Integer("domainCap"),
+                      .ttl = body.Duration("ttl")};
   if (!fault.ok()) return fault;
   return request;
 }

@@ -88,12 +88,12 @@ void PoolKeeper::Send(const AskToken& token, Intent& intent,
   owed_.erase(token);
   intent.serial = ++serials_;
   const PoolRequest request{.pool = token.pool,
-                             .project = token.project,
-                             .domain = token.domain,
-                             .execution = "berth",
-                             .name = token.name,
-                             .ttl = lease_,
-                             .of_ask = true};
+                            .project = token.project,
+                            .domain = token.domain,
+                            .execution = "berth",
+                            .name = token.name,
+                            .ttl = lease_,
+                            .of_ask = true};
   Done<TokenResult> settle =
       [this, token, serial = intent.serial,
        done = std::move(done)](const absl::StatusOr<TokenResult>& result) {
