@@ -3,26 +3,17 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
-#include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "shims/grpc_link.h"
+#include "shims/loopback.h"
 
 namespace berth {
 namespace {
 
 using Stub = si::v1::Scheduler::Stub;
-
-bool IsLoopback(absl::string_view address) {
-  constexpr absl::string_view kPrefixes[] = {"127.", "[::1]",
-                                             "localhost:", "unix:"};
-  return std::ranges::any_of(kPrefixes, [address](absl::string_view prefix) {
-    return absl::StartsWithIgnoreCase(address, prefix);
-  });
-}
 
 std::shared_ptr<Stub> Connect(const std::string& address) {
   grpc::ChannelArguments arguments;

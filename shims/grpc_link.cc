@@ -23,7 +23,7 @@ void Open(GrpcStream<GrpcLink, Request, Response>& stream,
   stream.Send(std::move(greeting), 0);
 }
 
-struct CallBack {
+struct HandOver {
   ResourceManagerCallback& callback;
 
   void operator()(const si::v1::AllocationResponse& response) const {
@@ -181,7 +181,7 @@ void GrpcLink::CancelStreams() {
 
 void GrpcLink::Deliver() {
   while (const std::optional<AnyResponse> response = AwaitResponse()) {
-    std::visit(CallBack{*callback_}, *response);
+    std::visit(HandOver{*callback_}, *response);
   }
   std::unique_lock lock(mutex_);
   if (!closed_) {

@@ -18,18 +18,34 @@ void AddRefusal(v1::Answer& answer, int index, absl::string_view reason) {
   refusal.set_reason(std::move(text));
 }
 
-// Returns whether the member passed.
-bool AskAbout(const v1::Proposal& proposal, int index,
-              ResourceManagerCallback& callback, v1::Answer& answer) {
-  const si::v1::Allocation& member = proposal.members(index);
-  si::v1::PredicatesArgs args;
+// Returns whether it is a yes.
+bool Note(const absl::Status& verdict, int index, v1::Answer& answer) {
+  if (!verdict.ok()) AddRefusal(answer, index, verdict.message());
+  return verdict.ok();
+}
+
+template <typename Args>
+absl::Status Consult(ProposalBook* book, const Args& args) {
+  return book == nullptr ? absl::OkStatus()
+                         : book->Check(args.applicationid(),
+                                       args.allocationkey(), args.nodeid());
+}
+
+absl::Status Ask(const si::v1::PredicatesArgs& args,
+                 ResourceManagerCallback& callback, ProposalBook* book) {
+  const absl::Status known = Consult(book, args);
+  return known.ok() ? callback.Predicates(args) : known;
+}
+
+absl::Status AskAbout(const si::v1::Allocation& member,
+                      ResourceManagerCallback& callback, ProposalBook* book) {
+  // Its strings keep their memory from one placement to the next.
+  thread_local si::v1::PredicatesArgs args;
   args.set_applicationid(member.applicationid());
   args.set_allocationkey(member.allocationkey());
   args.set_nodeid(member.nodeid());
   args.set_allocate(true);
-  const absl::Status verdict = callback.Predicates(args);
-  if (!verdict.ok()) AddRefusal(answer, index, verdict.message());
-  return verdict.ok();
+  return Ask(args, callback, book);
 }
 
 // The response only borrows the member, and is only read.
@@ -43,12 +59,19 @@ void DeliverMember(const si::v1::Allocation& member,
 }
 
 void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
-              absl::FunctionRef<void(v1::Answer&)> send) {
+              absl::FunctionRef<void(v1::Answer&)> send, ProposalBook* book) {
   v1::Answer answer;
   answer.set_id(proposal.id());
+  const auto passes = [&](int i) {
+    return Note(AskAbout(proposal.members(i), callback, book), i, answer);
+  };
+  const auto take = [&](int i) {
+    return book == nullptr || Note(book->Take(proposal.members(i)), i, answer);
+  };
   const int members = proposal.members_size();
-  for (int i = 0; i < members; ++i) AskAbout(proposal, i, callback, answer);
-  if (!answer.refusals().empty()) return send(answer);
+  for (int i = 0; i < members; ++i) passes(i);
+  if (members == 0 || !answer.refusals().empty() || !take(0))
+    return send(answer);
   if (members == 1) {
     send(answer);
     return DeliverMember(proposal.members(0), callback);
@@ -56,7 +79,7 @@ void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
 
   // A member that is delivered may rule out a later one.
   for (int i = 0; i < members; ++i) {
-    if (i == 0 || AskAbout(proposal, i, callback, answer))
+    if (i == 0 || (passes(i) && take(i)))
       DeliverMember(proposal.members(i), callback);
   }
   answer.set_partly_delivered(!answer.refusals().empty());
@@ -64,20 +87,20 @@ void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
 }
 
 void Consider(const v1::Question& question, ResourceManagerCallback& callback,
-              absl::FunctionRef<void(v1::Answer&)> send) {
+              absl::FunctionRef<void(v1::Answer&)> send, ProposalBook* book) {
   v1::Answer answer;
   answer.set_id(question.id());
   for (int i = 0; i < question.checks_size(); ++i) {
     const v1::Check& check = question.checks(i);
-    if (check.has_preemption()) {
+    if (!check.has_preemption()) {
+      Note(Ask(check.predicates(), callback, book), i, answer);
+    } else if (Note(Consult(book, check.preemption()), i, answer)) {
       const auto response = callback.PreemptionPredicates(check.preemption());
       answer.add_last_victims(response.index());
       if (!response.success())
         AddRefusal(answer, i, "preempting there would not help");
-    } else if (const absl::Status verdict =
-                   callback.Predicates(check.predicates());
-               !verdict.ok()) {
-      AddRefusal(answer, i, verdict.message());
+    } else {
+      answer.add_last_victims(0);
     }
   }
   send(answer);
@@ -86,7 +109,7 @@ void Consider(const v1::Question& question, ResourceManagerCallback& callback,
 }  // namespace
 
 void CallBack(const v1::Notice& notice, ResourceManagerCallback& callback,
-              absl::FunctionRef<void(v1::Answer&)> answer) {
+              absl::FunctionRef<void(v1::Answer&)> answer, ProposalBook* book) {
   switch (notice.kind_case()) {
     case v1::Notice::kAllocations:
       return callback.UpdateAllocation(notice.allocations());
@@ -95,9 +118,9 @@ void CallBack(const v1::Notice& notice, ResourceManagerCallback& callback,
     case v1::Notice::kNodes:
       return callback.UpdateNode(notice.nodes());
     case v1::Notice::kProposal:
-      return Consider(notice.proposal(), callback, answer);
+      return Consider(notice.proposal(), callback, answer, book);
     case v1::Notice::kQuestion:
-      return Consider(notice.question(), callback, answer);
+      return Consider(notice.question(), callback, answer, book);
     case v1::Notice::kUnschedulable:
       return callback.UpdateContainerSchedulingState(notice.unschedulable());
     case v1::Notice::kEvents:
