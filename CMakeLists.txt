@@ -16,6 +16,7 @@ add_subdirectory(admin)
 add_subdirectory(simulator)
 add_subdirectory(shims)
 add_subdirectory(cli)
+add_subdirectory(examples)
 
 if(BERTH_BUILD_TESTS)
   enable_testing()

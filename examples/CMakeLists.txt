@@ -1,0 +1,2 @@
+add_executable(process_shim process_shim.cc)
+target_link_libraries(process_shim PRIVATE berth_rmproxy berth_shims)
