@@ -1,0 +1,171 @@
+// What crosses on the wire of one connection.
+
+#include "tests/shims/ledger_fixture.h"
+
+namespace berth {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+TEST_F(LedgerTest, ReleaseIsAnsweredOnceWhenTheServerHasHandledIt) {
+  Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
+  EXPECT_THAT(Hear(3, New("a")), ElementsAre("new app/a on n"));
+  Allocations(Release("app", "a"));
+  EXPECT_THAT(Hear(3, New("b")), ElementsAre("new app/b on n"));
+  EXPECT_THAT(Hear(4, Released("a", "STOPPED_BY_RM")),
+              ElementsAre("released app/a STOPPED_BY_RM"));
+}
+
+TEST_F(LedgerTest, NewsOfAnEarlierHolderOfAKeyIsHidden) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Release("app", "a"));
+  Allocations(Ask("app", "a", 2));
+  EXPECT_THAT(Hear(3, New("a")), IsEmpty());
+  EXPECT_THAT(Hear(3, Rejected("a")), IsEmpty());
+  EXPECT_THAT(Hear(4, Released("a", "STOPPED_BY_RM")), IsEmpty());
+  EXPECT_THAT(Hear(5, New("a")), ElementsAre("new app/a on n"));
+}
+
+TEST_F(LedgerTest, NewsOfAnEarlierHolderOfAnApplicationIdIsHidden) {
+  Applications("remove { applicationID: 'app' }");
+  Applications(NewApp("app"));
+  EXPECT_THAT(Hear(2, Is("Completed")), IsEmpty());
+  EXPECT_THAT(Hear(4, "applications { accepted { applicationID: 'app' } }"),
+              ElementsAre("accepted app"));
+}
+
+TEST_F(LedgerTest, PlacementThatCrossesItsNodesRemovalIsReleased) {
+  Allocations(Ask("app", "a", 1));
+  Nodes(NewNode("n", 8, "DECOMISSION") + NewNode("n", 8));
+  EXPECT_THAT(Hear(3, New("a")),
+              ElementsAre("new app/a on n", "released app/a STOPPED_BY_RM"));
+  EXPECT_THAT(Hear(4, Released("a", "STOPPED_BY_RM")), IsEmpty());
+}
+
+TEST_F(LedgerTest, ProposalForWhatHasGoneIsRefused) {
+  Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
+  ledger_.Begin(3);
+  EXPECT_TRUE(ledger_.CheckWanted("app", "a", "n").ok());
+  Allocations(Release("app", "a"));
+  Allocations(Ask("app", "a", 1));
+  EXPECT_THAT(ledger_.CheckWanted("app", "a", "n").ToString(),
+              HasSubstr("no longer has that ask"));
+
+  Nodes(NewNode("n", 8, "DECOMISSION") + NewNode("n", 8));
+  v1::Notice notice;
+  ParseText(New("b"), notice);
+  EXPECT_THAT(ledger_.TakeProposed(notice.allocations().new_(0)).ToString(),
+              HasSubstr("no longer has that node"));
+  ledger_.Begin(6);
+  EXPECT_TRUE(ledger_.TakeProposed(notice.allocations().new_(0)).ok());
+  EXPECT_FALSE(ledger_.TakeProposed(notice.allocations().new_(0)).ok());
+}
+
+TEST_F(LedgerTest, ReplayByTheShimOutranksAPlacementThatCrossesIt) {
+  Nodes(NewNode("m", 8));
+  Allocations(Ask("app", "a", 1));
+  Allocations(Replay("app", "a", 1, "m"));
+  EXPECT_THAT(Hear(4, New("a", "n")), IsEmpty());
+  EXPECT_THAT(Hear(5, New("a", "m")), ElementsAre("new app/a on m"));
+}
+
+TEST_F(LedgerTest, SecondCreateIsRejectedAfterTheFirstIsAnswered) {
+  Nodes(NewNode("m", 8) + NewNode("m", 2));
+  EXPECT_THAT(Sent(),
+              ElementsAre("3 CREATE m=8", "3 UNKNOWN_ACTION_FROM_RM =0"));
+  EXPECT_THAT(
+      Hear(3, "nodes { accepted { nodeID: 'm' } rejected {} }"),
+      ElementsAre("accepted m", "rejected m: node \"m\" already exists"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("1 CREATE_DRAIN m=8"));
+}
+
+TEST_F(LedgerTest, RejectedChangesAreUndone) {
+  Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
+  Allocations(Ask("app", "a", 2));
+  Allocations(Ask("app", "a", 999));
+  Nodes(NewNode("n", 6, "UPDATE"));
+  Nodes(NewNode("n", 999, "UPDATE"));
+  EXPECT_THAT(Hear(3, Rejected("b")), ElementsAre("rejected app/b: no"));
+  Hear(3, New("a"));
+  EXPECT_THAT(Hear(5, Rejected("a")), ElementsAre("rejected app/a: no"));
+  EXPECT_THAT(Hear(7, "nodes { rejected { nodeID: 'n' reason: 'no' } }"),
+              ElementsAre("rejected n: no"));
+  Reconnect();
+  EXPECT_THAT(Sent(),
+              ElementsAre("1 CREATE_DRAIN n=6", "2 force app", "3 a=2 on n",
+                          "await 1", "4 DRAIN_TO_SCHEDULABLE n=0"));
+}
+
+TEST_F(LedgerTest, PlainlyBadChangeIsRejectedEvenIfItsSubjectGoes) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Ask("app", "a", 0) + Release("app", "a"));
+  Nodes(NewNode("n", -1, "UPDATE") + NewNode("n", 0, "DECOMISSION"));
+  EXPECT_THAT(Reconnect(),
+              ElementsAre("rejected app/a: it has no positive quantity",
+                          HasSubstr("\"vcore\" is negative")));
+}
+
+TEST_F(LedgerTest, ManyChangesAreFolded) {
+  for (int cores = 1; cores <= 100; ++cores) {
+    Allocations(Ask("app", "a", cores));
+    Nodes(NewNode("n", cores, "UPDATE"));
+  }
+  Reconnect();
+  const Lines sent = Sent();
+  EXPECT_LT(sent.size(), 15);
+  EXPECT_THAT(sent, Contains(testing::EndsWith(" a=100")));
+  EXPECT_THAT(sent, Contains(testing::EndsWith(" UPDATE n=100")));
+}
+
+TEST_F(LedgerTest, TakenBackAllocationIsPlacedAgain) {
+  Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
+  Hear(3, New("a"));
+  Sent();
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' }");
+  EXPECT_THAT(Sent(), ElementsAre("4 take back a"));
+  EXPECT_THAT(Hear(3, Released("a", "PREEMPTED_BY_SCHEDULER")), IsEmpty());
+  EXPECT_THAT(Hear(4, New("a")), ElementsAre("new app/a on n"));
+}
+
+TEST_F(LedgerTest, CancelledAskKeepsThePlacementsThatCrossedIt) {
+  Allocations(
+      "asks { applicationID: 'app' allocationKey: 'a' maxAllocations: 3 "
+      "resourceAsk " +
+      Cores(1) + "}" + Ask("app", "b", 1));
+  Allocations("releases { allocationAsksToRelease { applicationID: 'app' } }");
+  EXPECT_THAT(Hear(3, New("a", "n", "UUID: '#1' allocationID: '#1'")),
+              ElementsAre("new app/a on n as #1"));
+  EXPECT_THAT(Hear(3, New("b")), ElementsAre("new app/b on n"));
+  Reconnect();
+  EXPECT_THAT(Sent(), ElementsAre(testing::_, testing::_, "3 a#1=1 on n",
+                                  "3 b=1 on n", "await 1", testing::_));
+}
+
+TEST_F(LedgerTest, PartitionsKeepOneIdApart) {
+  Applications("new { applicationID: 'app' partitionName: 'gpu' }");
+  Hear(3, "applications { accepted { applicationID: 'app' } }");
+  Allocations(
+      "allocations { applicationID: 'app' allocationKey: 'a' "
+      "partitionName: '[rm]gpu' resourcePerAlloc " +
+      Cores(1) + "}");
+  Applications("remove { applicationID: 'app' partitionName: 'default' }");
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("3 a=1"));
+  EXPECT_EQ(requests_[1].applications().new_(0).partitionname(), "gpu");
+  EXPECT_EQ(requests_[1].applications().new__size(), 1);
+}
+
+TEST_F(LedgerTest, CompletedApplicationIsNotReplayed) {
+  Hear(2, Is("Completed"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr("app"))));
+}
+
+}  // namespace
+
+}  // namespace berth
