@@ -5,7 +5,7 @@ BUILD := build/release
 JOBS ?= $(shell scripts/jobs.sh)
 COMPILE = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: build demo test bench lint format clean configure
+.PHONY: build demo test test-go bench lint format clean configure
 # The targets share one build directory, and Ninja is parallel enough.
 .NOTPARALLEL:
 
@@ -19,6 +19,12 @@ test: configure
 	@scripts/packages.sh test
 	$(COMPILE)
 	ctest --preset release --parallel $(JOBS) --no-tests=error
+
+# Only this needs Go. Its tests run the real program.
+test-go:
+	@scripts/go.sh --check
+	$(MAKE) build
+	BERTH_PROGRAM=$(abspath $(BUILD))/bin/berth scripts/go.sh
 
 bench: configure
 	$(COMPILE) --target benchmarks
