@@ -107,6 +107,14 @@ void YieldHolds(const Step& step, const AllocationSet& set,
   }
 }
 
+// A shim answers a single proposal before it takes it. So to the shim this is
+// still part of a counted ask, which a release by key leaves alone.
+bool IsProposedRemainder(const ReleaseEntry& entry, const Allocation& match) {
+  return match.held == Held::kForShim && match.dialect == Dialect::kAsks &&
+         entry.id.empty() && !match.unwanted && !match.is_placeholder() &&
+         match.departure == Departure::kNone;
+}
+
 void TakeBack(const Step& step, Application& application,
               const ReleaseEntry& entry) {
   std::vector<Allocation*> matches =
@@ -142,7 +150,9 @@ void Release(const Step& step, Application& application,
 
   Lost lost = Lost::kOther;
   for (Allocation* match : matches) {
-    if (match == nullptr || entry.pending_only || !match->announced()) continue;
+    if (match == nullptr || entry.pending_only || !match->announced() ||
+        IsProposedRemainder(entry, *match))
+      continue;
     if (!match->is_placeholder()) lost = Lost::kRealAllocation;
     ReleasePlaced(step, *match, entry.termination);
     any = true;

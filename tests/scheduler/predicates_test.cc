@@ -270,6 +270,14 @@ TEST_F(PredicateTest, RealAsksAreAskedAboutTogetherEachOnItsOwnPlaceholder) {
   EXPECT_THAT(cluster.Take(), ElementsAre("released gang/k2 (replaced)"));
 }
 
+TEST_F(PredicateTest, ReleaseByKeyLeavesTheProposedPartOfACountedAsk) {
+  AddNodes(2);
+  cluster.Ask("app", "k", "vcore=1", {.count = 1});
+  cluster.Release("app", "k");
+  Converse([](const auto&, const auto& node) { return node == "n0001"; });
+  EXPECT_THAT(heard, ElementsAre(::testing::HasSubstr("n0001")));
+}
+
 TEST_F(PredicateTest, ReservationMovesOffANodeThatTheShimRefuses) {
   AddNodes(2, "vcore=2");
   cluster.Replay("app", "a", "n0000");
