@@ -189,6 +189,8 @@ void Release(Books& books, const si::v1::AllocationRelease& entry) {
 
 // Makes a placement of the older dialect part of its ask again.
 void ReturnToAsk(Books& books, Work& placement) {
+  if (placement.recall != si::v1::UNKNOWN_TERMINATION_TYPE)
+    return Erase(placement);
   Work& ask = EnsureAsk(books, *placement.application, placement.key,
                         placement.placeholder, placement.created);
   if (!ask.versions.empty()) {
@@ -395,6 +397,7 @@ void Enter(Books& books, const si::v1::NodeRequest& request) {
 // matched more could take back a placement that is still on its way here.
 void Enter(Books& books, const v1::TakeBack& request) {
   v1::TakeBack exact;
+  si::v1::AllocationRequest again;
   for (const si::v1::AllocationRelease& entry : request.allocations()) {
     Application* application =
         books.FindApplication(entry.partitionname(), entry.applicationid());
@@ -411,12 +414,24 @@ void Enter(Books& books, const v1::TakeBack& request) {
       work->placed_on.clear();
       work->recall = si::v1::UNKNOWN_TERMINATION_TYPE;
       work->reported_unschedulable = false;
-      for (Version& version : work->versions) version.node.clear();
+      while (work->versions.size() > 1) FoldVersion(*work);
+      Version& version = work->versions.front();
+      version.node.clear();
+      version.number = books.next() + 1;
       Relocate(*work);
+      si::v1::Allocation& ask = *again.add_allocations();
+      ask.ParseFromString(version.bytes);
+      ask.set_partitionname(application->partition->qualified_name);
+      ask.clear_nodeid();
+      ask.mutable_allocationtags()->insert(
+          {"creationTime", absl::StrCat(work->created)});
     }
   }
   ++books.sent;
   books.sink.Add(v1::Request::kTakeBack, exact);
+  // The server only frees what it has begun to release, of which the shim may
+  // not have heard yet. For the rest, this changes nothing.
+  if (!again.allocations().empty()) books.Send(again);
 }
 
 void EndFailedApplications(Books& books) {

@@ -99,7 +99,7 @@ template absl::Status Session::Send(const v1::TakeBack&);
 absl::Status Session::Configure(
     const si::v1::UpdateConfigurationRequest& request) {
   const auto deadline = DeadlineIn(options_.call_timeout);
-  const absl::Status late = absl::UnavailableError(
+  absl::Status late = absl::UnavailableError(
       absl::StrCat("no scheduler answered the configuration within ",
                    absl::FormatDuration(options_.call_timeout)));
   Lock lock(mutex_);
@@ -129,7 +129,8 @@ absl::Status Session::Configure(
   reload_ = nullptr;
   changed_.notify_all();
   Drop(late);
-  return over() ? CheckNotOver() : late;
+  if (over()) return CheckNotOver();
+  return late;
 }
 
 void Session::Pause(bool paused) {

@@ -127,7 +127,7 @@ TEST_F(LedgerTest, TakenBackAllocationIsPlacedAgain) {
   Hear(3, New("a"));
   Sent();
   Submit<v1::TakeBack>("allocations { applicationID: 'app' }");
-  EXPECT_THAT(Sent(), ElementsAre("4 take back a"));
+  EXPECT_THAT(Sent(), ElementsAre("4 take back a", "5 a=1"));
   EXPECT_THAT(Hear(3, Released("a", "PREEMPTED_BY_SCHEDULER")), IsEmpty());
   EXPECT_THAT(Hear(4, New("a")), ElementsAre("new app/a on n"));
 }

@@ -154,6 +154,31 @@ TEST_F(SessionClientTest, ReplacementThatWasCutShortKeepsItsRoom) {
   EXPECT_THAT(shim.Allocations(1), ElementsAre("new gang/real on n"));
 }
 
+TEST_F(SessionClientTest, RoomOfAnApplicationThatAwaitsALookUpIsNotGivenAway) {
+  SessionClient client(Options());
+  TestShim shim(client);
+  ASSERT_EQ(
+      shim.Register("partitions: [{name: default, usergroupresolver: {type: "
+                    "os}, queues: [{name: root, submitacl: '*', queues: "
+                    "[{name: a}]}]}]"),
+      absl::OkStatus());
+  shim.AddNode("n", 1);
+  shim.AddApp("slow", "root.a", "root");
+  shim.Place("slow", "a", 1);
+  // This one brings its groups, so it is accepted at once.
+  shim.SendApplications(
+      "new { applicationID: 'quick' queueName: 'root.a' ugi { "
+      "user: 'bob' groups: 'staff' } }");
+  shim.SendAllocations(Ask("quick", "b", 1));
+  shim.Flush();
+  const Books before = CurrentBooks();
+  Start();
+  Eventually("the same books", [&] { return BooksAre(before); });
+  shim.SendAllocations(Release("slow", "a"));
+  EXPECT_THAT(shim.Allocations(2),
+              ElementsAre("released slow/a STOPPED_BY_RM", "new quick/b on n"));
+}
+
 TEST_F(SessionClientTest, LatestGoodConfigurationIsReplayed) {
   SessionClient client(Options());
   TestShim shim(client);

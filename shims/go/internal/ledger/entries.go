@@ -35,7 +35,7 @@ func (l *Ledger) SubmitAllocations(request *si.AllocationRequest) {
 // one that the shim knows of, since one that matched more could take back a
 // placement that is still on its way here.
 func (l *Ledger) SubmitTakeBack(entries []*si.AllocationRelease) {
-	exact := &shimpb.TakeBack{}
+	exact, again := &shimpb.TakeBack{}, &si.AllocationRequest{}
 	for _, entry := range entries {
 		for _, w := range l.matches(entry) {
 			if w.node == "" || w.foreign {
@@ -43,13 +43,20 @@ func (l *Ledger) SubmitTakeBack(entries []*si.AllocationRelease) {
 			}
 			exact.Allocations = append(exact.Allocations, w.release(si.TerminationType_STOPPED_BY_RM, entry.Message))
 			w.since, w.placedOn, w.recall, w.reported = l.next(), "", 0, false
-			for i := range w.versions {
-				w.versions[i].node = ""
+			for len(w.versions) > 1 {
+				w.foldVersion()
 			}
+			w.versions[0].node, w.versions[0].number = "", l.next()+1
 			w.relocate()
+			again.Allocations = append(again.Allocations, w.replayEntry(0))
 		}
 	}
 	l.send(&shimpb.Request{Kind: &shimpb.Request_TakeBack{TakeBack: exact}})
+	// The server only frees what it has begun to release, of which the shim may not
+	// have heard yet. For the rest, this changes nothing.
+	if len(again.Allocations) > 0 {
+		l.sendAllocations(again)
+	}
 }
 
 // SubmitApplications enters a request and sends it. An entry that the ledger

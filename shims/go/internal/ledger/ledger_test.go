@@ -245,6 +245,16 @@ func TestPlainlyBadChangeIsRejectedEvenIfItsSubjectGoes(t *testing.T) {
 	r.reconnect("rejected a", "rejected n")
 }
 
+func TestTakeBackThatCrossesARecallAsksAgain(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.hear(3, placed("a"), "new a")
+	r.ledger.SubmitTakeBack([]*si.AllocationRelease{{ApplicationID: "app"}})
+	r.expectSent("5 a=1@")
+	r.hear(3, released("a", "PREEMPTED_BY_SCHEDULER"))
+	r.hear(5, placed("a"), "new a")
+}
+
 func TestVictimStaysChargedAndIsRecalledOnce(t *testing.T) {
 	r := newRig(t)
 	r.work(ask("a", 1, ""))
