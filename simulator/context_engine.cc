@@ -4,7 +4,12 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "scheduler/cluster_context.h"
+#include "scheduler/partition.h"
+#include "scheduler/queues/placement.h"
+#include "scheduler/queues/queue_tree.h"
 #include "scheduler/views/views.h"
 
 namespace berth {
@@ -20,13 +25,37 @@ class ContextEngine final : public Engine {
     }
     const std::string first =
         QualifyPartition(kRm, config->partitions.front().name);
+    // Nobody reads its events.
+    context_.journal().events.SetCapacity(0);
     absl::Status status = context_.Register(
         {.rm = kRm, .config = std::move(config)}, absl::UnixEpoch());
-    if (context_.FindPartition(partition_) == nullptr) partition_ = first;
+    partition_ = context_.FindPartition(QualifyPartition(kRm, "default"));
+    if (partition_ == nullptr) partition_ = context_.FindPartition(first);
     return status;
   }
 
+  void FindLeaves(const absl::flat_hash_set<std::string>& names) {
+    const std::vector<RuleConfig>& rules = partition_->config->rules;
+    if (rules.size() != 1 || rules[0].kind != RuleKind::kProvided ||
+        rules[0].parent != nullptr)
+      return;
+    // Empty where two leaves have the name.
+    absl::flat_hash_map<std::string, std::string> leaves;
+    ForEachQueue(partition_->root, [&leaves](const Queue& queue) {
+      if (queue.leaf && !leaves.emplace(queue.name, queue.path).second)
+        leaves[queue.name].clear();
+    });
+    for (const std::string& name : names) {
+      const auto leaf = leaves.find(absl::AsciiStrToLower(name));
+      if (leaf != leaves.end() && !leaf->second.empty())
+        paths_[name] = leaf->second;
+    }
+  }
+
   void Apply(RmEvent event, absl::Time now, Output& out) override {
+    if (auto* update = std::get_if<ApplicationUpdate>(&event)) {
+      for (NewApplication& application : update->added) Qualify(application);
+    }
     context_.Apply(kRm, std::move(event), now, out);
   }
 
@@ -38,11 +67,29 @@ class ContextEngine final : public Engine {
     return context_.NextDeadline(kRm);
   }
 
-  std::string PartitionName() const override { return partition_; }
+  std::string PartitionName() const override {
+    return partition_->qualified_name;
+  }
+
+  std::string QueueOf(const std::string& application) override {
+    const Application* found = partition_->FindApplication(application);
+    return found == nullptr ? "" : found->queue->path;
+  }
+
+  std::string QueueFor(NewApplication application) override {
+    Qualify(application);
+    return FindPlacement(*partition_, application).queue.value_or("");
+  }
+
+  std::optional<NamedResource> GuaranteeOf(const std::string& path) override {
+    const Queue* queue = FindQueue(partition_->root, path);
+    if (queue == nullptr) return std::nullopt;
+    return queue->settings.guaranteed;
+  }
 
   std::string WhyPending(const std::string& application) override {
     const std::optional<ApplicationView> view =
-        ViewApplication(*context_.FindPartition(partition_), application);
+        ViewApplication(*partition_, application);
     if (!view.has_value() || view->asks.empty()) {
       return Engine::WhyPending(application);
     }
@@ -50,18 +97,27 @@ class ContextEngine final : public Engine {
   }
 
  private:
+  void Qualify(NewApplication& application) const {
+    const auto path = paths_.find(application.queue);
+    if (path != paths_.end()) application.queue = path->second;
+  }
+
   ClusterContext context_;
-  std::string partition_ = QualifyPartition(kRm, "default");
+  // Nothing is reloaded, so it stays.
+  Partition* partition_ = nullptr;
+  absl::flat_hash_map<std::string, std::string> paths_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Engine>> MakeContextEngine(
-    std::shared_ptr<const Config> config) {
+    std::shared_ptr<const Config> config,
+    const absl::flat_hash_set<std::string>& bare_names) {
   auto engine = std::make_unique<ContextEngine>();
   if (absl::Status fault = engine->Register(std::move(config)); !fault.ok()) {
     return fault;
   }
+  engine->FindLeaves(bare_names);
   return std::unique_ptr<Engine>(std::move(engine));
 }
 

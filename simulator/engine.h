@@ -23,6 +23,17 @@ class Engine {
 
   // The qualified name to put in entries.
   virtual std::string PartitionName() const { return "[simulator]default"; }
+  // The path of the queue that `application` is in; empty if there is none.
+  virtual std::string QueueOf(const std::string& /*application*/) {
+    return "root.default";
+  }
+  // The same for where the placement rules would put it.
+  virtual std::string QueueFor(NewApplication /*application*/) { return ""; }
+  // Nothing if there is no such queue at present.
+  virtual std::optional<NamedResource> GuaranteeOf(
+      const std::string& /*path*/) {
+    return NamedResource();
+  }
   // What holds back the pending ask of `application`.
   virtual std::string WhyPending(const std::string& /*application*/) {
     return "it was never placed";

@@ -1,60 +1,76 @@
 #include "simulator/simulate.h"
 
+#include <algorithm>
 #include <memory>
-#include <utility>
+#include <string>
 #include <vector>
 
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/config/reader.h"
+#include "core/text.h"
 #include "simulator/context_engine.h"
-#include "simulator/traces/formats.h"
-#include "simulator/virtual_cluster.h"
 
 namespace berth {
 namespace {
 
-absl::StatusOr<std::unique_ptr<Engine>> MakeEngine(
-    const std::optional<std::string>& queues, Notes& notes) {
-  absl::StatusOr<TextFile> file = TextFile{.name = kDefaultConfigName};
-  if (queues.has_value()) file = ReadTextFile(*queues);
-  if (!file.ok()) return file.status();
-
-  ConfigReport report = ReadConfig(file->text, file->name);
-  if (report.config == nullptr) return report.status();
-  notes.insert(notes.end(), report.warnings.begin(), report.warnings.end());
-  return MakeContextEngine(std::move(report.config));
+bool NeedsUsageHistory(const QueueConfig& queue) {
+  return queue.settings.policy.order_by_history ||
+         std::ranges::any_of(queue.children, NeedsUsageHistory);
 }
 
-// Whole GPUs, where the trace counts in parts of one, would fit no job.
-absl::Status CheckGpuUnit(const SimulatedNode& node, const Trace& trace) {
-  const auto gpus = node.capacity.find(kGpu);
-  if (gpus == node.capacity.end() || gpus->second == 0 ||
-      gpus->second >= trace.units_per_gpu) {
-    return absl::OkStatus();
+// The scheduler sends these to root.default without a word.
+void NoteStrays(const std::vector<Job>& jobs, const RunLog& log,
+                const Policy& policy, Notes& notes) {
+  const std::string* first = nullptr;
+  int64_t strays = 0;
+  for (size_t job = 0; job < jobs.size(); ++job) {
+    const std::string& asked = jobs[job].owner->queue;
+    if (log.queues[log.outcomes[job].queue] != "root.default" ||
+        absl::EqualsIgnoreCase(asked, "default") ||
+        absl::EqualsIgnoreCase(asked, "root.default"))
+      continue;
+    if (strays++ == 0) first = &asked;
   }
-  return absl::InvalidArgumentError(absl::StrFormat(
-      "--nodes: this trace counts a GPU as %d, so %s=%d is less than one; "
-      "for whole GPUs write %s=%d",
-      trace.units_per_gpu, kGpu, gpus->second, kGpu,
-      gpus->second * trace.units_per_gpu));
+  if (first == nullptr) return;
+  notes.push_back(
+      absl::StrFormat("%s: %d of the jobs name another queue, such as %s, and "
+                      "go to root.default",
+                      policy.name, strays, Quoted(*first)));
 }
 
 }  // namespace
 
-absl::StatusOr<Summary> Simulate(const SimulationInput& input, Notes& notes) {
-  const auto nodes = LoadNodes(input.nodes, notes);
-  if (!nodes.ok()) return nodes.status();
-  const auto trace = LoadTrace(input.jobs, notes);
-  if (!trace.ok()) return trace.status();
-  if (absl::Status fault = CheckGpuUnit(nodes->front(), *trace); !fault.ok()) {
-    return fault;
+absl::StatusOr<RunLog> Simulate(const Scenario& scenario, const Policy& policy,
+                                Notes& notes, const Progress& progress) {
+  absl::flat_hash_set<std::string> derived;
+  for (const Job& job : scenario.trace.jobs) {
+    if (job.owner->queue_derived) derived.insert(job.owner->queue);
   }
-  const auto engine = MakeEngine(input.queues, notes);
+  const auto engine = MakeContextEngine(policy.config, derived);
   if (!engine.ok()) return engine.status();
+  absl::StatusOr<RunLog> log = RunVirtualCluster(**engine, scenario.nodes,
+                                                 scenario.trace.jobs, progress);
+  if (!log.ok()) return log;
 
-  const auto outcomes = RunVirtualCluster(**engine, *nodes, trace->jobs);
-  if (!outcomes.ok()) return outcomes.status();
-  return Summarize(*nodes, trace->jobs, *outcomes);
+  NoteStrays(scenario.trace.jobs, *log, policy, notes);
+  if (log->kept_out > 0) {
+    notes.push_back(absl::StrFormat(
+        "over %d jobs waited at once, so %d reached the scheduler only as "
+        "their turn came near; ties may fall differently",
+        kCrowd, log->kept_out));
+  }
+  if (std::ranges::any_of(policy.config->partitions, NeedsUsageHistory,
+                          &PartitionConfig::root)) {
+    notes.push_back(
+        absl::StrCat(policy.name,
+                     ": the simulator keeps no usage history, so queues "
+                     "ordered by it go by their present usage"));
+  }
+  return log;
 }
 
 }  // namespace berth

@@ -1,26 +1,17 @@
 #ifndef BERTH_SIMULATOR_SIMULATE_H_
 #define BERTH_SIMULATOR_SIMULATE_H_
 
-#include <optional>
-#include <string>
-
 #include "absl/status/statusor.h"
-#include "simulator/summary.h"
-#include "simulator/traces/text_file.h"
+#include "simulator/run_log.h"
+#include "simulator/scenario.h"
+#include "simulator/virtual_cluster.h"
 
 namespace berth {
 
-struct SimulationInput {
-  // A path, or `COUNT:vcore=32,memory=128Gi` for so many equal nodes.
-  std::string nodes;
-  // The path of a trace.
-  std::string jobs;
-  // The path of a queues.yaml. Without one, queues have no limits.
-  std::optional<std::string> queues;
-};
-
-// Reads the input and runs it through the real scheduler.
-absl::StatusOr<Summary> Simulate(const SimulationInput& input, Notes& notes);
+// Runs the scenario's trace through the real scheduler, under `policy`.
+absl::StatusOr<RunLog> Simulate(const Scenario& scenario, const Policy& policy,
+                                Notes& notes,
+                                const Progress& progress = nullptr);
 
 }  // namespace berth
 

@@ -3,24 +3,21 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "simulator/guarantees.h"
 
 namespace berth {
 namespace {
 
 constexpr uint64_t kBillion = 1'000'000'000;
 
-Waits SummarizeWaits(const std::vector<JobOutcome>& outcomes) {
-  std::vector<absl::Duration> waits;
-  absl::Duration total;
-  for (const JobOutcome& outcome : outcomes) {
-    if (!outcome.wait.has_value()) continue;
-    waits.push_back(*outcome.wait);
-    total += *outcome.wait;
-  }
+Waits SummarizeWaits(std::vector<absl::Duration> waits) {
   if (waits.empty()) return {};
+  absl::Duration total;
+  for (const absl::Duration wait : waits) total += wait;
   std::ranges::sort(waits);
   const auto percentile = [&waits](size_t percent) {
     return waits[(waits.size() * percent + 99) / 100 - 1];
@@ -31,44 +28,112 @@ Waits SummarizeWaits(const std::vector<JobOutcome>& outcomes) {
           .max = waits.back()};
 }
 
-std::vector<UnschedulableJobs> GroupByReason(
-    const std::vector<Job>& jobs, const std::vector<JobOutcome>& outcomes) {
-  absl::btree_map<absl::string_view, size_t> positions;
-  std::vector<UnschedulableJobs> groups;
-  for (size_t job = 0; job < jobs.size(); ++job) {
-    if (outcomes[job].wait.has_value()) continue;
-    const std::string& reason = outcomes[job].reason;
-    const auto [position, first] = positions.emplace(reason, groups.size());
-    if (first) {
-      groups.push_back({.reason = reason, .first_job = jobs[job].name});
+// The jobs of one queue, or all, and their stints.
+struct Members {
+  std::vector<uint32_t> jobs;
+  std::vector<const Stint*> stints;
+};
+
+void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
+               const Members& members, Figures& figures) {
+  absl::btree_map<uint32_t, size_t> positions;
+  std::vector<absl::Duration> waits;
+  absl::Duration start = absl::InfiniteDuration();
+  absl::Duration end;
+  for (const uint32_t job : members.jobs) {
+    const JobOutcome& outcome = log.outcomes[job];
+    start = std::min(start, jobs[job].arrival);
+    figures.preemptions += outcome.preemptions;
+    figures.preempted_jobs += outcome.preemptions > 0 ? 1 : 0;
+    if (outcome.completed()) {
+      waits.push_back(*outcome.wait);
+      end = std::max(end, outcome.end);
+      continue;
     }
-    ++groups[position->second].jobs;
+    const auto [position, first] =
+        positions.emplace(outcome.reason, figures.reasons.size());
+    if (first) {
+      figures.reasons.push_back(
+          {.reason = log.reasons[outcome.reason], .first_job = jobs[job].name});
+    }
+    ++figures.reasons[position->second].jobs;
   }
-  std::ranges::stable_sort(groups, std::greater<>(), &UnschedulableJobs::jobs);
-  return groups;
+  std::ranges::stable_sort(figures.reasons, std::greater<>(),
+                           &UnschedulableJobs::jobs);
+  figures.jobs = std::ssize(members.jobs);
+  figures.completed = std::ssize(waits);
+  figures.unschedulable = figures.jobs - figures.completed;
+  figures.makespan = std::max(end - start, absl::ZeroDuration());
+  figures.waits = SummarizeWaits(std::move(waits));
 }
 
-absl::Duration Makespan(const std::vector<Job>& jobs,
-                        const std::vector<JobOutcome>& outcomes) {
-  absl::Duration start = absl::InfiniteDuration();
-  absl::Duration end = -absl::InfiniteDuration();
-  for (size_t job = 0; job < jobs.size(); ++job) {
-    start = std::min(start, jobs[job].arrival);
-    if (const auto& wait = outcomes[job].wait) {
-      end = std::max(end, jobs[job].arrival + *wait + jobs[job].duration);
+Figures FiguresOf(const std::vector<Job>& jobs, const RunLog& log,
+                  const Members& members) {
+  Figures figures;
+  CountJobs(jobs, log, members, figures);
+  for (const Stint* stint : members.stints) {
+    if (stint->state == Stint::State::kPending) continue;
+    const absl::Duration time = stint->to - stint->from;
+    const bool lost = stint->state == Stint::State::kLost ||
+                      !log.outcomes[stint->job].completed();
+    if (lost) figures.lost_time += time * stint->parts;
+    for (const auto& [type, amount] : *jobs[stint->job].shape->part) {
+      TypeUsage& usage = figures.usage[type];
+      (lost ? usage.lost : usage.used)
+          .Add(absl::uint128(amount) * stint->parts, time);
     }
   }
-  return std::max(end - start, absl::ZeroDuration());
+  return figures;
+}
+
+double RatioOrZero(double part, double whole) {
+  return whole > 0 ? part / whole : 0;
+}
+
+// Sets the ratios of `figures`, which may be `summary.all`.
+void Relate(const Summary& summary, Figures& figures) {
+  for (const auto& [type, capacity] : summary.capacity) {
+    TypeUsage& usage = figures.usage[type];
+    const double used = usage.used.ToDouble();
+    usage.utilization =
+        RatioOrZero(used, static_cast<double>(capacity) *
+                              absl::ToDoubleSeconds(summary.all.makespan));
+    usage.share = RatioOrZero(used, summary.all.usage.at(type).used.ToDouble());
+  }
+}
+
+// By path, with parents. All jobs are under `root`.
+std::map<std::string, Members> GroupByQueue(const RunLog& log) {
+  std::map<std::string, Members> groups;
+  std::vector<std::vector<Members*>> above(log.queues.size(),
+                                           {&groups["root"]});
+  for (size_t queue = 0; queue < above.size(); ++queue) {
+    std::string path = log.queues[queue];
+    above[queue].push_back(&groups[path]);
+    while (std::ranges::count(path, '.') > 1) {
+      path.resize(path.rfind('.'));
+      above[queue].push_back(&groups[path]);
+    }
+  }
+  for (uint32_t job = 0; job < log.outcomes.size(); ++job) {
+    for (Members* group : above[log.outcomes[job].queue])
+      group->jobs.push_back(job);
+  }
+  for (const Stint& stint : log.stints) {
+    for (Members* group : above[log.outcomes[stint.job].queue])
+      group->stints.push_back(&stint);
+  }
+  return groups;
 }
 
 }  // namespace
 
-void ResourceSeconds::Add(int64_t amount, absl::Duration duration) {
+void ResourceSeconds::Add(absl::uint128 amount, absl::Duration duration) {
   absl::Duration rest;
   const int64_t seconds = absl::IDivDuration(duration, absl::Seconds(1), &rest);
   const absl::uint128 billionths =
-      absl::uint128(amount) * absl::ToInt64Nanoseconds(rest) + billionths_;
-  whole_ += absl::uint128(amount) * seconds + billionths / kBillion;
+      amount * absl::ToInt64Nanoseconds(rest) + billionths_;
+  whole_ += amount * seconds + billionths / kBillion;
   billionths_ = static_cast<uint64_t>(billionths % kBillion);
 }
 
@@ -84,31 +149,42 @@ std::string ResourceSeconds::ToString() const {
   return text;
 }
 
-Summary Summarize(const std::vector<SimulatedNode>& nodes,
-                  const std::vector<Job>& jobs,
-                  const std::vector<JobOutcome>& outcomes) {
-  Summary summary{.nodes = std::ssize(nodes),
-                  .jobs = std::ssize(jobs),
-                  .reasons = GroupByReason(jobs, outcomes),
-                  .makespan = Makespan(jobs, outcomes),
-                  .waits = SummarizeWaits(outcomes)};
+Summary Summarize(const Scenario& scenario, const Policy& policy,
+                  const RunLog& log) {
+  const std::vector<Job>& jobs = scenario.trace.jobs;
+  Summary summary{
+      .policy = policy.name,
+      .nodes = std::ssize(scenario.nodes),
+      .skipped = scenario.trace.skipped,
+      .start = std::ranges::min_element(jobs, {}, &Job::arrival)->arrival};
   // The scheduler has refused any node that would overflow a total.
-  for (const SimulatedNode& node : nodes) {
-    for (const auto& [type, amount] : node.capacity) {
-      summary.usage[type].capacity += amount;
-    }
+  for (const SimulatedNode& node : scenario.nodes) {
+    for (const auto& [type, amount] : node.capacity)
+      summary.capacity[type] += amount;
   }
-  for (size_t job = 0; job < jobs.size(); ++job) {
-    const bool ran = outcomes[job].wait.has_value();
-    ++(ran ? summary.completed : summary.unschedulable);
-    for (const auto& [type, amount] : jobs[job].size) {
-      summary.usage[type].used.Add(ran ? amount : 0, jobs[job].duration);
-    }
+  for (const Job& job : jobs) {
+    for (const auto& entry : *job.shape->part)
+      summary.capacity.try_emplace(entry.first);
   }
-  for (auto& [type, usage] : summary.usage) {
-    const double offered = static_cast<double>(usage.capacity) *
-                           absl::ToDoubleSeconds(summary.makespan);
-    if (offered > 0) usage.utilization = usage.used.ToDouble() / offered;
+
+  std::map<std::string, Members> groups = GroupByQueue(log);
+  summary.all = FiguresOf(jobs, log, groups.extract("root").mapped());
+  Relate(summary, summary.all);
+  for (const auto& [path, members] : groups) {
+    if (members.jobs.empty()) continue;
+    Figures& queue = summary.queues[path] = FiguresOf(jobs, log, members);
+    Relate(summary, queue);
+    const auto guarantee = log.guarantees.find(path);
+    if (guarantee == log.guarantees.end()) continue;
+    for (const auto& [type, amount] : guarantee->second) {
+      const auto capacity = summary.capacity.find(type);
+      if (capacity == summary.capacity.end()) continue;
+      queue.guarantees[type] = {
+          .amount = amount,
+          .share = RatioOrZero(static_cast<double>(amount),
+                               static_cast<double>(capacity->second)),
+          .met = GuaranteeMet(jobs, members.stints, type, amount)};
+    }
   }
   return summary;
 }

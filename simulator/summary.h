@@ -2,14 +2,15 @@
 #define BERTH_SIMULATOR_SUMMARY_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/numeric/int128.h"
 #include "absl/time/time.h"
-#include "simulator/virtual_cluster.h"
-#include "simulator/workload.h"
+#include "simulator/run_log.h"
+#include "simulator/scenario.h"
 
 namespace berth {
 
@@ -17,7 +18,7 @@ namespace berth {
 class ResourceSeconds {
  public:
   // Neither may be negative.
-  void Add(int64_t amount, absl::Duration duration);
+  void Add(absl::uint128 amount, absl::Duration duration);
 
   double ToDouble() const;
   // In plain digits, with a fraction only if there is one.
@@ -30,11 +31,14 @@ class ResourceSeconds {
 };
 
 struct TypeUsage {
-  // Of all nodes.
-  int64_t capacity = 0;
+  // By the jobs that completed, in the runs that were not preempted.
   ResourceSeconds used;
+  // By all other runs.
+  ResourceSeconds lost;
   // used ÷ (capacity × makespan), or 0 if that is 0.
   double utilization = 0;
+  // used ÷ that of all queues, or 0 if that is 0.
+  double share = 0;
 };
 
 // Of the completed jobs; 0 if there are none. Percentiles are by nearest rank.
@@ -52,8 +56,17 @@ struct UnschedulableJobs {
   std::string first_job;
 };
 
-struct Summary {
-  int64_t nodes = 0;
+// How one type of a queue's guarantee was kept.
+struct GuaranteeKept {
+  int64_t amount = 0;
+  // amount ÷ capacity, or 0 if that is 0.
+  double share = 0;
+  // ∫ min(usage, amount) ÷ ∫ min(usage + pending, amount), or 1 if that is 0.
+  double met = 1;
+};
+
+// Of all jobs, or of those in one queue and below it.
+struct Figures {
   int64_t jobs = 0;
   int64_t completed = 0;
   int64_t unschedulable = 0;
@@ -62,14 +75,32 @@ struct Summary {
   // From the first arrival to the last completion.
   absl::Duration makespan;
   Waits waits;
+  int64_t preemptions = 0;
+  int64_t preempted_jobs = 0;
+  // Summed over parts.
+  absl::Duration lost_time;
   // Each type that a node has or a job wants.
   absl::btree_map<std::string, TypeUsage> usage;
+  absl::btree_map<std::string, GuaranteeKept> guarantees;
 };
 
-// `outcomes` is what RunVirtualCluster() returned for `nodes` and `jobs`.
-Summary Summarize(const std::vector<SimulatedNode>& nodes,
-                  const std::vector<Job>& jobs,
-                  const std::vector<JobOutcome>& outcomes);
+struct Summary {
+  std::string policy;
+  int64_t nodes = 0;
+  // Of all nodes, for each type of `all.usage`.
+  NamedResource capacity;
+  absl::btree_map<Skip, int64_t> skipped;
+  // The first arrival.
+  absl::Duration start;
+  Figures all;
+  // By path: each queue below root that had a job in or below it. The empty
+  // path has the jobs that no queue took.
+  absl::btree_map<std::string, Figures> queues;
+};
+
+// `log` is what Simulate() returned for `scenario` and `policy`.
+Summary Summarize(const Scenario& scenario, const Policy& policy,
+                  const RunLog& log);
 
 }  // namespace berth
 

@@ -1,16 +1,17 @@
 #include "simulator/virtual_cluster.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <functional>
-#include <memory>
 #include <numeric>
-#include <queue>
+#include <string>
 #include <utility>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/text.h"
+#include "simulator/job_entries.h"
+#include "simulator/waiting_room.h"
 
 namespace berth {
 namespace {
@@ -18,42 +19,36 @@ namespace {
 // How long the scheduler's timers get to place something on an empty cluster.
 // Without a bound, one that repeats would keep the simulation going for ever.
 constexpr absl::Duration kPatience = absl::Hours(24);
+// The same for queues that take room from one another in turn: how often each
+// part of a job may be preempted while no work arrives or ends.
+constexpr int64_t kFutilePreemptions = 100;
+constexpr uint64_t kInstantsPerReport = 1024;
 
 class VirtualCluster {
  public:
-  VirtualCluster(Engine& engine, const std::vector<Job>& jobs)
+  VirtualCluster(Engine& engine, const std::vector<Job>& jobs, WaitingRoom room)
       : engine_(engine),
-        partition_(engine.PartitionName()),
+        entries_(jobs, engine.PartitionName()),
         jobs_(jobs),
-        outcomes_(jobs.size()),
+        room_(std::move(room)),
+        states_(jobs.size()),
         arrivals_(jobs.size()) {
+    log_.outcomes.resize(jobs.size());
     std::iota(arrivals_.begin(), arrivals_.end(), 0);
-    std::ranges::stable_sort(arrivals_, {},
-                             [&jobs](size_t job) { return jobs[job].arrival; });
-  }
-
-  absl::Status IndexJobs() {
-    by_name_.reserve(jobs_.size());
-    for (size_t job = 0; job < jobs_.size(); ++job) {
-      if (!by_name_.emplace(jobs_[job].name, job).second) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("two jobs are called ", Quoted(jobs_[job].name)));
-      }
-    }
-    return absl::OkStatus();
+    std::ranges::stable_sort(
+        arrivals_, {}, [&jobs](uint32_t job) { return jobs[job].arrival; });
   }
 
   absl::Status AddNodes(const std::vector<SimulatedNode>& nodes) {
     NodeUpdate update;
     for (const SimulatedNode& node : nodes) {
-      update.nodes.push_back({.partition = partition_,
+      update.nodes.push_back({.partition = engine_.PartitionName(),
                               .id = node.name,
                               .attributes = node.attributes,
                               .capacity = node.capacity});
     }
-    Output out;
-    engine_.Apply(std::move(update), now_, out);
-    for (const Reply& reply : out.replies) {
+    Send(std::move(update));
+    for (const Reply& reply : std::exchange(out_.replies, {})) {
       if (const auto* rejected = std::get_if<NodeRejected>(&reply)) {
         return absl::InvalidArgumentError(absl::StrCat(
             "node ", Quoted(rejected->id), " is refused: ", rejected->reason));
@@ -62,150 +57,326 @@ class VirtualCluster {
     return absl::OkStatus();
   }
 
-  std::vector<JobOutcome> Run() && {
-    while (Advance()) {
-      EndJobs();
+  RunLog Run(const Progress& progress) && {
+    for (uint64_t instant = 0; Advance(); ++instant) {
+      EndParts();
       SubmitJobs();
-      engine_.Schedule(now_, out_);
-      HandleReplies();
+      do {
+        engine_.Schedule(absl::UnixEpoch() + now_, out_);
+      } while (Answer());
+      if (progress && instant % kInstantsPerReport == 0) progress(settled_);
     }
-    for (size_t job = 0; job < jobs_.size(); ++job) {
-      JobOutcome& outcome = outcomes_[job];
-      if (!outcome.wait.has_value() && outcome.reason.empty()) {
-        outcome.reason = engine_.WhyPending(jobs_[job].name);
-      }
+    log_.kept_out = room_.kept_out();
+    for (const uint32_t job : arrivals_) {
+      if (states_[job].unfinished == 0) continue;
+      Abandon(job, engine_.WhyPending(JobEntries::IdOf(job)));
+      // Brings in the next one, so that it too can be asked about.
+      if (!entering_.empty()) Answer();
     }
-    return std::move(outcomes_);
+    return std::move(log_);
   }
 
  private:
-  using Ending = std::pair<absl::Time, size_t>;
+  // Of a job that has arrived.
+  struct JobState {
+    // Counts of parts. The first is 0 once the job is settled.
+    int32_t unfinished = 0;
+    int32_t pending = 0;
+    absl::Duration pending_since;
+    absl::Duration waited;
+  };
 
-  absl::Time ArrivalOf(size_t job) const {
-    return absl::UnixEpoch() + jobs_[job].arrival;
+  // A running part: its job and, if that has several, its allocation's id.
+  using PartId = std::pair<uint32_t, std::string>;
+  // When a part ends, and then the order in which they started.
+  using EndKey = std::pair<absl::Duration, uint64_t>;
+
+  void Send(RmEvent event) {
+    engine_.Apply(std::move(event), absl::UnixEpoch() + now_, out_);
   }
 
-  absl::Time NextArrival() const {
-    return arrived_ < arrivals_.size() ? ArrivalOf(arrivals_[arrived_])
-                                       : absl::InfiniteFuture();
+  absl::Duration NextArrival() const {
+    return arrived_ < arrivals_.size() ? jobs_[arrivals_[arrived_]].arrival
+                                       : absl::InfiniteDuration();
   }
 
-  absl::Time NextEnding() const {
-    return endings_.empty() ? absl::InfiniteFuture() : endings_.top().first;
+  absl::Duration NextEnding() const {
+    return endings_.empty() ? absl::InfiniteDuration()
+                            : endings_.begin()->first.first;
   }
 
   // Moves the clock to the next instant at which anything can happen, if any.
   bool Advance() {
-    const absl::Time event = std::min(NextArrival(), NextEnding());
-    const absl::Time deadline =
-        std::max(engine_.NextDeadline().value_or(absl::InfiniteFuture()),
+    const absl::Duration event = std::min(NextArrival(), NextEnding());
+    const absl::Duration deadline =
+        std::max(engine_.NextDeadline().value_or(absl::InfiniteFuture()) -
+                     absl::UnixEpoch(),
                  now_ + absl::Nanoseconds(1));
-    if (event == absl::InfiniteFuture() &&
-        (waiting_ == 0 || deadline > last_event_ + kPatience)) {
+    if (event == absl::InfiniteDuration() &&
+        (settled_ == jobs_.size() || deadline > last_change_ + kPatience)) {
       return false;
     }
     now_ = std::min(event, deadline);
-    if (now_ == event) last_event_ = now_;
+    if (now_ == event) {
+      last_change_ = now_;
+      if (!futile_.empty()) futile_.clear();
+    }
     return true;
   }
 
-  // Removing an application releases its allocation too.
-  void EndJobs() {
-    ApplicationUpdate update;
-    for (; NextEnding() <= now_; endings_.pop()) {
-      update.removed.push_back(
-          {.partition = partition_, .id = jobs_[endings_.top().second].name});
+  void EndParts() {
+    AllocationUpdate parts;
+    ApplicationUpdate applications;
+    while (NextEnding() <= now_) {
+      const PartId part = endings_.begin()->second;
+      const uint32_t job = part.first;
+      Stop(part, Stint::State::kRunning);
+      if (--states_[job].unfinished > 0) {
+        parts.releases.push_back(
+            entries_.Release(job, part.second, Termination::kStoppedByRm));
+        continue;
+      }
+      log_.outcomes[job].wait = states_[job].waited;
+      log_.outcomes[job].end = now_;
+      ++settled_;
+      // That releases its allocations too.
+      applications.removed.push_back(entries_.Removal(job));
     }
-    if (!update.removed.empty()) engine_.Apply(std::move(update), now_, out_);
+    if (!parts.releases.empty()) Send(std::move(parts));
+    if (!applications.removed.empty()) Send(std::move(applications));
   }
 
   void SubmitJobs() {
-    ApplicationUpdate applications;
-    AllocationUpdate asks;
-    for (; NextArrival() <= now_; ++arrived_, ++waiting_) {
-      const Job& job = jobs_[arrivals_[arrived_]];
-      applications.added.push_back(ApplicationOf(job));
-      asks.allocations.push_back(AskOf(job));
-    }
-    if (asks.allocations.empty()) return;
-    engine_.Apply(std::move(applications), now_, out_);
-    engine_.Apply(std::move(asks), now_, out_);
-  }
-
-  // With a group given, no resolver asks this host about the trace's users.
-  NewApplication ApplicationOf(const Job& job) const {
-    return {.partition = partition_,
-            .id = job.name,
-            .queue = job.queue,
-            .submitter = {.user = job.user, .groups = {job.user}},
-            .tags = {{"namespace", job.queue}}};
-  }
-
-  AllocationEntry AskOf(const Job& job) const {
-    AllocationEntry ask{.partition = partition_,
-                        .application = job.name,
-                        .key = job.name,
-                        .size = std::make_shared<NamedResource>(job.size)};
-    if (!job.node_selector.empty()) {
-      ask.details = std::make_shared<AskDetails>(
-          AskDetails{.tags = {{kNodeSelectorTag, job.node_selector}}});
-    }
-    return ask;
-  }
-
-  void HandleReplies() {
-    for (const Reply& reply : out_.replies) {
-      if (const auto* placed = std::get_if<Placed>(&reply)) {
-        Start(by_name_.at(placed->application), placed->node);
-      } else if (const auto* ask = std::get_if<AllocationRejected>(&reply)) {
-        Refuse(by_name_.at(ask->application), ask->reason);
-      } else if (const auto* app = std::get_if<ApplicationRejected>(&reply)) {
-        Refuse(by_name_.at(app->id), app->reason);
+    // Bounds the memory for entries, where a whole trace arrives at once.
+    constexpr size_t kBatch = 4096;
+    while (NextArrival() <= now_) {
+      for (; NextArrival() <= now_ && entering_.size() < kBatch; ++arrived_) {
+        const uint32_t job = arrivals_[arrived_];
+        const int32_t parts = jobs_[job].shape->parts();
+        states_[job] = {
+            .unfinished = parts, .pending = parts, .pending_since = now_};
+        if (room_.Arrive(job)) entering_.push_back(job);
+      }
+      while (Answer()) {
       }
     }
-    out_.replies.clear();
   }
 
-  void Start(size_t job, const std::string& node) {
-    outcomes_[job] = {.wait = now_ - ArrivalOf(job), .node = node};
-    endings_.emplace(now_ + jobs_[job].duration, job);
-    --waiting_;
+  void AddApplications() {
+    ApplicationUpdate applications;
+    AllocationUpdate asks;
+    for (const uint32_t job : entering_) {
+      const size_t first = asks.allocations.size();
+      applications.added.push_back(entries_.Application(job));
+      entries_.AppendAsks(job, jobs_[job].shape->parts(), 0, asks.allocations);
+      for (size_t i = first; i < asks.allocations.size(); ++i)
+        asks.allocations[i].created = absl::UnixEpoch() + jobs_[job].arrival;
+    }
+    Send(std::move(applications));
+    for (const uint32_t job : entering_) NoteQueue(job);
+    Send(std::move(asks));
+    entering_.clear();
   }
 
-  // The ask of a rejected application is rejected too, and says less.
-  void Refuse(size_t job, const std::string& reason) {
-    if (!outcomes_[job].reason.empty()) return;
-    outcomes_[job].reason = reason;
-    --waiting_;
+  void LeaveRoom(uint32_t job) {
+    if (const std::optional<uint32_t> next = room_.Leave(job))
+      entering_.push_back(*next);
+  }
+
+  void NoteQueue(uint32_t job) {
+    std::string path = engine_.QueueOf(JobEntries::IdOf(job));
+    if (path.empty()) path = engine_.QueueFor(entries_.Application(job));
+    const auto [known, first] =
+        queue_numbers_.try_emplace(path, log_.queues.size());
+    log_.outcomes[job].queue = known->second;
+    if (first) log_.queues.push_back(path);
+    // A dynamic queue that has only refused jobs has not been there to ask.
+    if (!first && log_.guarantees.contains(path)) return;
+    for (size_t dot = path.size(); dot != path.npos; dot = path.rfind('.')) {
+      path.resize(dot);
+      if (auto guarantee = engine_.GuaranteeOf(path))
+        log_.guarantees.try_emplace(path, *std::move(guarantee));
+    }
+  }
+
+  // Acts on the replies. Returns whether that has told the engine anything.
+  bool Answer() {
+    replies_.clear();
+    replies_.swap(out_.replies);
+    for (const Reply& reply : replies_) {
+      if (const auto* placed = std::get_if<Placed>(&reply)) {
+        OnPlaced(*placed);
+      } else if (const auto* released = std::get_if<Released>(&reply)) {
+        OnReleased(*released);
+      } else if (const auto* ask = std::get_if<AllocationRejected>(&reply)) {
+        Abandon(JobEntries::JobOf(ask->application), ask->reason);
+      } else if (const auto* app = std::get_if<ApplicationRejected>(&reply)) {
+        Refuse(JobEntries::JobOf(app->id), app->reason);
+      }
+    }
+    // A gang may be placed and preempted in one go, so the order matters.
+    bool any = !entering_.empty();
+    if (any) AddApplications();
+    for (AllocationUpdate* update : {&members_, &releases_, &retries_}) {
+      if (update->allocations.empty() && update->releases.empty()) continue;
+      Send(std::exchange(*update, {}));
+      any = true;
+    }
+    if (removals_.removed.empty()) return any;
+    Send(std::exchange(removals_, {}));
+    return true;
+  }
+
+  // A gang starts with its first placeholder, since all are placed at once.
+  void OnPlaced(const Placed& placed) {
+    const uint32_t job = JobEntries::JobOf(placed.application);
+    const JobShape& shape = *jobs_[job].shape;
+    if (states_[job].pending == 0 || (shape.gang && !placed.traits.placeholder))
+      return;
+    JobOutcome& outcome = log_.outcomes[job];
+    if (!outcome.start.has_value()) {
+      outcome.start = now_;
+      outcome.node = placed.node;
+      LeaveRoom(job);
+    }
+    AddPending(job, -1);
+    const PartId part(job, shape.parts() > 1 ? placed.id : "");
+    const EndKey end(now_ + jobs_[job].duration, ++starts_);
+    running_.emplace(part, end);
+    endings_.emplace(end, part);
+    if (shape.gang)
+      entries_.AppendMembers(job, outcome.preemptions, members_.allocations);
+  }
+
+  void OnReleased(const Released& released) {
+    if (released.termination == Termination::kStoppedByRm) return;
+    const uint32_t job = JobEntries::JobOf(released.application);
+    const JobShape& shape = *jobs_[job].shape;
+    const PartId part(job, shape.parts() > 1 ? released.id : "");
+    // Then all of its gang is being stopped already.
+    if (!running_.contains(part)) return;
+    if (released.termination == Termination::kPlaceholderReplaced) {
+      releases_.releases.push_back(
+          entries_.Release(job, released.id, released.termination));
+      return;
+    }
+
+    Stop(part, Stint::State::kLost);
+    last_change_ = now_;
+    const int32_t attempt = ++log_.outcomes[job].preemptions;
+    if (++futile_[job] >= kFutilePreemptions * shape.parts()) {
+      return Abandon(
+          job, absl::StrFormat(
+                   "it was preempted %d times while no work arrived or ended",
+                   kFutilePreemptions));
+    }
+    releases_.releases.push_back(
+        entries_.Release(job, part.second, released.termination));
+    if (shape.gang) {
+      // Members that had yet to replace their placeholders.
+      releases_.releases.push_back(
+          entries_.Release(job, "", Termination::kStoppedByRm));
+      releases_.releases.back().pending_only = true;
+    }
+    AddPending(job, 1);
+    entries_.AppendAsks(job, 1, attempt, retries_.allocations);
+  }
+
+  void Stop(const PartId& part, Stint::State state) {
+    const EndKey end = running_.extract(part).mapped();
+    endings_.erase(end);
+    Record(part.first, end.first - jobs_[part.first].duration, 1, state);
+  }
+
+  void AddPending(uint32_t job, int32_t change) {
+    JobState& state = states_[job];
+    if (state.pending > 0) {
+      state.waited += now_ - state.pending_since;
+      Record(job, state.pending_since, state.pending, Stint::State::kPending);
+    }
+    state.pending += change;
+    state.pending_since = now_;
+  }
+
+  void Record(uint32_t job, absl::Duration from, int32_t parts,
+              Stint::State state) {
+    if (from == now_) return;
+    if (!log_.stints.empty()) {
+      Stint& last = log_.stints.back();
+      if (last.job == job && last.state == state && last.from == from &&
+          last.to == now_) {
+        last.parts += parts;
+        return;
+      }
+    }
+    log_.stints.push_back({from, now_, job, parts, state});
+  }
+
+  // Gives up on a job whose application exists.
+  void Abandon(uint32_t job, const std::string& reason) {
+    // The ask of a rejected application is rejected too, and says less.
+    if (states_[job].unfinished == 0) return;
+    for (auto at = running_.lower_bound({job, ""});
+         at != running_.end() && at->first.first == job;
+         at = running_.lower_bound({job, ""})) {
+      Stop(PartId(at->first), Stint::State::kLost);
+    }
+    Refuse(job, reason);
+    removals_.removed.push_back(entries_.Removal(job));
+  }
+
+  void Refuse(uint32_t job, const std::string& reason) {
+    const auto [known, first] =
+        reason_numbers_.try_emplace(reason, log_.reasons.size());
+    if (first) log_.reasons.push_back(reason);
+    log_.outcomes[job].reason = known->second;
+    states_[job] = {};
+    if (!log_.outcomes[job].start.has_value()) LeaveRoom(job);
+    ++settled_;
   }
 
   Engine& engine_;
-  const std::string partition_;
+  const JobEntries entries_;
   const std::vector<Job>& jobs_;
-  absl::flat_hash_map<absl::string_view, size_t> by_name_;
-  std::vector<JobOutcome> outcomes_;
+  WaitingRoom room_;
+  std::vector<JobState> states_;
+  RunLog log_;
+  absl::flat_hash_map<std::string, uint32_t> queue_numbers_ = {{"", 0}};
+  absl::flat_hash_map<std::string, uint32_t> reason_numbers_;
 
   // Jobs in order of arrival, of which the first `arrived_` have come.
-  std::vector<size_t> arrivals_;
+  std::vector<uint32_t> arrivals_;
   size_t arrived_ = 0;
-  size_t waiting_ = 0;
-  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
+  // How many have completed or been refused.
+  size_t settled_ = 0;
+  // Each is the other turned round.
+  absl::btree_map<PartId, EndKey> running_;
+  absl::btree_map<EndKey, PartId> endings_;
+  uint64_t starts_ = 0;
+  // Each job's preemptions since the last arrival or ending.
+  absl::flat_hash_map<uint32_t, int64_t> futile_;
 
-  absl::Time now_ = absl::UnixEpoch();
-  // The latest arrival or ending.
-  absl::Time last_event_ = absl::UnixEpoch();
+  absl::Duration now_;
+  // The latest arrival, ending or preemption.
+  absl::Duration last_change_;
   Output out_;
+  std::vector<Reply> replies_;
+  // What Answer() is about to send, in this order.
+  std::vector<uint32_t> entering_;
+  AllocationUpdate members_;
+  AllocationUpdate releases_;
+  AllocationUpdate retries_;
+  ApplicationUpdate removals_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<JobOutcome>> RunVirtualCluster(
+absl::StatusOr<RunLog> RunVirtualCluster(
     Engine& engine, const std::vector<SimulatedNode>& nodes,
-    const std::vector<Job>& jobs) {
-  VirtualCluster cluster(engine, jobs);
-  if (absl::Status fault = cluster.IndexJobs(); !fault.ok()) return fault;
+    const std::vector<Job>& jobs, const Progress& progress, int64_t crowd) {
+  VirtualCluster cluster(engine, jobs, WaitingRoom(jobs, nodes, crowd));
   if (absl::Status fault = cluster.AddNodes(nodes); !fault.ok()) return fault;
-  return std::move(cluster).Run();
+  return std::move(cluster).Run(progress);
 }
 
 }  // namespace berth

@@ -1,38 +1,33 @@
 #ifndef BERTH_SIMULATOR_VIRTUAL_CLUSTER_H_
 #define BERTH_SIMULATOR_VIRTUAL_CLUSTER_H_
 
-#include <optional>
-#include <string>
+#include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "simulator/engine.h"
+#include "simulator/run_log.h"
 #include "simulator/workload.h"
 
 namespace berth {
 
-struct JobOutcome {
-  // From arrival to placement. Absent if the job is unschedulable.
-  std::optional<absl::Duration> wait;
-  std::string node;
-  // Why it is unschedulable: it was rejected, or it still waited when nothing
-  // else ran or was to come.
-  std::string reason;
+// Is told now and then how many jobs have completed or been refused.
+using Progress = std::function<void(size_t jobs)>;
 
-  bool operator==(const JobOutcome&) const = default;
-};
+// How many jobs may wait in the scheduler before a WaitingRoom keeps any out.
+inline constexpr int64_t kCrowd = 100'000;
 
 // Plays the resource manager to a fresh `engine` on a virtual clock, whose time
-// 0 is the Unix epoch, and returns the outcome of each of `jobs`, in their
-// order. Fails if a node is rejected or if two jobs have one name.
+// 0 is the Unix epoch. Fails if a node is rejected.
 //
-// The nodes are there from the start. At each instant, the applications of the
-// jobs that end are removed; those that arrive are added, in the order given,
-// and then their asks; and then the engine schedules.
-absl::StatusOr<std::vector<JobOutcome>> RunVirtualCluster(
+// The nodes are there from the start. At each instant, work ends; the jobs that
+// arrive are added, in the order given; and then the engine schedules. What is
+// preempted stops at once, with all of its gang, and is asked for again.
+absl::StatusOr<RunLog> RunVirtualCluster(
     Engine& engine, const std::vector<SimulatedNode>& nodes,
-    const std::vector<Job>& jobs);
+    const std::vector<Job>& jobs, const Progress& progress = nullptr,
+    int64_t crowd = kCrowd);
 
 }  // namespace berth
 

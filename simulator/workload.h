@@ -1,7 +1,10 @@
 #ifndef BERTH_SIMULATOR_WORKLOAD_H_
 #define BERTH_SIMULATOR_WORKLOAD_H_
 
+#include <cstdint>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "core/quantity.h"
@@ -18,20 +21,55 @@ struct SimulatedNode {
   Tags attributes;
 };
 
-// One application with one ask. `name` is the id of the one and the key of the
-// other.
+// So many tasks of one size, each of which needs one node.
+struct Tasks {
+  Size size;
+  int32_t count = 1;
+};
+
+// What a job asks for. It runs in parts, each of which starts, is preempted and
+// ends as one: a gang is one part, and otherwise each task is.
+struct JobShape {
+  // Only a gang has more than one entry.
+  std::vector<Tasks> tasks;
+  bool gang = false;
+  // The size of one part.
+  Size part;
+  // Empty if any node will do.
+  std::string node_selector;
+
+  int32_t parts() const { return gang ? 1 : tasks.front().count; }
+};
+
+// `count` tasks that run whenever each finds room.
+JobShape LooseTasks(NamedResource size, int32_t count = 1);
+// Tasks that run only all at once. One alone is no gang. Their sum must not
+// overflow.
+JobShape GangOf(std::vector<Tasks> tasks);
+
+struct JobOwner {
+  // Offered to the placement rules as the queue name and as tag `namespace`.
+  std::string queue = "default";
+  std::string user = "simulator";
+  // If empty, one with the user's name.
+  std::vector<std::string> groups;
+  // Whether the name came from something other than a `queue` column.
+  bool queue_derived = false;
+};
+
+// One application. Like jobs share a shape and an owner, so that millions fit
+// in memory.
 struct Job {
   std::string name;
   // Since the trace's time 0.
   absl::Duration arrival;
-  // How long it runs once it is placed.
+  // How long each part runs once it is placed.
   absl::Duration duration;
-  NamedResource size;
-  // Empty if any node will do.
-  std::string node_selector;
-  // Offered to the placement rules as the queue name and as tag `namespace`.
-  std::string queue = "default";
-  std::string user = "simulator";
+  std::shared_ptr<const JobShape> shape;
+  std::shared_ptr<const JobOwner> owner;
+  int32_t priority = 0;
+  // Which of the trace's files it is from.
+  uint32_t file = 0;
 };
 
 }  // namespace berth

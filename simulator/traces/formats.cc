@@ -9,7 +9,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "core/text.h"
+#include "simulator/traces/itp.h"
+#include "simulator/traces/job_list.h"
 #include "simulator/traces/openb.h"
+#include "simulator/traces/sacct.h"
+#include "simulator/traces/swf.h"
 #include "simulator/traces/table.h"
 
 namespace berth {
@@ -19,13 +23,32 @@ constexpr int kMaxEqualNodes = 1'000'000;
 
 struct TraceFormat {
   TableLayout (*layout)();
-  Job (*read)(Row&);
+  absl::Status (*read)(Table&, TraceBuilder&);
   int64_t units_per_gpu;
 };
 
 constexpr TraceFormat kTraceFormats[] = {
-    {openb::PodLayout, openb::ReadPod, openb::kUnitsPerGpu},
+    {openb::PodLayout, openb::ReadPods, openb::kUnitsPerGpu},
+    {itp::Layout, itp::Read, 1},
+    {job_list::Layout, job_list::Read, 1},
+    {sacct::Layout, sacct::Read, 1},
 };
+
+absl::StatusOr<Table> OpenTrace(const TextFile& file, Notes& notes) {
+  std::vector<TableLayout> layouts;
+  for (const TraceFormat& format : kTraceFormats) {
+    layouts.push_back(format.layout());
+  }
+  absl::StatusOr<Table> table = Table::Open(file, layouts, notes);
+  if (!absl::IsNotFound(table.status())) return table;
+  return absl::NotFoundError(
+      absl::StrCat(table.status().message(),
+                   "; the Standard Workload Format has 18 numbers a line"));
+}
+
+bool IsSwf(const TextFile& file, const absl::StatusOr<Table>& table) {
+  return !table.ok() && swf::Recognize(file);
+}
 
 absl::StatusOr<std::vector<SimulatedNode>> EqualNodes(absl::string_view text) {
   const auto refuse = [text](absl::string_view cause) {
@@ -61,42 +84,40 @@ absl::StatusOr<std::vector<SimulatedNode>> EqualNodes(absl::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<Trace> ReadTrace(const TextFile& file, Notes& notes) {
-  std::vector<TableLayout> layouts;
-  for (const TraceFormat& format : kTraceFormats) {
-    layouts.push_back(format.layout());
-  }
-  const absl::StatusOr<Table> table = Table::Open(file, layouts, notes);
+absl::StatusOr<int64_t> UnitsPerGpu(const TextFile& file) {
+  Notes ignored;
+  const absl::StatusOr<Table> table = OpenTrace(file, ignored);
+  if (IsSwf(file, table)) return 1;
   if (!table.ok()) return table.status();
-
-  const TraceFormat& format = kTraceFormats[table->layout()];
-  Trace trace{.units_per_gpu = format.units_per_gpu};
-  absl::Status fault = table->ForEachRow(
-      [&](Row& row) { trace.jobs.push_back(format.read(row)); }, notes);
-  if (!fault.ok()) return fault;
-  return trace;
+  return kTraceFormats[table->layout()].units_per_gpu;
 }
 
-absl::StatusOr<Trace> LoadTrace(const std::string& path, Notes& notes) {
-  const absl::StatusOr<TextFile> file = ReadTextFile(path);
-  if (!file.ok()) return file.status();
-  return ReadTrace(*file, notes);
+absl::Status ReadTrace(const TextFile& file, TraceBuilder& trace) {
+  absl::StatusOr<Table> table = OpenTrace(file, trace.notes());
+  if (IsSwf(file, table)) return swf::Read(file, trace);
+  if (!table.ok()) return table.status();
+
+  absl::Status status = trace.BeginFile(table->header());
+  if (status.ok()) status = kTraceFormats[table->layout()].read(*table, trace);
+  return status.ok() ? trace.EndFile(table->header()) : status;
 }
 
 absl::StatusOr<std::vector<SimulatedNode>> ReadNodes(const TextFile& file,
+                                                     int64_t units_per_gpu,
                                                      Notes& notes) {
-  const absl::StatusOr<Table> table =
-      Table::Open(file, {openb::NodeLayout()}, notes);
+  absl::StatusOr<Table> table = Table::Open(file, {openb::NodeLayout()}, notes);
   if (!table.ok()) return table.status();
 
   std::vector<SimulatedNode> nodes;
   absl::Status fault = table->ForEachRow(
-      [&nodes](Row& row) { nodes.push_back(openb::ReadNode(row)); }, notes);
+      [&](Row& row) { nodes.push_back(openb::ReadNode(row, units_per_gpu)); },
+      notes);
   if (!fault.ok()) return fault;
   return nodes;
 }
 
 absl::StatusOr<std::vector<SimulatedNode>> LoadNodes(const std::string& source,
+                                                     int64_t units_per_gpu,
                                                      Notes& notes) {
   if (source.find_first_of(":=") != source.npos &&
       access(source.c_str(), F_OK) != 0) {
@@ -104,7 +125,8 @@ absl::StatusOr<std::vector<SimulatedNode>> LoadNodes(const std::string& source,
   }
   const absl::StatusOr<TextFile> file = ReadTextFile(source);
   if (!file.ok()) return file.status();
-  return ReadNodes(*file, notes);
+  if (absl::Status fault = CheckLineLengths(*file); !fault.ok()) return fault;
+  return ReadNodes(*file, units_per_gpu, notes);
 }
 
 }  // namespace berth

@@ -18,9 +18,15 @@ constexpr char kModel[] = "model";
 
 // The row's CPU and memory with `gpus`, less the types that are 0.
 NamedResource ReadResource(Row& row, int64_t gpus) {
-  NamedResource resource = {{kVcore, row.Amount("cpu_milli")},
-                            {kMemory, row.Amount("memory_mib", kBytesPerMib)},
-                            {kGpu, gpus}};
+  // A unit in the cell outranks that of the column.
+  const bool cpu_has_unit = absl::EndsWith(row.Cell("cpu_milli"), "m");
+  const bool memory_has_unit = absl::EndsWith(row.Cell("memory_mib"), "i");
+  NamedResource resource = {
+      {kVcore, cpu_has_unit ? row.Quantity("cpu_milli", kVcore)
+                            : row.Amount("cpu_milli")},
+      {kMemory, memory_has_unit ? row.Quantity("memory_mib", kMemory)
+                                : row.Amount("memory_mib", kBytesPerMib)},
+      {kGpu, gpus}};
   absl::erase_if(resource, [](const auto& entry) { return entry.second == 0; });
   return resource;
 }
@@ -46,11 +52,11 @@ std::string ReadSelector(Row& row) {
 }
 
 void ReadTimes(Row& row, Job& job) {
-  job.arrival = row.Seconds("creation_time");
+  job.arrival = row.Time("creation_time");
   const char* start_column =
       row.Has("scheduled_time") ? "scheduled_time" : "creation_time";
-  const absl::Duration start = row.Seconds(start_column);
-  job.duration = row.Seconds("deletion_time") - start;
+  const absl::Duration start = row.Time(start_column);
+  job.duration = row.Time("deletion_time") - start;
   if (start < job.arrival) {
     row.Refuse("scheduled_time", "is before creation_time");
   } else if (job.duration < absl::ZeroDuration()) {
@@ -66,10 +72,10 @@ TableLayout NodeLayout() {
           .optional = {kModel}};
 }
 
-SimulatedNode ReadNode(Row& row) {
+SimulatedNode ReadNode(Row& row, int64_t units_per_gpu) {
   SimulatedNode node{
       .name = row.Text("sn"),
-      .capacity = ReadResource(row, row.Amount("gpu", kUnitsPerGpu))};
+      .capacity = ReadResource(row, row.Amount("gpu", units_per_gpu))};
   if (row.Has(kModel)) node.attributes = {{kModel, row.Text(kModel)}};
   return node;
 }
@@ -82,14 +88,16 @@ TableLayout PodLayout() {
       .optional = {"gpu_spec", "qos", "pod_phase", "queue"}};
 }
 
-Job ReadPod(Row& row) {
-  const int64_t gpus = row.Amount("num_gpu", row.Amount("gpu_milli"));
-  Job job{.name = row.Text("name"),
-          .size = ReadResource(row, gpus),
-          .node_selector = ReadSelector(row)};
-  ReadTimes(row, job);
-  if (row.Has("queue")) job.queue = row.Text("queue");
-  return job;
+absl::Status ReadPods(Table& table, TraceBuilder& trace) {
+  const auto read = [&trace](Row& row) {
+    const int64_t gpus = row.Amount("num_gpu", row.Amount("gpu_milli"));
+    const NamedResource size = ReadResource(row, gpus);
+    Job job{.name = row.Text("name"),
+            .shape = trace.Loose(row, "name", size, 1, ReadSelector(row))};
+    ReadTimes(row, job);
+    trace.Add(row, std::move(job), {});
+  };
+  return table.ForEachRow(read, trace.notes());
 }
 
 }  // namespace berth::openb

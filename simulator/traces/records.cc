@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 namespace berth {
@@ -11,18 +12,20 @@ namespace {
 // No-break and zero-width spaces, which come along with pasted text.
 constexpr absl::string_view kInvisible[] = {"\u00A0", "\u200B", "\uFEFF"};
 
-absl::string_view Trim(absl::string_view text) {
-  for (size_t before = text.npos; text.size() != before;) {
-    before = text.size();
+}  // namespace
+
+absl::string_view TrimCell(absl::string_view text) {
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
+  while (!text.empty() && !(is_plain(text.front()) && is_plain(text.back()))) {
+    const size_t before = text.size();
     text = absl::StripAsciiWhitespace(text);
     for (const absl::string_view space : kInvisible) {
       text = absl::StripSuffix(absl::StripPrefix(text, space), space);
     }
+    if (text.size() == before) break;
   }
   return text;
 }
-
-}  // namespace
 
 absl::string_view TakeLine(absl::string_view& text) {
   const absl::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -46,10 +49,22 @@ RecordParser::Result RecordParser::Feed(absl::string_view line) {
   return complete_ ? Result::kComplete : Result::kOpenQuote;
 }
 
+RecordParser::Result RecordParser::FeedBare(absl::string_view line) {
+  cells_.clear();
+  for (absl::string_view cell :
+       absl::StrSplit(line, static_cast<char>(csv_get_delim(&parser_)))) {
+    cell = TrimCell(cell);
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"')
+      cell = TrimCell(cell.substr(1, cell.size() - 2));
+    cells_.emplace_back(cell);
+  }
+  return Result::kComplete;
+}
+
 bool RecordParser::Parse(absl::string_view text) {
   const auto on_cell = [](void* bytes, size_t size, void* self) {
     static_cast<RecordParser*>(self)->cells_.emplace_back(
-        Trim({static_cast<const char*>(bytes), size}));
+        TrimCell({static_cast<const char*>(bytes), size}));
   };
   const auto on_record = [](int /*terminator*/, void* self) {
     static_cast<RecordParser*>(self)->complete_ = true;

@@ -14,6 +14,9 @@ namespace berth {
 // without.
 absl::string_view TakeLine(absl::string_view& text);
 
+// Without space around it, visible or not.
+absl::string_view TrimCell(absl::string_view text);
+
 // Cuts lines into records of cells, by the quoting rules of RFC 4180.
 class RecordParser {
  public:
@@ -31,6 +34,9 @@ class RecordParser {
   RecordParser& operator=(const RecordParser&) = delete;
 
   Result Feed(absl::string_view line);
+  // The same for a program that quotes nothing, so that a quote is text unless
+  // it is at both ends of a cell.
+  Result FeedBare(absl::string_view line);
 
   // Of the latest record, without quotes and without space around them.
   const std::vector<std::string>& cells() const { return cells_; }

@@ -10,6 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "simulator/traces/records.h"
 
@@ -21,19 +23,18 @@ constexpr int64_t kHeaderLines = 100;
 
 using Cells = std::vector<std::string>;
 
-// `CPU Milli`, `cpu_milli` and `cpuMilli` are one name.
-std::string Fold(absl::string_view name) {
-  std::string folded;
-  for (const char c : name) {
-    if (absl::ascii_isalnum(c)) folded += absl::ascii_tolower(c);
-  }
-  return folded;
+absl::string_view FirstName(absl::string_view column) {
+  return column.substr(0, column.find('|'));
 }
 
-absl::Status Fault(const Header& header, int64_t line, size_t position,
-                   absl::string_view cause) {
-  return absl::InvalidArgumentError(
-      absl::StrFormat("%s:%d:%d: %s", header.file, line, position + 1, cause));
+// The first of `folded` that has the earliest of the column's names.
+Cells::const_iterator FindColumn(const Cells& folded,
+                                 absl::string_view column) {
+  for (const absl::string_view name : absl::StrSplit(column, '|')) {
+    const auto cell = std::ranges::find(folded, FoldName(name));
+    if (cell != folded.end()) return cell;
+  }
+  return folded.end();
 }
 
 // One line, taken as the header of one layout.
@@ -58,21 +59,25 @@ void TryLine(absl::string_view line, int64_t number, absl::string_view body,
     RecordParser parser(delimiter);
     if (parser.Feed(line) != RecordParser::Result::kComplete) continue;
     Cells folded;
-    for (const std::string& cell : parser.cells()) folded.push_back(Fold(cell));
+    for (const std::string& cell : parser.cells())
+      folded.push_back(FoldName(cell));
 
     for (size_t layout = 0; layout < layouts.size(); ++layout) {
       Candidate candidate{.layout = layout, .body = body};
       for (const absl::string_view column : layouts[layout].required) {
-        if (std::ranges::find(folded, Fold(column)) != folded.end()) {
+        if (FindColumn(folded, column) != folded.end()) {
           ++candidate.found;
         } else {
-          candidate.missing.push_back(column);
+          candidate.missing.push_back(FirstName(column));
         }
       }
       if (!candidate.Beats(best)) continue;
       best = std::move(candidate);
-      best.header = {
-          .line = number, .delimiter = delimiter, .cells = parser.cells()};
+      best.header = {.line = number,
+                     .delimiter = delimiter,
+                     .mark = delimiter == ',' ? DecimalMark::kPoint
+                                              : DecimalMark::kUnknown,
+                     .cells = parser.cells()};
     }
   }
 }
@@ -83,40 +88,53 @@ absl::Status NoHeader(const TextFile& file, const Candidate& best,
     return absl::InvalidArgumentError(absl::StrCat(file.name, ": is empty"));
   }
   if (best.found > best.missing.size()) {
-    return Fault(best.header, best.header.line, 0,
-                 absl::StrFormat("the header lacks %s, which %s needs",
-                                 absl::StrJoin(best.missing, ", "),
-                                 layouts[best.layout].title));
+    return best.header.Fault(
+        best.header.line, 0,
+        absl::StrFormat("the header lacks %s, which %s needs",
+                        absl::StrJoin(best.missing, ", "),
+                        layouts[best.layout].title));
   }
   std::string cause =
       "found no header with commas, semicolons, tabs or | between its columns";
   for (const TableLayout& layout : layouts) {
-    absl::StrAppend(&cause, "; ", layout.title, " has ",
-                    absl::StrJoin(layout.required, ","));
+    absl::StrAppend(
+        &cause, "; ", layout.title, " has ",
+        absl::StrJoin(layout.required, ",",
+                      [](std::string* out, absl::string_view column) {
+                        absl::StrAppend(out, FirstName(column));
+                      }));
   }
-  return Fault(best.header, 1, 0, cause);
+  return absl::NotFoundError(best.header.Fault(1, 0, cause).message());
 }
 
-absl::Status LocateColumns(const TableLayout& layout, Header& header,
-                           Notes& notes) {
-  absl::flat_hash_map<std::string, absl::string_view> known;
+absl::Status LocateColumns(const TableLayout& layout, Header& header) {
+  Cells folded;
+  for (const std::string& cell : header.cells) folded.push_back(FoldName(cell));
   for (const auto* columns : {&layout.required, &layout.optional}) {
-    for (const absl::string_view name : *columns) known[Fold(name)] = name;
-  }
-  for (size_t position = 0; position < header.cells.size(); ++position) {
-    const std::string& cell = header.cells[position];
-    const auto column = known.find(Fold(cell));
-    if (column == known.end()) {
-      if (cell.empty()) continue;
-      notes.push_back(absl::StrFormat("%s:%d:%d: the column %s is not used",
-                                      header.file, header.line, position + 1,
-                                      Quoted(cell)));
-    } else if (!header.positions.emplace(column->second, position).second) {
-      return Fault(header, header.line, position,
-                   absl::StrCat("a second column is called ", column->second));
+    for (const absl::string_view column : *columns) {
+      const auto cell = FindColumn(folded, column);
+      if (cell == folded.end()) continue;
+      const auto second = std::find(cell + 1, folded.cend(), *cell);
+      if (second != folded.end()) {
+        return header.Fault(
+            header.line, second - folded.cbegin(),
+            absl::StrCat("a second column is called ", FirstName(column)));
+      }
+      header.positions.emplace(FirstName(column), cell - folded.cbegin());
     }
   }
   return absl::OkStatus();
+}
+
+void NoteUnusedColumns(const Header& header, Notes& notes) {
+  std::vector<bool> used(header.cells.size());
+  for (const auto& [name, position] : header.positions) used[position] = true;
+  for (size_t position = 0; position < used.size(); ++position) {
+    if (used[position] || header.cells[position].empty()) continue;
+    notes.push_back(absl::StrFormat("%s:%d:%d: the column %s is not used",
+                                    header.file, header.line, position + 1,
+                                    Quoted(header.cells[position])));
+  }
 }
 
 bool IsBlank(const Cells& cells) {
@@ -130,34 +148,38 @@ absl::Status CheckWidth(const Header& header, int64_t line, const Cells& cells,
   const size_t width = header.cells.size();
   for (size_t position = width; position < cells.size(); ++position) {
     if (cells[position].empty()) continue;
-    return Fault(header, line, position,
-                 absl::StrFormat("%s is past the header's %d columns; put a "
-                                 "cell that holds the delimiter in quotes",
-                                 Quoted(cells[position]), width));
+    return header.Fault(
+        line, position,
+        absl::StrFormat("%s is past the header's %d columns; put a "
+                        "cell that holds the delimiter in quotes",
+                        Quoted(cells[position]), width));
   }
   if (cells.size() < width && (unterminated || cells.size() == 1)) {
-    return Fault(header, line, cells.size(),
-                 absl::StrFormat("the row ends after %d of %d cells, at %s",
-                                 cells.size(), width, Quoted(cells.back())));
+    return header.Fault(
+        line, cells.size(),
+        absl::StrFormat("the row ends after %d of %d cells, at %s",
+                        cells.size(), width, Quoted(cells.back())));
   }
   return absl::OkStatus();
 }
 
 // Refuses the rows that would pass for data and are none.
-void CheckName(Row& row, absl::string_view column,
-               absl::flat_hash_map<std::string, int64_t>& lines) {
-  std::string name = row.Text(column);
-  const std::string folded = Fold(name);
-  if (folded == Fold(column)) {
+void CheckName(Row& row, absl::string_view column, absl::string_view title) {
+  const std::string name = row.Text(column);
+  const std::string folded = FoldName(name);
+  if (folded == title) {
     row.Refuse(column, "repeats the header; remove this row");
   } else if (folded == "total" || folded == "totals" ||
              folded == "grandtotal" || folded == "sum") {
     row.Refuse(column, "marks a row of totals; remove or rename it");
-  } else if (const auto [other, first] =
-                 lines.emplace(std::move(name), row.line());
-             !first) {
-    row.Refuse(column, absl::StrCat("is already used in line ", other->second));
   }
+}
+
+void CheckUnique(Row& row, absl::string_view column,
+                 absl::flat_hash_map<std::string, int64_t>& lines) {
+  const auto [other, first] = lines.emplace(row.Cell(column), row.line());
+  if (!first)
+    row.Refuse(column, absl::StrCat("is already used in line ", other->second));
 }
 
 }  // namespace
@@ -172,7 +194,7 @@ absl::StatusOr<Table> Table::Open(const TextFile& file,
        number <= kHeaderLines && !rest.empty() && !best.complete(); ++number) {
     const absl::string_view line = TakeLine(rest);
     TryLine(line, number, rest, layouts, best);
-    if (!Fold(line).empty()) ++text_lines;
+    if (!FoldName(line).empty()) ++text_lines;
   }
   best.header.file = file.name;
   if (!best.complete()) return NoHeader(file, best, layouts);
@@ -182,20 +204,26 @@ absl::StatusOr<Table> Table::Open(const TextFile& file,
         file.name, best.header.line));
   }
   const TableLayout& layout = layouts[best.layout];
-  if (auto fault = LocateColumns(layout, best.header, notes); !fault.ok()) {
+  if (auto fault = LocateColumns(layout, best.header); !fault.ok()) {
     return fault;
   }
   while (best.header.cells.back().empty()) best.header.cells.pop_back();
   Table table;
   table.header_ = std::move(best.header);
   table.layout_ = best.layout;
-  table.name_column_ = layout.required.front();
+  table.name_column_ = FirstName(layout.required.front());
+  table.names_repeat_ = layout.names_repeat;
+  table.bare_pipes_ = layout.bare_pipes && table.header_.delimiter == '|';
   table.body_ = best.body;
   return table;
 }
 
 absl::Status Table::ForEachRow(absl::FunctionRef<void(Row&)> read,
-                               Notes& notes) const {
+                               Notes& notes) {
+  NoteUnusedColumns(header_, notes);
+  const std::string title =
+      FoldName(header_.cells[header_.positions.at(name_column_)]);
+  bool any_row = false;
   using Result = RecordParser::Result;
   RecordParser parser(header_.delimiter);
   const Cells& cells = parser.cells();
@@ -205,15 +233,20 @@ absl::Status Table::ForEachRow(absl::FunctionRef<void(Row&)> read,
   for (absl::string_view rest = body_; !rest.empty();) {
     const int64_t start = line + 1;
     Result result = Result::kOpenQuote;
-    for (; result == Result::kOpenQuote && !rest.empty(); ++line) {
-      result = parser.Feed(TakeLine(rest));
+    const size_t left = rest.size();
+    for (; result == Result::kOpenQuote && !rest.empty() &&
+           left - rest.size() <= limits::kMiB;
+         ++line) {
+      const absl::string_view text = TakeLine(rest);
+      result = bare_pipes_ ? parser.FeedBare(text) : parser.Feed(text);
     }
     if (result != Result::kComplete) {
-      return Fault(header_, start, cells.size(),
-                   result == Result::kOpenQuote
-                       ? "this quote is never closed"
-                       : "a quote is out of place; put quotes around the "
-                         "whole cell, and double those inside it");
+      return header_.Fault(
+          start, cells.size(),
+          result == Result::kOpenQuote
+              ? "this quote is never closed"
+              : "a quote is out of place; put quotes around the "
+                "whole cell, and double those inside it");
     }
     if (IsBlank(cells)) continue;
     const bool unterminated =
@@ -229,12 +262,14 @@ absl::Status Table::ForEachRow(absl::FunctionRef<void(Row&)> read,
     }
 
     Row row(header_, start, cells);
-    CheckName(row, name_column_, names);
+    CheckName(row, name_column_, title);
+    if (!names_repeat_) CheckUnique(row, name_column_, names);
+    any_row = true;
     read(row);
     if (!row.status().ok()) return row.status();
   }
-  if (names.empty()) {
-    return Fault(header_, header_.line, 0, "no row follows the header");
+  if (!any_row) {
+    return header_.Fault(header_.line, 0, "no row follows the header");
   }
   return absl::OkStatus();
 }

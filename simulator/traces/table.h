@@ -2,6 +2,7 @@
 #define BERTH_SIMULATOR_TRACES_TABLE_H_
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -13,32 +14,39 @@
 
 namespace berth {
 
-// The columns by which one kind of table is recognized.
+// The columns by which one kind of table is recognized. A column is given by
+// its name and then any others that it goes by: `name|job|id`.
 struct TableLayout {
   // For messages: "an openb pod list".
   absl::string_view title;
-  // Never empty. The first names the rows, and is different in each.
+  // Never empty. The first names the rows.
   std::vector<absl::string_view> required;
-  // Those that may be there. Any other column is left out with a note.
+  // Those that may be there.
   std::vector<absl::string_view> optional;
+  // Whether several rows may have one name.
+  bool names_repeat = false;
+  // Whether its program puts `|` between cells and never quotes them.
+  bool bare_pipes = false;
 };
 
 // Delimited text with a header, as programs, spreadsheets and people save it.
 class Table {
  public:
   // Finds the header near the top of `file`, and with it the delimiter and
-  // which of `layouts` the table has. Refers to `file`.
+  // which of `layouts` the table has. Refers to `file`. If nothing there is
+  // like a header, the error is NOT_FOUND.
   static absl::StatusOr<Table> Open(const TextFile& file,
                                     absl::Span<const TableLayout> layouts,
                                     Notes& notes);
 
   // An index into `layouts`.
   size_t layout() const { return layout_; }
+  Header& header() { return header_; }
 
   // Calls `read` for each row that is not blank. Fails at the first that is
-  // malformed or that `read` refuses, and if there is none.
-  absl::Status ForEachRow(absl::FunctionRef<void(Row&)> read,
-                          Notes& notes) const;
+  // malformed or that `read` refuses, and if there is none. A column that is
+  // not among the header's positions by now is left out with a note.
+  absl::Status ForEachRow(absl::FunctionRef<void(Row&)> read, Notes& notes);
 
  private:
   Table() = default;
@@ -46,6 +54,8 @@ class Table {
   Header header_;
   size_t layout_ = 0;
   absl::string_view name_column_;
+  bool names_repeat_ = false;
+  bool bare_pipes_ = false;
   // The text below the header.
   absl::string_view body_;
 };

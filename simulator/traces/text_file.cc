@@ -1,5 +1,7 @@
 #include "simulator/traces/text_file.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
@@ -13,11 +15,17 @@
 #include "core/config/encoding.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "simulator/traces/gzip.h"
+#include "simulator/traces/records.h"
 
 namespace berth {
 namespace {
 
 constexpr size_t kFileBytes = 1024 * limits::kMiB;
+// Traces shrink to a tenth or so. Past both of these, it is a file made to
+// exhaust memory.
+constexpr size_t kGzipRatio = 200;
+constexpr size_t kGzipFreeBytes = 64 * limits::kMiB;
 constexpr size_t kChunkBytes = 64 * limits::kKiB;
 
 struct BinaryFormat {
@@ -26,7 +34,12 @@ struct BinaryFormat {
 };
 
 constexpr BinaryFormat kBinaryFormats[] = {
-    {"\x1F\x8B", "is compressed with gzip; unpack it first"},
+    {"\x1F\x8B", "is compressed twice; unpack it first"},
+    {"\xFD"
+     "7zXZ",
+     "is compressed with xz; unpack it first"},
+    {"\x28\xB5\x2F\xFD", "is compressed with zstd; unpack it first"},
+    {"BZh91AY", "is compressed with bzip2; unpack it first"},
     {"PK\x03\x04", "is a workbook or a zip archive; save it as CSV"},
     {"\xD0\xCF\x11\xE0", "is an Excel workbook; save it as CSV"},
 };
@@ -38,13 +51,28 @@ absl::Status Refuse(absl::string_view name, absl::string_view cause) {
 }  // namespace
 
 absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
-                                        absl::string_view bytes) {
+                                        std::string bytes) {
+  if (IsGzip(bytes)) {
+    absl::StatusOr<std::string> unpacked = Gunzip(
+        bytes,
+        std::clamp(bytes.size() * kGzipRatio, kGzipFreeBytes, kFileBytes));
+    if (!unpacked.ok()) return Refuse(name, unpacked.status().message());
+    bytes = *std::move(unpacked);
+  }
   for (const BinaryFormat& format : kBinaryFormats) {
     if (absl::StartsWith(bytes, format.magic)) {
       return Refuse(name, format.advice);
     }
   }
-  TextFile file{.name = Printable(name), .text = config::DecodeText(bytes)};
+  TextFile file{.name = Printable(name), .text = std::move(bytes)};
+  // The start shows the encoding, and a large file in UTF-8 is not copied.
+  const absl::string_view start = absl::string_view(file.text).substr(0, 64);
+  const absl::string_view unmarked = config::StripByteOrderMarks(start);
+  if (config::DecodeText(start) == unmarked) {
+    file.text.erase(0, start.size() - unmarked.size());
+  } else {
+    file.text = config::DecodeText(file.text);
+  }
   const auto nul = std::ranges::find(file.text, '\0');
   if (nul != file.text.end()) {
     return absl::InvalidArgumentError(
@@ -56,6 +84,17 @@ absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
   return file;
 }
 
+absl::Status CheckLineLengths(const TextFile& file) {
+  int64_t line = 1;
+  for (absl::string_view rest = file.text; rest.size() > limits::kMiB; ++line) {
+    if (TakeLine(rest).size() <= limits::kMiB) continue;
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s:%d:1: the line is longer than the limit of 1 MiB",
+                        file.name, line));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<TextFile> ReadTextFile(const std::string& path) {
   if (path.empty()) return absl::InvalidArgumentError("a file name is empty");
   const auto close = [](std::FILE* file) { std::fclose(file); };
@@ -64,6 +103,9 @@ absl::StatusOr<TextFile> ReadTextFile(const std::string& path) {
   if (file == nullptr) return Refuse(path, std::strerror(errno));
 
   std::string bytes;
+  if (struct stat facts = {};
+      fstat(fileno(file.get()), &facts) == 0 && S_ISREG(facts.st_mode))
+    bytes.reserve(std::min<size_t>(facts.st_size, kFileBytes));
   std::string chunk(kChunkBytes, '\0');
   while (const size_t count =
              std::fread(chunk.data(), 1, chunk.size(), file.get())) {
@@ -73,7 +115,7 @@ absl::StatusOr<TextFile> ReadTextFile(const std::string& path) {
     bytes.append(chunk, 0, count);
   }
   if (std::ferror(file.get()) != 0) return Refuse(path, std::strerror(errno));
-  return DecodeTextFile(path, bytes);
+  return DecodeTextFile(path, std::move(bytes));
 }
 
 }  // namespace berth

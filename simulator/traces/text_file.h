@@ -19,9 +19,12 @@ struct TextFile {
   std::string text;
 };
 
-// Fails, naming the file, if it is not text.
+// Unpacks gzip. Fails, naming the file, if it is not text.
 absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
-                                        absl::string_view bytes);
+                                        std::string bytes);
+
+// Fails at the first line of more than 1 MiB, which no table has.
+absl::Status CheckLineLengths(const TextFile& file);
 
 // The same for a file or pipe, of up to 1 GiB.
 absl::StatusOr<TextFile> ReadTextFile(const std::string& path);

@@ -9,7 +9,7 @@
 #include "scheduler/carry_out.h"
 #include "scheduler/cluster_context.h"
 #include "simulator/context_engine.h"
-#include "simulator/traces/formats.h"
+#include "simulator/scenario.h"
 #include "simulator/virtual_cluster.h"
 #include "tests/reference/scheduler.h"
 #include "tests/scheduler/harness/entries.h"
@@ -52,10 +52,11 @@ int ExpectSameWaits(const std::vector<SimulatedNode>& nodes,
                     const std::vector<Job>& jobs) {
   ReferenceEngine plain;
   const std::vector<JobOutcome> expected =
-      RunVirtualCluster(plain, nodes, jobs).value();
+      RunVirtualCluster(plain, nodes, jobs).value().outcomes;
   const std::vector<JobOutcome> found =
       RunVirtualCluster(*MakeContextEngine(LoadConfig("")).value(), nodes, jobs)
-          .value();
+          .value()
+          .outcomes;
   int waited = 0;
   for (size_t i = 0; i < jobs.size() && !::testing::Test::HasFailure(); ++i) {
     EXPECT_EQ(found[i].wait, expected[i].wait) << jobs[i].name;
@@ -79,13 +80,16 @@ TEST(TraceTest, AGeneratedTraceOfMoreShapesThanBitsWaitsTheSame) {
   }
   std::vector<Job> jobs(700);
   for (size_t i = 0; i < jobs.size(); ++i) {
-    jobs[i] = {.name = absl::StrCat("job", i),
-               .arrival = absl::Seconds(below(600)),
-               .duration = absl::Seconds(1 + below(100)),
-               .size = {{"vcore", 500 + below(15'000)},
-                        {"memory", 1 + below(uint64_t{48} << 30U)}},
-               .node_selector = below(8) == 0 ? "model=T4" : "",
-               .queue = absl::StrCat("team", below(3))};
+    Job& job = jobs[i];
+    job = {.name = absl::StrCat("job", i),
+           .arrival = absl::Seconds(below(600)),
+           .duration = absl::Seconds(1 + below(100))};
+    JobShape shape = LooseTasks({{"vcore", 500 + below(15'000)},
+                                 {"memory", 1 + below(uint64_t{48} << 30U)}});
+    shape.node_selector = below(8) == 0 ? "model=T4" : "";
+    job.shape = std::make_shared<JobShape>(std::move(shape));
+    job.owner = std::make_shared<JobOwner>(
+        JobOwner{.queue = absl::StrCat("team", below(3))});
   }
   EXPECT_GT(ExpectSameWaits(nodes, jobs), 500);
 }
@@ -94,12 +98,13 @@ TEST(TraceTest, TheFilesNamedInTheEnvironmentWaitTheSame) {
   const char* nodes = std::getenv("BERTH_TRACE_NODES");
   const char* jobs = std::getenv("BERTH_TRACE_JOBS");
   Notes notes;
-  const int waited = ExpectSameWaits(
-      LoadNodes(nodes != nullptr ? nodes : "examples/traces/nodes.csv", notes)
-          .value(),
-      LoadTrace(jobs != nullptr ? jobs : "examples/traces/pods.csv", notes)
-          .value()
-          .jobs);
+  const Scenario scenario =
+      LoadScenario(
+          {.nodes = nodes != nullptr ? nodes : "examples/traces/nodes.csv",
+           .jobs = {jobs != nullptr ? jobs : "examples/traces/pods.csv"}},
+          notes)
+          .value();
+  const int waited = ExpectSameWaits(scenario.nodes, scenario.trace.jobs);
   EXPECT_GT(waited, 0);
   RecordProperty("waited", waited);
 }

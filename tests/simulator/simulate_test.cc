@@ -1,152 +1,166 @@
-#include "simulator/simulate.h"
+// The command itself, on the samples of examples/traces/.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 
-#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "simulator/report.h"
+#include "absl/strings/str_replace.h"
 
-namespace berth {
+namespace berth::testing {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
+using ::testing::StartsWith;
 
-constexpr char kNodes[] = "examples/traces/nodes.csv";
-constexpr char kPods[] = "examples/traces/pods.csv";
-constexpr char kQueues[] = "examples/traces/queues.yaml";
+class SimulateTest : public ::testing::Test {
+ protected:
+  void SetUp() override { ASSERT_NE(mkdtemp(directory_.data()), nullptr); }
+  void TearDown() override { std::filesystem::remove_all(directory_); }
 
-absl::StatusOr<Summary> Simulated(const SimulationInput& input) {
-  Notes notes;
-  return Simulate(input, notes);
-}
-
-// On 4 cores, a runs 100-160 on 2 of them and b 160-200 on 3. c never runs.
-Summary SmallSummary() {
-  const auto job = [](const char* name, int arrival, int duration, int cores) {
-    return Job{.name = name,
-               .arrival = absl::Seconds(arrival),
-               .duration = absl::Seconds(duration),
-               .size = {{kVcore, cores * 1000}}};
-  };
-  return Summarize(
-      {{.name = "n", .capacity = {{kVcore, 4000}}}},
-      {job("a", 100, 60, 2), job("b", 115, 40, 3), job("c\"\xFF", 120, 9, 5)},
-      {{.wait = absl::ZeroDuration()},
-       {.wait = absl::Seconds(45)},
-       {.reason = "too large"}});
-}
-
-TEST(ReportTest, JsonHasTheDocumentedKeys) {
-  // 2 × 60 + 3 × 40 = 240 core-seconds, of 4 × 100.
-  EXPECT_EQ(JsonReport(SmallSummary()), R"({
-  "nodes": 1,
-  "jobs": 3,
-  "completed": 2,
-  "unschedulable": 1,
-  "unschedulable_reasons": [
-    {"reason": "too large", "jobs": 1, "first_job": "c\"\\xff"}
-  ],
-  "makespan_seconds": 100,
-  "wait_seconds": {"mean": 22.5, "p50": 0, "p95": 45, "max": 45},
-  "resource_seconds": {"vcore": 240000},
-  "utilization": {"vcore": 0.6}
-}
-)");
-}
-
-TEST(ReportTest, TextHasTheSameFigures) {
-  EXPECT_EQ(TextReport(SmallSummary()), R"(nodes          1
-jobs           3
-completed      2
-unschedulable  1
-makespan       1m 40s
-waits          mean 22.5s, median 0s, 95th percentile 45s, worst 45s
-
-RESOURCE             CAPACITY  UTILIZATION
-vcore                       4        60.0%
-
-UNSCHEDULABLE  REASON
-            1  too large (first: c"\xff)
-)");
-}
-
-TEST(ReportTest, TextCountsTheReasonsThatItLeavesOut) {
-  Summary summary;
-  for (int i = 0; i < 13; ++i) {
-    summary.reasons.push_back({.reason = absl::StrCat("r", i), .jobs = 2});
+  // All that it prints. In `options`, `E/` is the samples and `T/` a scratch
+  // directory.
+  std::string Simulate(absl::string_view options, int status = 0) const {
+    const std::string command = absl::StrCat(
+        "'" BERTH_PROGRAM "' simulate ",
+        absl::StrReplaceAll(options, {{"E/", "examples/traces/"},
+                                      {"T/", "'" + directory_ + "'/"}}),
+        " >'", directory_, "/printed' 2>&1");
+    const int result = std::system(command.c_str());
+    EXPECT_EQ(WEXITSTATUS(result), status) << command << '\n'
+                                           << Read("printed");
+    return Read("printed");
   }
-  EXPECT_THAT(TextReport(summary), HasSubstr(" 6  for other reasons"));
-}
 
-TEST(SummaryTest, PercentilesAreByNearestRank) {
-  std::vector<JobOutcome> outcomes;
-  for (int wait = 40; wait > 0; --wait) {
-    outcomes.push_back({.wait = absl::Seconds(wait)});
+  std::string Read(const std::string& name) const {
+    std::ostringstream text;
+    text << std::ifstream(directory_ + "/" + name).rdbuf();
+    return text.str();
   }
-  const Waits waits = Summarize({}, std::vector<Job>(40), outcomes).waits;
-  EXPECT_EQ(waits.mean, absl::Seconds(20.5));
-  EXPECT_EQ(waits.p50, absl::Seconds(20));
-  EXPECT_EQ(waits.p95, absl::Seconds(38));
-  EXPECT_EQ(waits.max, absl::Seconds(40));
-}
 
-TEST(SummaryTest, ResourceSecondsStayExactPast64Bits) {
-  ResourceSeconds sum;
-  sum.Add(int64_t{1} << 62, absl::Seconds(16));
-  sum.Add(3, absl::Milliseconds(750));
-  EXPECT_EQ(sum.ToString(), "73786976294838206466.25");
-}
+  void Write(const std::string& name, const std::string& text) const {
+    std::ofstream(directory_ + "/" + name) << text;
+  }
 
-TEST(SimulateTest, RunsEverySampleJobThatFitsANode) {
-  const Summary summary = Simulated({.nodes = kNodes, .jobs = kPods}).value();
-  EXPECT_EQ(summary.completed, 11);
-  ASSERT_EQ(summary.reasons.size(), 1);
-  EXPECT_EQ(summary.reasons[0].first_job, "giant");
+  std::string directory_ = ::testing::TempDir() + "berth-simulate-XXXXXX";
+};
+
+TEST_F(SimulateTest, RunsEverySampleJobThatFitsANode) {
   // ranker 500 × 14340, speech 250 × 10670, notebook 250 × 7200, sweep
   // 1000 × 600, and the three train jobs 4000 × 3600 + 2000 × (2400 + 900).
-  EXPECT_EQ(summary.usage.at(kGpu).used.ToString(), "33237500");
+  EXPECT_THAT(Simulate("--nodes E/nodes.csv --jobs E/pods.csv -o json"),
+              AllOf(HasSubstr(R"("completed": 11,)"),
+                    HasSubstr(R"("first_job": "giant")"),
+                    HasSubstr(R"("nvidia.com/gpu": 33237500,)")));
 }
 
-TEST(SimulateTest, AQuotaMakesALargerJobUnschedulable) {
-  const Summary summary =
-      Simulated({.nodes = kNodes, .jobs = kPods, .queues = kQueues}).value();
-  EXPECT_EQ(summary.completed, 10);
-  EXPECT_THAT(TextReport(summary),
-              HasSubstr("root.research has 0 of its maximum 3000 in use "
-                        "(first: train-1)"));
+TEST_F(SimulateTest, AQuotaMakesALargerJobUnschedulable) {
+  EXPECT_THAT(
+      Simulate("--nodes E/nodes.csv --jobs E/pods.csv --queues E/queues.yaml"),
+      HasSubstr(
+          "root.research has 0 of its maximum 3000 in use (first: train-1)"));
 }
 
-TEST(SimulateTest, TheSameInputGivesTheSameReport) {
-  const SimulationInput input = {.nodes = kNodes, .jobs = kPods};
-  EXPECT_EQ(JsonReport(Simulated(input).value()),
-            JsonReport(Simulated(input).value()));
+TEST_F(SimulateTest, FilesOfSeveralFormatsRunTogether) {
+  EXPECT_THAT(
+      Simulate(
+          "--nodes 4:vcore=32,memory=256Gi,nvidia.com/gpu=8 --jobs E/itp.csv "
+          "--jobs E/workload.swf --jobs E/sacct.txt --jobs E/jobs.csv "
+          "--queue-by file"),
+      AllOf(ContainsRegex("unschedulable +0\n"),
+            ContainsRegex("root.itp +5 +5 "),
+            ContainsRegex("root.workload +4 +4 "),
+            ContainsRegex("root.sacct +4 +4 "), HasSubstr("2 (never ran)")));
 }
 
-TEST(SimulateTest, WithNothingCompletedTheFiguresAreZero) {
-  const Summary summary =
-      Simulated({.nodes = "1:vcore=1", .jobs = kPods}).value();
-  EXPECT_EQ(summary.unschedulable, 12);
-  EXPECT_THAT(JsonReport(summary), HasSubstr(R"("makespan_seconds": 0,)"));
-  EXPECT_EQ(summary.usage.at(kVcore).utilization, 0);
+TEST_F(SimulateTest, GpusOfANodeListAreInTheUnitOfTheTrace) {
+  EXPECT_THAT(Simulate("--nodes E/nodes.csv --jobs E/itp.csv"),
+              ContainsRegex("nvidia.com/gpu +6 "));
+  EXPECT_THAT(
+      Simulate("--nodes E/nodes.csv --jobs E/itp.csv --jobs E/pods.csv"),
+      ContainsRegex("nvidia.com/gpu +6000 "));
+  EXPECT_THAT(
+      Simulate("--nodes 2:vcore=8,nvidia.com/gpu=8 --jobs E/pods.csv", 1),
+      HasSubstr("write nvidia.com/gpu=8000"));
 }
 
-TEST(SimulateTest, RefusesWholeGpusForATraceInThousandths) {
-  EXPECT_THAT(Simulated({.nodes = "2:vcore=8,nvidia.com/gpu=8", .jobs = kPods})
-                  .status()
-                  .ToString(),
-              HasSubstr("write nvidia.com/gpu=8000"));
+TEST_F(SimulateTest, PoliciesStandSideBySideAndTheSameEachTime) {
+  const std::string options =
+      "--nodes 2:vcore=32,memory=256Gi,nvidia.com/gpu=8 --jobs E/jobs.csv "
+      "--queues E/capped.yaml "
+      "--queues E/guaranteed.yaml --per-job T/jobs.csv --report T/page.html";
+  const std::string text = Simulate(options);
+  EXPECT_THAT(text, ContainsRegex("FIGURE +capped.yaml +guaranteed.yaml\n"));
+  EXPECT_THAT(text, ContainsRegex("preemptions +0 +[1-9]"));
+  const std::string files = Read("jobs.csv") + Read("page.html");
+  EXPECT_THAT(files, AllOf(StartsWith("job,file,policy,"), HasSubstr("<svg")));
+  EXPECT_THAT(
+      Simulate(options + " -o json"),
+      StartsWith("[\n  {\n    \"policy\": \"examples/traces/capped.yaml\","));
+  EXPECT_EQ(Read("jobs.csv") + Read("page.html"), files);
 }
 
-TEST(SimulateTest, RefusesBadQueuesWithTheirPlace) {
-  EXPECT_THAT(Simulated({.nodes = kNodes, .jobs = kPods, .queues = kNodes})
-                  .status()
-                  .ToString(),
-              HasSubstr("examples/traces/nodes.csv:1:1: "));
+TEST_F(SimulateTest, SpeedUpDividesArrivalsAndNotRunTimes) {
+  Write("seconds.csv", "name,submit,duration,cpu\na,0,100,1\nb,120,100,1\n");
+  Write("dates.csv",
+        "name,submit,duration,cpu\na,2024-03-01T09:00Z,100,1\nb,2024-03-01T09:"
+        "02Z,100,1\n");
+  const std::string json =
+      Simulate("--nodes 1:vcore=1 --jobs T/seconds.csv --speed-up 3 -o json");
+  EXPECT_THAT(json, AllOf(HasSubstr(R"("max": 60})"),
+                          HasSubstr(R"("makespan_seconds": 200,)")));
+  EXPECT_EQ(
+      Simulate("--nodes 1:vcore=1 --jobs T/dates.csv --speed-up 3 -o json"),
+      json);
+  for (const std::string factor : {"0", "nan", "fast"})
+    EXPECT_THAT(
+        Simulate("--nodes 1:vcore=1 --jobs T/dates.csv --speed-up " + factor,
+                 2),
+        HasSubstr("--speed-up"));
+}
+
+TEST_F(SimulateTest, WithNothingCompletedTheFiguresAreZero) {
+  EXPECT_THAT(
+      Simulate(
+          "--nodes 1:vcore=1 --jobs E/pods.csv -o json --report T/page.html"),
+      AllOf(HasSubstr(R"("unschedulable": 12,)"),
+            HasSubstr(R"("makespan_seconds": 0,)")));
+  EXPECT_THAT(Read("page.html"), HasSubstr("No job ran."));
+}
+
+TEST_F(SimulateTest, OverwritesNoInput) {
+  const std::string trace = "name,submit,duration,cpu\na,0,1,1\n";
+  Write("in.csv", trace);
+  std::filesystem::create_symlink("in.csv", directory_ + "/link.csv");
+  const std::string options = "--nodes 1:vcore=1 --jobs T/in.csv ";
+  EXPECT_THAT(Simulate(options + "--per-job T/link.csv", 1),
+              HasSubstr("would overwrite the input"));
+  EXPECT_THAT(Simulate(options + "--report T/./in.csv", 1),
+              HasSubstr("would overwrite the input"));
+  EXPECT_THAT(Simulate(options + "--per-job T/x --report T/./x", 1),
+              HasSubstr("would overwrite --per-job"));
+  EXPECT_THAT(Simulate(options + "--report T/absent/x", 1),
+              HasSubstr("No such file"));
+  EXPECT_EQ(Read("in.csv"), trace);
+}
+
+TEST_F(SimulateTest, RefusesBadFilesWithTheirPlace) {
+  EXPECT_THAT(
+      Simulate("--nodes E/nodes.csv --jobs E/pods.csv --queues E/nodes.csv", 1),
+      HasSubstr("examples/traces/nodes.csv:1:1: "));
+  Write("wide.csv", "\n" + std::string(2 << 20, ','));
+  EXPECT_THAT(Simulate("--nodes 1:vcore=1 --jobs T/wide.csv", 1),
+              HasSubstr("wide.csv:2:1: the line is longer"));
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::testing

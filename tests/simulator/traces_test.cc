@@ -9,8 +9,9 @@
 #include "absl/strings/str_replace.h"
 #include "simulator/traces/formats.h"
 #include "simulator/traces/numbers.h"
+#include "tests/simulator/testing.h"
 
-namespace berth {
+namespace berth::testing {
 namespace {
 
 using ::testing::ElementsAre;
@@ -25,23 +26,13 @@ constexpr char kRows[] =
     "b,250,0,0,0,,20,25,\n";
 // a runs from its scheduled_time; b never had one.
 constexpr char kJobs[] =
-    "a at 10s for 1m: memory=1Gi,nvidia.com/gpu=1000,vcore=12 "
+    "a at 10s for 1m: 1x(memory=1Gi,nvidia.com/gpu=1000,vcore=12) "
     "[model in (A10,V100)]\n"
-    "b at 20s for 5s: vcore=250m []\n";
+    "b at 20s for 5s: 1x(vcore=250m)\n";
 
 // The jobs in words, or the error.
 std::string Read(absl::string_view bytes, Notes& notes) {
-  const auto file = DecodeTextFile("pods.csv", bytes);
-  if (!file.ok()) return std::string(file.status().message());
-  const auto trace = ReadTrace(*file, notes);
-  if (!trace.ok()) return std::string(trace.status().message());
-  std::string text;
-  for (const Job& job : trace->jobs) {
-    absl::StrAppend(&text, job.name, " at ", absl::FormatDuration(job.arrival),
-                    " for ", absl::FormatDuration(job.duration), ": ",
-                    FormatResource(job.size), " [", job.node_selector, "]\n");
-  }
-  return text;
+  return JobsIn(bytes, {.file_name = "pods.csv"}, notes);
 }
 
 std::string Read(absl::string_view bytes) {
@@ -80,6 +71,8 @@ TEST(PodListTest, ReadsTheSameHoweverItWasSaved) {
       With("cpu_milli", "CPU Milli"),
       With("12000", "\"12,000\""),
       With("12000", "12000.0"),
+      With("12000,1024", "12000m,1Gi"),
+      Gzipped(Clean()),
       With("25,\n", "25,NaN\n"),
       With("25,\n", "25\n"),
       With("25,\n", "25,"),
@@ -145,7 +138,7 @@ TEST(PodListTest, RefusesABadFileWithTheCause) {
       {kRows, "pods.csv:1:1: found no header"},
       {With("num_gpu", "gpus"), "pods.csv:1:1: the header lacks num_gpu"},
       {With("gpu_spec", "Name"), "pods.csv:1:6: a second column is called"},
-      {"\x1F\x8B\x08", "pods.csv: is compressed with gzip"},
+      {"\x1F\x8B\x08", "pods.csv: is gzip that is cut off"},
       {Clean() + '\0', "pods.csv:4: has a NUL byte"},
   };
   for (const auto& [bytes, error] : cases) {
@@ -158,7 +151,7 @@ TEST(NodeListTest, ReadsGpusInThousandthsAndTheModel) {
   const auto nodes = ReadNodes({.text = "sn,cpu_milli,memory_mib,gpu,model\n"
                                         "x,32000,2048,0,\n"
                                         "y,500,1,2,T4\n"},
-                               notes)
+                               1000, notes)
                          .value();
   ASSERT_EQ(nodes.size(), 2);
   EXPECT_EQ(FormatResource(nodes[0].capacity), "memory=2Gi,vcore=32");
@@ -170,7 +163,7 @@ TEST(NodeListTest, ReadsGpusInThousandthsAndTheModel) {
 
 TEST(NodeListTest, MakesEqualNodesFromACount) {
   Notes notes;
-  const auto nodes = LoadNodes("12:vcore=32,memory=128Gi", notes).value();
+  const auto nodes = LoadNodes("12:vcore=32,memory=128Gi", 1, notes).value();
   ASSERT_EQ(nodes.size(), 12);
   EXPECT_EQ(nodes.front().name, "node-01");
   EXPECT_EQ(FormatResource(nodes.back().capacity), "memory=128Gi,vcore=32");
@@ -189,7 +182,8 @@ TEST(NodeListTest, RefusesABadSource) {
   };
   for (const auto& [source, error] : cases) {
     Notes notes;
-    EXPECT_THAT(LoadNodes(source, notes).status().ToString(), HasSubstr(error));
+    EXPECT_THAT(LoadNodes(source, 1, notes).status().ToString(),
+                HasSubstr(error));
   }
 }
 
@@ -237,4 +231,4 @@ TEST(NumberTest, RefusesTheRest) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::testing

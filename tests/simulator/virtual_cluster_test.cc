@@ -3,198 +3,264 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "core/config/reader.h"
 #include "simulator/context_engine.h"
+#include "tests/simulator/testing.h"
 
-namespace berth {
+namespace berth::testing {
 namespace {
 
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 constexpr double kNever = -1;
 
-constexpr char kTwoTeams[] = R"(
-partitions:
-  - name: default
-    queues:
-      - name: root
-        submitacl: "*"
-        queues:
-          - {name: a, resources: {guaranteed: {vcore: 3}}}
-          - {name: b, resources: {guaranteed: {vcore: 1}, max: {vcore: 2}}}
-)";
-
-SimulatedNode NodeOf(const std::string& name, absl::string_view capacity) {
-  return {.name = name, .capacity = ParseResource(capacity).value()};
+// Rows of name, submit, duration, vcore, queue, count, gang and priority.
+Played PlayRows(const std::string& nodes, absl::string_view rows,
+                absl::string_view queues = "") {
+  return Play(
+      absl::StrCat("name,submit,duration,vcore,queue,count,gang,priority\n",
+                   rows),
+      {.nodes = nodes,
+       .queues = queues.empty() ? "" : QueuesUnderRoot(queues)});
 }
 
-Job JobOf(const std::string& name, double arrival, double duration,
-          absl::string_view size, const std::string& queue = "default") {
-  return {.name = name,
-          .arrival = absl::Seconds(arrival),
-          .duration = absl::Seconds(duration),
-          .size = ParseResource(size).value(),
-          .queue = queue};
-}
-
-std::unique_ptr<Engine> RealEngine(absl::string_view queues = "") {
-  return MakeContextEngine(ReadConfig(queues).config).value();
-}
-
-std::vector<JobOutcome> Outcomes(const std::vector<SimulatedNode>& nodes,
-                                 const std::vector<Job>& jobs,
-                                 absl::string_view queues = "") {
-  return RunVirtualCluster(*RealEngine(queues), nodes, jobs).value();
-}
-
-std::vector<double> WaitsOf(const std::vector<JobOutcome>& outcomes) {
-  std::vector<double> waits;
-  waits.reserve(outcomes.size());
-  for (const JobOutcome& outcome : outcomes) {
-    waits.push_back(outcome.wait ? absl::ToDoubleSeconds(*outcome.wait)
-                                 : kNever);
-  }
-  return waits;
-}
+constexpr char kThreeToOne[] =
+    "{name: a, resources: {guaranteed: {vcore: 3}}},"
+    "{name: b, resources: {guaranteed: {vcore: 1}, max: {vcore: 2}}}";
+constexpr char kOwnerAndGuest[] =
+    "{name: owner, resources: {guaranteed: {vcore: 4}}}, {name: guest}";
 
 TEST(VirtualClusterTest, JobsWaitInTurnForTheOneSlot) {
   // a runs 0-10, b 10-15, c 15-16.5; d comes to an empty node.
-  const auto outcomes =
-      Outcomes({NodeOf("n", "vcore=1")},
-               {JobOf("a", 0, 10, "vcore=1"), JobOf("b", 2, 5, "vcore=1"),
-                JobOf("c", 3.5, 1.5, "vcore=1"), JobOf("d", 20, 1, "vcore=1")});
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(0, 8, 11.5, 0));
+  EXPECT_THAT(
+      PlayRows("1:vcore=1", "a,0,10,1\nb,2,5,1\nc,3.5,1.5,1\nd,20,1,1\n")
+          .Waits(),
+      ElementsAre(0, 8, 11.5, 0));
 }
 
 TEST(VirtualClusterTest, UnsortedJobsArriveByTimeAndThenAsListed) {
-  const auto outcomes =
-      Outcomes({NodeOf("n", "vcore=1")},
-               {JobOf("z", 5, 10, "vcore=1"), JobOf("y", 5, 10, "vcore=1"),
-                JobOf("x", 0, 10, "vcore=1")});
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(5, 15, 0));
+  EXPECT_THAT(PlayRows("1:vcore=1", "z,5,10,1\ny,5,10,1\nx,0,10,1\n").Waits(),
+              ElementsAre(5, 15, 0));
 }
 
 TEST(VirtualClusterTest, RoomFreedAtAnInstantServesAnArrivalAtThatInstant) {
-  const auto outcomes =
-      Outcomes({NodeOf("n", "vcore=1")},
-               {JobOf("a", 0, 10, "vcore=1"), JobOf("b", 10, 0, "vcore=1"),
-                JobOf("c", 10, 5, "vcore=1")});
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(0, 0, 0));
+  EXPECT_THAT(PlayRows("1:vcore=1", "a,0,10,1\nb,10,0,1\nc,10,5,1\n").Waits(),
+              ElementsAre(0, 0, 0));
 }
 
-TEST(VirtualClusterTest, JobGoesToTheNodeThatHasItsType) {
-  const auto outcomes =
-      Outcomes({NodeOf("plain", "vcore=8"),
-                NodeOf("special", "vcore=8,nvidia.com/gpu=1")},
-               {JobOf("a", 0, 7, "vcore=1,nvidia.com/gpu=1"),
-                JobOf("b", 0, 7, "vcore=1,nvidia.com/gpu=1")});
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(0, 7));
-  EXPECT_EQ(outcomes[1].node, "special");
+TEST(VirtualClusterTest, HigherPriorityGoesFirst) {
+  EXPECT_THAT(
+      PlayRows("1:vcore=1", "a,0,10,1\nb,1,10,1\nc,2,10,1,,,,5\n").Waits(),
+      ElementsAre(0, 19, 8));
+}
+
+TEST(VirtualClusterTest, JobGoesToANodeThatItsSelectorMatches) {
+  const Played played = Play(
+      "name,submit,duration,gpu,selector\na,0,7,2,model=T4\nb,0,7,2,model=T4\n",
+      {.nodes = "examples/traces/nodes.csv"});
+  EXPECT_THAT(played.Waits(), ElementsAre(0, 7));
+  EXPECT_EQ(played.log.outcomes[1].node, "gpu-small");
 }
 
 TEST(VirtualClusterTest, GuaranteesSplitAContendedNode) {
   // Guarantees of 3 and 1 give b one of the four cores, though it asked first.
-  const auto outcomes = Outcomes(
-      {NodeOf("n", "vcore=4")},
-      {JobOf("b1", 0, 10, "vcore=1", "b"), JobOf("b2", 0, 10, "vcore=1", "b"),
-       JobOf("a1", 0, 10, "vcore=1", "a"), JobOf("a2", 0, 10, "vcore=1", "a"),
-       JobOf("a3", 0, 10, "vcore=1", "a")},
-      kTwoTeams);
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(0, 10, 0, 0, 0));
+  EXPECT_THAT(
+      PlayRows(
+          "1:vcore=4",
+          "b1,0,10,1,b\nb2,0,10,1,b\na1,0,10,1,a\na2,0,10,1,a\na3,0,10,1,a\n",
+          kThreeToOne)
+          .Waits(),
+      ElementsAre(0, 10, 0, 0, 0));
 }
 
 TEST(VirtualClusterTest, UnschedulableJobsHaveReasonsAndBlockNobody) {
-  const auto outcomes = Outcomes(
-      {NodeOf("n", "vcore=4")},
-      {JobOf("huge", 0, 1, "vcore=5", "a"), JobOf("over", 0, 1, "vcore=3", "b"),
-       JobOf("lost", 0, 1, "vcore=1", "c"), JobOf("empty", 0, 1, "", "a"),
-       JobOf("fine", 9, 1, "vcore=4", "a")},
-      kTwoTeams);
-  EXPECT_THAT(WaitsOf(outcomes),
-              ElementsAre(kNever, kNever, kNever, kNever, 0));
-  EXPECT_THAT(outcomes[0].reason, HasSubstr("vcore=5"));
-  EXPECT_THAT(outcomes[1].reason, HasSubstr("root.b"));
-  EXPECT_THAT(outcomes[2].reason, HasSubstr("root.c does not exist"));
-  EXPECT_THAT(outcomes[3].reason, HasSubstr("positive"));
+  const Played played =
+      PlayRows("1:vcore=4",
+               "huge,0,1,5,a\nover,0,1,3,b\nlost,0,1,1,c\nempty,0,1,0,a\nwide,"
+               "0,1,1,a,5,y\ncapped,0,1,1,b,3,y\nfine,9,1,4,a\n",
+               kThreeToOne);
+  EXPECT_THAT(played.Waits(),
+              ElementsAre(kNever, kNever, kNever, kNever, kNever, kNever, 0));
+  EXPECT_THAT(played.Reason(0), HasSubstr("vcore=5"));
+  EXPECT_THAT(played.Reason(1), HasSubstr("root.b"));
+  EXPECT_THAT(played.Reason(2), HasSubstr("root.c does not exist"));
+  EXPECT_THAT(played.Reason(3), HasSubstr("positive"));
+  EXPECT_THAT(played.Reason(4), HasSubstr("vcore"));
+  EXPECT_THAT(played.Reason(5), HasSubstr("the gang needs vcore 3"));
+  EXPECT_EQ(played.summary.queues.at("root.b").unschedulable, 2);
+  EXPECT_EQ(played.summary.queues.at("").unschedulable, 1);
 }
 
-TEST(VirtualClusterTest, UsesTheFirstPartitionIfNoneIsCalledDefault) {
-  const auto outcomes =
-      Outcomes({NodeOf("n", "vcore=1")}, {JobOf("a", 0, 1, "vcore=1")},
-               "partitions: [{name: gpu, queues: [{name: root, submitacl: '*', "
-               "queues: [{name: default}]}]}]");
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(0));
+TEST(VirtualClusterTest, LooseTasksRunAsEachFindsRoom) {
+  // Five tasks on two cores start at 0, 0, 10, 10 and 20.
+  const Played played = PlayRows("1:vcore=2", "a,0,10,1,,5\n");
+  EXPECT_THAT(played.Waits(), ElementsAre(20));
+  EXPECT_THAT(played.Ends(), ElementsAre(30));
+  EXPECT_EQ(played.summary.all.usage.at(kVcore).used.ToString(), "50000");
 }
 
-TEST(VirtualClusterTest, RefusesRepeatedNames) {
-  const SimulatedNode node = NodeOf("n", "vcore=1");
-  const Job job = JobOf("a", 0, 1, "vcore=1");
-  EXPECT_EQ(
-      RunVirtualCluster(*RealEngine(), {node}, {job, job}).status().message(),
-      "two jobs are called \"a\"");
-  EXPECT_THAT(
-      RunVirtualCluster(*RealEngine(), {node, node}, {job}).status().ToString(),
-      HasSubstr("node \"n\" is refused"));
+TEST(GangRunTest, GangStartsOnlyWhenAllOfItFits) {
+  // One of its two nodes is free for a week, far past the usual timeout.
+  const Played played =
+      PlayRows("2:vcore=4", "long,0,604800,4\ngang,10,100,4,,2,y\n");
+  EXPECT_THAT(played.Waits(), ElementsAre(0, 604790));
+  EXPECT_THAT(played.Ends(), ElementsAre(604800, 604900));
 }
 
-// Has a timer that repeats for ever, and places the one ask only when that
-// fires at `places_at`.
+TEST(GangRunTest, TwoGangsThatDoNotFitTogetherTakeTurns) {
+  // 20 and 12 GPUs, of 24. The small job fits beside the rest of the first.
+  const Played played = Play(
+      "job_id,submission_time,duration,num_gpu\na,0,5000,20\nsmall,1,10,4\nb,5,"
+      "50,12\n",
+      {.nodes = "3:nvidia.com/gpu=8"});
+  EXPECT_THAT(played.Ends(), ElementsAre(5000, 11, 5050));
+  EXPECT_EQ(played.summary.all.usage.at(kGpu).used.ToString(), "100640");
+}
+
+TEST(PreemptionRunTest, VictimStartsAgainAndItsWorkIsLost) {
+  // The owner comes at 100 and preempts after the delay of 30. It runs 130-180,
+  // and the guest again 180-1180.
+  const Played played = PlayRows(
+      "1:vcore=4", "g,0,1000,4,guest\no,100,50,4,owner\n", kOwnerAndGuest);
+  EXPECT_THAT(played.Waits(), ElementsAre(50, 30));
+  EXPECT_THAT(played.Ends(), ElementsAre(1180, 180));
+  const Figures& guest = played.summary.queues.at("root.guest");
+  EXPECT_EQ(guest.preemptions, 1);
+  EXPECT_EQ(guest.lost_time, absl::Seconds(130));
+  EXPECT_EQ(guest.usage.at(kVcore).lost.ToString(), "520000");
+  EXPECT_EQ(guest.usage.at(kVcore).used.ToString(), "4000000");
+  // It had work for its guarantee for 80 seconds, and got it for 50.
+  const GuaranteeKept& kept =
+      played.summary.queues.at("root.owner").guarantees.at(kVcore);
+  EXPECT_EQ(kept.met, 50.0 / 80);
+  EXPECT_EQ(kept.share, 1);
+}
+
+TEST(PreemptionRunTest, LosingOneMemberStopsAllOfAGang) {
+  // At 130 one node goes to the owner, and the other is of no use until 180.
+  const Played played = PlayRows(
+      "2:vcore=4", "g,0,1000,4,guest,2,y\no,100,50,4,owner\n", kOwnerAndGuest);
+  EXPECT_THAT(played.Ends(), ElementsAre(1180, 180));
+  EXPECT_EQ(played.summary.all.preemptions, 1);
+  EXPECT_EQ(played.summary.all.usage.at(kVcore).lost.ToString(), "1040000");
+}
+
+TEST(PreemptionRunTest, GangPreemptsOnlyTheLooseTasksThatItNeeds) {
+  // Four of six tasks go at 130, and run again 180-1180.
+  const Played played =
+      PlayRows("3:vcore=2", "g,0,1000,1,guest,6\no,100,50,2,owner,2,y\n",
+               kOwnerAndGuest);
+  EXPECT_THAT(played.Ends(), ElementsAre(1180, 180));
+  EXPECT_EQ(played.summary.all.preemptions, 4);
+  EXPECT_EQ(played.summary.all.preempted_jobs, 1);
+  EXPECT_EQ(played.summary.all.lost_time, absl::Seconds(4 * 130));
+}
+
+TEST(PreemptionRunTest, VictimKeepsItsPlaceInItsQueue) {
+  const Played played =
+      PlayRows("1:vcore=4",
+               "g,0,1000,2,guest,2,y\nlater,10,5,4,guest\no,100,50,4,owner\n",
+               kOwnerAndGuest);
+  EXPECT_THAT(played.Ends(), ElementsAre(1180, 1185, 180));
+}
+
+TEST(PlacementRunTest, AclsSeeTheGroupsOfTheTrace) {
+  const Played played = Play(
+      "name,submit,duration,vcore,queue,user,groups\na,0,1,1,q,u1,ops "
+      "staff\nb,0,1,1,q,u2,ops\n",
+      {.queues = "partitions: [{name: gpu, queues: [{name: root, queues: "
+                 "[{name: q, submitacl: ' staff'}]}]}]"});
+  EXPECT_THAT(played.Waits(), ElementsAre(0, kNever));
+  EXPECT_THAT(played.Reason(1), HasSubstr("no ACL"));
+}
+
+TEST(PlacementRunTest, MadeQueuesFindTheirLeafOrAreNoted) {
+  const Played played =
+      Play("name,submit,duration,vcore,team\na,0,1,1,Vision\nb,0,1,1,audio\n",
+           {.queues = QueuesUnderRoot(
+                "{name: default}, {name: ml, queues: [{name: vision}]}"),
+            .queue_by = "team"});
+  EXPECT_THAT(played.log.queues,
+              ElementsAre("", "root.ml.vision", "root.default"));
+  EXPECT_EQ(played.summary.queues.at("root.ml").completed, 1);
+  EXPECT_THAT(played.notes,
+              Contains(HasSubstr("such as \"audio\", and go to root.default")));
+}
+
+TEST(VirtualClusterTest, RefusesRepeatedNodes) {
+  const SimulatedNode node{.name = "n", .capacity = {{kVcore, 1}}};
+  const auto engine = MakeContextEngine(ReadConfig("").config).value();
+  EXPECT_THAT(RunVirtualCluster(*engine, {node, node}, {}).status().ToString(),
+              HasSubstr("node \"n\" is refused"));
+}
+
+// Has a timer that repeats for ever. From `places_from` on, it places the one
+// ask when that fires, or preempts it if it is placed.
 class TickingEngine final : public Engine {
  public:
   static constexpr absl::Duration kTick = absl::Minutes(1);
 
-  explicit TickingEngine(absl::Duration places_at) : places_at_(places_at) {}
+  explicit TickingEngine(absl::Duration places_from)
+      : places_from_(places_from) {}
 
   void Apply(RmEvent event, absl::Time /*now*/, Output& /*out*/) override {
-    if (auto* update = std::get_if<AllocationUpdate>(&event)) {
-      ask_ = std::move(update->allocations.front());
-    }
+    auto* update = std::get_if<AllocationUpdate>(&event);
+    if (update != nullptr && !update->allocations.empty())
+      application_ = update->allocations.front().application;
   }
   void Schedule(absl::Time now, Output& out) override {
-    if (now == absl::UnixEpoch() + places_at_) {
-      out.replies.emplace_back(Placed{.application = ask_.application});
+    if (now < next_tick_) return;
+    next_tick_ += kTick;
+    if (now < absl::UnixEpoch() + places_from_) return;
+    placed_ = !placed_;
+    if (placed_) {
+      out.replies.emplace_back(Placed{.application = application_});
+    } else {
+      out.replies.emplace_back(Released{
+          .application = application_, .termination = Termination::kPreempted});
     }
-    if (now >= next_tick_) next_tick_ += kTick;
   }
   std::optional<absl::Time> NextDeadline() const override { return next_tick_; }
 
-  const AllocationEntry& ask() const { return ask_; }
-
  private:
-  absl::Duration places_at_;
+  absl::Duration places_from_;
   absl::Time next_tick_ = absl::UnixEpoch() + kTick;
-  AllocationEntry ask_;
+  std::string application_;
+  bool placed_ = false;
 };
 
+RunLog RunTicking(absl::Duration places_from, int duration) {
+  TickingEngine engine(places_from);
+  Notes notes;
+  const Scenario scenario =
+      ScenarioOf(
+          absl::StrCat("name,submit,duration,cpu\na,30,", duration, ",1\n"), {},
+          notes)
+          .value();
+  return RunVirtualCluster(engine, {}, scenario.trace.jobs).value();
+}
+
 TEST(VirtualClusterTest, SchedulesAtTheEnginesDeadlines) {
-  TickingEngine engine(3 * TickingEngine::kTick);
-  const auto outcomes =
-      RunVirtualCluster(engine, {}, {JobOf("a", 30, 1, "vcore=1")}).value();
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(150));
+  EXPECT_EQ(RunTicking(3 * TickingEngine::kTick, 1).outcomes[0].wait,
+            absl::Seconds(150));
 }
 
 TEST(VirtualClusterTest, EndsThoughATimerRepeatsForEver) {
-  TickingEngine engine(absl::InfiniteDuration());
-  const auto outcomes =
-      RunVirtualCluster(engine, {}, {JobOf("a", 0, 1, "vcore=1")}).value();
-  EXPECT_THAT(WaitsOf(outcomes), ElementsAre(kNever));
+  EXPECT_THAT(RunTicking(absl::InfiniteDuration(), 1).reasons,
+              ElementsAre("it was never placed"));
 }
 
-TEST(VirtualClusterTest, AskCarriesTheSelectorAndMayNotPreempt) {
-  Job job = JobOf("a", 0, 1, "vcore=1");
-  job.node_selector = "model in (T4)";
-  TickingEngine engine(absl::ZeroDuration());
-  ASSERT_TRUE(RunVirtualCluster(engine, {}, {job}).ok());
-  EXPECT_EQ(engine.ask().details->tags,
-            (Tags{{"berth.io/node-selector", "model in (T4)"}}));
-  EXPECT_FALSE(engine.ask().traits.allow_preempt_other);
+TEST(VirtualClusterTest, EndsThoughAJobIsPreemptedForEver) {
+  EXPECT_THAT(RunTicking(absl::ZeroDuration(), 90).reasons,
+              ElementsAre(HasSubstr("preempted 100 times")));
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::testing

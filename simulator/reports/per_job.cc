@@ -1,0 +1,77 @@
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/text.h"
+#include "simulator/reports/reports.h"
+#include "simulator/reports/wording.h"
+
+namespace berth {
+namespace {
+
+// A spreadsheet runs a cell that starts with one of `=+-@`, unless an
+// apostrophe comes first. One that expects semicolons starts a cell after each
+// of those too, and quotes do not stop it.
+std::string TextCell(absl::string_view text) {
+  std::string cell;
+  bool at_start = true;
+  for (const char c : Printable(text)) {
+    if (at_start && absl::StrContains("=+-@", c)) cell += '\'';
+    at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
+    cell.append(c == '"' ? 2 : 1, c);
+  }
+  return cell.find_first_of(",;\"") == cell.npos
+             ? cell
+             : absl::StrCat("\"", cell, "\"");
+}
+
+}  // namespace
+
+void WritePerJobHeader(std::ostream& out) {
+  out << "job,file,policy,queue,user,priority,tasks,gang,size,outcome,submit_"
+         "seconds,"
+         "start_seconds,end_seconds,wait_seconds,run_seconds,preemptions,lost_"
+         "seconds,"
+         "first_node,reason\n";
+}
+
+void WritePerJobRows(const Trace& trace, const Policy& policy,
+                     const RunLog& log, std::ostream& out) {
+  std::vector<absl::Duration> lost(trace.jobs.size());
+  for (const Stint& stint : log.stints) {
+    if (stint.state == Stint::State::kLost)
+      lost[stint.job] += (stint.to - stint.from) * stint.parts;
+  }
+  for (size_t i = 0; i < trace.jobs.size(); ++i) {
+    const Job& job = trace.jobs[i];
+    const JobOutcome& outcome = log.outcomes[i];
+    const bool completed = outcome.completed();
+    int64_t tasks = 0;
+    for (const Tasks& group : job.shape->tasks) tasks += group.count;
+    const std::string cells[] = {
+        TextCell(job.name),
+        TextCell(trace.files[job.file]),
+        TextCell(policy.name),
+        TextCell(log.queues[outcome.queue]),
+        TextCell(job.owner->user),
+        absl::StrCat(job.priority),
+        absl::StrCat(tasks),
+        job.shape->gang ? "true" : "false",
+        TextCell(FormatResource(*job.shape->part)),
+        completed ? "completed" : "unschedulable",
+        PlainSeconds(job.arrival),
+        outcome.start.has_value() ? PlainSeconds(*outcome.start) : "",
+        completed ? PlainSeconds(outcome.end) : "",
+        completed ? PlainSeconds(*outcome.wait) : "",
+        PlainSeconds(job.duration),
+        absl::StrCat(outcome.preemptions),
+        PlainSeconds(lost[i]),
+        TextCell(outcome.node),
+        completed ? "" : TextCell(log.reasons[outcome.reason])};
+    out << absl::StrJoin(cells, ",") << '\n';
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,66 @@
+#ifndef BERTH_SIMULATOR_RUN_LOG_H_
+#define BERTH_SIMULATOR_RUN_LOG_H_
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/time/time.h"
+#include "core/quantity.h"
+
+// What happened in one simulation. Times count from the trace's time 0.
+namespace berth {
+
+struct JobOutcome {
+  bool completed() const { return wait.has_value(); }
+
+  // All the time for which any of its parts was pending. Absent if the job is
+  // unschedulable.
+  std::optional<absl::Duration> wait;
+  // When it first got a node, and which.
+  std::optional<absl::Duration> start;
+  std::string node;
+  // When its last part ended.
+  absl::Duration end;
+  int32_t preemptions = 0;
+  // Indices into RunLog::queues and, if it is unschedulable, RunLog::reasons.
+  uint32_t queue = 0;
+  uint32_t reason = 0;
+};
+
+// A stretch of time that some parts of one job spent in one state.
+struct Stint {
+  enum class State : uint8_t {
+    kPending,
+    kRunning,
+    // Running, until a preemption made it all in vain.
+    kLost,
+  };
+
+  absl::Duration from;
+  absl::Duration to;
+  uint32_t job = 0;
+  int32_t parts = 0;
+  State state = State::kPending;
+};
+
+struct RunLog {
+  // In the order of the jobs.
+  std::vector<JobOutcome> outcomes;
+  // None is empty of time.
+  std::deque<Stint> stints;
+  // Paths of leaves. The first is empty, for jobs that no queue took.
+  std::vector<std::string> queues = {""};
+  std::vector<std::string> reasons;
+  // How many jobs did some of their waiting outside the scheduler.
+  int64_t kept_out = 0;
+  // Of those leaves and the queues above them. One may be empty.
+  absl::btree_map<std::string, NamedResource> guarantees;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SIMULATOR_RUN_LOG_H_

@@ -1,0 +1,49 @@
+#ifndef BERTH_SIMULATOR_SCENARIO_H_
+#define BERTH_SIMULATOR_SCENARIO_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/config/config.h"
+#include "simulator/traces/text_file.h"
+#include "simulator/traces/trace.h"
+#include "simulator/workload.h"
+
+namespace berth {
+
+struct SimulationInput {
+  // A path, or `COUNT:vcore=32,memory=128Gi` for so many equal nodes.
+  std::string nodes;
+  // The paths of traces, which run together.
+  std::vector<std::string> jobs;
+  // The paths of queues.yaml files, each for a run of its own. Without any,
+  // queues have no limits.
+  std::vector<std::string> queues;
+  // A column, `file`, or empty.
+  std::string queue_by;
+  // Divides the arrival times. Above 0.
+  double speed_up = 1;
+};
+
+struct Policy {
+  // Its path; empty for the built-in queues.
+  std::string name;
+  std::shared_ptr<const Config> config;
+};
+
+// All input, read and checked. No list is empty.
+struct Scenario {
+  std::vector<SimulatedNode> nodes;
+  Trace trace;
+  std::vector<Policy> policies;
+  double speed_up = 1;
+};
+
+absl::StatusOr<Scenario> LoadScenario(const SimulationInput& input,
+                                      Notes& notes);
+
+}  // namespace berth
+
+#endif  // BERTH_SIMULATOR_SCENARIO_H_

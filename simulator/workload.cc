@@ -1,0 +1,23 @@
+#include "simulator/workload.h"
+
+#include <utility>
+
+namespace berth {
+
+JobShape LooseTasks(NamedResource size, int32_t count) {
+  const Size shared = std::make_shared<NamedResource>(std::move(size));
+  return {.tasks = {{shared, count}}, .part = shared};
+}
+
+JobShape GangOf(std::vector<Tasks> tasks) {
+  if (tasks.size() == 1 && tasks.front().count == 1) {
+    return LooseTasks(*tasks.front().size);
+  }
+  auto total = std::make_shared<NamedResource>();
+  for (const auto& [size, count] : tasks) {
+    for (const auto& [type, amount] : *size) (*total)[type] += amount * count;
+  }
+  return {.tasks = std::move(tasks), .gang = true, .part = std::move(total)};
+}
+
+}  // namespace berth

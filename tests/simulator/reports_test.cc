@@ -1,0 +1,163 @@
+#include "simulator/reports/reports.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <sstream>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "tests/simulator/testing.h"
+
+namespace berth::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+// On 4 cores, a runs 100-160 on 2 of them and b 160-200 on 3. c never runs.
+Played SmallRun() {
+  Played played = Play(
+      "name,submit,duration,vcore\na,100,60,2\nb,115,40,3\n\"c\"\"\xFF\",120,9,"
+      "5\n",
+      {.nodes = "1:vcore=4"});
+  played.log.reasons = {"too large"};
+  played.summary =
+      Summarize(played.scenario, played.scenario.policies[0], played.log);
+  return played;
+}
+
+TEST(ReportTest, JsonHasTheDocumentedKeys) {
+  // 2 × 60 + 3 × 40 = 240 core-seconds, of 4 × 100.
+  const std::string json = JsonReport({SmallRun().summary});
+  EXPECT_THAT(json, StartsWith(R"({
+  "policy": null,
+  "nodes": 1,
+  "jobs": 3,
+  "completed": 2,
+  "unschedulable": 1,
+  "unschedulable_reasons": [
+    {"reason": "too large", "jobs": 1, "first_job": "c\"\\xff"}
+  ],
+  "makespan_seconds": 100,
+  "wait_seconds": {"mean": 22.5, "p50": 0, "p95": 45, "max": 45},
+  "resource_seconds": {"vcore": 240000},
+  "utilization": {"vcore": 0.6},
+  "preemptions": 0,
+  "preempted_jobs": 0,
+  "lost_seconds": 0,
+  "lost_resource_seconds": {"vcore": 0},
+  "capacity": {"vcore": 4000},
+  "skipped": 0,
+  "skipped_reasons": [],
+  "queues": [
+    {
+      "queue": "root.default",
+      "jobs": 3,
+)"));
+  EXPECT_THAT(
+      json, HasSubstr("\"share\": {\"vcore\": 1},\n      \"guarantee\": {}\n"));
+}
+
+TEST(ReportTest, TextHasTheSameFigures) {
+  EXPECT_EQ(TextReport({SmallRun().summary}), R"(nodes          1
+jobs           3
+completed      2
+unschedulable  1
+makespan       1m 40s
+waits          mean 22.5s, median 0s, 95th percentile 45s, worst 45s
+preemptions    0
+
+RESOURCE  CAPACITY  UTILIZATION
+vcore            4        60.0%
+
+QUEUE         JOBS  COMPLETED  UNSCHED.  MEAN WAIT  MEDIAN  95TH  WORST  PREEMPTIONS  LOST  MAKESPAN
+root.default     3          2         1      22.5s      0s   45s    45s            0    0s    1m 40s
+
+QUEUE         RESOURCE  UTILIZATION   SHARE  GUARANTEED  GUARANTEE MET
+root.default  vcore           60.0%  100.0%           -              -
+
+UNSCHEDULABLE  REASON
+            1  too large (first: c"\xff)
+)");
+}
+
+TEST(ReportTest, TextCountsTheReasonsThatItLeavesOut) {
+  Summary summary;
+  for (int i = 0; i < 13; ++i)
+    summary.all.reasons.push_back({.reason = absl::StrCat("r", i), .jobs = 2});
+  EXPECT_THAT(TextReport({summary}), HasSubstr(" 6  for other reasons"));
+}
+
+TEST(ReportTest, PerJobHasARowForEachJob) {
+  const Played played = SmallRun();
+  std::ostringstream out;
+  WritePerJobRows(played.scenario.trace, {.name = "q.yaml"}, played.log, out);
+  EXPECT_EQ(out.str(),
+            "a,jobs.csv,q.yaml,root.default,simulator,0,1,false,vcore=2,"
+            "completed,100,100,160,0,60,0,0,node-1,\n"
+            "b,jobs.csv,q.yaml,root.default,simulator,0,1,false,vcore=3,"
+            "completed,115,160,200,45,40,0,0,node-1,\n"
+            "\"c\"\"\\xff\",jobs.csv,q.yaml,root.default,simulator,0,1,false,"
+            "vcore=5,unschedulable,120,,,,9,0,0,,too large\n");
+}
+
+TEST(ReportTest, PerJobHasNoFormulas) {
+  const Played played = Play(
+      "name,submit,duration,vcore\n=1+1,0,1,1\n@a,0,1,1\n-b,0,1,1\nc; "
+      "+d,0,1,1\n");
+  std::ostringstream out;
+  WritePerJobRows(played.scenario.trace, {}, played.log, out);
+  for (const char* cell : {"\n'=1+1,", "\n'@a,", "\n'-b,", "\n\"c; '+d\","})
+    EXPECT_THAT("\n" + out.str(), HasSubstr(cell));
+}
+
+TEST(ReportTest, PageEscapesWhatComesFromFilesAndLoadsNothing) {
+  const Played played =
+      Play("name,submit,duration,<b>\na,0,1,1\n<script>,0,1,9\n",
+           {.nodes = "1:<b>=1", .file_name = "<img src=x>"});
+  const std::string html = HtmlReport(
+      played.scenario, {played.summary},
+      {MakeTimeline(played.scenario.trace.jobs, played.log, played.summary)});
+  EXPECT_THAT(html, HasSubstr("(first: &lt;script&gt;)"));
+  EXPECT_THAT(html, HasSubstr("<figcaption>&lt;b&gt;</figcaption>"));
+  EXPECT_THAT(html, Not(ContainsRegex("<script|<img|<b>|href=|url\\(|nan")));
+}
+
+TEST(TimelineTest, HasTheMeansOfEachSlice) {
+  const Played played = SmallRun();
+  const Timeline timeline =
+      MakeTimeline(played.scenario.trace.jobs, played.log, played.summary);
+  const Timeline::Series& usage = timeline.usage.at(kVcore).at("root.default");
+  EXPECT_EQ(usage.front(), 2000);
+  EXPECT_EQ(usage.back(), 3000);
+  // One job waited for 45 of the 100 seconds.
+  EXPECT_NEAR(std::reduce(timeline.backlog.begin(), timeline.backlog.end()),
+              0.45 * Timeline::kSlices, 1e-9);
+  EXPECT_THAT(timeline.waits, ElementsAre(1, 1, 0, 0, 0, 0, 0, 0));
+}
+
+TEST(SummaryTest, PercentilesAreByNearestRank) {
+  // In one line for one core, they wait from 0 to 39 seconds.
+  std::string trace = "name,submit,duration,vcore\n";
+  for (int job = 0; job < 40; ++job) absl::StrAppend(&trace, job, ",0,1,1\n");
+  const Waits waits = Play(trace, {.nodes = "1:vcore=1"}).summary.all.waits;
+  EXPECT_EQ(waits.mean, absl::Seconds(19.5));
+  EXPECT_EQ(waits.p50, absl::Seconds(19));
+  EXPECT_EQ(waits.p95, absl::Seconds(37));
+  EXPECT_EQ(waits.max, absl::Seconds(39));
+}
+
+TEST(SummaryTest, ResourceSecondsStayExactPast64Bits) {
+  ResourceSeconds sum;
+  sum.Add(int64_t{1} << 62, absl::Seconds(16));
+  sum.Add(3, absl::Milliseconds(750));
+  EXPECT_EQ(sum.ToString(), "73786976294838206466.25");
+}
+
+}  // namespace
+}  // namespace berth::testing
