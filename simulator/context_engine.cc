@@ -76,9 +76,10 @@ class ContextEngine final : public Engine {
     return found == nullptr ? "" : found->queue->path;
   }
 
-  std::string QueueFor(NewApplication application) override {
-    Qualify(application);
-    return FindPlacement(*partition_, application).queue.value_or("");
+  std::string QueueFor(const NewApplication& application) override {
+    NewApplication qualified = application;
+    Qualify(qualified);
+    return FindPlacement(*partition_, qualified).queue.value_or("");
   }
 
   std::optional<NamedResource> GuaranteeOf(const std::string& path) override {

@@ -28,7 +28,9 @@ class Engine {
     return "root.default";
   }
   // The same for where the placement rules would put it.
-  virtual std::string QueueFor(NewApplication /*application*/) { return ""; }
+  virtual std::string QueueFor(const NewApplication& /*application*/) {
+    return "";
+  }
   // Nothing if there is no such queue at present.
   virtual std::optional<NamedResource> GuaranteeOf(
       const std::string& /*path*/) {

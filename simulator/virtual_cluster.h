@@ -16,7 +16,7 @@ namespace berth {
 using Progress = std::function<void(size_t jobs)>;
 
 // How many jobs may wait in the scheduler before a WaitingRoom keeps any out.
-inline constexpr int64_t kCrowd = 100'000;
+inline constexpr int64_t kCrowd = 10'000;
 
 // Plays the resource manager to a fresh `engine` on a virtual clock, whose time
 // 0 is the Unix epoch. Fails if a node is rejected.

@@ -30,7 +30,8 @@ bool WaitingRoom::Arrive(uint32_t job) {
 std::optional<uint32_t> WaitingRoom::Leave(uint32_t job) {
   const Likeness likeness = LikenessOf(job);
   const auto line = outside_.find(likeness);
-  if (line == outside_.end()) {
+  if (line == outside_.end() ||
+      inside_[likeness] - 1 > MostAtOnce(*jobs_[job].shape)) {
     if (--inside_[likeness] == 0) inside_.erase(likeness);
     --all_inside_;
     return std::nullopt;

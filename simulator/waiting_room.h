@@ -16,8 +16,9 @@
 namespace berth {
 
 // Keeps the tail of a huge backlog from the scheduler, where each waiting job
-// takes kilobytes. A job stays outside only while more jobs just like it wait
-// inside than the nodes could run at once, so it could not have been next.
+// takes kilobytes and each waiting gang takes time. A job stays outside only
+// while more jobs just like it wait inside than the nodes could run at once, so
+// it could not have been next.
 class WaitingRoom {
  public:
   // Refers to `jobs`. Lets everyone in while fewer than `crowd` wait inside.

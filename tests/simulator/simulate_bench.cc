@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -82,6 +83,7 @@ int Main(double load) {
                  absl::ToDoubleSeconds(time), absl::FDivDuration(time, first),
                  usage.ru_maxrss / 1024,
                  absl::ToDoubleSeconds(summary->all.waits.mean));
+    std::fflush(stdout);
   }
   return 0;
 }
