@@ -1,6 +1,6 @@
 find_package(benchmark CONFIG REQUIRED)
 
-add_executable(scale_bench gangs.cc main.cc reclaim.cc rig.cc)
+add_executable(scale_bench backlogs.cc bursts.cc gangs.cc main.cc reclaim.cc rig.cc)
 target_link_libraries(scale_bench PRIVATE berth_scheduler benchmark::benchmark)
 add_custom_target(benchmarks DEPENDS scale_bench)
 

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "tests/bench/rig.h"
+#include "tests/bench/workloads.h"
 
 namespace berth::bench {
 namespace {
@@ -26,9 +26,7 @@ int64_t SubmitGang(Rig& rig, const std::string& id, const Size& size) {
          .details = shared,
          .traits = {.placeholder = true, .allow_preempt_other = true}});
   }
-  return std::ranges::count_if(
-      rig.Send(std::move(update)),
-      [](const Reply& reply) { return std::holds_alternative<Placed>(reply); });
+  return CountPlaced(rig.Send(std::move(update)));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 // times the size, over that at the first.
 
 #include "benchmark/benchmark.h"
-#include "tests/bench/rig.h"
+#include "tests/bench/workloads.h"
 
 namespace berth::bench {
 namespace {
@@ -29,7 +29,17 @@ void AtTwoSizes(benchmark::State& state, Measurement (*workload)(int)) {
 int main(int argc, char** argv) {
   namespace bench = berth::bench;
   for (const auto& [name, workload] :
-       {std::pair("reclaim", &bench::Reclaim),
+       {std::pair("burst", &bench::Burst), std::pair("tagged", &bench::Tagged),
+        std::pair("tenants", &bench::Tenants),
+        std::pair("packing", &bench::Packing),
+        std::pair("shapes", &bench::Shapes),
+        std::pair("siblings", &bench::Siblings),
+        std::pair("one_application", &bench::OneApplication),
+        std::pair("replay", &bench::Replay),
+        std::pair("backlog", &bench::PastBacklog),
+        std::pair("churn", &bench::Churn), std::pair("quotas", &bench::Quotas),
+        std::pair("node_turnover", &bench::NodeTurnover),
+        std::pair("reclaim", &bench::Reclaim),
         std::pair("gangs", &bench::GangsBehindUnfit)}) {
     benchmark::RegisterBenchmark(name, bench::AtTwoSizes, workload)
         ->Iterations(1)

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "tests/bench/rig.h"
+#include "tests/bench/workloads.h"
 
 namespace berth::bench {
 

@@ -28,32 +28,63 @@ Size MakeSize(int64_t cores, int64_t gibibytes) {
       NamedResource{{"vcore", cores * 1000}, {"memory", gibibytes << 30}});
 }
 
-Rig::Rig(const std::string& children) {
-  const ConfigReport report =
-      ReadConfig(absl::StrCat("partitions: [{name: default, queues: [{name: "
-                              "root, submitacl: '*', queues: [",
-                              children, "]}]}]"));
+AllocationEntry AskOf(int application, int key, Size size) {
+  return {.application = absl::StrCat("app-", application),
+          .key = absl::StrCat("k", key),
+          .size = std::move(size)};
+}
+
+int64_t CountPlaced(const std::vector<Reply>& replies) {
+  return std::ranges::count_if(replies, [](const Reply& reply) {
+    return std::holds_alternative<Placed>(reply);
+  });
+}
+
+Rig::Rig(const std::string& children, const std::string& partition) {
+  context_.journal().stopwatch = absl::GetCurrentTimeNanos;
+  const ConfigReport report = ReadConfig(absl::StrCat(
+      "partitions: [{name: default, ", partition,
+      " queues: [{name: root, submitacl: '*', queues: [", children, "]}]}]"));
   Expect(report.config != nullptr &&
              context_.Register({.rm = kRm, .config = report.config}, now_).ok(),
          "the queues load");
 }
 
-void Rig::AddNodes(int count, const Size& capacity, const std::string& prefix) {
+std::vector<Reply> Rig::AddNodes(int count, const Size& capacity,
+                                 const std::string& prefix) {
   NodeUpdate update;
   for (int i = 0; i < count; ++i)
     update.nodes.push_back({.partition = kPartition,
                             .id = absl::StrCat(prefix, i),
                             .capacity = *capacity});
-  Run(std::move(update));
+  return Run(std::move(update));
+}
+
+void Rig::RemoveNode(const std::string& id) {
+  Run(NodeUpdate{.nodes = {{.partition = kPartition,
+                            .id = id,
+                            .action = NodeAction::kDecommission}}});
+}
+
+int64_t Rig::SendMany(int count, absl::FunctionRef<AllocationEntry(int)> make) {
+  int64_t placed = 0;
+  for (int i = 0; i < count;) {
+    AllocationUpdate update;
+    for (const int end = std::min(i + 1000, count); i < end; ++i)
+      update.allocations.push_back(make(i));
+    held_back_ &= i < count;
+    placed += CountPlaced(Send(std::move(update)));
+  }
+  return placed;
 }
 
 void Rig::AddApplication(const std::string& id, const std::string& queue,
-                         GangTerms gang) {
+                         GangTerms gang, const std::string& user) {
   const std::vector<Reply> replies =
       Run(ApplicationUpdate{.added = {{.partition = kPartition,
                                        .id = id,
                                        .queue = queue,
-                                       .submitter = {.user = "bench"},
+                                       .submitter = {.user = user},
                                        .gang = std::move(gang)}}});
   Expect(std::holds_alternative<ApplicationAccepted>(replies.at(0)),
          "applications are accepted");
@@ -75,7 +106,7 @@ std::vector<Reply> Rig::Run(std::optional<RmEvent> event) {
   Output out;
   const absl::Time start = absl::Now();
   if (event.has_value()) context_.Apply(kRm, *std::move(event), now_, out);
-  context_.Schedule(kRm, now_, out);
+  if (!held_back_) context_.Schedule(kRm, now_, out);
   busy_ += absl::Now() - start;
   return std::move(out.replies);
 }

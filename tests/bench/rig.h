@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "scheduler/cluster_context.h"
 
@@ -15,17 +16,30 @@ void Expect(bool holds, const char* what);
 
 Size MakeSize(int64_t cores, int64_t gibibytes);
 
-// A ClusterContext on a virtual clock, which times the calls into it.
+// Of `app-APPLICATION`, with the key `kKEY`.
+AllocationEntry AskOf(int application, int key, Size size);
+
+int64_t CountPlaced(const std::vector<Reply>& replies);
+
+// A ClusterContext on a virtual clock, which times the calls into it. Events
+// and timings are recorded, as in the server.
 class Rig {
  public:
-  // `children` are root's, in YAML's flow style.
-  explicit Rig(const std::string& children);
+  // In YAML's flow style: root's children, and keys of the partition that each
+  // end with a comma.
+  explicit Rig(const std::string& children, const std::string& partition = "");
 
   // Their ids are the prefix and a number from 0.
-  void AddNodes(int count, const Size& capacity,
-                const std::string& prefix = "node-");
+  std::vector<Reply> AddNodes(int count, const Size& capacity,
+                              const std::string& prefix = "node-");
+  void RemoveNode(const std::string& id);
   void AddApplication(const std::string& id, const std::string& queue,
-                      GangTerms gang = {});
+                      GangTerms gang = {}, const std::string& user = "bench");
+
+  // Sends `make(0)` and so on, 1,000 at a time. Returns how many were placed.
+  int64_t SendMany(int count, absl::FunctionRef<AllocationEntry(int)> make);
+  // Has the next SendMany() decide nothing until all its asks are pending.
+  void HoldBack() { held_back_ = true; }
 
   // Each schedules to rest, and returns all replies.
   std::vector<Reply> Send(AllocationUpdate update);
@@ -42,21 +56,13 @@ class Rig {
   ClusterContext context_;
   absl::Time now_ = absl::FromUnixSeconds(1'700'000'000);
   absl::Duration busy_;
+  bool held_back_ = false;
 };
 
 struct Measurement {
   double seconds = 0;
   int64_t decisions = 0;
 };
-
-// At scale 1: 5,000 nodes, full with 100,000 allocations of 200 queues. A
-// starved queue takes a third of it back; a decision is an ask that preempts
-// and is placed.
-Measurement Reclaim(int scale);
-
-// At scale 1: 1,000 gangs of 64 are placed one by one, behind 1,000 that cannot
-// fit, while other work comes and goes. A decision is a gang that is placed.
-Measurement GangsBehindUnfit(int scale);
 
 }  // namespace berth::bench
 

@@ -1,0 +1,141 @@
+// Workloads in which a little changes while much waits.
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "tests/bench/workloads.h"
+
+namespace berth::bench {
+namespace {
+
+struct Crowd {
+  int nodes = 0;
+  int applications = 0;
+  int running = 0;
+  int waiting = 0;
+};
+
+void Fill(Rig& rig, const Crowd& crowd) {
+  const Size size = MakeSize(1, 4);
+  rig.SendMany(crowd.running, [&](int i) {
+    AllocationEntry replay = AskOf(i % crowd.applications, i, size);
+    replay.node = absl::StrCat("node-", i % crowd.nodes);
+    return replay;
+  });
+  Expect(rig.SendMany(crowd.waiting,
+                      [&](int i) {
+                        return AskOf(i % crowd.applications, crowd.running + i,
+                                     size);
+                      }) == 0,
+         "the backlog waits");
+  // Long enough for it to reserve, if it can.
+  rig.Advance(absl::Seconds(3));
+  rig.TakeSeconds();
+}
+
+// Releases 100 at a time.
+Measurement TurnOver(Rig& rig, const Crowd& crowd) {
+  Fill(rig, crowd);
+  std::vector<int> order(crowd.running);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, std::mt19937(1));
+  for (int first = 0; first < crowd.running; first += 100) {
+    AllocationUpdate update;
+    for (int i = first; i < first + 100; ++i) {
+      const AllocationEntry ended =
+          AskOf(order[i] % crowd.applications, order[i], nullptr);
+      update.releases.push_back(
+          {.application = ended.application, .key = ended.key});
+    }
+    Expect(CountPlaced(rig.Send(std::move(update))) == 100,
+           "each release lets one ask in");
+  }
+  rig.CheckBooks();
+  return {.seconds = rig.TakeSeconds(), .decisions = crowd.running};
+}
+
+void AddApplications(Rig& rig, int count) {
+  for (int app = 0; app < count; ++app)
+    rig.AddApplication(absl::StrCat("app-", app),
+                       app % 2 == 0 ? "root.a" : "root.b");
+}
+
+}  // namespace
+
+Measurement PastBacklog(int scale) {
+  const int nodes = 1000 * scale;
+  const int applications = 100 * scale;
+  constexpr int kSmallAsks = 2000;
+  Rig rig("{name: a}, {name: b}");
+  rig.AddNodes(nodes, MakeSize(8, 32));
+  AddApplications(rig, applications + 1);
+  const Size whole = MakeSize(8, 4);
+  rig.SendMany(nodes, [&](int i) { return AskOf(0, i, whole); });
+  rig.AddNodes(kSmallAsks, MakeSize(1, 4), "spare-");
+  Expect(rig.SendMany(5 * nodes,
+                      [&](int i) {
+                        return AskOf(
+                            i % applications, nodes + i,
+                            std::make_shared<NamedResource>(
+                                NamedResource{{"vcore", 2000 + i % 50},
+                                              {"memory", int64_t{4} << 30}}));
+                      }) == 0,
+         "the backlog waits");
+  rig.Advance(absl::Seconds(3));
+  rig.TakeSeconds();
+
+  const Size small = MakeSize(1, 4);
+  for (int i = 0; i < kSmallAsks; ++i)
+    Expect(CountPlaced(
+               rig.Send({.allocations = {AskOf(applications, i, small)}})) == 1,
+           "a small ask is placed");
+  return {.seconds = rig.TakeSeconds(), .decisions = kSmallAsks};
+}
+
+Measurement Churn(int scale) {
+  const int nodes = 1000 * scale;
+  Rig rig("{name: a}, {name: b}");
+  rig.AddNodes(nodes, MakeSize(16, 64));
+  AddApplications(rig, 200 * scale);
+  return TurnOver(rig, {nodes, 200 * scale, 16 * nodes, 20 * nodes});
+}
+
+Measurement Quotas(int scale) {
+  const int leaves = 100 * scale;
+  std::vector<std::string> children(leaves);
+  for (int i = 0; i < leaves; ++i) {
+    children[i] = absl::StrCat(
+        "{name: q", i,
+        i % 2 == 0 ? ", resources: {max: {vcore: 100}}}"
+                   : ", limits: [{users: ['*'], maxresources: {vcore: 10}}]}");
+  }
+  Rig rig(absl::StrJoin(children, ","));
+  rig.AddNodes(1000 * scale, MakeSize(32, 128));
+  for (int app = 0; app < 10 * leaves; ++app) {
+    rig.AddApplication(absl::StrCat("app-", app),
+                       absl::StrCat("root.q", app / 10), {},
+                       absl::StrCat("user", app % 100));
+  }
+  return TurnOver(rig, {1000 * scale, 10 * leaves, 100 * leaves, 200 * leaves});
+}
+
+Measurement NodeTurnover(int scale) {
+  const int nodes = 1000 * scale;
+  Rig rig("{name: a, properties: {application.sort.policy: fair}}, {name: b}");
+  rig.AddNodes(nodes, MakeSize(16, 64));
+  AddApplications(rig, 200 * scale);
+  Fill(rig, {nodes, 200 * scale, 16 * nodes, 40 * nodes});
+  for (int i = 0; i < nodes; ++i) {
+    Expect(CountPlaced(rig.AddNodes(1, MakeSize(16, 64),
+                                    absl::StrCat("new", i, "-"))) == 16,
+           "a new node is filled");
+    rig.RemoveNode(absl::StrCat("node-", i));
+  }
+  rig.CheckBooks();
+  return {.seconds = rig.TakeSeconds(), .decisions = nodes};
+}
+
+}  // namespace berth::bench
