@@ -11,8 +11,9 @@ Resource::Amounts::iterator Resource::Slot(TypeId type) {
 
 void Resource::Set(TypeId type, int64_t value) { Slot(type)->value = value; }
 
-void Resource::Add(const Resource& other, int64_t times) {
-  for (const auto& [type, value] : other) {
+void Resource::AddFrom(size_t first, const Resource& other, int64_t times) {
+  for (size_t i = first; i < other.amounts_.size(); ++i) {
+    const auto [type, value] = other.amounts_[i];
     const auto slot = Slot(type);
     slot->value += value * times;
     if (slot->value == 0) amounts_.erase(slot);

@@ -1,6 +1,8 @@
 #ifndef BERTH_CORE_RESOURCE_H_
 #define BERTH_CORE_RESOURCE_H_
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -46,7 +48,19 @@ class Resource {
 
   // Adds `times` × `other` and drops the types that come to 0. The caller has
   // ruled out overflow, as with FindOverflow().
-  void Add(const Resource& other, int64_t times = 1);
+  void Add(const Resource& other, int64_t times = 1) {
+    // Mostly the two have the same types, and none comes to 0.
+    Amount* sum = amounts_.data();
+    const size_t common = std::min(amounts_.size(), other.amounts_.size());
+    const Amount* part = other.amounts_.data();
+    size_t i = 0;
+    for (; i < common && sum[i].type == part[i].type; ++i) {
+      const int64_t value = sum[i].value + part[i].value * times;
+      if (value == 0) break;
+      sum[i].value = value;
+    }
+    if (i < other.amounts_.size()) AddFrom(i, other, times);
+  }
   void Subtract(const Resource& other, int64_t times = 1) {
     Add(other, -times);
   }
@@ -74,6 +88,7 @@ class Resource {
 
   // The amount of `type`, made as 0 if it was missing.
   Amounts::iterator Slot(TypeId type);
+  void AddFrom(size_t first, const Resource& other, int64_t times);
 
   Amounts amounts_;
 };

@@ -77,6 +77,12 @@ TypeId TypeTable::Add(const std::string& name) {
   while (slot < types_.size() && types_[slot].uses > 0) ++slot;
   if (slot == types_.size()) types_.emplace_back();
   types_[slot].name = name;
+  std::vector<Type*> by_name;
+  by_name.reserve(types_.size());
+  for (Type& type : types_) by_name.push_back(&type);
+  std::ranges::sort(by_name, {}, &Type::name);
+  for (size_t rank = 0; rank < by_name.size(); ++rank)
+    by_name[rank]->rank = rank;
   return ids_[name] = static_cast<TypeId>(slot);
 }
 

@@ -58,6 +58,10 @@ class TypeTable {
   const std::string& name(TypeId type) const {
     return types_[static_cast<size_t>(type)].name;
   }
+  bool NamedBefore(TypeId a, TypeId b) const {
+    return types_[static_cast<size_t>(a)].rank <
+           types_[static_cast<size_t>(b)].rank;
+  }
   NamedResource Named(const Resource& resource) const;
 
   // How many types are in use.
@@ -69,6 +73,8 @@ class TypeTable {
   struct Type {
     std::string name;
     int64_t uses = 0;
+    // How many names come before its own.
+    size_t rank = 0;
   };
 
   TypeId Add(const std::string& name);

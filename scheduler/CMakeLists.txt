@@ -37,6 +37,7 @@ berth_library(scheduler
   nodes/node_entries.cc
   nodes/node_index.cc
   nodes/selector.cc
+  nodes/shape_sieve.cc
   output.cc
   overflow.cc
   pools/pool_gate.cc

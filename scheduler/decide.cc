@@ -210,7 +210,7 @@ Outcome Visit(Partition& partition, AskGroup& group, absl::Time now) {
 bool MakeOneDecision(const Step& step, int64_t& steps) {
   if (step.partition.docket.full()) return false;
   Journal& journal = step.partition.journal;
-  const int64_t start = journal.StartTiming();
+  const int64_t start = journal.StartSample(Phase::kPlacement);
   Outcome decision = FindDecision(step.partition, step.now, steps);
   if (!decision.has_value() || !Pursue(step, *decision)) return false;
   if (std::holds_alternative<PlaceAsk>(*decision) ||
@@ -259,6 +259,7 @@ bool Decide(const Step& step, int64_t steps) {
     FireTimers(step);
     while (MakeOneDecision(step, steps)) {
     }
+    step.partition.backlog.Flush();
   } while (steps > 0 && NextDeadline(step.partition) <= step.now);
   return steps > 0;
 }

@@ -208,14 +208,17 @@ void ClusterContext::ResourceManager::NoteEvent(absl::Time now) {
 
 void ClusterContext::ResourceManager::Abandon(absl::Time now) {
   Output unheard;
-  for (const auto& entry : partitions_)
-    AbandonDocket({*entry.second, now, unheard});
+  for (const auto& [name, partition] : partitions_) {
+    AbandonDocket({*partition, now, unheard});
+    partition->backlog.Flush();
+  }
   shared_.last_answered = shared_.last_asked;
   // The shim may have taken those placements, so their tokens lapse instead.
   shared_.token_requests.clear();
 }
 
 void ClusterContext::ResourceManager::Finish(Output& out) {
+  for (const auto& entry : partitions_) entry.second->backlog.Flush();
   for (TokenRequest& request : shared_.token_requests)
     out.token_requests.push_back(std::move(request));
   shared_.token_requests.clear();
@@ -260,6 +263,9 @@ std::vector<Partition*> ClusterContext::ResourceManager::Partitions() const {
 
 Partition* ClusterContext::ResourceManager::FindPartition(
     absl::string_view qualified_name) const {
+  // Mostly there is one, and comparing for equality is quicker than for order.
+  if (!partitions_.empty() && partitions_.begin()->first == qualified_name)
+    return partitions_.begin()->second.get();
   const auto found = partitions_.find(qualified_name);
   return found == partitions_.end() ? nullptr : found->second.get();
 }

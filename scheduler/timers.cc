@@ -53,6 +53,7 @@ void FireTimers(const Step& step) {
   FireLifecycleTimers(step);
 
   partition.backlog.AdvanceTo(step.now);
+  partition.backlog.Flush();
   if (NextRound(partition) <= step.now) {
     partition.retries.StartRound(step.now);
     partition.backlog.StartRound();

@@ -83,6 +83,7 @@ struct Application {
   ApplicationRank rank;
   SummaryTree<AskGroup, Demand> groups;
   Cohort* cohort = nullptr;
+  bool stale = false;
   // Searches of its asks from before this were made under other limits.
   Stamp joined_at = 0;
 

@@ -147,6 +147,7 @@ void Forget(Partition& partition, Application& application) {
   application.started = false;
   partition.ledger.Recount(application);
   partition.recorder.NoteApplication(application, -1);
+  partition.backlog.Flush();
   CloseAccounts(application);
   Queue& queue = *application.queue;
   queue.applications.erase(application.arrival);

@@ -8,7 +8,7 @@ namespace berth {
 
 Allocation* AllocationSet::FindKeyed(absl::string_view key) const {
   const auto found = keyed_.find(key);
-  return found == keyed_.end() ? nullptr : found->second.get();
+  return found == keyed_.end() ? nullptr : found->get();
 }
 
 Allocation* AllocationSet::FindById(absl::string_view id) const {
@@ -30,7 +30,7 @@ std::vector<Allocation*> AllocationSet::WithKey(absl::string_view key) const {
 std::vector<Allocation*> AllocationSet::All() const {
   std::vector<Allocation*> all;
   all.reserve(size());
-  for (const auto& entry : keyed_) all.push_back(entry.second.get());
+  for (const auto& entry : keyed_) all.push_back(entry.get());
   for (const auto& entry : counted_) all.push_back(entry.second.get());
   SortByArrival(all);
   return all;
@@ -38,7 +38,7 @@ std::vector<Allocation*> AllocationSet::All() const {
 
 Allocation& AllocationSet::AddKeyed(std::unique_ptr<Allocation> allocation) {
   Allocation& added = *allocation;
-  BERTH_CHECK(keyed_.try_emplace(added.key, std::move(allocation)).second);
+  BERTH_CHECK(keyed_.insert(std::move(allocation)).second);
   return added;
 }
 
@@ -53,8 +53,8 @@ Allocation& AllocationSet::AddCounted(std::unique_ptr<Allocation> allocation) {
 
 std::unique_ptr<Allocation> AllocationSet::Remove(Allocation& allocation) {
   const auto keyed = keyed_.find(allocation.key);
-  if (keyed != keyed_.end() && keyed->second.get() == &allocation) {
-    return std::move(keyed_.extract(keyed).mapped());
+  if (keyed != keyed_.end() && keyed->get() == &allocation) {
+    return std::move(keyed_.extract(keyed).value());
   }
   by_id_.erase(allocation.id);
   const auto counted = counted_.find({allocation.key, allocation.arrival});

@@ -9,6 +9,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "scheduler/asks/shape.h"
@@ -140,8 +141,26 @@ class AllocationSet {
   void ClearId(Allocation& allocation);
 
  private:
+  // Hashes and compares entries by key.
+  struct ByKey {
+    using is_transparent = void;
+
+    static absl::string_view KeyOf(absl::string_view key) { return key; }
+    static absl::string_view KeyOf(const std::unique_ptr<Allocation>& entry) {
+      return entry->key;
+    }
+    template <typename T>
+    size_t operator()(const T& one) const {
+      return absl::Hash<absl::string_view>()(KeyOf(one));
+    }
+    template <typename A, typename B>
+    bool operator()(const A& a, const B& b) const {
+      return KeyOf(a) == KeyOf(b);
+    }
+  };
+
+  absl::flat_hash_set<std::unique_ptr<Allocation>, ByKey, ByKey> keyed_;
   // The views point into the entries.
-  absl::flat_hash_map<absl::string_view, std::unique_ptr<Allocation>> keyed_;
   absl::btree_map<std::pair<absl::string_view, uint64_t>,
                   std::unique_ptr<Allocation>>
       counted_;

@@ -291,7 +291,7 @@ bool LacksApplication(const Partition& partition,
 
 }  // namespace
 
-void HandleAllocation(const Step& step, AllocationEntry entry) {
+void HandleAllocation(const Step& step, AllocationEntry&& entry) {
   const absl::Status fault = TryAllocation(step, entry);
   if (!fault.ok()) Reject(step, std::move(entry), std::string(fault.message()));
 }

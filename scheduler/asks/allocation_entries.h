@@ -11,7 +11,7 @@
 namespace berth {
 
 // Applies the entry, lets it wait, or rejects it with nothing changed.
-void HandleAllocation(const Step& step, AllocationEntry entry);
+void HandleAllocation(const Step& step, AllocationEntry&& entry);
 
 // Applies those of the numbered waiting replays that lack nothing any more.
 void ApplyWaitingReplays(const Step& step,

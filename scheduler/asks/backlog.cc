@@ -26,9 +26,10 @@ Need NeedOf(const Allocation& ask, Stamp unfit_at, bool own_node) {
   Need need;
   // The bits know nothing of the nodes that the shim has refused.
   const bool exact = shape.bit.has_value() && !shape.pinned() && !ask.vetted;
-  if (exact) need.bits[*shape.bit] = true;
+  if (exact) need.bits.Set(*shape.bit);
   if (exact && !own_node) return need;
-  need.witness = &shape;
+  need.rough = true;
+  need.witness = shape.number;
   need.stuck_at = 0;
   need.unfit_at = unfit_at;
   need.pinned = shape.pinned();
@@ -50,7 +51,8 @@ void AddRoomFor(const AskGroup& group, Demand& demand) {
 
 Need NeedOfGang(const AskGroup& group, Stamp unfit_at) {
   const Gang& gang = *group.application->gang;
-  return {.witness = &*group.first().shape,
+  return {.rough = true,
+          .witness = group.first().shape->number,
           .stuck_at = 0,
           .unfit_at = unfit_at,
           .floor = Sketch(gang.pending),
@@ -127,14 +129,12 @@ void Backlog::SingleOut(Allocation& ask, Role role) {
 
 void Backlog::Refresh(AskGroup& group, Marks marks) {
   Demand demand = DemandOf(group);
-  for (const Want want : kWants) {
-    Need* need = demand.Find(want);
+  demand.ForEachWant([&](Want want) {
+    Need& need = *demand.Find(want);
     const Need* old = group.hook.own.Find(want);
-    if (marks == Marks::kKeep && need != nullptr && need->witness != nullptr &&
-        old != nullptr && old->witness != nullptr) {
-      need->stuck_at = old->stuck_at;
-    }
-  }
+    if (marks == Marks::kKeep && need.rough && old != nullptr && old->rough)
+      need.stuck_at = old->stuck_at;
+  });
   group.application->groups.Put(group, demand, RanksBefore);
 }
 
@@ -210,7 +210,17 @@ absl::Time Backlog::NextDeadline() const {
                          : timers_.begin()->first.first;
 }
 
-void Backlog::Refresh(Application& application) {
+void Backlog::FlushStale() {
+  for (Application* application : stale_applications_) Move(*application);
+  stale_applications_.clear();
+  for (; deepest_stale_ > 0; --deepest_stale_) {
+    for (Queue* queue : stale_queues_[deepest_stale_]) Move(*queue);
+    stale_queues_[deepest_stale_].clear();
+  }
+}
+
+void Backlog::Move(Application& application) {
+  application.stale = false;
   Queue& queue = *application.queue;
   if (application.cohort != nullptr &&
       (application.groups.empty() ||
@@ -279,19 +289,30 @@ Demand Backlog::DemandInside(const Queue& queue) {
 }
 
 void Backlog::RefreshUpFrom(Queue& queue) {
-  for (Queue* at = &queue; at != nullptr; at = at->parent) {
-    if (at->pending_cohorts.empty() && at->pending_children.empty()) {
-      if (at->hook.linked()) at->parent->pending_children.Erase(*at);
-      OpenGate(*at);
-    } else if (!at->is_root()) {
-      Demand demand = DemandInside(*at);
-      PassThrough(at->gate, demand);
-      demand.priority = at->priority = PriorityOf(*at, demand.priority);
-      Measure(*at);
-      at->parent->pending_children.Put(
-          *at, demand, QueueOrder{at->parent->policy(), types_});
-    }
+  if (queue.is_root() || std::exchange(queue.stale, true)) return;
+  if (queue.depth >= stale_queues_.size())
+    stale_queues_.resize(queue.depth + 1);
+  stale_queues_[queue.depth].push_back(&queue);
+  deepest_stale_ = std::max(deepest_stale_, queue.depth);
+}
+
+void Backlog::Move(Queue& queue) {
+  queue.stale = false;
+  Queue& parent = *queue.parent;
+  RefreshUpFrom(parent);
+  if (queue.pending_cohorts.empty() && queue.pending_children.empty()) {
+    if (queue.hook.linked()) parent.pending_children.Erase(queue);
+    OpenGate(queue);
+    if (parent.is_root() && parent.pending_children.empty()) OpenGate(parent);
+    return;
   }
+  Demand demand = DemandInside(queue);
+  PassThrough(queue.gate, demand);
+  demand.priority = queue.priority = PriorityOf(queue, demand.priority);
+  queue.ranked_pending = queue.pending;
+  Measure(queue);
+  parent.pending_children.Put(queue, demand,
+                              QueueOrder{parent.policy(), types_});
 }
 
 void Backlog::Measure(Queue& queue) {
@@ -347,6 +368,7 @@ void Backlog::GrantBits() {
     }
   }
   wasteful_.clear();
+  Flush();
 }
 
 }  // namespace berth

@@ -45,11 +45,20 @@ class Backlog {
   // Changes. (backlog.cc)
 
   // Follow these, and any change to an application's usage or submission time,
-  // with Refresh() before another application changes.
+  // with Refresh().
   void Add(Allocation& ask, Role role);
   void Remove(Allocation& ask);
-  // Moves the application and each queue above it to its place.
-  void Refresh(Application& application);
+  // Has the next Flush() move the application and each queue above it to its
+  // place, once however much has changed.
+  void Refresh(Application& application) {
+    if (!std::exchange(application.stale, true))
+      stale_applications_.push_back(&application);
+  }
+  // Searches do this themselves. Call it before anything else reads the order,
+  // and before an application, queue or account goes.
+  void Flush() {
+    if (!stale_applications_.empty() || deepest_stale_ > 0) FlushStale();
+  }
 
   // Moves a pending ask to the group of another role.
   void Recast(Allocation& ask, Role role);
@@ -125,6 +134,7 @@ class Backlog {
   void SetGangsMayReserve(bool may, Queue& root);
 
   // Whether StartRound() would wake anything.
+  // It must be flushed.
   bool AwaitsRound(const Queue& root) const;
   void StartRound();
 
@@ -142,6 +152,9 @@ class Backlog {
   void Forget(AskGroup& group);
   void StopResting(AskGroup& group);
 
+  void FlushStale();
+  void Move(Application& application);
+  void Move(Queue& queue);
   void Refresh(Cohort& cohort);
   void RefreshUpFrom(Queue& queue);
   void Leave(Application& application);
@@ -166,6 +179,10 @@ class Backlog {
   StampClock& clock_;
   Journal& journal_;
   uint64_t bases_version_ = 1;
+  std::vector<Application*> stale_applications_;
+  // By depth. Root is never among them.
+  std::vector<std::vector<Queue*>> stale_queues_;
+  size_t deepest_stale_ = 0;
   // Shapes that have wasted as much search as granting them a bit costs.
   std::vector<ShapeRef> wasteful_;
 

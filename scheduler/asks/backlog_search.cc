@@ -41,7 +41,7 @@ class Backlog::Search {
       root_room_ = std::exchange(scope.room, Sketch::Unbounded());
     }
     AskGroup* found = Inside(root, scope);
-    if (found != nullptr) NoteWaste(*found->first().shape, 0);
+    if (found != nullptr) NoteWaste(*found->first().shape, 1);
     return found;
   }
 
@@ -77,7 +77,7 @@ class Backlog::Search {
     if ((need->bits & (reserves ? reservable_ : fitting_) & ~scope.refused)
             .any())
       return true;
-    if (need->witness == nullptr || !need->floor.FitsIn(scope.room) ||
+    if (!need->rough || !need->floor.FitsIn(scope.room) ||
         (!need->pinned && !need->floor.FitsIn(root_room_)) ||
         (reserves && !need->single && !backlog_.gangs_may_reserve_)) {
       return false;
@@ -114,10 +114,10 @@ class Backlog::Search {
 
   void MarkStuck(Need* need) {
     const Stamp now = backlog_.clock_.now();
-    if (need == nullptr || need->witness == nullptr || need->stuck_at == now)
-      return;
+    if (need == nullptr || !need->rough || need->stuck_at == now) return;
     need->stuck_at = now;
-    NoteWaste(*need->witness, 2);
+    if (Shape* shape = backlog_.shapes_.ShapeNumbered(need->witness))
+      NoteWaste(*shape, 2);
   }
 
   void MarkStuck(Demand& demand) {
@@ -222,11 +222,13 @@ class Backlog::Search {
 };
 
 AskGroup* Backlog::Next(Queue& root) {
+  Flush();
   if (!wasteful_.empty()) GrantBits();
   return root.pending.empty() ? nullptr : Search(*this, Want::kRoom).From(root);
 }
 
 AskGroup* Backlog::NextHolder(Queue& root) {
+  Flush();
   if (!wasteful_.empty()) GrantBits();
   return Search(*this, Want::kReservedRoom).From(root);
 }
@@ -234,6 +236,7 @@ AskGroup* Backlog::NextHolder(Queue& root) {
 AskGroup* Backlog::FindOvertaken(
     Queue& root, const AskGroup& later, const Node& node,
     absl::FunctionRef<bool(const AskGroup&)> accept) {
+  Flush();
   if (!root.pending_children.root()->hook.below.exposed) return nullptr;
   const Search::Overtaking overtaking{.later = later,
                                       .capacity = Sketch(*node.capacity),

@@ -29,12 +29,13 @@ double Ratio(const Queue& queue, const Resource::Amount& used) {
 // Of the types in which the two differ, the first by name.
 std::optional<TypeId> FirstDifference(const Resource& a, const Resource& b,
                                       const TypeTable& types) {
+  if (a == b) return std::nullopt;
   std::optional<TypeId> first;
   for (const Resource* side : {&a, &b}) {
     for (const auto& amount : *side) {
       const TypeId type = amount.type;
       if (type != first && a.Get(type) != b.Get(type) &&
-          (!first.has_value() || types.name(type) < types.name(*first))) {
+          (!first.has_value() || types.NamedBefore(type, *first))) {
         first = type;
       }
     }
@@ -123,10 +124,12 @@ bool QueueOrder::operator()(const Queue& a, const Queue& b) const {
   if (a.history_rank != b.history_rank) return a.history_rank < b.history_rank;
   if (a.share != b.share) return a.share < b.share;
   if (priorities_differ) return a.priority > b.priority;
-  if (const auto type = FirstDifference(a.pending, b.pending, types)) {
-    return a.pending.Get(*type) > b.pending.Get(*type);
+  if (const auto type =
+          FirstDifference(a.ranked_pending, b.ranked_pending, types)) {
+    return a.ranked_pending.Get(*type) > b.ranked_pending.Get(*type);
   }
-  return a.name < b.name;
+  return a.name_prefix != b.name_prefix ? a.name_prefix < b.name_prefix
+                                        : a.name < b.name;
 }
 
 }  // namespace berth

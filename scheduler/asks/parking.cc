@@ -23,6 +23,7 @@ bool AwaitsItsNode(const AskGroup& group) {
 }  // namespace
 
 void Backlog::Park(AskGroup& group, const Obstacle& obstacle) {
+  Flush();
   Application& application = *group.application;
   Cohort& cohort = *application.cohort;
   const auto wait_in = [&](Waiters& waiters) {
@@ -69,8 +70,7 @@ void Backlog::Park(AskGroup& group, const Obstacle& obstacle) {
   Demand demand = DemandOf(group);
   for (const Want want : kWants) {
     Need* need = demand.Find(want);
-    if (need != nullptr && need->witness != nullptr)
-      need->stuck_at = clock_.now();
+    if (need != nullptr && need->rough) need->stuck_at = clock_.now();
   }
   application.groups.Resummarize(group, demand);
   Refresh(application);
@@ -116,12 +116,10 @@ void Backlog::Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
   }
   barrier.refused = Refused(barrier);
   barrier.bits_version = shapes_.bits_version();
-  for (size_t bit = 0; bit < shapes_.bits_used(); ++bit) {
-    if (present[bit] && shapes_.bit_holders()[bit]->size.Get(obstacle.type) >
-                            obstacle.headroom) {
-      barrier.refused[bit] = true;
-    }
-  }
+  present.ForEach([&](size_t bit) {
+    if (shapes_.bit_holders()[bit]->size.Get(obstacle.type) > obstacle.headroom)
+      barrier.refused.Set(bit);
+  });
 }
 
 ShapeBits Backlog::Refused(const Barrier& barrier) const {
@@ -144,8 +142,9 @@ void Backlog::PassThrough(const Gate& gate, Demand& demand) const {
     if (need == nullptr) continue;
     const Barrier& barrier = gate.For(want);
     need->bits &= ~Refused(barrier);
-    if (!need->floor.FitsIn(barrier.room)) *need = {.bits = need->bits};
-    if (need->witness == nullptr && need->bits.none()) demand.Drop(want);
+    if (need->rough && !need->floor.FitsIn(barrier.room))
+      *need = {.bits = need->bits};
+    if (!need->rough && !need->bits.any()) demand.Drop(want);
   }
   if (demand.Find(Want::kReservation) == nullptr) demand.exposed = false;
 }

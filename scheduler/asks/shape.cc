@@ -22,8 +22,12 @@ Terms TermsOf(const AllocationEntry& entry) {
 
 absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
                                             const Terms& terms) {
-  if (size == last_size_ && terms == last_shape_->terms)
-    return ShapeRef(*last_shape_);
+  const size_t recent_slot = (std::bit_cast<uintptr_t>(size.get()) +
+                              static_cast<uint32_t>(terms.priority)) %
+                             recent_.size();
+  Recent& recent = recent_[recent_slot];
+  if (size == recent.size && terms == recent.shape->terms)
+    return ShapeRef(*recent.shape);
 
   if (absl::Status fault = CheckQuantities(*size); !fault.ok()) return fault;
   absl::StatusOr<HeldResource> written = types_.Intern(*size);
@@ -45,9 +49,17 @@ absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
     shape->written = *std::move(written);
     shape->named = size;
     shape->table = this;
+    if (free_numbers_.empty()) {
+      free_numbers_.push_back(static_cast<uint32_t>(numbered_.size()));
+      numbered_.emplace_back();
+    }
+    shape->number = free_numbers_.back();
+    free_numbers_.pop_back();
+    numbered_[shape->number] = shape.get();
   }
-  last_size_ = size;
-  last_shape_ = shape.get();
+  ForgetRecent(*shape);
+  shape->recent_slot = recent_slot;
+  recent = {.size = size, .shape = shape.get()};
   return ShapeRef(*shape);
 }
 
@@ -66,9 +78,16 @@ bool ShapeTable::GrantBit(Shape& shape) {
   return true;
 }
 
+void ShapeTable::ForgetRecent(const Shape& shape) {
+  if (Recent& recent = recent_[shape.recent_slot]; recent.shape == &shape)
+    recent = {};
+}
+
 void ShapeTable::Free(Shape& shape) {
   if (shape.bit.has_value()) holders_[*shape.bit] = nullptr;
-  if (last_shape_ == &shape) last_size_.reset();
+  ForgetRecent(shape);
+  numbered_[shape.number] = nullptr;
+  free_numbers_.push_back(shape.number);
   shapes_.erase(shapes_.find({*shape.written, shape.terms}));
 }
 

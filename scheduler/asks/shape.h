@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -72,8 +73,11 @@ struct Shape {
   // Search steps that a bit would have saved.
   int64_t waste = 0;
 
+  // Small, and unique among the table's present shapes.
+  uint32_t number = 0;
   ShapeTable* table = nullptr;
   int64_t uses = 0;
+  size_t recent_slot = 0;
 
   bool pinned() const { return !terms.required_node.empty(); }
 };
@@ -125,19 +129,28 @@ class ShapeTable {
   // Changes whenever a bit gets a new meaning.
   uint64_t bits_version() const { return bits_version_; }
 
+  // Null if none has it now.
+  Shape* ShapeNumbered(uint32_t number) const { return numbered_[number]; }
   size_t size() const { return shapes_.size(); }
 
  private:
   friend class ShapeRef;
 
   void Free(Shape& shape);
+  void ForgetRecent(const Shape& shape);
 
   TypeTable& types_;
   absl::flat_hash_map<std::pair<Resource, Terms>, std::unique_ptr<Shape>>
       shapes_;
-  // Entries in a row mostly share one Size, which then needs no look-up.
-  Size last_size_;
-  Shape* last_shape_ = nullptr;
+  std::vector<Shape*> numbered_;
+  std::vector<uint32_t> free_numbers_;
+  // Entries mostly share a few Sizes, whose addresses then spare the look-up. A
+  // shape is in one of these at most.
+  struct Recent {
+    Size size;
+    Shape* shape = nullptr;
+  };
+  std::array<Recent, 509> recent_;
 
   std::array<Shape*, kShapeBits> holders_ = {};
   size_t bits_used_ = 0;

@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "scheduler/index/sketch.h"
@@ -12,7 +15,6 @@
 namespace berth {
 
 struct Cohort;
-struct Shape;
 
 inline constexpr Stamp kNever = std::numeric_limits<Stamp>::max();
 
@@ -22,16 +24,18 @@ struct Need {
   // The shapes among them that have a bit.
   ShapeBits bits;
 
-  // The rest are known roughly. `witness` is the shape of any one of them, or
-  // null if there are none.
-  Shape* witness = nullptr;
+  // Whether there are others, which are known roughly, by the fields below.
+  bool rough = false;
+  // Whether one is exempt from root's headroom, and whether one is not a gang.
+  bool pinned = false;
+  bool single = false;
+  // The number of the shape of one that is or was among them. It only steers
+  // which shapes get bits.
+  uint32_t witness = 0;
   // When none of them could last act, and when none of them last found a node.
   // Only the first loses its force when a gate opens.
   Stamp stuck_at = kNever;
   Stamp unfit_at = kNever;
-  // Whether one is exempt from root's headroom, and whether one is not a gang.
-  bool pinned = false;
-  bool single = false;
   // The least of each type that they want of their queue, and of one node. The
   // two differ for gangs.
   Sketch floor = Sketch::Unbounded();
@@ -39,8 +43,8 @@ struct Need {
 
   void Merge(const Need& other) {
     bits |= other.bits;
-    if (other.witness == nullptr) return;
-    if (witness == nullptr) witness = other.witness;
+    if (!other.rough) return;
+    if (!std::exchange(rough, true)) witness = other.witness;
     stuck_at = std::min(stuck_at, other.stuck_at);
     unfit_at = std::min(unfit_at, other.unfit_at);
     pinned |= other.pinned;
@@ -48,7 +52,13 @@ struct Need {
     floor.LowerTo(other.floor);
     piece.LowerTo(other.piece);
   }
-  bool operator==(const Need&) const = default;
+  bool operator==(const Need& other) const {
+    return bits == other.bits && rough == other.rough &&
+           (!rough ||
+            (pinned == other.pinned && single == other.single &&
+             stuck_at == other.stuck_at && unfit_at == other.unfit_at &&
+             floor == other.floor && piece == other.piece));
+  }
 };
 
 // What a pending ask may be waiting for.
@@ -82,7 +92,10 @@ struct DemandTraits {
 // one, so the others are neither copied nor read.
 class Demand : public DemandTraits {
  public:
-  Demand() = default;
+  static constexpr bool kHasMarks = true;
+
+  // `= default` would have `Demand()` zero the needs.
+  Demand() {}
   Demand(const Demand& other) : DemandTraits(other) { CopyNeeds(other); }
   Demand& operator=(const Demand& other) {
     DemandTraits::operator=(other);
@@ -96,15 +109,15 @@ class Demand : public DemandTraits {
   Need* Find(Want want) { return Has(want) ? &At(want) : nullptr; }
   void Put(Want want, const Need& need) {
     present_ |= Bit(want);
-    At(want) = need;
+    std::construct_at(&At(want), need);
   }
   void Drop(Want want) { present_ &= ~Bit(want); }
 
   // Forgets that they were stuck, if that was before `stamp`.
   void ClearMarksBefore(Stamp stamp) {
-    for (const Want want : kWants) {
-      if (Has(want) && At(want).stuck_at < stamp) At(want).stuck_at = 0;
-    }
+    ForEachWant([&](Want want) {
+      if (At(want).rough && At(want).stuck_at < stamp) At(want).stuck_at = 0;
+    });
   }
 
   void Merge(const Demand& other) {
@@ -112,38 +125,52 @@ class Demand : public DemandTraits {
     exposed |= other.exposed;
     preempts_for_node |= other.preempts_for_node;
     tried_in = std::min(tried_in, other.tried_in);
-    for (const Want want : kWants) {
-      if (!other.Has(want)) continue;
+    other.ForEachWant([&](Want want) {
       if (Has(want)) {
         At(want).Merge(other.At(want));
       } else {
         Put(want, other.At(want));
       }
-    }
+    });
   }
 
   bool operator==(const Demand& other) const {
-    return DemandTraits::operator==(other) && present_ == other.present_ &&
-           std::ranges::all_of(kWants, [&](Want want) {
-             return !Has(want) || At(want) == other.At(want);
-           });
+    if (!DemandTraits::operator==(other) || present_ != other.present_)
+      return false;
+    bool same = true;
+    ForEachWant([&](Want want) { same = same && At(want) == other.At(want); });
+    return same;
+  }
+
+  // Calls `visit` with each thing that some of them want.
+  template <typename Visit>
+  void ForEachWant(const Visit& visit) const {
+    for (unsigned left = present_; left != 0; left &= left - 1)
+      visit(static_cast<Want>(std::countr_zero(left)));
   }
 
  private:
   static unsigned Bit(Want want) { return 1U << static_cast<unsigned>(want); }
   bool Has(Want want) const { return (present_ & Bit(want)) != 0; }
-  const Need& At(Want want) const { return needs_[static_cast<size_t>(want)]; }
-  Need& At(Want want) { return needs_[static_cast<size_t>(want)]; }
+  const Need& At(Want want) const {
+    return needs_[static_cast<size_t>(want)].need;
+  }
+  Need& At(Want want) { return needs_[static_cast<size_t>(want)].need; }
 
   void CopyNeeds(const Demand& other) {
     present_ = other.present_;
-    for (const Want want : kWants) {
-      if (Has(want)) At(want) = other.At(want);
-    }
+    ForEachWant(
+        [&](Want want) { std::construct_at(&At(want), other.At(want)); });
   }
 
+  // Left unset until it is wanted.
+  union Slot {
+    Slot() {}
+    Need need;
+  };
+
   unsigned present_ = 0;
-  std::array<Need, kWants.size()> needs_;
+  std::array<Slot, kWants.size()> needs_;
 };
 
 // What a limit is known to refuse.

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -16,7 +15,58 @@ namespace berth {
 
 // One bit for each of the shapes that are tracked exactly.
 inline constexpr size_t kShapeBits = 256;
-using ShapeBits = std::bitset<kShapeBits>;
+
+// std::bitset loops and branches where this is a few vector instructions.
+class ShapeBits {
+ public:
+  bool operator[](size_t bit) const {
+    return ((words_[bit / 64] >> (bit % 64)) & 1) != 0;
+  }
+  void Set(size_t bit, bool value = true) {
+    const uint64_t mask = uint64_t{1} << (bit % 64);
+    words_[bit / 64] =
+        value ? words_[bit / 64] | mask : words_[bit / 64] & ~mask;
+  }
+  bool any() const {
+    return (words_[0] | words_[1] | words_[2] | words_[3]) != 0;
+  }
+
+  // Calls `visit` with each bit that is set.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (size_t word = 0; word < kShapeBits / 64; ++word) {
+      for (uint64_t bits = words_[word]; bits != 0; bits &= bits - 1)
+        visit(64 * word + static_cast<size_t>(std::countr_zero(bits)));
+    }
+  }
+
+  ShapeBits& operator|=(const ShapeBits& other) {
+    words_ |= other.words_;
+    return *this;
+  }
+  ShapeBits& operator&=(const ShapeBits& other) {
+    words_ &= other.words_;
+    return *this;
+  }
+  ShapeBits operator&(const ShapeBits& other) const {
+    return ShapeBits(*this) &= other;
+  }
+  ShapeBits operator~() const {
+    ShapeBits inverse;
+    inverse.words_ = ~words_;
+    return inverse;
+  }
+  bool operator==(const ShapeBits& other) const {
+    ShapeBits different;
+    different.words_ = words_ ^ other.words_;
+    return !different.any();
+  }
+
+ private:
+  using Words [[gnu::vector_size(kShapeBits / 8), gnu::aligned(8)]] = uint64_t;
+
+  Words words_ = {};
+};
 
 // A resource, roughly: its first few types, as floats, rounded up and none
 // below 0. Rounding keeps order, so if a resource fits in another then so does
@@ -38,10 +88,11 @@ class Sketch {
   void Set(TypeId type, int64_t value) {
     const auto lane = static_cast<size_t>(type);
     if (lane >= kLanes) return;
-    const auto exact = static_cast<uint64_t>(std::max<int64_t>(value, 0));
+    const int64_t exact = std::max<int64_t>(value, 0);
     const auto rounded = static_cast<float>(exact);
     // The next float up has the next bit pattern.
-    const uint32_t step = static_cast<uint64_t>(rounded) < exact ? 1 : 0;
+    const uint32_t step =
+        rounded < 0x1p63F && static_cast<int64_t>(rounded) < exact ? 1 : 0;
     lanes_[lane] =
         std::bit_cast<float>(std::bit_cast<uint32_t>(rounded) + step);
   }
@@ -77,7 +128,13 @@ class Sketch {
     return over == 0;
   }
 
-  bool operator==(const Sketch&) const = default;
+  // No lane is ever NaN or −0.
+  bool operator==(const Sketch& other) const {
+    using Words = std::array<uint64_t, kLanes / 2>;
+    const auto a = std::bit_cast<Words>(lanes_);
+    const auto b = std::bit_cast<Words>(other.lanes_);
+    return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3])) == 0;
+  }
 
  private:
   static constexpr size_t kLanes = 8;

@@ -2,6 +2,7 @@
 #define BERTH_SCHEDULER_INDEX_SUMMARY_TREE_H_
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace berth {
@@ -28,6 +29,9 @@ struct TreeHook {
 //
 // `Summary` has Merge(const Summary&) and ==, and its default is that of
 // nothing. Searches are written by the users, from root() and the hooks.
+//
+// A search may mark the summary of a subtree with what it has found out about
+// it. Merging an element's own summary must take back any mark that it voids.
 template <typename T, typename Summary>
 class SummaryTree {
  public:
@@ -37,7 +41,7 @@ class SummaryTree {
 
   bool empty() const { return root_ == nullptr; }
   T* root() const { return root_; }
-  T* first() const { return empty() ? nullptr : Farthest(root_, kLeft); }
+  T* first() const { return first_; }
   static T* Next(T& element) { return Neighbour(&element, kRight, kLeft); }
   Summary summary() const { return empty() ? Summary() : root_->hook.below; }
 
@@ -64,7 +68,11 @@ class SummaryTree {
   void Resummarize(T& element, const Summary& own) {
     if (element.hook.own == own) return;
     element.hook.own = own;
-    Rebalance(&element);
+    T* at = &element;
+    while (at != nullptr && Revise(*at)) at = at->hook.parent;
+    if constexpr (Summary::kHasMarks) {
+      for (; at != nullptr; at = at->hook.parent) at->hook.below.Merge(own);
+    }
   }
 
   // Restores the order after any number of keys have changed.
@@ -73,7 +81,7 @@ class SummaryTree {
     const std::vector<T*> elements = Elements();
     const auto by_pointee = [&](T* a, T* b) { return less(*a, *b); };
     if (std::is_sorted(elements.begin(), elements.end(), by_pointee)) return;
-    root_ = nullptr;
+    root_ = first_ = nullptr;
     for (T* element : elements) Insert(*element, less);
   }
 
@@ -86,12 +94,14 @@ class SummaryTree {
 
   // Compares no keys, so the element's key may already have changed.
   void Erase(T& element) {
+    if (&element == first_) first_ = Next(element);
     Hook& hook = element.hook;
     T* lowest_changed = hook.parent;
+    T* next = nullptr;
     if (hook.left == nullptr || hook.right == nullptr) {
       Replace(element, hook.left != nullptr ? hook.left : hook.right);
     } else {
-      T* next = Farthest(hook.right, kLeft);
+      next = Farthest(hook.right, kLeft);
       lowest_changed = next;
       if (next != hook.right) {
         lowest_changed = next->hook.parent;
@@ -100,9 +110,11 @@ class SummaryTree {
       }
       Link(*next, kLeft, hook.left);
       Replace(element, next);
+      next->hook.height = hook.height;
+      next->hook.below = hook.below;
     }
     hook.height = 0;
-    Rebalance(lowest_changed);
+    Retrace(lowest_changed, /*stale=*/true, next);
   }
 
  private:
@@ -127,11 +139,11 @@ class SummaryTree {
   }
 
   template <typename Less>
-  static bool InOrder(T& element, const Less& less) {
+  bool InOrder(T& element, const Less& less) const {
     const T* next = Next(element);
     if (next != nullptr && !less(element, *next)) return false;
-    const T* previous = Neighbour(&element, kLeft, kRight);
-    return previous == nullptr || less(*previous, element);
+    return &element == first_ ||
+           less(*Neighbour(&element, kLeft, kRight), element);
   }
 
   static void Link(T& parent, Side side, T* child) {
@@ -145,6 +157,17 @@ class SummaryTree {
     hook.below = hook.own;
     if (hook.left != nullptr) hook.below.Merge(hook.left->hook.below);
     if (hook.right != nullptr) hook.below.Merge(hook.right->hook.below);
+  }
+
+  // Summarizes anew but for the height. Returns whether that changed anything.
+  static bool Revise(T& at) {
+    Hook& hook = at.hook;
+    Summary below = hook.own;
+    if (hook.left != nullptr) below.Merge(hook.left->hook.below);
+    if (hook.right != nullptr) below.Merge(hook.right->hook.below);
+    if (below == hook.below) return false;
+    hook.below = below;
+    return true;
   }
 
   template <typename Change>
@@ -162,12 +185,16 @@ class SummaryTree {
     T** slot = &root_;
     while (*slot != nullptr) {
       parent = *slot;
+      parent->hook.below.Merge(element.hook.own);
       slot = less(element, *parent) ? &parent->hook.left : &parent->hook.right;
     }
     *slot = &element;
+    if (first_ == nullptr || slot == &first_->hook.left) first_ = &element;
     element.hook.left = element.hook.right = nullptr;
     element.hook.parent = parent;
-    Rebalance(&element);
+    element.hook.height = 1;
+    element.hook.below = element.hook.own;
+    Retrace(parent, /*stale=*/false, /*moved=*/nullptr);
   }
 
   // Hangs `with`, which may be null, where `old` hangs.
@@ -192,12 +219,24 @@ class SummaryTree {
     return child;
   }
 
-  // Restores balance, heights and summaries from `at` up to the root.
-  void Rebalance(T* at) {
+  // Restores balance and heights, and with `stale` summaries, from `at` up for
+  // as long as they change. It goes at least as far as `moved`, which has taken
+  // the place of another element.
+  void Retrace(T* at, bool stale, const T* moved) {
     for (; at != nullptr; at = at->hook.parent) {
-      const int lean = Height(at->hook.left) - Height(at->hook.right);
+      if (at == moved) {
+        stale = true;
+        moved = nullptr;
+      }
+      const int left = Height(at->hook.left);
+      const int right = Height(at->hook.right);
+      const int lean = left - right;
       if (lean >= -1 && lean <= 1) {
-        Summarize(*at);
+        const int height = 1 + std::max(left, right);
+        const bool same_height =
+            std::exchange(at->hook.height, height) == height;
+        stale = stale && Revise(*at);
+        if (same_height && !stale && moved == nullptr) return;
         continue;
       }
       const Side heavy = lean > 0 ? kLeft : kRight;
@@ -211,6 +250,7 @@ class SummaryTree {
   }
 
   T* root_ = nullptr;
+  T* first_ = nullptr;
 };
 
 }  // namespace berth

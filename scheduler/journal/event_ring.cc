@@ -1,7 +1,9 @@
 #include "scheduler/journal/event_ring.h"
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
+#include <utility>
 
 namespace berth {
 
@@ -14,26 +16,40 @@ void EventRing::Add(EventKind kind, absl::Time time,
                     const EventNames<absl::string_view>& names,
                     const Size& amount) {
   if (!enabled()) return;
-  if (blocks_.empty() || std::ssize(blocks_.back().slots) == kSlotsPerBlock) {
-    const size_t usual = blocks_.empty() ? 0 : blocks_.back().text.size();
-    Block& fresh = blocks_.emplace_back();
-    fresh.slots.reserve(kSlotsPerBlock);
-    fresh.text.reserve(usual + usual / 8);
-  }
+  if (blocks_.empty() || std::ssize(blocks_.back().slots) == kSlotsPerBlock)
+    StartBlock();
   Block& block = blocks_.back();
+  const size_t bytes = names.object.size() + names.reference.size() +
+                       names.note.size() + names.second_note.size();
+  if (block.used + bytes > block.text.size())
+    block.text.resize((block.used + bytes) * 5 / 4 + 1024);
+  char* const text = block.text.data();
+  uint32_t used = block.used;
   const auto append = [&](absl::string_view name) {
-    if (!name.empty()) block.text.append(name.data(), name.size());
-    return static_cast<uint32_t>(block.text.size());
+    if (!name.empty()) std::memcpy(text + used, name.data(), name.size());
+    return used += static_cast<uint32_t>(name.size());
   };
-  const Slot& slot = block.slots.emplace_back(
-      Slot{.time = time,
-           .edges = {append({}), append(names.object), append(names.reference),
-                     append(names.note), append(names.second_note)},
-           .kind = kind,
-           .amount = amount});
-  text_bytes_ += slot.edges.back() - slot.edges.front();
-  ++next_;
+  if (block.amounts.empty() || block.amounts.back() != amount)
+    block.amounts.push_back(amount);
+  block.slots.push_back(
+      {.time = time,
+       .edges = {used, append(names.object), append(names.reference),
+                 append(names.note), append(names.second_note)},
+       .amount = static_cast<uint16_t>(block.amounts.size() - 1),
+       .kind = kind});
+  block.used = used;
+  text_bytes_ += static_cast<int64_t>(bytes);
+  lowest_ = std::max(lowest_, ++next_ - capacity_);
+  if (text_bytes_ > kDefaultCapacity * kNameBytesPerEvent) Trim();
+}
+
+void EventRing::StartBlock() {
   Trim();
+  Block& fresh = blocks_.emplace_back(std::exchange(spare_, {}));
+  fresh.slots.clear();
+  fresh.slots.reserve(kSlotsPerBlock);
+  fresh.amounts.clear();
+  fresh.used = 0;
 }
 
 void EventRing::Trim() {
@@ -43,7 +59,11 @@ void EventRing::Trim() {
   while (!blocks_.empty()) {
     const int64_t end = first_ + std::ssize(blocks_.front().slots);
     if (end > lowest_ && text_bytes_ <= budget) break;
-    text_bytes_ -= std::ssize(blocks_.front().text);
+    text_bytes_ -= blocks_.front().used;
+    // One that has held very long names would keep their room for good.
+    if (std::ssize(blocks_.front().text) <=
+        kSlotsPerBlock * kNameBytesPerEvent / 4)
+      spare_ = std::move(blocks_.front());
     blocks_.pop_front();
     first_ = end;
     lowest_ = std::max(lowest_, end);
@@ -59,13 +79,13 @@ std::vector<EventRecord> EventRing::Read(int64_t start, int64_t count) const {
     const Block& block = blocks_[static_cast<size_t>(at / kSlotsPerBlock)];
     const Slot& slot = block.slots[static_cast<size_t>(at % kSlotsPerBlock)];
     const auto name = [&](size_t index) {
-      return block.text.substr(slot.edges[index],
-                               slot.edges[index + 1] - slot.edges[index]);
+      return std::string(block.text.data() + slot.edges[index],
+                         slot.edges[index + 1] - slot.edges[index]);
     };
     records.push_back({.kind = slot.kind,
                        .time = slot.time,
                        .names = {name(0), name(1), name(2), name(3)},
-                       .amount = slot.amount});
+                       .amount = block.amounts[slot.amount]});
   }
   return records;
 }

@@ -149,19 +149,28 @@ class EventRing {
     absl::Time time;
     // Where each name starts in the block's text, and where the last ends.
     std::array<uint32_t, 5> edges;
+    // An index into the block's amounts.
+    uint16_t amount;
     EventKind kind;
-    Size amount;
   };
   struct Block {
     std::vector<Slot> slots;
-    std::string text;
+    // Only its first `used` bytes.
+    std::vector<char> text;
+    uint32_t used = 0;
+    // Events in a row mostly share one.
+    std::vector<Size> amounts;
   };
+
+  void StartBlock();
 
   void Trim();
 
   int64_t capacity_ = kDefaultCapacity;
   // All but the last are full. The first starts with event number `first_`.
   std::deque<Block> blocks_;
+  // The last to be dropped, whose memory the next one takes over.
+  Block spare_;
   int64_t first_ = 0;
   int64_t lowest_ = 0;
   int64_t next_ = 0;

@@ -12,6 +12,7 @@
 #include "core/type_table.h"
 #include "scheduler/asks/shape.h"
 #include "scheduler/events.h"
+#include "scheduler/index/name_prefix.h"
 #include "scheduler/index/sketch.h"
 #include "scheduler/index/summary_tree.h"
 
@@ -29,6 +30,8 @@ struct Supply {
   ShapeBits fits;
   // When one of them last came to offer more.
   Stamp grown_at = 0;
+
+  static constexpr bool kHasMarks = false;
 
   void Merge(const Supply& other) {
     room.RaiseTo(other.room);
@@ -56,8 +59,9 @@ struct Node {
   };
 
   // NodeIndex keeps these.
-  TreeHook<Node, Supply> hook;
+  absl::uint128 id_prefix;
   double order = 0;
+  TreeHook<Node, Supply> hook;
   std::string id;
   absl::InlinedVector<Weight, 2> weights;
   Stamp grown_at = 0;
@@ -124,7 +128,8 @@ inline bool Fits(const Node& node, const Shape& shape) {
 // Whether `a` comes before `b` in the order that asks try nodes. Both must have
 // been in the index since they last changed.
 inline bool TriedBefore(const Node& a, const Node& b) {
-  return a.order != b.order ? a.order < b.order : a.id < b.id;
+  if (a.order != b.order) return a.order < b.order;
+  return a.id_prefix != b.id_prefix ? a.id_prefix < b.id_prefix : a.id < b.id;
 }
 
 }  // namespace berth

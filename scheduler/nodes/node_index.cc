@@ -147,6 +147,7 @@ class SmallestShortfall {
 }  // namespace
 
 void NodeIndex::Add(Node& node) {
+  node.id_prefix = PrefixOf(node.id);
   if (free_numbers_.empty()) {
     node.number = static_cast<uint32_t>(numbered_.size());
     numbered_.push_back(&node);
@@ -203,16 +204,18 @@ void NodeIndex::Remove(Node& node) {
 void NodeIndex::Learn(const Shape& shape) {
   tree();
   tree_.ChangeAll([&](Node& node) {
-    node.hook.own.fits[*shape.bit] = Admits(node, shape);
+    node.hook.own.fits.Set(*shape.bit, Admits(node, shape));
   });
   reservable_.ChangeAll([&](EmptyNode& empty) {
-    empty.hook.own.fits[*shape.bit] = Covers(*empty.node, shape);
+    empty.hook.own.fits.Set(*shape.bit, Covers(*empty.node, shape));
   });
 }
 
 Node* NodeIndex::FindNode(Shape& shape) {
   Node* root = tree().root();
   if (root == nullptr) return nullptr;
+  // The first node is the least loaded or the most, and mostly will do.
+  if (Node* first = tree_.first(); Admits(*first, shape)) return first;
   if (shape.bit.has_value()) return FirstWithBit(root, *shape.bit);
   int64_t steps = 0;
   Node* node = FirstWithRoom(root, shape, steps);
@@ -254,7 +257,10 @@ Node* NodeIndex::FindNodeToReserve(
 
 ShapeBits NodeIndex::FittingShapes(Room room) {
   tree();
-  return (room == Room::kFree ? tree_.summary() : reservable_.summary()).fits;
+  if (room == Room::kFree)
+    return tree_.empty() ? ShapeBits() : tree_.root()->hook.below.fits;
+  return reservable_.empty() ? ShapeBits()
+                             : reservable_.root()->hook.below.fits;
 }
 
 ShapeBits NodeIndex::CoveredShapes(const Node& node) {
@@ -263,12 +269,12 @@ ShapeBits NodeIndex::CoveredShapes(const Node& node) {
                                   : TestCovered(node);
 }
 
-ShapeBits NodeIndex::TestCovered(const Node& node) const {
-  ShapeBits covered;
-  for (size_t bit = 0; bit < shapes_.bits_used(); ++bit) {
+ShapeBits NodeIndex::TestCovered(const Node& node) {
+  ShapeBits covered = sieve_.Fitting(*node.capacity);
+  (covered & sieve_.selective()).ForEach([&](size_t bit) {
     const Shape* shape = shapes_.bit_holders()[bit];
-    covered[bit] = shape != nullptr && Covers(node, *shape);
-  }
+    covered.Set(bit, shape != nullptr && Matches(node, *shape));
+  });
   return covered;
 }
 
@@ -278,10 +284,9 @@ bool NodeIndex::MayFit(Room room, const Sketch& size, Stamp since) {
                              : MayFitBelow(reservable_.root(), size, since);
 }
 
-const SummaryTree<Node, Supply>& NodeIndex::tree() {
+void NodeIndex::RefreshStale() {
   for (Node* node : stale_) Refresh(*node);
   stale_.clear();
-  return tree_;
 }
 
 void NodeIndex::Refresh(Node& node) {
@@ -293,19 +298,24 @@ void NodeIndex::Refresh(Node& node) {
     return;
   }
 
-  Supply supply{.room = Sketch(node.free), .grown_at = node.grown_at};
-  const bool roomier = std::exchange(node.roomier, false);
-  for (size_t bit = 0; bit < shapes_.bits_used(); ++bit) {
-    const Shape* shape = shapes_.bit_holders()[bit];
-    if (shape != nullptr && (roomier || node.hook.own.fits[bit]) &&
-        Admits(node, *shape)) {
-      supply.fits[bit] = true;
-    }
+  Supply supply{.room = Sketch(node.free),
+                .fits = sieve_.Fitting(node.free),
+                .grown_at = node.grown_at};
+  if (!std::exchange(node.roomier, false)) {
+    supply.fits &= node.hook.own.fits;
+  } else {
+    (supply.fits &
+     (node.open_above.has_value() ? supply.fits : sieve_.selective()))
+        .ForEach([&](size_t bit) {
+          const Shape* shape = shapes_.bit_holders()[bit];
+          supply.fits.Set(bit, shape != nullptr && Admits(node, *shape));
+        });
   }
   node.order =
       sort_.policy == NodeSortPolicy::kBinPacking ? -Load(node) : Load(node);
   if (node.doubted) node.order += kDoubtPenalty;
-  tree_.Put(node, supply, TriedBefore);
+  tree_.Put(node, supply,
+            [](const Node& a, const Node& b) { return TriedBefore(a, b); });
 }
 
 void NodeIndex::Refresh(EmptyNode& empty) {

@@ -8,6 +8,7 @@
 #include "core/type_table.h"
 #include "scheduler/asks/shape.h"
 #include "scheduler/nodes/node.h"
+#include "scheduler/nodes/shape_sieve.h"
 
 namespace berth {
 
@@ -82,16 +83,21 @@ class NodeIndex {
   bool MayFit(Room room, const Sketch& size, Stamp since);
 
   // Brings both trees up to date and returns the first.
-  const SummaryTree<Node, Supply>& tree();
+  const SummaryTree<Node, Supply>& tree() {
+    if (!stale_.empty()) RefreshStale();
+    return tree_;
+  }
 
  private:
+  void RefreshStale();
   void Refresh(Node& node);
   void Refresh(EmptyNode& empty);
-  ShapeBits TestCovered(const Node& node) const;
+  ShapeBits TestCovered(const Node& node);
 
   const TypeTable& types_;
   const ShapeTable& shapes_;
   StampClock& clock_;
+  ShapeSieve sieve_{shapes_};
   NodeSortConfig sort_;
   SummaryTree<Node, Supply> tree_;
   SummaryTree<EmptyNode, Supply> reservable_;

@@ -14,6 +14,7 @@
 #include "core/config/config.h"
 #include "core/type_table.h"
 #include "scheduler/index/demand.h"
+#include "scheduler/index/name_prefix.h"
 #include "scheduler/index/summary_tree.h"
 #include "scheduler/journal/tallies.h"
 #include "scheduler/preemption/lending.h"
@@ -94,10 +95,14 @@ struct Queue {
   Lending lending;
 
   // The Backlog keeps these, for queues with pending asks.
-  TreeHook<Queue, Demand> hook;
+  // What it is ordered by, as of its last move.
   int32_t priority = 0;
   double share = 0;
   double history_rank = 0;
+  Resource ranked_pending;
+  absl::uint128 name_prefix;
+  TreeHook<Queue, Demand> hook;
+  bool stale = false;
   SummaryTree<Queue, Demand> pending_children;
   SummaryTree<Cohort, Demand> pending_cohorts;
   std::map<Cohort::Key, Cohort> cohorts;

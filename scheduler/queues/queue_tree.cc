@@ -51,6 +51,7 @@ Queue& AddChild(Partition& partition, Queue& parent, absl::string_view name,
   std::unique_ptr<Queue>& child = parent.children[name];
   child = std::make_unique<Queue>();
   child->name = std::string(name);
+  child->name_prefix = PrefixOf(child->name);
   child->path = absl::StrCat(parent.path, ".", name);
   child->parent = &parent;
   child->depth = parent.depth + 1;
@@ -166,6 +167,7 @@ void Configure(Partition& partition,
   for (Application* application : applications) {
     partition.backlog.Withdraw(*application);
   }
+  partition.backlog.Flush();
   partition.reservations.ListAll(-1);
   std::vector<std::string> former_groups;
   former_groups.reserve(applications.size());
@@ -203,6 +205,7 @@ void Configure(Partition& partition,
     Ledger::CarryOver(application);
     partition.backlog.Rejoin(application);
   }
+  partition.backlog.Flush();
   partition.reservations.ListAll(1);
 }
 
@@ -265,6 +268,7 @@ void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
 }
 
 void PruneQueue(Partition& partition, Queue& queue) {
+  partition.backlog.Flush();
   for (Queue* at = &queue; IsDisposable(*at);) {
     partition.recorder.NoteQueueGone(*at);
     Queue* parent = at->parent;
