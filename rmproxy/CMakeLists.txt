@@ -16,7 +16,10 @@ berth_library(rmproxy
   outbox.cc
   rm_proxy.cc
   wire/decode.cc
-  wire/encode.cc)
+  wire/direct_read.cc
+  wire/direct_write.cc
+  wire/encode.cc
+  wire/entries.cc)
 target_link_libraries(berth_rmproxy
   PUBLIC berth_scheduler berth_si_proto
   PRIVATE absl::synchronization Boost::headers gRPC::grpc++_reflection spdlog::spdlog

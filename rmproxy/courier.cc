@@ -17,22 +17,14 @@ class CallbackRecipient final : public Recipient {
       : callback_(std::move(callback)) {}
 
   void Serve(const std::shared_ptr<Mailbox>& mailbox) override {
-    while (std::optional<Batch> batch = mailbox->TakeBatch()) {
-      if (batch->lane == Lane::kCallbacks) {
-        Consult(*std::move(batch), *mailbox);
-      } else {
-        EncodeAndCall(*std::move(batch), *callback_);
-      }
-    }
-    // The other causes are the shim's or the program's own doing.
-    const absl::Status cause = mailbox->cause();
-    if (absl::IsResourceExhausted(cause) || absl::IsFailedPrecondition(cause) ||
-        absl::IsDeadlineExceeded(cause))
+    while (std::optional<Batch> batch = mailbox->TakeBatch())
+      Deliver(*std::move(batch), *mailbox);
+    if (const absl::Status cause = mailbox->cause(); IsLoss(cause))
       callback_->RegistrationLost(cause);
   }
 
  private:
-  void Consult(Batch batch, Mailbox& mailbox) {
+  void Deliver(Batch batch, Mailbox& mailbox) {
     std::vector<Batch> batches;
     batches.push_back(std::move(batch));
     EncodeNotices(std::move(batches), [&](const v1::SessionResponse& response) {
@@ -51,6 +43,11 @@ class CallbackRecipient final : public Recipient {
 };
 
 }  // namespace
+
+bool IsLoss(const absl::Status& cause) {
+  return absl::IsResourceExhausted(cause) ||
+         absl::IsFailedPrecondition(cause) || absl::IsDeadlineExceeded(cause);
+}
 
 std::shared_ptr<Recipient> RecipientFor(
     std::shared_ptr<ResourceManagerCallback> callback) {

@@ -19,6 +19,10 @@ class Recipient {
   virtual void Serve(const std::shared_ptr<Mailbox>& mailbox) = 0;
 };
 
+// Whether a shim must be told why its mailbox was closed. The other causes are
+// its own doing, or the program's.
+bool IsLoss(const absl::Status& cause);
+
 // Makes the calls of `callback`, and sends its answers back.
 std::shared_ptr<Recipient> RecipientFor(
     std::shared_ptr<ResourceManagerCallback> callback);

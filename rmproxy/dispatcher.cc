@@ -413,7 +413,7 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
            executor_.Now() < start + kSlice);
   if (journal.tally.allocated > allocated)
     journal.StopTiming(Phase::kPlacingPass, pass);
-  Forward(rm, client);
+  Forward(rm, client, /*idle=*/at_rest && caught_up);
 
   if (!at_rest || !caught_up || client.mailbox->state().outbox_full)
     return absl::InfinitePast();
@@ -421,8 +421,8 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
   return cluster_.NextDeadline(rm).value_or(absl::InfiniteFuture());
 }
 
-void Dispatcher::Forward(const std::string& rm, Client& client) {
-  client.mailbox->Deliver(output_.replies);
+void Dispatcher::Forward(const std::string& rm, Client& client, bool idle) {
+  client.mailbox->Deliver(output_.replies, idle);
   if (output_.replies.capacity() > 4 * kRepliesPerTurn)
     output_.replies.shrink_to_fit();
   for (std::string& user : std::exchange(output_.user_look_ups, {})) {

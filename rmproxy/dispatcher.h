@@ -97,7 +97,7 @@ class Dispatcher {
                          const ConfigReport& own_queues, Tags extra_config);
   bool ApplyNext(const std::string& rm, Client& client);
   absl::Time Schedule(const std::string& rm, Client& client);
-  void Forward(const std::string& rm, Client& client);
+  void Forward(const std::string& rm, Client& client, bool idle = false);
   // After any RM's extraConfig has come, changed or gone.
   void ApplyExtraConfig();
   void SoundAlarms();

@@ -10,6 +10,9 @@ namespace {
 // does each stream that takes over from them.
 constexpr int kSendsWhileFull = 12;
 
+// Some 150 placements, which take a few microseconds to encode.
+constexpr size_t kExpressBytes = size_t{64} * 1024;
+
 // With one more batch, a message is still under 4 MiB.
 constexpr size_t kMessageBytes = size_t{256} * 1024;
 
@@ -55,7 +58,7 @@ absl::Status Mailbox::Send(Letter letter) {
 
 bool Mailbox::HasRoom(std::function<void()> resume) {
   const std::lock_guard lock(mutex_);
-  if (!inbox_full()) return true;
+  if (wants_letters()) return true;
   resumers_.push_back(std::move(resume));
   return false;
 }
@@ -92,10 +95,15 @@ std::vector<Batch> Mailbox::TakeBatches(absl::Duration patience) {
   return batches;
 }
 
+void Mailbox::SetExpress(std::function<void(Batch)> take) {
+  const std::lock_guard lock(mutex_);
+  if (cause_.ok()) express_ = std::move(take);
+}
+
 void Mailbox::SetReady(Lane lane) {
   const std::lock_guard lock(mutex_);
   outbox_.SetReady(lane);
-  if (outbox_.bytes() > 0) batch_ready_.notify_one();
+  if (outbox_.HasReady()) batch_ready_.notify_one();
 }
 
 bool Mailbox::RequestMark(Lane lane) {
@@ -126,25 +134,36 @@ std::optional<Mailbox::Letter> Mailbox::TakeLetter() {
   inbox_.pop_front();
   inbox_bytes_ -= letter.bytes;
   if (letter.numbered) outbox_.NoteHandled();
-  if (inbox_full()) return letter;
-
-  room_.notify_all();
-  const Resumers resumers = std::exchange(resumers_, {});
-  lock.unlock();
-  for (const auto& resume : resumers) resume();
+  if (!inbox_full()) room_.notify_all();
+  ResumeSenders(lock);
   return letter;
 }
 
-void Mailbox::Deliver(std::vector<Reply>& replies) {
+void Mailbox::ResumeSenders(std::unique_lock<std::mutex>& lock) {
+  const Resumers resumers =
+      wants_letters() ? std::exchange(resumers_, {}) : Resumers();
+  lock.unlock();
+  for (const auto& resume : resumers) resume();
+}
+
+void Mailbox::Deliver(std::vector<Reply>& replies, bool loop_is_idle) {
   if (replies.empty()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    if (cause_.ok()) {
-      for (Reply& reply : replies) outbox_.Add(std::move(reply));
-    }
-    if (outbox_full()) room_.notify_all();
+  std::unique_lock lock(mutex_);
+  if (cause_.ok()) {
+    for (Reply& reply : replies) outbox_.Add(std::move(reply));
   }
-  batch_ready_.notify_one();
+  if (outbox_full()) room_.notify_all();
+  std::optional<Batch> batch;
+  std::function<void(Batch)> express;
+  if (loop_is_idle && express_ != nullptr && outbox_.bytes() <= kExpressBytes) {
+    batch = outbox_.Take();
+    express = express_;
+  }
+  const bool more = outbox_.HasReady();
+  ResumeSenders(lock);
+
+  if (batch.has_value()) express(*std::move(batch));
+  if (more) batch_ready_.notify_one();
   replies.clear();
 }
 
@@ -173,9 +192,9 @@ void Mailbox::Close(absl::Status cause) {
   outbox_ = Outbox(delivery_);
   room_.notify_all();
   batch_ready_.notify_all();
-  const Resumers resumers = std::exchange(resumers_, {});
-  lock.unlock();
-  for (const auto& resume : resumers) resume();
+  // It may hold the last reference to this mailbox's owner.
+  const auto express = std::exchange(express_, nullptr);
+  ResumeSenders(lock);
 }
 
 absl::Status Mailbox::cause() {

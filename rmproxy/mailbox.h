@@ -35,6 +35,9 @@ class Mailbox {
   static constexpr size_t kInboxBytes = 32 * limits::kMiB;
   static constexpr size_t kOutboxBytes = 32 * limits::kMiB;
 
+  // While the loop keeps up, reading further ahead would only take memory.
+  static constexpr size_t kReadAheadBytes = limits::kMiB;
+
   struct Letter {
     RmEvent event;
     // If set, it stands in place of the event.
@@ -77,6 +80,10 @@ class Mailbox {
   // With kInOrder: as many as fit one message. None after `patience` or
   // Close().
   std::vector<Batch> TakeBatches(absl::Duration patience);
+  // With kPaced. When the loop has nothing else to do, it passes a small batch
+  // to `take` itself, which is quicker than waking a thread. `take` must not
+  // wait.
+  void SetExpress(std::function<void(Batch)> take);
   void SetReady(Lane lane);
   // Asks for an empty batch, after all the answers to what has been sent.
   // Returns false if one that is still to be made will serve for this too.
@@ -89,7 +96,7 @@ class Mailbox {
   State state();
   std::optional<Letter> TakeLetter();
   // Empties `replies` into the outbox.
-  void Deliver(std::vector<Reply>& replies);
+  void Deliver(std::vector<Reply>& replies, bool loop_is_idle = false);
   void DeliverConfigured(absl::Status outcome);
   // Says that no decision is left to make.
   void NoteAtRest();
@@ -104,6 +111,11 @@ class Mailbox {
 
   bool inbox_full() const { return inbox_bytes_ >= kInboxBytes; }
   bool outbox_full() const { return outbox_.bytes() >= kOutboxBytes; }
+  bool wants_letters() const {
+    return inbox_bytes_ < (outbox_full() ? kInboxBytes : kReadAheadBytes);
+  }
+  // Unlocks.
+  void ResumeSenders(std::unique_lock<std::mutex>& lock);
   void WakeLoop();
 
   const Delivery delivery_;
@@ -119,6 +131,7 @@ class Mailbox {
   size_t inbox_bytes_ = 0;
   int sent_while_full_ = 0;
   Resumers resumers_;
+  std::function<void(Batch)> express_;
   Outbox outbox_;
   std::array<bool, kLanes> marks_requested_ = {};
 };

@@ -1,6 +1,7 @@
 #ifndef BERTH_RMPROXY_OUTBOX_H_
 #define BERTH_RMPROXY_OUTBOX_H_
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -56,6 +57,11 @@ class Outbox {
 
   // The oldest batch of a lane that is ready, if any.
   std::optional<Batch> Take();
+  bool HasReady() const {
+    return std::ranges::any_of(lanes_, [](const Queue& lane) {
+      return lane.ready && !lane.batches.empty();
+    });
+  }
   // With kPaced, lets Take() give one more batch of `lane`.
   void SetReady(Lane lane) { lanes_[static_cast<size_t>(lane)].ready = true; }
 

@@ -6,6 +6,8 @@
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/status.h>
 
+#include <string>
+
 #include "absl/status/status.h"
 
 // The services take and give raw bytes, because gRPC's own decoding has no
@@ -21,6 +23,8 @@ absl::Status ParseMessage(grpc::ByteBuffer& bytes,
                           google::protobuf::Message& message);
 
 grpc::ByteBuffer SerializeMessage(const google::protobuf::Message& message);
+
+grpc::ByteBuffer ToByteBuffer(std::string bytes);
 
 // A long message is cut to what clients accept in a trailer.
 grpc::Status ToGrpcStatus(const absl::Status& status);

@@ -11,7 +11,7 @@
 #include "rmproxy/dispatcher.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/switchboard.h"
-#include "rmproxy/wire/decode.h"
+#include "rmproxy/wire/direct_read.h"
 
 namespace berth {
 
@@ -47,10 +47,10 @@ void Stream::OnReadDone(bool ok) {
     if (board_ == nullptr) return End(absl::OkStatus());
     return board_->NoteHalfClosed(lane_, *this);
   }
-  absl::Status status =
-      lane_ == Lane::kAllocations    ? Receive<si::v1::AllocationRequest>()
-      : lane_ == Lane::kApplications ? Receive<si::v1::ApplicationRequest>()
-                                     : Receive<si::v1::NodeRequest>();
+  absl::Status status = lane_ == Lane::kAllocations ? ReceiveAllocations()
+                        : lane_ == Lane::kApplications
+                            ? Receive<si::v1::ApplicationRequest>()
+                            : Receive<si::v1::NodeRequest>();
   if (status.ok()) return;
   spdlog::warn("ending a stream: {}", std::string(status.message()));
   End(status);
@@ -61,13 +61,27 @@ absl::Status Stream::Receive() {
   const size_t wire_bytes = request_.Length();
   google::protobuf::Arena arena(ArenaFor(wire_bytes));
   Request& request = *google::protobuf::Arena::CreateMessage<Request>(&arena);
-  absl::Status status = ParseMessage(request_, request);
-  if (status.ok()) status = Bind(request.rmid());
-  if (!status.ok()) return status;
-  return board_->Send(Decode(request, wire_bytes),
-                      [weak = std::weak_ptr(self_)] {
-                        if (const auto stream = weak.lock()) stream->Read();
-                      });
+  const absl::Status fault = ParseMessage(request_, request);
+  return fault.ok() ? Forward(request.rmid(), Decode(request, wire_bytes))
+                    : fault;
+}
+
+absl::Status Stream::ReceiveAllocations() {
+  std::optional<DirectRequest> direct;
+  if (grpc::Slice slice; request_.TrySingleSlice(&slice).ok() ||
+                         request_.DumpToSingleSlice(&slice).ok())
+    direct = ReadDirectly(
+        {reinterpret_cast<const char*>(slice.begin()), slice.size()});
+  if (!direct.has_value()) return Receive<si::v1::AllocationRequest>();
+  request_.Clear();
+  return Forward(direct->rm, std::move(direct->decoded));
+}
+
+absl::Status Stream::Forward(const std::string& rm, Decoded request) {
+  if (absl::Status fault = Bind(rm); !fault.ok()) return fault;
+  return board_->Send(std::move(request), [weak = std::weak_ptr(self_)] {
+    if (const auto stream = weak.lock()) stream->Read();
+  });
 }
 
 absl::Status Stream::Bind(const std::string& rm) {

@@ -17,6 +17,7 @@ namespace berth {
 
 class Exchange;
 class Switchboard;
+struct Decoded;
 
 // One call of UpdateAllocation, UpdateApplication or UpdateNode. It decodes
 // requests on gRPC's threads and passes them to the switchboard of its rmID.
@@ -47,6 +48,8 @@ class Stream final
   void Read();
   template <typename Request>
   absl::Status Receive();
+  absl::Status ReceiveAllocations();
+  absl::Status Forward(const std::string& rm, Decoded request);
   absl::Status Bind(const std::string& rm);
 
   Exchange& exchange_;

@@ -7,27 +7,24 @@
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/stream.h"
 #include "rmproxy/rm_proxy.h"
+#include "rmproxy/wire/direct_write.h"
+#include "rmproxy/wire/encode.h"
 
 namespace berth {
 
-// The callback of one registration.
-class Switchboard::Callback final : public ResourceManagerCallback {
+// The recipient of one registration.
+class Switchboard::Callback final : public Recipient {
  public:
   Callback(std::shared_ptr<Switchboard> board, uint64_t registration)
       : board_(std::move(board)), registration_(registration) {}
 
-  void UpdateAllocation(const si::v1::AllocationResponse& response) override {
-    board_->Respond(registration_, Lane::kAllocations, response);
+  void Serve(const std::shared_ptr<Mailbox>& mailbox) override {
+    while (std::optional<Batch> batch = mailbox->TakeBatch())
+      Take(*std::move(batch));
+    if (const absl::Status cause = mailbox->cause(); IsLoss(cause))
+      board_->Lose(registration_, cause);
   }
-  void UpdateApplication(const si::v1::ApplicationResponse& response) override {
-    board_->Respond(registration_, Lane::kApplications, response);
-  }
-  void UpdateNode(const si::v1::NodeResponse& response) override {
-    board_->Respond(registration_, Lane::kNodes, response);
-  }
-  void RegistrationLost(const absl::Status& cause) override {
-    board_->Lose(registration_, cause);
-  }
+  void Take(Batch batch) { board_->Respond(registration_, std::move(batch)); }
 
  private:
   const std::shared_ptr<Switchboard> board_;
@@ -41,14 +38,16 @@ absl::Status Switchboard::Register(
   auto callback =
       std::make_shared<Callback>(shared_from_this(), registration_ + 1);
   lock.unlock();
-  absl::StatusOr<std::shared_ptr<Mailbox>> mailbox = proxy.Register(
-      request, {}, RecipientFor(std::move(callback)), Delivery::kPaced);
+  absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
+      proxy.Register(request, {}, callback, Delivery::kPaced);
   lock.lock();
   registering_ = false;
   if (!mailbox.ok()) return mailbox.status();
 
   ++registration_;
   mailbox_ = *std::move(mailbox);
+  mailbox_->SetExpress(
+      [callback](Batch batch) { callback->Take(std::move(batch)); });
   for (size_t lane = 0; lane < kLanes; ++lane) {
     Line& own = lines_[lane];
     own.next.reset();
@@ -120,9 +119,16 @@ void Switchboard::NoteHalfClosed(Lane lane, const Stream& stream) {
   if (mailbox_->RequestMark(lane)) ++line(lane).marks;
 }
 
-void Switchboard::Respond(uint64_t registration, Lane lane,
-                          const google::protobuf::Message& response) {
-  grpc::ByteBuffer bytes = SerializeMessage(response);
+void Switchboard::Respond(uint64_t registration, Batch batch) {
+  const Lane lane = batch.lane;
+  grpc::ByteBuffer bytes;
+  if (std::optional<std::string> direct = WriteDirectly(batch)) {
+    bytes = ToByteBuffer(*std::move(direct));
+  } else {
+    EncodeResponse(std::move(batch), [&](const auto& response) {
+      bytes = SerializeMessage(response);
+    });
+  }
   const std::lock_guard lock(mutex_);
   if (registration != registration_ || mailbox_ == nullptr) return;
   line(lane).next = std::move(bytes);

@@ -65,8 +65,7 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
   };
 
   Line& line(Lane lane) { return lines_[static_cast<size_t>(lane)]; }
-  void Respond(uint64_t registration, Lane lane,
-               const google::protobuf::Message& response);
+  void Respond(uint64_t registration, Batch batch);
   void Lose(uint64_t registration, const absl::Status& cause);
   // These need the lock.
   void Connect(Lane lane, std::shared_ptr<Stream> stream);

@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "rmproxy/wire/entries.h"
 
 namespace berth {
 namespace {
@@ -40,15 +41,10 @@ bool Equals(const NamedResource& named, const si::v1::Resource& resource) {
 // the one before did not have.
 class Shared {
  public:
-  explicit Shared(const std::string& rm)
-      : rm_(rm), qualified_(QualifyPartition(rm, "")) {}
+  explicit Shared(const std::string& rm) : names_(rm) {}
 
   const std::string& Partition(const std::string& name) {
-    if (name != name_) {
-      name_ = name;
-      qualified_ = QualifyPartition(rm_, name);
-    }
-    return qualified_;
+    return names_.Qualify(name);
   }
 
   const Size& SizeOf(const si::v1::Resource& resource) {
@@ -66,9 +62,7 @@ class Shared {
   }
 
  private:
-  const std::string& rm_;
-  std::string name_;
-  std::string qualified_;
+  PartitionNames names_;
   Size last_;
   absl::flat_hash_map<size_t, Size> sizes_;
 };
@@ -77,17 +71,6 @@ std::optional<int64_t> ParseInteger(const std::string* text) {
   int64_t value = 0;
   if (text == nullptr || !absl::SimpleAtoi(*text, &value)) return std::nullopt;
   return value;
-}
-
-void DecodeDetails(const WireTags& tags, const std::string& task_group,
-                   AllocationEntry& entry) {
-  if (tags.empty() && task_group.empty()) return;
-  entry.details = std::make_shared<AskDetails>(
-      AskDetails{.task_group = task_group, .tags = DecodeTags(tags)});
-  if (const auto seconds =
-          ParseInteger(FindTag(entry.details->tags, "creationTime"))) {
-    entry.created = absl::FromUnixSeconds(*seconds);
-  }
 }
 
 // 1.4 calls it UUID and 1.5 allocationID.
@@ -111,11 +94,8 @@ AllocationEntry DecodeEntry(const si::v1::Allocation& wire, Shared& shared) {
           .originator = wire.originator(),
           .allow_preempt_self = wire.preemptionpolicy().allowpreemptself(),
           .allow_preempt_other = wire.preemptionpolicy().allowpreemptother()}};
-  DecodeDetails(wire.allocationtags(), wire.taskgroupname(), entry);
-  if (entry.details == nullptr) return entry;
-  if (const std::string* foreign = FindTag(entry.details->tags, "foreign")) {
-    entry.foreign = *foreign == "static" ? Foreign::kStatic : Foreign::kDefault;
-  }
+  SetDetails({wire.taskgroupname(), DecodeTags(wire.allocationtags())}, entry);
+  entry.foreign = ForeignOf(entry);
   return entry;
 }
 
@@ -135,21 +115,8 @@ AllocationEntry DecodeEntry(const si::v1::AllocationAsk& wire, Shared& shared) {
                      wire.preemptionpolicy().allowpreemptother()},
       .count = wire.maxallocations(),
       .dialect = Dialect::kAsks};
-  DecodeDetails(wire.tags(), wire.taskgroupname(), entry);
+  SetDetails({wire.taskgroupname(), DecodeTags(wire.tags())}, entry);
   return entry;
-}
-
-Termination DecodeTermination(si::v1::TerminationType type) {
-  switch (type) {
-    case si::v1::TIMEOUT:
-      return Termination::kTimeout;
-    case si::v1::PREEMPTED_BY_SCHEDULER:
-      return Termination::kPreempted;
-    case si::v1::PLACEHOLDER_REPLACED:
-      return Termination::kPlaceholderReplaced;
-    default:
-      return Termination::kStoppedByRm;
-  }
 }
 
 template <typename Release>
@@ -248,12 +215,6 @@ NodeEntry DecodeEntry(const si::v1::NodeInfo& wire, Shared& shared) {
     entry.existing.push_back(DecodeEntry(existing, shared));
   }
   return entry;
-}
-
-// Each entry has its own copy of the qualified partition name.
-template <typename Entry>
-size_t BytesOf(const std::vector<Entry>& entries, const std::string& rm) {
-  return entries.size() * (sizeof(Entry) + rm.size());
 }
 
 }  // namespace

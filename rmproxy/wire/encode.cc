@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/text.h"
+#include "rmproxy/wire/entries.h"
 #include "scheduler/journal/event_wording.h"
 
 namespace berth {
@@ -15,20 +16,6 @@ namespace {
 
 std::string Echo(const std::string& id) {
   return std::string(Truncate(id, kEchoedIdBytes));
-}
-
-si::v1::TerminationType EncodeTermination(Termination termination) {
-  switch (termination) {
-    case Termination::kTimeout:
-      return si::v1::TIMEOUT;
-    case Termination::kPreempted:
-      return si::v1::PREEMPTED_BY_SCHEDULER;
-    case Termination::kPlaceholderReplaced:
-      return si::v1::PLACEHOLDER_REPLACED;
-    case Termination::kStoppedByRm:
-      break;
-  }
-  return si::v1::STOPPED_BY_RM;
 }
 
 template <typename Message>
@@ -50,7 +37,8 @@ void SetRelease(Message& message, Released& reply) {
   message.set_partitionname(std::move(reply.partition));
   message.set_applicationid(std::move(reply.application));
   message.set_allocationkey(std::move(reply.key));
-  message.set_terminationtype(EncodeTermination(reply.termination));
+  message.set_terminationtype(static_cast<si::v1::TerminationType>(
+      EncodeTermination(reply.termination)));
   message.set_message(reply.message);
 }
 
@@ -245,17 +233,17 @@ class Encoder {
 
 }  // namespace
 
-void EncodeAndCall(Batch batch, ResourceManagerCallback& callback) {
+void EncodeResponse(
+    Batch batch,
+    absl::FunctionRef<void(const google::protobuf::Message&)> use) {
   Encoder encoder(batch.replies.size());
   encoder.Add(batch);
   // A mark is an empty response.
   const v1::Notice& notice = batch.is_mark() ? v1::Notice::default_instance()
                                              : encoder.response().notices(0);
-  if (batch.lane == Lane::kAllocations)
-    callback.UpdateAllocation(notice.allocations());
-  if (batch.lane == Lane::kApplications)
-    callback.UpdateApplication(notice.applications());
-  if (batch.lane == Lane::kNodes) callback.UpdateNode(notice.nodes());
+  if (batch.lane == Lane::kAllocations) use(notice.allocations());
+  if (batch.lane == Lane::kApplications) use(notice.applications());
+  if (batch.lane == Lane::kNodes) use(notice.nodes());
 }
 
 void EncodeNotices(std::vector<Batch> batches,

@@ -5,15 +5,15 @@
 
 #include "absl/functional/function_ref.h"
 #include "rmproxy/outbox.h"
-#include "si-proto/scheduler_api.h"
 #include "si-proto/shim.pb.h"
 
 // Each reply is in the dialect of the entry that caused it.
 namespace berth {
 
-// Makes the si.v1 response of `batch`, whose lane is one of si.v1's, and passes
-// it to the callback for that lane.
-void EncodeAndCall(Batch batch, ResourceManagerCallback& callback);
+// Makes the si.v1 response of `batch`, whose lane is one of si.v1's. It is
+// valid during `use`.
+void EncodeResponse(
+    Batch batch, absl::FunctionRef<void(const google::protobuf::Message&)> use);
 
 // Makes one message of them all, which is valid during `use`. Marks are left
 // out.

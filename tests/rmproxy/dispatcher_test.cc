@@ -62,15 +62,18 @@ class ManualExecutor final : public Executor {
 };
 
 // Reads batches as a shim would read their responses.
-struct Reader final : ResourceManagerCallback {
-  void UpdateAllocation(const si::v1::AllocationResponse& response) override {
-    Add(response);
-  }
-  void UpdateApplication(const si::v1::ApplicationResponse& response) override {
-    Add(response);
-  }
-  void UpdateNode(const si::v1::NodeResponse& response) override {
-    Add(response);
+struct Reader {
+  void Take(Batch batch) {
+    const Lane lane = batch.lane;
+    EncodeResponse(
+        std::move(batch), [&](const google::protobuf::Message& response) {
+          if (lane == Lane::kAllocations)
+            Add(static_cast<const si::v1::AllocationResponse&>(response));
+          if (lane == Lane::kApplications)
+            Add(static_cast<const si::v1::ApplicationResponse&>(response));
+          if (lane == Lane::kNodes)
+            Add(static_cast<const si::v1::NodeResponse&>(response));
+        });
   }
 
   template <typename Response>
@@ -79,7 +82,7 @@ struct Reader final : ResourceManagerCallback {
     for (const std::string& line : LinesOf(response)) lines.push_back(line);
   }
   void Drain(Outbox& outbox) {
-    while (auto batch = outbox.Take()) EncodeAndCall(*std::move(batch), *this);
+    while (auto batch = outbox.Take()) Take(*std::move(batch));
   }
 
   Lines lines;
@@ -118,7 +121,7 @@ class DispatcherTest : public testing::Test {
       Batch batch = box->TakeBatch().value();
       if (batch.lane != lane) continue;
       if (batch.replies.empty()) return reader.lines;
-      EncodeAndCall(std::move(batch), reader);
+      reader.Take(std::move(batch));
     }
   }
 
@@ -231,9 +234,9 @@ TEST_F(DispatcherTest, BusyLoopCostsAReplayNoneOfItsWait) {
 TEST_F(DispatcherTest, FullInboxHoldsTheSenderUntilTheLoopHasReadIt) {
   const Box box = Register("rm");
   int resumed = 0;
-  ASSERT_TRUE(box->Send(NodeUpdate{}, Mailbox::kInboxBytes / 2).ok());
+  ASSERT_TRUE(box->Send(NodeUpdate{}, Mailbox::kReadAheadBytes / 2).ok());
   EXPECT_TRUE(box->HasRoom([&] { ++resumed; }));
-  ASSERT_TRUE(box->Send(NodeUpdate{}, Mailbox::kInboxBytes / 2).ok());
+  ASSERT_TRUE(box->Send(NodeUpdate{}, Mailbox::kReadAheadBytes / 2).ok());
   EXPECT_FALSE(box->HasRoom([&] { ++resumed; }));
   EXPECT_EQ(resumed, 0);
   executor_.Run();

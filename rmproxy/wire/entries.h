@@ -1,0 +1,49 @@
+#ifndef BERTH_RMPROXY_WIRE_ENTRIES_H_
+#define BERTH_RMPROXY_WIRE_ENTRIES_H_
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "scheduler/events.h"
+
+// What the two decoders of allocation requests have in common.
+namespace berth {
+
+// Qualifies partition names. Few entries name another than the one before.
+class PartitionNames {
+ public:
+  explicit PartitionNames(const std::string& rm)
+      : rm_(rm), qualified_(QualifyPartition(rm, "")) {}
+
+  const std::string& Qualify(absl::string_view name) {
+    if (name != name_) {
+      name_ = std::string(name);
+      qualified_ = QualifyPartition(rm_, name);
+    }
+    return qualified_;
+  }
+
+ private:
+  const std::string& rm_;
+  std::string name_;
+  std::string qualified_;
+};
+
+// Gives the entry its details, if there are any, and the age that they state.
+void SetDetails(AskDetails details, AllocationEntry& entry);
+// From the tags of an Allocation.
+Foreign ForeignOf(const AllocationEntry& entry);
+
+// For any number, known or not.
+Termination DecodeTermination(int type);
+int EncodeTermination(Termination termination);
+
+// Each entry has its own copy of the qualified partition name.
+template <typename Entry>
+size_t BytesOf(const std::vector<Entry>& entries, const std::string& rm) {
+  return entries.size() * (sizeof(Entry) + rm.size());
+}
+
+}  // namespace berth
+
+#endif  // BERTH_RMPROXY_WIRE_ENTRIES_H_

@@ -1,0 +1,167 @@
+// The direct reader and writer against protobuf's own, on seeded random input.
+
+#include <google/protobuf/stubs/logging.h>
+#include <google/protobuf/util/message_differencer.h>
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "rmproxy/wire/direct_read.h"
+#include "rmproxy/wire/direct_write.h"
+#include "rmproxy/wire/encode.h"
+
+namespace berth {
+namespace {
+
+class DirectTest : public testing::Test {
+ protected:
+  bool Flip() { return random_() % 2 == 0; }
+  std::string AnyText() {
+    const std::vector<std::string> texts = {
+        "", "", "a", "static", "17", "[rm]p", std::string(200, 'x')};
+    return texts[random_() % texts.size()];
+  }
+  int64_t AnyNumber() {
+    const std::vector<int64_t> numbers = {0,    1,         3,        -1,
+                                          1000, INT32_MIN, INT64_MAX};
+    return numbers[random_() % numbers.size()];
+  }
+
+  si::v1::AllocationRequest AnyRequest() {
+    si::v1::AllocationRequest request;
+    request.set_rmid(AnyText());
+    while (Flip()) {
+      si::v1::Allocation& one = *request.add_allocations();
+      for (std::string* text :
+           {one.mutable_allocationkey(), one.mutable_uuid(),
+            one.mutable_nodeid(), one.mutable_applicationid(),
+            one.mutable_partitionname(), one.mutable_taskgroupname(),
+            one.mutable_allocationid()})
+        *text = AnyText();
+      for (const char* tag : {"foreign", "creationTime", "other", ""}) {
+        if (Flip()) (*one.mutable_allocationtags())[tag] = AnyText();
+      }
+      while (Flip())
+        (*one.mutable_resourceperalloc()->mutable_resources())[AnyText()]
+            .set_value(AnyNumber());
+      one.set_priority(static_cast<int32_t>(AnyNumber()));
+      one.set_placeholder(Flip());
+      one.set_originator(Flip());
+      if (Flip()) one.mutable_preemptionpolicy()->set_allowpreemptself(Flip());
+      if (Flip()) one.mutable_preemptionpolicy()->set_allowpreemptother(Flip());
+    }
+    while (Flip()) {
+      si::v1::AllocationRelease& one =
+          *request.mutable_releases()->add_allocationstorelease();
+      for (std::string* text :
+           {one.mutable_allocationkey(), one.mutable_uuid(),
+            one.mutable_message(), one.mutable_applicationid(),
+            one.mutable_partitionname(), one.mutable_allocationid()})
+        *text = AnyText();
+      one.set_terminationtype(
+          static_cast<si::v1::TerminationType>(random_() % 7));
+    }
+    return request;
+  }
+
+  static std::string Describe(const Decoded& decoded) {
+    const auto& update = std::get<AllocationUpdate>(decoded.event);
+    const auto pairs = absl::PairFormatter("=");
+    std::string text;
+    for (const AllocationEntry& e : update.allocations) {
+      const AskTraits& t = e.traits;
+      absl::StrAppend(
+          &text,
+          absl::StrJoin(
+              std::tuple(
+                  e.partition, e.application, e.key, e.id, e.node,
+                  absl::StrJoin(*e.size, ",", pairs), t.priority, t.placeholder,
+                  t.originator, t.allow_preempt_self, t.allow_preempt_other,
+                  e.count, static_cast<int>(e.dialect),
+                  static_cast<int>(e.foreign), e.echo,
+                  e.created ? absl::ToUnixSeconds(*e.created) : -7,
+                  e.details ? e.details->task_group +
+                                  absl::StrJoin(e.details->tags, ",", pairs)
+                            : "none"),
+              "|"),
+          "\n");
+    }
+    for (const ReleaseEntry& e : update.releases) {
+      absl::StrAppend(
+          &text,
+          absl::StrJoin(std::tuple(e.partition, e.application, e.key, e.id,
+                                   static_cast<int>(e.termination),
+                                   e.pending_only, e.take_back),
+                        "|"),
+          "\n");
+    }
+    return text;
+  }
+
+  std::mt19937 random_{1};
+};
+
+TEST_F(DirectTest, ReaderTakesAllUsualRequestsAndGivesWhatProtobufDoes) {
+  for (int i = 0; i < 2000; ++i) {
+    const si::v1::AllocationRequest request = AnyRequest();
+    const std::string bytes = request.SerializeAsString();
+    const std::optional<DirectRequest> direct = ReadDirectly(bytes);
+    ASSERT_TRUE(direct.has_value()) << request.DebugString();
+    const Decoded expected = Decode(request, bytes.size());
+    ASSERT_EQ(Describe(direct->decoded), Describe(expected));
+    ASSERT_EQ(direct->decoded.bytes, expected.bytes);
+  }
+}
+
+TEST_F(DirectTest, ReaderNeverDisagreesWithProtobufOnDamagedBytes) {
+  const google::protobuf::LogSilencer quiet;
+  int taken = 0;
+  for (int i = 0; i < 30'000; ++i) {
+    std::string bytes = AnyRequest().SerializeAsString();
+    if (Flip()) bytes += AnyRequest().SerializeAsString();
+    if (bytes.empty()) continue;
+    do {
+      bytes[random_() % bytes.size()] =
+          static_cast<char>(random_() % (Flip() ? 256 : 32));
+    } while (random_() % 4 == 0);
+    if (random_() % 8 == 0) bytes.resize(random_() % bytes.size());
+    const std::optional<DirectRequest> direct = ReadDirectly(bytes);
+    if (!direct.has_value()) continue;
+    ++taken;
+    si::v1::AllocationRequest request;
+    ASSERT_TRUE(request.ParseFromString(bytes)) << absl::CHexEscape(bytes);
+    ASSERT_EQ(direct->rm, request.rmid());
+    ASSERT_EQ(Describe(direct->decoded), Describe(Decode(request, 0)))
+        << absl::CHexEscape(bytes);
+  }
+  EXPECT_GT(taken, 1000);
+}
+
+TEST_F(DirectTest, WriterGivesTheMessageThatProtobufDoes) {
+  for (int i = 0; i < 2000; ++i) {
+    const auto update =
+        std::get<AllocationUpdate>(Decode(AnyRequest(), 0).event);
+    Batch batch;
+    for (const AllocationEntry& e : update.allocations) {
+      batch.replies.emplace_back(Placed{e.partition, e.application, e.key, e.id,
+                                        e.node, e.size, e.details, e.traits});
+    }
+    for (const ReleaseEntry& e : update.releases)
+      batch.replies.emplace_back(Released{e.partition, e.application, e.key,
+                                          e.id, e.termination, "why"});
+    si::v1::AllocationResponse direct;
+    ASSERT_TRUE(direct.ParseFromString(WriteDirectly(batch).value()));
+    EncodeResponse(
+        std::move(batch), [&](const google::protobuf::Message& expected) {
+          EXPECT_TRUE(google::protobuf::util::MessageDifferencer::Equals(
+              direct, expected))
+              << expected.DebugString();
+        });
+  }
+}
+
+}  // namespace
+}  // namespace berth
