@@ -80,7 +80,13 @@ void PoolKeeper::SetListener(FreedListener listener) {
 // be given back and taken again is simply kept.
 void PoolKeeper::Begin(const std::string& rm, const AskToken& token, Aim aim,
                        std::function<void(TokenVerdict)> done) {
-  Send(token, intents_[token] = {.rm = rm, .aim = aim}, std::move(done));
+  Intent& intent = intents_[token];
+  // The placements of a counted ask share a token. If one has it, it stays kept
+  // whatever the answer for another.
+  const bool kept =
+      intent.serial != 0 && intent.aim == Aim::kKeep && aim == Aim::kAcquire;
+  Send(token, intent = {.rm = rm, .aim = kept ? Aim::kKeep : aim},
+       std::move(done));
 }
 
 void PoolKeeper::Send(const AskToken& token, Intent& intent,

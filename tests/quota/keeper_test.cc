@@ -50,6 +50,16 @@ TEST_F(KeeperTest, RenewsGrantedTokensUntilTheyAreReleased) {
   EXPECT_EQ(pools_.Statuses()[0].expired, 0);
 }
 
+TEST_F(KeeperTest, TokenThatIsKeptStaysKeptWhenItIsAskedForAgain) {
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  Execute("DELETE FROM pool_tokens");
+  ASSERT_EQ(Acquire("y"), TokenVerdict::kGranted);
+  ASSERT_EQ(Acquire("z"), TokenVerdict::kGranted);
+  EXPECT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  clock_.Advance(absl::Minutes(20));
+  EXPECT_EQ(Held().size(), 3);
+}
+
 TEST_F(KeeperTest, RenewalRestoresAMissingToken) {
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
   Execute("DELETE FROM pool_tokens");
