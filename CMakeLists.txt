@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Berth VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BERTH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BERTH_MIMALLOC "Link the program with mimalloc" ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)

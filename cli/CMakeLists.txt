@@ -3,7 +3,7 @@ target_link_libraries(berth_http_client PUBLIC berth_admin)
 
 add_executable(berth main.cc server_options.cc)
 target_compile_definitions(berth PRIVATE BERTH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(berth PRIVATE berth_rmproxy CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(berth PRIVATE berth_allocator berth_rmproxy CLI11::CLI11 spdlog::spdlog)
 add_subdirectory(config)
 add_subdirectory(demo)
 add_subdirectory(inspect)

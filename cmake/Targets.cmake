@@ -16,6 +16,14 @@ if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(berth_options INTERFACE -Wno-subobject-linkage)
 endif()
 
+# For programs alone: whoever embeds the library chooses their own.
+add_library(berth_allocator INTERFACE)
+if(BERTH_MIMALLOC)
+  find_library(BERTH_MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_link_options(berth_allocator INTERFACE
+    "LINKER:--push-state,--no-as-needed,${BERTH_MIMALLOC_LIBRARY},--pop-state")
+endif()
+
 # berth_library(NAME SOURCES...) defines the static library berth_NAME.
 function(berth_library name)
   add_library(berth_${name} STATIC ${ARGN})

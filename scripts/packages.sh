@@ -10,7 +10,7 @@ declare -A groups=(
     libboost1.81-dev libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
     libgtest-dev libgmock-dev libbenchmark-dev
-    libhiredis-dev prometheus-cpp-dev"
+    libhiredis-dev libmimalloc-dev prometheus-cpp-dev"
   [test]="nodejs chromium chromium-driver redis-server"
   [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
     node-js-yaml node-typescript"

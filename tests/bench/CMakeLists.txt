@@ -1,7 +1,7 @@
 find_package(benchmark CONFIG REQUIRED)
 
 add_executable(scale_bench backlogs.cc bursts.cc gangs.cc main.cc reclaim.cc rig.cc)
-target_link_libraries(scale_bench PRIVATE berth_scheduler benchmark::benchmark)
+target_link_libraries(scale_bench PRIVATE berth_allocator berth_scheduler benchmark::benchmark)
 add_custom_target(benchmarks DEPENDS scale_bench)
 
 add_executable(tokens_bench tokens.cc)
