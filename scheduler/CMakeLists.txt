@@ -78,3 +78,18 @@ berth_library(scheduler
   views/views.cc
   views/waits.cc)
 target_link_libraries(berth_scheduler PUBLIC berth_core absl::int128)
+
+# What every placement runs through is one unit, so that it can be inlined. That
+# gains what link-time optimization would, without its cost in each program.
+get_target_property(sources berth_scheduler SOURCES)
+set(hot ${sources})
+list(FILTER hot INCLUDE REGEX
+  "^(asks|holds|journal|nodes)/|^[a-z_]+\\.cc|lifecycle|lenders|overruns|laws")
+list(FILTER hot EXCLUDE REGEX "selector|unschedulable|wording|layout")
+set(views ${sources})
+list(FILTER views INCLUDE REGEX "^(views|explain)/|unschedulable")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP rest)
+set_source_files_properties(${hot} PROPERTIES UNITY_GROUP hot)
+set_source_files_properties(${views} PROPERTIES UNITY_GROUP views)
+set_target_properties(berth_scheduler PROPERTIES UNITY_BUILD_MODE GROUP)
+target_compile_options(berth_scheduler PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -22,7 +22,12 @@ Allocation& PlaceOne(const Step& step, Allocation& ask, Node& node) {
 }
 
 void Apply(const Step& step, const PlaceAsk& decision) {
+  AskGroup& group = *decision.ask->group;
+  const bool leaves_others = group.asks.size() > 1;
   NoteAllocation(step, PlaceOne(step, *decision.ask, *decision.node));
+  if (!leaves_others) return;
+  if (const auto obstacle = step.partition.backlog.ParkIfOverQuota(group))
+    step.partition.recorder.NoteObstacle(group, *obstacle);
 }
 
 void Apply(const Step& step, const PlaceGang& decision) {

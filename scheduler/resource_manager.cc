@@ -164,6 +164,8 @@ void ClusterContext::ResourceManager::Apply(NodeUpdate& update, absl::Time now,
           NodeRejected{.id = entry.id, .reason = Unknown(entry.partition)});
     }
   }
+  // Now, rather than when an ask is waiting for it.
+  for (const auto& entry : partitions_) entry.second->node_index.tree();
 }
 
 void ClusterContext::ResourceManager::Apply(UserResolved& answer,

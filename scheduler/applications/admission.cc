@@ -33,15 +33,15 @@ void Reject(const Step& step, const NewApplication& entry,
   step.Send(ApplicationRejected{.id = entry.id, .reason = cut(reason)});
   if (entry.id.empty()) return;
 
-  ApplicationView record{
-      .id = cut(entry.id),
-      .queue = cut(entry.queue),
-      .submitter = {.user = cut(entry.submitter.user)},
-      .state = ApplicationState::kRejected,
-      .state_log = {{.time = step.now, .state = ApplicationState::kRejected}},
-      .rejection = cut(reason),
-      .submitted = step.now,
-      .finished = step.now};
+  ApplicationView record;
+  record.id = cut(entry.id);
+  record.queue = cut(entry.queue);
+  record.state = ApplicationState::kRejected;
+  record.state_log = {{.time = step.now, .state = ApplicationState::kRejected}};
+  record.rejection = cut(reason);
+  record.submitted = step.now;
+  record.finished = step.now;
+  record.submitter.user = cut(entry.submitter.user);
   for (const std::string& group : entry.submitter.groups) {
     record.submitter.groups.push_back(cut(group));
   }

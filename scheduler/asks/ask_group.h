@@ -56,6 +56,8 @@ struct AskGroup {
   Application* application = nullptr;
   Role role = Role::kAlike;
   absl::btree_map<AskRank, Allocation*> asks;
+  // The first of them, at hand.
+  std::pair<AskRank, Allocation*> head;
   // Only of a holder or a gang. Reservations keeps it.
   Reservation* reservation = nullptr;
 
@@ -76,8 +78,8 @@ struct AskGroup {
   // The Recorder's own: when an event last said that it found no victim.
   absl::Time told_no_victim = absl::InfinitePast();
 
-  const AskRank& rank() const { return asks.begin()->first; }
-  Allocation& first() const { return *asks.begin()->second; }
+  const AskRank& rank() const { return head.first; }
+  Allocation& first() const { return *head.second; }
 };
 
 }  // namespace berth

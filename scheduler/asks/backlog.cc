@@ -87,7 +87,9 @@ void Backlog::Add(Allocation& ask, Role role) {
   }
   group->asks.emplace_hint(group->asks.end(), ask.rank(), &ask);
   ask.group = group.get();
-  if (&group->first() == &ask) Refresh(*group, Marks::kKeep);
+  if (group->asks.size() > 1 && group->rank() < ask.rank()) return;
+  group->head = {ask.rank(), &ask};
+  Refresh(*group, Marks::kKeep);
 }
 
 void Backlog::Remove(Allocation& ask) {
@@ -100,7 +102,7 @@ void Backlog::Remove(Allocation& ask) {
       ask.shape->groups.erase(KeyOf(ask, group.role));
     }
   } else if (&group.first() == &ask) {
-    group.asks.erase(group.asks.begin());
+    group.head = *group.asks.erase(group.asks.begin());
     Refresh(group, Marks::kKeep);
   } else {
     group.asks.erase(ask.rank());

@@ -111,6 +111,9 @@ class Backlog {
   // Hides `group`, and whatever else `obstacle` plainly blocks, until a change
   // that could remove the obstacle.
   void Park(AskGroup& group, const Obstacle& obstacle);
+  // For a group that has just had one ask placed. If a limit has refused it
+  // before, that will mostly refuse the next too, which saves a search.
+  std::optional<Obstacle> ParkIfOverQuota(AskGroup& group);
   // Keeps it from preempting until the next round.
   void NoteFailedPreemption(AskGroup& group);
 
@@ -153,6 +156,8 @@ class Backlog {
   void StopResting(AskGroup& group);
 
   void FlushStale();
+  // Park() but for flushing first.
+  void Hide(AskGroup& group, const Obstacle& obstacle);
   void Move(Application& application);
   void Move(Queue& queue);
   void Refresh(Cohort& cohort);
@@ -185,6 +190,9 @@ class Backlog {
   size_t deepest_stale_ = 0;
   // Shapes that have wasted as much search as granting them a bit costs.
   std::vector<ShapeRef> wasteful_;
+
+  // What Next() last returned, if it passed over nothing that may be overtaken.
+  const AskGroup* unrivalled_ = nullptr;
 
   bool preemption_enabled_ = true;
   bool gangs_may_reserve_ = true;

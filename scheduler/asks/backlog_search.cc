@@ -31,8 +31,11 @@ class Backlog::Search {
   }
 
   AskGroup* From(Queue& root) {
+    const Queue* top = root.pending_children.root();
+    if (top == nullptr) return nullptr;
     fitting_ = backlog_.nodes_.FittingShapes(Room::kFree);
-    reservable_ = backlog_.nodes_.FittingShapes(Room::kReservable);
+    if (top->hook.below.Find(Want::kReservation) != nullptr)
+      reservable_ = backlog_.nodes_.FittingShapes(Room::kReservable);
     Scope scope{.preempts = want_ == Want::kRoom};
     if (overtaking_ != nullptr) {
       reservable_ &= overtaking_->covered;
@@ -44,6 +47,9 @@ class Backlog::Search {
     if (found != nullptr) NoteWaste(*found->first().shape, 1);
     return found;
   }
+
+  // Whether it has skipped any group that could be overtaken.
+  bool passed_exposed() const { return passed_exposed_; }
 
  private:
   // What the gates passed on the way down let through.
@@ -61,7 +67,8 @@ class Backlog::Search {
     kStop,
   };
 
-  Scope Behind(const Gate& gate, Scope scope) const {
+  Scope Behind(const Gate& gate, const Scope& outside) const {
+    Scope scope = outside;
     scope.opened_at = std::max(scope.opened_at, gate.opened_at);
     if (gate.active) {
       scope.refused |= backlog_.Refused(gate.For(want_));
@@ -77,7 +84,12 @@ class Backlog::Search {
     if ((need->bits & (reserves ? reservable_ : fitting_) & ~scope.refused)
             .any())
       return true;
-    if (!need->rough || !need->floor.FitsIn(scope.room) ||
+    return need->rough && MayActRoughly(need, reserves, scope);
+  }
+
+  bool MayActRoughly(const Need* need, bool reserves,
+                     const Scope& scope) const {
+    if (!need->floor.FitsIn(scope.room) ||
         (!need->pinned && !need->floor.FitsIn(root_room_)) ||
         (reserves && !need->single && !backlog_.gangs_may_reserve_)) {
       return false;
@@ -121,6 +133,7 @@ class Backlog::Search {
   }
 
   void MarkStuck(Demand& demand) {
+    passed_exposed_ |= demand.exposed;
     if (overtaking_ != nullptr) return;
     MarkStuck(demand.Find(want_));
     if (want_ != Want::kRoom) return;
@@ -131,27 +144,36 @@ class Backlog::Search {
   // Calls `visit`, in order, on the elements that may hold a candidate.
   template <typename T, typename Visit>
   Outcome Scan(T* at, const Scope& scope, const Visit& visit) {
-    if (at == nullptr) return Outcome::kNothing;
     Outcome outcome = Outcome::kNothing;
-    if (MayHoldCandidate(at->hook.below, scope)) {
-      outcome = Scan(at->hook.left, scope, visit);
+    auto& hook = at->hook;
+    if (MayHoldCandidate(hook.below, scope)) {
+      if (hook.left != nullptr) outcome = Scan(hook.left, scope, visit);
       if (outcome == Outcome::kStop) return outcome;
-      const Outcome own = MayHoldCandidate(at->hook.own, scope)
-                              ? visit(*at)
-                              : Outcome::kNothing;
+      const Outcome own =
+          MayHoldCandidate(hook.own, scope) ? visit(*at) : Outcome::kNothing;
       if (own == Outcome::kStop) return own;
-      if (own == Outcome::kNothing) MarkStuck(at->hook.own);
-      outcome = std::max({outcome, own, Scan(at->hook.right, scope, visit)});
+      if (own == Outcome::kNothing) MarkStuck(hook.own);
+      outcome = std::max(outcome, own);
+      if (hook.right != nullptr)
+        outcome = std::max(outcome, Scan(hook.right, scope, visit));
     }
-    if (outcome == Outcome::kNothing) MarkStuck(at->hook.below);
+    if (outcome == Outcome::kNothing) MarkStuck(hook.below);
     return outcome;
   }
 
   template <typename T>
   AskGroup* First(const SummaryTree<T, Demand>& tree, const Scope& scope) {
+    if (tree.empty()) return nullptr;
+    const T* passed = nullptr;
+    // Mostly nothing blocks the very first.
+    if (T& first = *tree.first();
+        overtaking_ == nullptr && MayHoldCandidate(first.hook.own, scope)) {
+      if (AskGroup* found = In(first, scope)) return found;
+      passed = &first;
+    }
     AskGroup* found = nullptr;
     Scan(tree.root(), scope, [&](T& element) {
-      found = In(element, scope);
+      found = &element == passed ? nullptr : In(element, scope);
       return found == nullptr ? Outcome::kNothing : Outcome::kStop;
     });
     return found;
@@ -216,6 +238,7 @@ class Backlog::Search {
   Want want_;
   const Overtaking* overtaking_;
   int64_t bit_cost_;
+  bool passed_exposed_ = false;
   ShapeBits fitting_;
   ShapeBits reservable_;
   Sketch root_room_ = Sketch::Unbounded();
@@ -224,7 +247,10 @@ class Backlog::Search {
 AskGroup* Backlog::Next(Queue& root) {
   Flush();
   if (!wasteful_.empty()) GrantBits();
-  return root.pending.empty() ? nullptr : Search(*this, Want::kRoom).From(root);
+  Search search(*this, Want::kRoom);
+  AskGroup* found = search.From(root);
+  unrivalled_ = search.passed_exposed() ? nullptr : found;
+  return found;
 }
 
 AskGroup* Backlog::NextHolder(Queue& root) {
@@ -237,7 +263,9 @@ AskGroup* Backlog::FindOvertaken(
     Queue& root, const AskGroup& later, const Node& node,
     absl::FunctionRef<bool(const AskGroup&)> accept) {
   Flush();
-  if (!root.pending_children.root()->hook.below.exposed) return nullptr;
+  if (&later == unrivalled_ ||
+      !root.pending_children.root()->hook.below.exposed)
+    return nullptr;
   const Search::Overtaking overtaking{.later = later,
                                       .capacity = Sketch(*node.capacity),
                                       .covered = nodes_.CoveredShapes(node),

@@ -30,6 +30,7 @@ std::optional<Obstacle> FindShortfall(const Resource& size, Footing footing,
                                       Queue& queue,
                                       Account* account = nullptr) {
   const Resource& max = account != nullptr ? *account->max : queue.max();
+  if (max.empty()) return std::nullopt;
   for (const auto& [type, wanted] : size) {
     // Unset is not zero: a maximum that omits a type does not limit it.
     if (!max.Find(type).has_value()) continue;

@@ -24,6 +24,22 @@ bool AwaitsItsNode(const AskGroup& group) {
 
 void Backlog::Park(AskGroup& group, const Obstacle& obstacle) {
   Flush();
+  Hide(group, obstacle);
+}
+
+std::optional<Obstacle> Backlog::ParkIfOverQuota(AskGroup& group) {
+  const Application& application = *group.application;
+  // The gate that is to close must be the one that it stands behind.
+  if (group.refused_at == 0 ||
+      application.cohort->key->second != application.admitted())
+    return std::nullopt;
+  const std::optional<Obstacle> obstacle =
+      CheckQuota(application, group.first().size(), Footing::kOrdinary);
+  if (obstacle.has_value()) Hide(group, *obstacle);
+  return obstacle;
+}
+
+void Backlog::Hide(AskGroup& group, const Obstacle& obstacle) {
   Application& application = *group.application;
   Cohort& cohort = *application.cohort;
   const auto wait_in = [&](Waiters& waiters) {
@@ -117,7 +133,8 @@ void Backlog::Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
   barrier.refused = Refused(barrier);
   barrier.bits_version = shapes_.bits_version();
   present.ForEach([&](size_t bit) {
-    if (shapes_.bit_holders()[bit]->size.Get(obstacle.type) > obstacle.headroom)
+    const Shape* shape = shapes_.bit_holders()[bit];
+    if (shape != nullptr && shape->size.Get(obstacle.type) > obstacle.headroom)
       barrier.refused.Set(bit);
   });
 }

@@ -123,6 +123,10 @@ void TakeBack(const Step& step, Application& application,
                 [](const Allocation* match) { return !match->announced(); });
   for (Allocation* match : matches) {
     if (match->partner != nullptr) UndoReplacement(step, *match->partner);
+    // A victim that never started has nothing to stop.
+    if (match->is_victim())
+      step.partition.ledger.SetDeparture(*match, Departure::kNone);
+    match->due = absl::InfiniteFuture();
     if (!match->is_held() && match->departure == Departure::kNone)
       step.partition.recorder.NoteEnd(*match, Ending::kReleased);
     if (Allocation* ask = GiveUpRoom(step, *match))

@@ -92,8 +92,6 @@ struct DemandTraits {
 // one, so the others are neither copied nor read.
 class Demand : public DemandTraits {
  public:
-  static constexpr bool kHasMarks = true;
-
   // `= default` would have `Demand()` zero the needs.
   Demand() {}
   Demand(const Demand& other) : DemandTraits(other) { CopyNeeds(other); }
@@ -140,6 +138,22 @@ class Demand : public DemandTraits {
     bool same = true;
     ForEachWant([&](Want want) { same = same && At(want) == other.At(want); });
     return same;
+  }
+
+  bool CanBeMarked() const {
+    bool rough = false;
+    ForEachWant([&](Want want) { rough |= At(want).rough; });
+    return rough || tried_in != kNever;
+  }
+  // Whether merging `other`, which cannot be marked, would change nothing.
+  bool Covers(const Demand& other) const {
+    bool covers = priority >= other.priority && exposed >= other.exposed &&
+                  preempts_for_node >= other.preempts_for_node &&
+                  (other.present_ & ~present_) == 0;
+    other.ForEachWant([&](Want want) {
+      covers = covers && At(want).bits.Contains(other.At(want).bits);
+    });
+    return covers;
   }
 
   // Calls `visit` with each thing that some of them want.

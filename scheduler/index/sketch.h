@@ -13,6 +13,18 @@
 // The fixed-size pieces that the node index and the backlog summarize with.
 namespace berth {
 
+// The size of vector that every 64-bit processor has instructions for.
+template <typename Lane>
+struct Vector128 {
+  using Type [[gnu::vector_size(16)]] = Lane;
+};
+
+template <typename Vector>
+bool IsZero(Vector vector) {
+  const auto words = std::bit_cast<Vector128<uint64_t>::Type>(vector);
+  return (words[0] | words[1]) == 0;
+}
+
 // One bit for each of the shapes that are tracked exactly.
 inline constexpr size_t kShapeBits = 256;
 
@@ -20,32 +32,35 @@ inline constexpr size_t kShapeBits = 256;
 class ShapeBits {
  public:
   bool operator[](size_t bit) const {
-    return ((words_[bit / 64] >> (bit % 64)) & 1) != 0;
+    return ((Word(bit / 64) >> (bit % 64)) & 1) != 0;
   }
   void Set(size_t bit, bool value = true) {
     const uint64_t mask = uint64_t{1} << (bit % 64);
-    words_[bit / 64] =
-        value ? words_[bit / 64] | mask : words_[bit / 64] & ~mask;
+    const uint64_t word = Word(bit / 64);
+    halves_[bit / 128][bit / 64 % 2] = value ? word | mask : word & ~mask;
   }
-  bool any() const {
-    return (words_[0] | words_[1] | words_[2] | words_[3]) != 0;
+  bool any() const { return !IsZero(halves_[0] | halves_[1]); }
+
+  bool Contains(const ShapeBits& other) const {
+    return !(other & ~*this).any();
   }
 
   // Calls `visit` with each bit that is set.
   template <typename Visit>
   void ForEach(const Visit& visit) const {
+    if (!any()) return;
     for (size_t word = 0; word < kShapeBits / 64; ++word) {
-      for (uint64_t bits = words_[word]; bits != 0; bits &= bits - 1)
+      for (uint64_t bits = Word(word); bits != 0; bits &= bits - 1)
         visit(64 * word + static_cast<size_t>(std::countr_zero(bits)));
     }
   }
 
   ShapeBits& operator|=(const ShapeBits& other) {
-    words_ |= other.words_;
+    halves_ = {halves_[0] | other.halves_[0], halves_[1] | other.halves_[1]};
     return *this;
   }
   ShapeBits& operator&=(const ShapeBits& other) {
-    words_ &= other.words_;
+    halves_ = {halves_[0] & other.halves_[0], halves_[1] & other.halves_[1]};
     return *this;
   }
   ShapeBits operator&(const ShapeBits& other) const {
@@ -53,19 +68,18 @@ class ShapeBits {
   }
   ShapeBits operator~() const {
     ShapeBits inverse;
-    inverse.words_ = ~words_;
+    inverse.halves_ = {~halves_[0], ~halves_[1]};
     return inverse;
   }
   bool operator==(const ShapeBits& other) const {
-    ShapeBits different;
-    different.words_ = words_ ^ other.words_;
-    return !different.any();
+    return IsZero((halves_[0] ^ other.halves_[0]) |
+                  (halves_[1] ^ other.halves_[1]));
   }
 
  private:
-  using Words [[gnu::vector_size(kShapeBits / 8), gnu::aligned(8)]] = uint64_t;
+  uint64_t Word(size_t word) const { return halves_[word / 2][word % 2]; }
 
-  Words words_ = {};
+  std::array<Vector128<uint64_t>::Type, 2> halves_ = {};
 };
 
 // A resource, roughly: its first few types, as floats, rounded up and none
@@ -81,7 +95,7 @@ class Sketch {
 
   static Sketch Unbounded() {
     Sketch sketch;
-    sketch.lanes_.fill(std::numeric_limits<float>::infinity());
+    sketch.halves_.fill(Half{} + std::numeric_limits<float>::infinity());
     return sketch;
   }
 
@@ -93,54 +107,44 @@ class Sketch {
     // The next float up has the next bit pattern.
     const uint32_t step =
         rounded < 0x1p63F && static_cast<int64_t>(rounded) < exact ? 1 : 0;
-    lanes_[lane] =
+    halves_[lane / 4][lane % 4] =
         std::bit_cast<float>(std::bit_cast<uint32_t>(rounded) + step);
   }
 
   // No less than the amount that was set.
   double AtMost(TypeId type) const {
     const auto lane = static_cast<size_t>(type);
-    return lane < kLanes ? lanes_[lane]
+    return lane < kLanes ? halves_[lane / 4][lane % 4]
                          : std::numeric_limits<double>::infinity();
   }
 
-  // The copies below tell the compiler that nothing overlaps, which lets it
-  // use vector instructions.
   void RaiseTo(const Sketch& other) {
-    const Lanes theirs = other.lanes_;
-    for (size_t i = 0; i < kLanes; ++i) {
-      lanes_[i] = lanes_[i] > theirs[i] ? lanes_[i] : theirs[i];
-    }
+    const auto most = [](Half a, Half b) { return a > b ? a : b; };
+    halves_ = {most(halves_[0], other.halves_[0]),
+               most(halves_[1], other.halves_[1])};
   }
 
   void LowerTo(const Sketch& other) {
-    const Lanes theirs = other.lanes_;
-    for (size_t i = 0; i < kLanes; ++i) {
-      lanes_[i] = lanes_[i] < theirs[i] ? lanes_[i] : theirs[i];
-    }
+    const auto least = [](Half a, Half b) { return a < b ? a : b; };
+    halves_ = {least(halves_[0], other.halves_[0]),
+               least(halves_[1], other.halves_[1])};
   }
 
   bool FitsIn(const Sketch& room) const {
-    int over = 0;
-    for (size_t i = 0; i < kLanes; ++i) {
-      over |= lanes_[i] > room.lanes_[i] ? 1 : 0;
-    }
-    return over == 0;
+    return IsZero((halves_[0] > room.halves_[0]) |
+                  (halves_[1] > room.halves_[1]));
   }
 
-  // No lane is ever NaN or −0.
   bool operator==(const Sketch& other) const {
-    using Words = std::array<uint64_t, kLanes / 2>;
-    const auto a = std::bit_cast<Words>(lanes_);
-    const auto b = std::bit_cast<Words>(other.lanes_);
-    return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3])) == 0;
+    return IsZero((halves_[0] != other.halves_[0]) |
+                  (halves_[1] != other.halves_[1]));
   }
 
  private:
   static constexpr size_t kLanes = 8;
-  using Lanes = std::array<float, kLanes>;
+  using Half = Vector128<float>::Type;
 
-  Lanes lanes_ = {};
+  std::array<Half, 2> halves_ = {};
 };
 
 // Orders the changes that could unblock an ask against the searches that found

@@ -27,8 +27,9 @@ struct TreeHook {
 // that a search can skip whole subtrees. An intrusive AVL tree: it owns and
 // allocates nothing, and each change takes logarithmic time.
 //
-// `Summary` has Merge(const Summary&) and ==, and its default is that of
-// nothing. Searches are written by the users, from root() and the hooks.
+// `Summary` has Merge(), Covers(), CanBeMarked() and ==, and its default is
+// that of nothing. Searches are written by the users, from root() and the
+// hooks.
 //
 // A search may mark the summary of a subtree with what it has found out about
 // it. Merging an element's own summary must take back any mark that it voids.
@@ -70,9 +71,7 @@ class SummaryTree {
     element.hook.own = own;
     T* at = &element;
     while (at != nullptr && Revise(*at)) at = at->hook.parent;
-    if constexpr (Summary::kHasMarks) {
-      for (; at != nullptr; at = at->hook.parent) at->hook.below.Merge(own);
-    }
+    if (own.CanBeMarked()) Spread(own, at);
   }
 
   // Restores the order after any number of keys have changed.
@@ -159,6 +158,15 @@ class SummaryTree {
     if (hook.right != nullptr) hook.below.Merge(hook.right->hook.below);
   }
 
+  // Merges `own` into the summaries from `at` up. One that covers it has only
+  // such above it, though these may have marks to take back.
+  static void Spread(const Summary& own, T* at) {
+    const bool voids_marks = own.CanBeMarked();
+    for (; at != nullptr && (voids_marks || !at->hook.below.Covers(own));
+         at = at->hook.parent)
+      at->hook.below.Merge(own);
+  }
+
   // Summarizes anew but for the height. Returns whether that changed anything.
   static bool Revise(T& at) {
     Hook& hook = at.hook;
@@ -185,7 +193,7 @@ class SummaryTree {
     T** slot = &root_;
     while (*slot != nullptr) {
       parent = *slot;
-      parent->hook.below.Merge(element.hook.own);
+
       slot = less(element, *parent) ? &parent->hook.left : &parent->hook.right;
     }
     *slot = &element;
@@ -194,6 +202,7 @@ class SummaryTree {
     element.hook.parent = parent;
     element.hook.height = 1;
     element.hook.below = element.hook.own;
+    Spread(element.hook.own, parent);
     Retrace(parent, /*stale=*/false, /*moved=*/nullptr);
   }
 
@@ -219,9 +228,9 @@ class SummaryTree {
     return child;
   }
 
-  // Restores balance and heights, and with `stale` summaries, from `at` up for
-  // as long as they change. It goes at least as far as `moved`, which has taken
-  // the place of another element.
+  // Restores balance and heights, and with `stale` summaries, from `at` up
+  // for as long as they change. It goes at least as far as `moved`, which
+  // has taken the place of another element.
   void Retrace(T* at, bool stale, const T* moved) {
     for (; at != nullptr; at = at->hook.parent) {
       if (at == moved) {

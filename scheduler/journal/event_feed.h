@@ -22,9 +22,11 @@ class EventFeed {
   // With 0, as at first, it collects nothing.
   void set_capacity(size_t capacity) { capacity_ = capacity; }
 
+  bool has_room() const {
+    return records_.size() < capacity_ && bytes_ < kMostBytes;
+  }
   void Add(EventKind kind, absl::Time time,
            const EventNames<absl::string_view>& names, const Size& amount) {
-    if (records_.size() >= capacity_ || bytes_ >= kMostBytes) return;
     bytes_ += sizeof(EventRecord) + names.object.size() +
               names.reference.size() + names.note.size() +
               names.second_note.size();

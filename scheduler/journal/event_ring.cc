@@ -7,6 +7,28 @@
 
 namespace berth {
 
+namespace {
+
+// Most are so short that calling memcpy would take longer than copying.
+inline void CopyName(absl::string_view name, char* into) {
+  const auto ends = [&]<size_t kBytes>() {
+    std::memcpy(into, name.data(), kBytes);
+    std::memcpy(into + name.size() - kBytes, name.data() + name.size() - kBytes,
+                kBytes);
+  };
+  if (name.size() < 4) {
+    for (const char byte : name) *into++ = byte;
+  } else if (name.size() <= 8) {
+    ends.operator()<4>();
+  } else if (name.size() <= 16) {
+    ends.operator()<8>();
+  } else {
+    std::memcpy(into, name.data(), name.size());
+  }
+}
+
+}  // namespace
+
 void EventRing::SetCapacity(int64_t capacity) {
   capacity_ = capacity;
   Trim();
@@ -26,7 +48,7 @@ void EventRing::Add(EventKind kind, absl::Time time,
   char* const text = block.text.data();
   uint32_t used = block.used;
   const auto append = [&](absl::string_view name) {
-    if (!name.empty()) std::memcpy(text + used, name.data(), name.size());
+    CopyName(name, text + used);
     return used += static_cast<uint32_t>(name.size());
   };
   if (block.amounts.empty() || block.amounts.back() != amount)

@@ -89,7 +89,7 @@ class Recorder {
            const Size& amount = nullptr) {
     if (!journal_.events.enabled()) return;
     journal_.events.Add(kind, journal_.now, names, amount);
-    feed_.Add(kind, journal_.now, names, amount);
+    if (feed_.has_room()) feed_.Add(kind, journal_.now, names, amount);
   }
   void Add(EventKind kind, const EventNames<absl::string_view>& names,
            const NamedResource& amount);

@@ -31,7 +31,11 @@ struct Supply {
   // When one of them last came to offer more.
   Stamp grown_at = 0;
 
-  static constexpr bool kHasMarks = false;
+  static bool CanBeMarked() { return false; }
+  bool Covers(const Supply& other) const {
+    return other.room.FitsIn(room) && fits.Contains(other.fits) &&
+           grown_at >= other.grown_at;
+  }
 
   void Merge(const Supply& other) {
     room.RaiseTo(other.room);

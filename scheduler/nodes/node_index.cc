@@ -175,7 +175,8 @@ void NodeIndex::Reweigh(Node& node) {
 
 void NodeIndex::NoteOtherTerms(Node& node) {
   node.empty.node = &node;
-  node.empty.stale = true;
+  if (!std::exchange(node.empty.stale, true))
+    stale_empty_.push_back(&node.empty);
   NoteMoreRoom(node);
 }
 
@@ -195,6 +196,7 @@ void NodeIndex::NoteLessRoom(Node& node) {
 
 void NodeIndex::Remove(Node& node) {
   tree();
+  reservable();
   if (node.hook.linked()) tree_.Erase(node);
   if (node.empty.hook.linked()) reservable_.Erase(node.empty);
   numbered_[node.number] = nullptr;
@@ -206,9 +208,7 @@ void NodeIndex::Learn(const Shape& shape) {
   tree_.ChangeAll([&](Node& node) {
     node.hook.own.fits.Set(*shape.bit, Admits(node, shape));
   });
-  reservable_.ChangeAll([&](EmptyNode& empty) {
-    empty.hook.own.fits.Set(*shape.bit, Covers(*empty.node, shape));
-  });
+  has_new_bits_ = true;
 }
 
 Node* NodeIndex::FindNode(Shape& shape) {
@@ -237,9 +237,8 @@ bool NodeIndex::Offers(const Node& node, const Shape& shape) {
 
 Node* NodeIndex::FindReservable(const Shape& shape,
                                 absl::FunctionRef<bool(const Node&)> accept) {
-  tree();
   const EmptyNode* found =
-      FirstAccepted(reservable_.root(), shape.sketch, /*since=*/0,
+      FirstAccepted(reservable().root(), shape.sketch, /*since=*/0,
                     [&](const EmptyNode& empty) {
                       return Covers(*empty.node, shape) && accept(*empty.node);
                     });
@@ -251,25 +250,18 @@ Node* NodeIndex::FindNodeToReserve(
   const bool may_find = shape.bit.has_value()
                             ? FittingShapes(Room::kReservable)[*shape.bit]
                             : MayFit(Room::kReservable, shape.sketch, 0);
-  return may_find ? SmallestShortfall(shape, accept).Below(tree_.root())
+  return may_find ? SmallestShortfall(shape, accept).Below(tree().root())
                   : nullptr;
 }
 
 ShapeBits NodeIndex::FittingShapes(Room room) {
-  tree();
-  if (room == Room::kFree)
-    return tree_.empty() ? ShapeBits() : tree_.root()->hook.below.fits;
-  return reservable_.empty() ? ShapeBits()
-                             : reservable_.root()->hook.below.fits;
+  const auto fits = [](const auto* root) {
+    return root == nullptr ? ShapeBits() : root->hook.below.fits;
+  };
+  return room == Room::kFree ? fits(tree().root()) : fits(reservable().root());
 }
 
 ShapeBits NodeIndex::CoveredShapes(const Node& node) {
-  tree();
-  return node.empty.hook.linked() ? node.empty.hook.own.fits
-                                  : TestCovered(node);
-}
-
-ShapeBits NodeIndex::TestCovered(const Node& node) {
   ShapeBits covered = sieve_.Fitting(*node.capacity);
   (covered & sieve_.selective()).ForEach([&](size_t bit) {
     const Shape* shape = shapes_.bit_holders()[bit];
@@ -279,9 +271,8 @@ ShapeBits NodeIndex::TestCovered(const Node& node) {
 }
 
 bool NodeIndex::MayFit(Room room, const Sketch& size, Stamp since) {
-  tree();
-  return room == Room::kFree ? MayFitBelow(tree_.root(), size, since)
-                             : MayFitBelow(reservable_.root(), size, since);
+  return room == Room::kFree ? MayFitBelow(tree().root(), size, since)
+                             : MayFitBelow(reservable().root(), size, since);
 }
 
 void NodeIndex::RefreshStale() {
@@ -289,9 +280,19 @@ void NodeIndex::RefreshStale() {
   stale_.clear();
 }
 
+const SummaryTree<EmptyNode, Supply>& NodeIndex::reservable() {
+  if (std::exchange(has_new_bits_, false))
+    reservable_.ChangeAll([&](EmptyNode& empty) {
+      empty.hook.own.fits = CoveredShapes(*empty.node);
+    });
+  for (EmptyNode* empty : stale_empty_) Refresh(*empty);
+  stale_empty_.clear();
+  return reservable_;
+}
+
 void NodeIndex::Refresh(Node& node) {
   node.stale = false;
-  if (std::exchange(node.empty.stale, false)) Refresh(node.empty);
+
   if (!node.schedulable ||
       (!node.reservations.empty() && !node.open_above.has_value())) {
     if (node.hook.linked()) tree_.Erase(node);
@@ -319,6 +320,7 @@ void NodeIndex::Refresh(Node& node) {
 }
 
 void NodeIndex::Refresh(EmptyNode& empty) {
+  empty.stale = false;
   const Node& node = *empty.node;
   if (!node.reservable()) {
     if (empty.hook.linked()) reservable_.Erase(empty);
@@ -326,10 +328,11 @@ void NodeIndex::Refresh(EmptyNode& empty) {
   }
   reservable_.Put(empty,
                   {.room = Sketch(*node.capacity),
-                   .fits = TestCovered(node),
+                   .fits = CoveredShapes(node),
                    .grown_at = node.grown_at},
                   [](const EmptyNode& a, const EmptyNode& b) {
-                    return a.node->id < b.node->id;
+                    return std::tie(a.node->id_prefix, a.node->id) <
+                           std::tie(b.node->id_prefix, b.node->id);
                   });
 }
 

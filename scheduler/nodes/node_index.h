@@ -82,7 +82,8 @@ class NodeIndex {
   // `since`.
   bool MayFit(Room room, const Sketch& size, Stamp since);
 
-  // Brings both trees up to date and returns the first.
+  // Brings the first tree up to date and returns it. The second waits until it
+  // is needed, which is only when an ask has waited.
   const SummaryTree<Node, Supply>& tree() {
     if (!stale_.empty()) RefreshStale();
     return tree_;
@@ -90,9 +91,9 @@ class NodeIndex {
 
  private:
   void RefreshStale();
+  const SummaryTree<EmptyNode, Supply>& reservable();
   void Refresh(Node& node);
   void Refresh(EmptyNode& empty);
-  ShapeBits TestCovered(const Node& node);
 
   const TypeTable& types_;
   const ShapeTable& shapes_;
@@ -102,6 +103,9 @@ class NodeIndex {
   SummaryTree<Node, Supply> tree_;
   SummaryTree<EmptyNode, Supply> reservable_;
   std::vector<Node*> stale_;
+  std::vector<EmptyNode*> stale_empty_;
+  // Whether bits have been granted since `reservable_` was last up to date.
+  bool has_new_bits_ = false;
   std::vector<Node*> numbered_;
   std::vector<uint32_t> free_numbers_;
 };

@@ -307,9 +307,10 @@ class Audit {
                promised_[&node] == node.promised,
            "victims or promises are miscounted");
     const bool open = node.reservable() || node.open_above.has_value();
-    expect(node.stale || (node.hook.linked() == open &&
-                          node.empty.hook.linked() == node.reservable()),
-           "is misplaced in the index");
+    expect(
+        (node.stale || node.hook.linked() == open) &&
+            (node.empty.stale || node.empty.hook.linked() == node.reservable()),
+        "is misplaced in the index");
   }
 
   const Partition& partition_;

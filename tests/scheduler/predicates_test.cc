@@ -329,6 +329,20 @@ TEST(TakeBackTest, AllocationIsPendingAgainAtItsAge) {
   EXPECT_THAT(cluster.Take(), ElementsAre("placed app/old on n1"));
 }
 
+TEST(TakeBackTest, VictimThatNeverStartedIsPendingAgain) {
+  TestCluster cluster;
+  cluster.AddNode("n1", "vcore=1");
+  cluster.AddApp("app");
+  cluster.Ask("app", "k");
+  cluster.Ask("app", "daemon", "vcore=1", {.tags = {{kRequiredNodeTag, "n1"}}});
+  ASSERT_THAT(cluster.Take(), Contains("released app/k (preempted)"));
+  cluster.Send(
+      ReleaseEntry{.application = "app", .key = "k", .take_back = true});
+  cluster.AddNode("n2", "vcore=1");
+  EXPECT_THAT(cluster.Take(),
+              ElementsAre("placed app/daemon on n1", "placed app/k on n2"));
+}
+
 TEST(UnschedulableTest, EachAskIsReportedOnceWhileTheirSumFitsTheQuota) {
   TestCluster cluster(Queues("{name: default, resources: {max: {vcore: 2}}}"),
                       {}, {.scheduling_states = true});
