@@ -122,9 +122,12 @@ Measurement Quotas(int scale) {
   return TurnOver(rig, {1000 * scale, 10 * leaves, 100 * leaves, 200 * leaves});
 }
 
-Measurement NodeTurnover(int scale) {
+namespace {
+
+Measurement ReplaceNodes(int scale, const std::string& policy) {
   const int nodes = 1000 * scale;
-  Rig rig("{name: a, properties: {application.sort.policy: fair}}, {name: b}");
+  Rig rig("{name: a, properties: {application.sort.policy: " + policy +
+          "}}, {name: b}");
   rig.AddNodes(nodes, MakeSize(16, 64));
   AddApplications(rig, 200 * scale);
   Fill(rig, {nodes, 200 * scale, 16 * nodes, 40 * nodes});
@@ -137,5 +140,10 @@ Measurement NodeTurnover(int scale) {
   rig.CheckBooks();
   return {.seconds = rig.TakeSeconds(), .decisions = nodes};
 }
+
+}  // namespace
+
+Measurement NodeTurnover(int scale) { return ReplaceNodes(scale, "fifo"); }
+Measurement FairNodeTurnover(int scale) { return ReplaceNodes(scale, "fair"); }
 
 }  // namespace berth::bench

@@ -37,6 +37,8 @@ Measurement Quotas(int scale);
 // 1,000 nodes are full and 40,000 asks wait. A decision is a node that joins
 // and is filled, and one that leaves.
 Measurement NodeTurnover(int scale);
+// The same, where 100 applications are in a `fair` leaf.
+Measurement FairNodeTurnover(int scale);
 
 // 5,000 nodes, full with 100,000 allocations of 200 queues. A starved queue
 // takes a third of it back; a decision is an ask that preempts and is placed.
