@@ -429,8 +429,8 @@ void Enter(Books& books, const v1::TakeBack& request) {
   }
   ++books.sent;
   books.sink.Add(v1::Request::kTakeBack, exact);
-  // The server only frees what it has begun to release, of which the shim may
-  // not have heard yet. For the rest, this changes nothing.
+  // The server only frees a placeholder that it has begun to release, of which
+  // the shim may not have heard yet. For the rest, this changes nothing.
   if (!again.allocations().empty()) books.Send(again);
 }
 

@@ -52,8 +52,8 @@ func (l *Ledger) SubmitTakeBack(entries []*si.AllocationRelease) {
 		}
 	}
 	l.send(&shimpb.Request{Kind: &shimpb.Request_TakeBack{TakeBack: exact}})
-	// The server only frees what it has begun to release, of which the shim may not
-	// have heard yet. For the rest, this changes nothing.
+	// The server only frees a placeholder that it has begun to release, of which the
+	// shim may not have heard yet. For the rest, this changes nothing.
 	if len(again.Allocations) > 0 {
 		l.sendAllocations(again)
 	}

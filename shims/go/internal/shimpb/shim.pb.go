@@ -372,7 +372,9 @@ func (x *Open) GetAttempt() uint64 {
 }
 
 // What YuniKorn calls SCHEDULING_FAILED_ON_RM: each allocation is freed and
-// pending again at its age. A pending ask is left alone. There is no answer.
+// pending again at its age. A pending ask is left alone. There is no answer. A
+// placeholder that Berth has released with TIMEOUT or PLACEHOLDER_REPLACED is
+// only freed.
 type TakeBack struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Their termination types are ignored.
