@@ -24,12 +24,6 @@ void Park(Partition& partition, AskGroup& group, const Obstacle& obstacle) {
   partition.vettings.NoteNoNode(group.first(), partition.backlog.now());
 }
 
-// Whether its pool has lately refused asks like it.
-bool IsRefusedTokens(const Partition& partition, const AskGroup& group) {
-  return NeedsToken(group.first()) &&
-         partition.tokens.RefusalOf(group.first()).has_value();
-}
-
 // Sets the group aside if it waits for something outside the partition. A
 // holder asks its pool regardless, rather than sit on its node.
 bool StandsAside(Partition& partition, AskGroup& group, absl::Time now) {
@@ -136,7 +130,7 @@ Outcome ProtectOvertaken(Partition& partition, const AskGroup& later,
                          const Node& node) {
   const auto could_use_node = [&](const AskGroup& group) {
     if (MustWaitForItsTurn(partition, group) || !CoversAnyMember(node, group) ||
-        IsRefusedTokens(partition, group) ||
+        partition.tokens.IsRefused(group.first()) ||
         BarsUse(partition.vettings.FindingsOf(group.first()), node) ||
         partition.vettings.AwaitsAnswer(group.first()))
       return false;
@@ -195,7 +189,7 @@ Outcome Visit(Partition& partition, AskGroup& group, absl::Time now) {
       Outcome reserved = ProtectOvertaken(partition, group, *placed);
       return reserved.has_value() ? std::move(reserved) : std::move(placed);
     }
-    if (IsRefusedTokens(partition, group)) {
+    if (partition.tokens.IsRefused(group.first())) {
       partition.tokens.Wait(group.first(), now);
       return std::nullopt;
     }

@@ -23,6 +23,10 @@ absl::Status ShimIsSilent() {
       Session::kSilence.count()));
 }
 
+absl::Status SessionHasEnded() {
+  return absl::CancelledError("its session has ended");
+}
+
 uint64_t LastAskedIn(const v1::SessionResponse& response) {
   uint64_t last = 0;
   for (const v1::Notice& notice : response.notices())
@@ -199,8 +203,7 @@ void Session::Serve(const std::shared_ptr<Mailbox>& mailbox) {
     });
     if (last) End(absl::OkStatus());
   }
-  const absl::Status over = absl::CancelledError("its session has ended");
-  mailbox->Close(over);
+  mailbox->Close(SessionHasEnded());
   End(mailbox->cause());
 }
 
@@ -247,8 +250,7 @@ void Session::End(const absl::Status& status) {
 
   if (!status.ok() && !absl::IsCancelled(status))
     spdlog::warn("ending a session: {}", std::string(status.message()));
-  if (mailbox != nullptr)
-    mailbox->Close(absl::CancelledError("its session has ended"));
+  if (mailbox != nullptr) mailbox->Close(SessionHasEnded());
 }
 
 void Session::OnCancel() { End(absl::CancelledError()); }

@@ -49,13 +49,7 @@ absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
     shape->written = *std::move(written);
     shape->named = size;
     shape->table = this;
-    if (free_numbers_.empty()) {
-      free_numbers_.push_back(static_cast<uint32_t>(numbered_.size()));
-      numbered_.emplace_back();
-    }
-    shape->number = free_numbers_.back();
-    free_numbers_.pop_back();
-    numbered_[shape->number] = shape.get();
+    shape->number = numbering_.Add(*shape);
   }
   ForgetRecent(*shape);
   shape->recent_slot = recent_slot;
@@ -86,8 +80,7 @@ void ShapeTable::ForgetRecent(const Shape& shape) {
 void ShapeTable::Free(Shape& shape) {
   if (shape.bit.has_value()) holders_[*shape.bit] = nullptr;
   ForgetRecent(shape);
-  numbered_[shape.number] = nullptr;
-  free_numbers_.push_back(shape.number);
+  numbering_.Remove(shape.number);
   shapes_.erase(shapes_.find({*shape.written, shape.terms}));
 }
 

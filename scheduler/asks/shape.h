@@ -13,6 +13,7 @@
 #include "core/type_table.h"
 #include "scheduler/asks/ask_group.h"
 #include "scheduler/events.h"
+#include "scheduler/index/numbering.h"
 #include "scheduler/index/sketch.h"
 #include "scheduler/nodes/selector.h"
 #include "scheduler/pools/scope.h"
@@ -130,7 +131,9 @@ class ShapeTable {
   uint64_t bits_version() const { return bits_version_; }
 
   // Null if none has it now.
-  Shape* ShapeNumbered(uint32_t number) const { return numbered_[number]; }
+  Shape* ShapeNumbered(uint32_t number) const {
+    return numbering_.Find(number);
+  }
   size_t size() const { return shapes_.size(); }
 
  private:
@@ -142,8 +145,7 @@ class ShapeTable {
   TypeTable& types_;
   absl::flat_hash_map<std::pair<Resource, Terms>, std::unique_ptr<Shape>>
       shapes_;
-  std::vector<Shape*> numbered_;
-  std::vector<uint32_t> free_numbers_;
+  Numbering<Shape> numbering_;
   // Entries mostly share a few Sizes, whose addresses then spare the look-up. A
   // shape is in one of these at most.
   struct Recent {

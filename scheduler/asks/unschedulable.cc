@@ -49,7 +49,7 @@ class Reported {
 bool LacksOnlyNodes(Partition& partition, const AskGroup& group) {
   const Allocation& ask = group.first();
   if (group.role == Role::kUnderstudy || IsPinned(group) ||
-      (NeedsToken(ask) && partition.tokens.RefusalOf(ask).has_value()) ||
+      partition.tokens.IsRefused(ask) ||
       CheckQuota(*group.application, TotalOf(group), FootingOf(ask))
           .has_value())
     return false;

@@ -40,10 +40,9 @@ Reason AwaitsToken(const Allocation& ask) {
           .remedy = "if this lasts, check the store"};
 }
 
-// For an ask that has a node and is within its quota.
+// For an ask that its pool refuses.
 Reason TokenReason(const Partition& partition, const Allocation& ask) {
-  const std::optional<TokenVerdict> refusal = partition.tokens.RefusalOf(ask);
-  if (!refusal.has_value()) return AwaitsToken(ask);
+  const TokenVerdict refusal = *partition.tokens.RefusalOf(ask);
   const TokenScope& scope = ask.shape->terms.scope;
   const std::string need =
       absl::StrCat("needs a token of pool ", Quoted(scope.pool));
@@ -88,8 +87,7 @@ std::optional<Reason> RefusalReason(const Partition& partition,
 
 // For an ask that nothing inside the partition blocks.
 Reason OuterReason(const Partition& partition, const Allocation& ask) {
-  if (NeedsToken(ask) && partition.tokens.RefusalOf(ask).has_value())
-    return TokenReason(partition, ask);
+  if (partition.tokens.IsRefused(ask)) return TokenReason(partition, ask);
   // A retry is no news.
   const Vetting* vetting = partition.vettings.Find(ask);
   if (vetting != nullptr && vetting->was_exhausted)

@@ -148,14 +148,7 @@ class SmallestShortfall {
 
 void NodeIndex::Add(Node& node) {
   node.id_prefix = PrefixOf(node.id);
-  if (free_numbers_.empty()) {
-    node.number = static_cast<uint32_t>(numbered_.size());
-    numbered_.push_back(&node);
-    return;
-  }
-  node.number = free_numbers_.back();
-  free_numbers_.pop_back();
-  numbered_[node.number] = &node;
+  node.number = numbering_.Add(node);
 }
 
 void NodeIndex::Reweigh(Node& node) {
@@ -199,8 +192,7 @@ void NodeIndex::Remove(Node& node) {
   reservable();
   if (node.hook.linked()) tree_.Erase(node);
   if (node.empty.hook.linked()) reservable_.Erase(node.empty);
-  numbered_[node.number] = nullptr;
-  free_numbers_.push_back(node.number);
+  numbering_.Remove(node.number);
 }
 
 void NodeIndex::Learn(const Shape& shape) {

@@ -7,6 +7,7 @@
 #include "core/config/config.h"
 #include "core/type_table.h"
 #include "scheduler/asks/shape.h"
+#include "scheduler/index/numbering.h"
 #include "scheduler/nodes/node.h"
 #include "scheduler/nodes/shape_sieve.h"
 
@@ -38,7 +39,7 @@ class NodeIndex {
   // Gives a new node its number.
   void Add(Node& node);
   // Null if none has it now.
-  Node* NodeNumbered(uint32_t number) const { return numbered_[number]; }
+  Node* NodeNumbered(uint32_t number) const { return numbering_.Find(number); }
 
   // After a node came, or its capacity, attributes or drain state changed.
   void Reweigh(Node& node);
@@ -106,8 +107,7 @@ class NodeIndex {
   std::vector<EmptyNode*> stale_empty_;
   // Whether bits have been granted since `reservable_` was last up to date.
   bool has_new_bits_ = false;
-  std::vector<Node*> numbered_;
-  std::vector<uint32_t> free_numbers_;
+  Numbering<Node> numbering_;
 };
 
 }  // namespace berth

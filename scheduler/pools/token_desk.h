@@ -25,6 +25,12 @@ class TokenDesk {
  public:
   explicit TokenDesk(Partition& partition) : partition_(partition) {}
 
+  // For any ask: whether it needs a token, and its pool has lately refused asks
+  // like it.
+  bool IsRefused(const Allocation& ask) const {
+    return NeedsToken(ask) && RefusalOf(ask).has_value();
+  }
+
   // These are for asks that need a token.
 
   // Whether it is worth holding room for a request now.

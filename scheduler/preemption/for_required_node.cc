@@ -18,8 +18,7 @@ std::optional<Preempt> PlanForRequiredNode(const Partition& partition,
     return std::nullopt;
   std::vector<Allocation*> candidates;
   for (Allocation* allocation : node.allocations) {
-    if (CanBeVictim(*allocation) &&
-        allocation->traits.priority <= ask.traits.priority) {
+    if (YieldsToPinned(*allocation, ask)) {
       candidates.push_back(allocation);
     }
   }

@@ -29,8 +29,7 @@ VictimOffer OfferOfPlan(const AskGroup& group, const Node& node,
   std::vector<Allocation*> others;
   for (Allocation* other : node.allocations) {
     const bool allowed = pinned
-                             ? CanBeVictim(*other) &&
-                                   other->traits.priority <= ask.traits.priority
+                             ? YieldsToPinned(*other, ask)
                              : IsInReach(*reach, ask.traits.priority, *other);
     if (allowed && std::ranges::count(offer.victims, other) == 0)
       others.push_back(other);

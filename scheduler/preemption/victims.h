@@ -41,6 +41,13 @@ inline bool CanBeVictim(const Allocation& allocation) {
          !allocation.shape->pinned();
 }
 
+// Whether an ask that requires its node may stop it.
+inline bool YieldsToPinned(const Allocation& allocation,
+                           const Allocation& ask) {
+  return CanBeVictim(allocation) &&
+         allocation.traits.priority <= ask.traits.priority;
+}
+
 // Goes through `candidates` in order and takes each that reduces the lack and
 // that `take` allows, until the lack is met; then spares, last first, those
 // that it can do without. Nothing if it is never met.
