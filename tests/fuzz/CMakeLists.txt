@@ -1,0 +1,1 @@
+# Fuzz targets, and tests of what they found.

@@ -1,0 +1,1 @@
+# Each limit at it and past it, floods, and steady churn.
