@@ -1,23 +1,41 @@
 #include "core/resource.h"
 
+#include <algorithm>
+
 namespace berth {
 
-Resource::Amounts::iterator Resource::Slot(TypeId type) {
-  auto slot = amounts_.begin();
-  while (slot != amounts_.end() && slot->type < type) ++slot;
-  if (slot != amounts_.end() && slot->type == type) return slot;
-  return amounts_.insert(slot, Amount{.type = type, .value = 0});
+std::optional<int64_t> Resource::FindSpilled(TypeId type) const {
+  if (spill_ == nullptr) return std::nullopt;
+  const auto slot = std::ranges::lower_bound(*spill_, type, {}, &Amount::type);
+  if (slot == spill_->end() || slot->type != type) return std::nullopt;
+  return slot->value;
 }
 
-void Resource::Set(TypeId type, int64_t value) { Slot(type)->value = value; }
-
-void Resource::AddFrom(size_t first, const Resource& other, int64_t times) {
-  for (size_t i = first; i < other.amounts_.size(); ++i) {
-    const auto [type, value] = other.amounts_[i];
-    const auto slot = Slot(type);
-    slot->value += value * times;
-    if (slot->value == 0) amounts_.erase(slot);
+void Resource::SetSpilled(TypeId type, int64_t value) {
+  if (spill_ == nullptr) spill_ = std::make_unique<Spill>();
+  const auto slot = std::ranges::lower_bound(*spill_, type, {}, &Amount::type);
+  if (slot != spill_->end() && slot->type == type) {
+    slot->value = value;
+  } else {
+    spill_->insert(slot, {.type = type, .value = value});
   }
+}
+
+void Resource::AddSpilled(const Spill& other, int64_t times) {
+  // From the back, since `other` may be the spill itself.
+  for (size_t i = other.size(); i-- > 0;) {
+    const TypeId type = other[i].type;
+    const int64_t sum = Get(type) + other[i].value * times;
+    SetSpilled(type, sum);
+    if (sum == 0)
+      spill_->erase(std::ranges::find(*spill_, type, &Amount::type));
+  }
+  if (spill_->empty()) spill_.reset();
+}
+
+void Resource::CopySpill(const Resource& other) {
+  spill_ = other.spill_ == nullptr ? nullptr
+                                   : std::make_unique<Spill>(*other.spill_);
 }
 
 std::optional<TypeId> Resource::FindOverflow(const Resource& other,

@@ -3,7 +3,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <limits>
+#include <map>
+#include <random>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "core/limits.h"
@@ -31,6 +35,43 @@ TEST(ResourceTest, SumsDropTypesThatComeToZero) {
   Resource sum = *a;
   sum.Subtract(*b, 2);
   EXPECT_EQ(types.Named(sum), (NamedResource{{"disk", -8}, {"vcore", 5}}));
+}
+
+TEST(ResourceTest, AgreesWithAMapOnFixedAndSpilledTypes) {
+  using Plain = std::map<TypeId, int64_t>;
+  std::mt19937 random(1);
+  std::array<Resource, 3> resources;
+  std::array<Plain, 3> plain;
+  for (int step = 0; step < 20'000; ++step) {
+    const size_t a = random() % 3;
+    const size_t b = random() % 3;
+    const auto type = static_cast<TypeId>(random() % 5 * (random() % 4));
+    const auto small = static_cast<int64_t>(random() % 3) - 1;
+    if (const auto action = random() % 8; action < 4) {
+      resources[a].Set(type, small);
+      plain[a][type] = small;
+    } else if (action < 6) {
+      resources[a].Add(resources[b], small);
+      for (const auto& [added, value] : Plain(plain[b])) {
+        if ((plain[a][added] += value * small) == 0) plain[a].erase(added);
+      }
+    } else if (action == 6) {
+      resources[a] = resources[b];
+      plain[a] = plain[b];
+    } else {
+      resources[a].Clear();
+      plain[a].clear();
+    }
+
+    std::vector<Plain::value_type> listed;
+    for (const auto& amount : resources[a])
+      listed.emplace_back(amount.type, amount.value);
+    ASSERT_THAT(listed, testing::ElementsAreArray(plain[a])) << step;
+    ASSERT_EQ(resources[a].empty(), plain[a].empty());
+    ASSERT_EQ(resources[a] == resources[b], plain[a] == plain[b]);
+    ASSERT_EQ(resources[a].Find(type).has_value(), plain[a].contains(type));
+    ASSERT_EQ(resources[a].Get(type), Plain(plain[a])[type]);
+  }
 }
 
 TEST(ResourceTest, OverflowIsFoundInProductsAndSums) {
