@@ -17,6 +17,10 @@ namespace {
 constexpr absl::Duration kSlice = absl::Milliseconds(1);
 constexpr int64_t kStepsPerClockReading = 64;
 constexpr size_t kRepliesPerTurn = 4096;
+// Asks are placed fastest while they are still in the processor's cache. So an
+// RM whose deciding was cut short gets this many turns more for it before its
+// next request is taken in.
+constexpr int kTurnsToCatchUp = 4;
 
 int64_t ReadStopwatch() {
   return std::chrono::nanoseconds(
@@ -340,7 +344,9 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
   if (state.outbox_full) return gives_up;
 
   const int64_t cycle = cluster_.journal().StartTiming();
-  while (ApplyNext(rm, client)) {
+  const bool catches_up =
+      pauses > start && client.cut_short % (kTurnsToCatchUp + 1) != 0;
+  while (!catches_up && ApplyNext(rm, client)) {
     if (client.mailbox->state().outbox_full) return absl::InfinitePast();
     if (executor_.Now() >= start + kSlice) break;
   }
@@ -411,6 +417,7 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
     at_rest = cluster_.Schedule(rm, client.now, output_, kStepsPerClockReading);
   } while (!at_rest && output_.replies.size() < kRepliesPerTurn &&
            executor_.Now() < start + kSlice);
+  client.cut_short = at_rest ? 0 : client.cut_short + 1;
   if (journal.tally.allocated > allocated)
     journal.StopTiming(Phase::kPlacingPass, pass);
   Forward(rm, client, /*idle=*/at_rest && caught_up);

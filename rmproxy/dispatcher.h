@@ -79,6 +79,8 @@ class Dispatcher {
     // Since when an answer has been due, with `answered` the last that came.
     std::optional<absl::Time> asked_since;
     uint64_t answered = 0;
+    // How many passes in a row have ended with decisions left.
+    uint64_t cut_short = 0;
     bool renewing = true;
     LatencyHistogram delays;
   };

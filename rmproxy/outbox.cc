@@ -79,7 +79,7 @@ Label LabelOf(const EventBatch& /*reply*/) {
 
 }  // namespace
 
-void Outbox::Add(Reply reply) {
+void Outbox::Add(Reply&& reply) {
   const Label label =
       std::visit([](const auto& r) { return LabelOf(r); }, reply);
   std::deque<Open>& batches = lanes_[static_cast<size_t>(label.lane)].batches;
@@ -92,7 +92,12 @@ void Outbox::Add(Reply reply) {
   }
   // The record itself is larger than any tags, lengths and fixed message.
   const size_t bytes = label.bytes + sizeof(Reply);
-  open->batch.replies.push_back(std::move(reply));
+  std::vector<Reply>& replies = open->batch.replies;
+  // Moving replies costs as much as adding them, so room grows in few steps.
+  if (replies.size() == replies.capacity() && replies.size() >= 16)
+    replies.reserve(
+        std::min(8 * replies.size(), kBatchBytes / sizeof(Reply) + 1));
+  replies.push_back(std::move(reply));
   open->list = label.list;
   open->bytes += bytes;
   bytes_ += bytes;

@@ -48,7 +48,7 @@ class Outbox {
  public:
   explicit Outbox(Delivery delivery) : delivery_(delivery) {}
 
-  void Add(Reply reply);
+  void Add(Reply&& reply);
   // These add a batch without replies.
   void AddMark(Lane lane);
   void AddConfigured(absl::Status outcome);
