@@ -1,5 +1,6 @@
 #include "core/type_table.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -77,18 +78,19 @@ TypeId TypeTable::Add(const std::string& name) {
   while (slot < types_.size() && types_[slot].uses > 0) ++slot;
   if (slot == types_.size()) types_.emplace_back();
   types_[slot].name = name;
-  std::vector<Type*> by_name;
-  by_name.reserve(types_.size());
-  for (Type& type : types_) by_name.push_back(&type);
-  std::ranges::sort(by_name, {}, &Type::name);
-  for (size_t rank = 0; rank < by_name.size(); ++rank)
-    by_name[rank]->rank = rank;
-  return ids_[name] = static_cast<TypeId>(slot);
+  const auto type = static_cast<TypeId>(slot);
+  by_name_.insert(
+      std::ranges::partition_point(
+          by_name_, [&](TypeId other) { return this->name(other) < name; }),
+      type);
+  return ids_[name] = type;
 }
 
 void TypeTable::Release(TypeId type) {
   Type& slot = types_[static_cast<size_t>(type)];
-  if (--slot.uses == 0) ids_.erase(std::exchange(slot.name, {}));
+  if (--slot.uses > 0) return;
+  ids_.erase(std::exchange(slot.name, {}));
+  std::erase(by_name_, type);
 }
 
 }  // namespace berth

@@ -58,10 +58,8 @@ class TypeTable {
   const std::string& name(TypeId type) const {
     return types_[static_cast<size_t>(type)].name;
   }
-  bool NamedBefore(TypeId a, TypeId b) const {
-    return types_[static_cast<size_t>(a)].rank <
-           types_[static_cast<size_t>(b)].rank;
-  }
+  // The types in use, in name order.
+  const std::vector<TypeId>& by_name() const { return by_name_; }
   NamedResource Named(const Resource& resource) const;
 
   // How many types are in use.
@@ -73,8 +71,6 @@ class TypeTable {
   struct Type {
     std::string name;
     int64_t uses = 0;
-    // How many names come before its own.
-    size_t rank = 0;
   };
 
   TypeId Add(const std::string& name);
@@ -82,6 +78,7 @@ class TypeTable {
   void Release(TypeId type);
 
   std::vector<Type> types_;
+  std::vector<TypeId> by_name_;
   absl::flat_hash_map<std::string, TypeId> ids_;
 };
 

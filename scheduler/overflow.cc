@@ -1,7 +1,5 @@
 #include "scheduler/overflow.h"
 
-#include <limits>
-
 #include "absl/strings/str_format.h"
 #include "core/text.h"
 
@@ -10,7 +8,8 @@ namespace {
 
 // Both are at least 0.
 bool Overflows(int64_t sum, int64_t amount, int64_t times = 1) {
-  return amount > (std::numeric_limits<int64_t>::max() - sum) / times;
+  return __builtin_mul_overflow(amount, times, &amount) ||
+         __builtin_add_overflow(sum, amount, &sum);
 }
 
 absl::Status Overflow(const Partition& partition, TypeId type,

@@ -79,13 +79,13 @@ struct Application {
   bool counted = false;
 
   // The Backlog keeps these, while there are pending asks.
-  TreeHook<Application, Demand> hook;
-  ApplicationRank rank;
   SummaryTree<AskGroup, Demand> groups;
   Cohort* cohort = nullptr;
   bool stale = false;
   // Searches of its asks from before this were made under other limits.
   Stamp joined_at = 0;
+  ApplicationRank rank;
+  TreeHook<Application, Demand> hook;
 
   // The Recorder's own: whose limit on running applications holds it, as far as
   // events have said.

@@ -21,21 +21,19 @@ std::pair<const void*, Role> KeyOf(const Allocation& ask, Role role) {
 
 // For a group that is no gang. With `own_node`, it may have a node that the
 // bits do not tell of.
-Need NeedOf(const Allocation& ask, Stamp unfit_at, bool own_node) {
-  Shape& shape = *ask.shape;
-  Need need;
+void AddNeed(const Allocation& ask, Want want, Stamp unfit_at, bool own_node,
+             Demand& demand) {
+  const Shape& shape = *ask.shape;
   // The bits know nothing of the nodes that the shim has refused.
   const bool exact = shape.bit.has_value() && !shape.pinned() && !ask.vetted;
-  if (exact) need.bits.Set(*shape.bit);
-  if (exact && !own_node) return need;
-  need.rough = true;
-  need.witness = shape.number;
-  need.stuck_at = 0;
-  need.unfit_at = unfit_at;
-  need.pinned = shape.pinned();
-  need.single = true;
-  need.floor = need.piece = shape.sketch;
-  return need;
+  if (exact) demand.bits(want).Set(*shape.bit);
+  if (exact && !own_node) return;
+  demand.PutRough(want, {.pinned = shape.pinned(),
+                         .single = true,
+                         .witness = shape.number,
+                         .unfit_at = unfit_at,
+                         .floor = shape.sketch,
+                         .piece = shape.sketch});
 }
 
 void AddRoomFor(const AskGroup& group, Demand& demand) {
@@ -44,16 +42,13 @@ void AddRoomFor(const AskGroup& group, Demand& demand) {
   const bool fresh = group.unfit_at == 0;
   // Only a change of its own node can help a pinned ask that did not fit.
   if (shape.pinned() && !fresh) return;
-  demand.Put(holds ? Want::kReservedRoom : Want::kRoom,
-             NeedOf(group.first(), group.unfit_at,
-                    fresh && (holds || shape.pinned())));
+  AddNeed(group.first(), holds ? Want::kReservedRoom : Want::kRoom,
+          group.unfit_at, fresh && (holds || shape.pinned()), demand);
 }
 
-Need NeedOfGang(const AskGroup& group, Stamp unfit_at) {
+RoughNeed NeedOfGang(const AskGroup& group, Stamp unfit_at) {
   const Gang& gang = *group.application->gang;
-  return {.rough = true,
-          .witness = group.first().shape->number,
-          .stuck_at = 0,
+  return {.witness = group.first().shape->number,
           .unfit_at = unfit_at,
           .floor = Sketch(gang.pending),
           .piece = gang.smallest};
@@ -62,7 +57,7 @@ Need NeedOfGang(const AskGroup& group, Stamp unfit_at) {
 void AddRoomForGang(const AskGroup& group, Demand& demand) {
   const Gang& gang = *group.application->gang;
   const bool holds = group.reservation != nullptr;
-  Need need = NeedOfGang(group, group.unfit_at);
+  RoughNeed need = NeedOfGang(group, group.unfit_at);
   if (!gang.deadline.has_value()) {
     // Room for any one placeholder starts the clock.
     need.floor = gang.smallest;
@@ -70,7 +65,7 @@ void AddRoomForGang(const AskGroup& group, Demand& demand) {
   } else if (!gang.IsComplete()) {
     return;
   }
-  demand.Put(holds ? Want::kReservedRoom : Want::kRoom, need);
+  demand.PutRough(holds ? Want::kReservedRoom : Want::kRoom, need);
 }
 
 }  // namespace
@@ -131,11 +126,10 @@ void Backlog::SingleOut(Allocation& ask, Role role) {
 
 void Backlog::Refresh(AskGroup& group, Marks marks) {
   Demand demand = DemandOf(group);
-  demand.ForEachWant([&](Want want) {
-    Need& need = *demand.Find(want);
-    const Need* old = group.hook.own.Find(want);
-    if (marks == Marks::kKeep && need.rough && old != nullptr && old->rough)
-      need.stuck_at = old->stuck_at;
+  demand.ForEachRough([&](Want want) {
+    const RoughNeed* old = group.hook.own.FindRough(want);
+    if (marks == Marks::kKeep && old != nullptr)
+      demand.FindRough(want)->stuck_at = old->stuck_at;
   });
   group.application->groups.Put(group, demand, RanksBefore);
 }
@@ -167,10 +161,13 @@ Demand Backlog::DemandOf(AskGroup& group) {
 
   if (reservation == nullptr && HasAged(group, kReserveAfter)) {
     demand.exposed = true;
-    demand.Put(Want::kReservation,
-               gang != nullptr ? NeedOfGang(group, group.uncovered_at)
-                               : NeedOf(group.first(), group.uncovered_at,
-                                        /*own_node=*/false));
+    if (gang != nullptr) {
+      demand.PutRough(Want::kReservation,
+                      NeedOfGang(group, group.uncovered_at));
+    } else {
+      AddNeed(group.first(), Want::kReservation, group.uncovered_at,
+              /*own_node=*/false, demand);
+    }
   }
   if (preemption_enabled_ &&
       (gang != nullptr ? gang->meek == 0 : shape.terms.may_preempt) &&
@@ -231,6 +228,8 @@ void Backlog::Move(Application& application) {
   }
   if (!application.groups.empty()) {
     if (application.cohort == nullptr) {
+      if (queue.cohorts.empty() && queue.policy().sort == SortPolicy::kFair)
+        queue.ranked_bases = BasesOf(queue);
       auto& [key, cohort] =
           *queue.cohorts
                .try_emplace({application.accounts, application.admitted()})
@@ -240,7 +239,7 @@ void Backlog::Move(Application& application) {
       application.cohort = &cohort;
       application.joined_at = clock_.Advance();
     }
-    application.rank = RankOf(application);
+    Rank(application);
     Demand demand = application.groups.summary();
     demand.ClearMarksBefore(application.joined_at);
     application.cohort->applications.Put(application, demand,
@@ -326,22 +325,21 @@ void Backlog::Rebase(Queue& queue) {
   queue.bases_version = bases_version_;
   if (!queue.pending_children.empty()) {
     const int64_t start = journal_.StartTiming();
-    for (Queue* child : queue.pending_children.Elements()) Measure(*child);
-    queue.pending_children.Sort(QueueOrder{queue.policy(), types_});
+    queue.pending_children.Rekey([&](Queue& child) { Measure(child); },
+                                 QueueOrder{queue.policy(), types_});
     journal_.StopTiming(Phase::kQueueSort, start);
   }
 
   if (queue.policy().sort != SortPolicy::kFair || queue.pending_cohorts.empty())
     return;
+  Resource bases = BasesOf(queue);
+  if (OrderAlike(bases, queue.ranked_bases)) return;
+  queue.ranked_bases = std::move(bases);
   const int64_t start = journal_.StartTiming();
   const ApplicationOrder order{queue.policy()};
-  for (Cohort* cohort : queue.pending_cohorts.Elements()) {
-    for (Application* application : cohort->applications.Elements()) {
-      application->rank = RankOf(*application);
-    }
-    cohort->applications.Sort(order);
-  }
-  queue.pending_cohorts.Sort(order);
+  queue.pending_cohorts.Rekey(
+      [&](Cohort& cohort) { cohort.applications.Rekey(MeasureShares, order); },
+      order);
   journal_.StopTiming(Phase::kApplicationSort, start);
 }
 

@@ -99,7 +99,7 @@ class Backlog {
                           absl::FunctionRef<bool(const AskGroup&)> accept);
 
   static bool MayReserve(const AskGroup& group) {
-    return group.hook.own.Find(Want::kReservation) != nullptr;
+    return group.hook.own.Wants(Want::kReservation);
   }
   // Whether it may preempt, and has not failed to in this round.
   bool MayPreempt(const AskGroup& group) const {

@@ -34,7 +34,7 @@ class Backlog::Search {
     const Queue* top = root.pending_children.root();
     if (top == nullptr) return nullptr;
     fitting_ = backlog_.nodes_.FittingShapes(Room::kFree);
-    if (top->hook.below.Find(Want::kReservation) != nullptr)
+    if (top->hook.below.Wants(Want::kReservation))
       reservable_ = backlog_.nodes_.FittingShapes(Room::kReservable);
     Scope scope{.preempts = want_ == Want::kRoom};
     if (overtaking_ != nullptr) {
@@ -78,16 +78,16 @@ class Backlog::Search {
   }
 
   bool MayAct(const Demand& demand, Want want, const Scope& scope) const {
-    const Need* need = demand.Find(want);
-    if (need == nullptr) return false;
     const bool reserves = want == Want::kReservation;
-    if ((need->bits & (reserves ? reservable_ : fitting_) & ~scope.refused)
+    if ((demand.bits(want) & (reserves ? reservable_ : fitting_) &
+         ~scope.refused)
             .any())
       return true;
-    return need->rough && MayActRoughly(need, reserves, scope);
+    const RoughNeed* need = demand.FindRough(want);
+    return need != nullptr && MayActRoughly(need, reserves, scope);
   }
 
-  bool MayActRoughly(const Need* need, bool reserves,
+  bool MayActRoughly(const RoughNeed* need, bool reserves,
                      const Scope& scope) const {
     if (!need->floor.FitsIn(scope.room) ||
         (!need->pinned && !need->floor.FitsIn(root_room_)) ||
@@ -124,9 +124,9 @@ class Backlog::Search {
     }
   }
 
-  void MarkStuck(Need* need) {
+  void MarkStuck(RoughNeed* need) {
     const Stamp now = backlog_.clock_.now();
-    if (need == nullptr || !need->rough || need->stuck_at == now) return;
+    if (need == nullptr || need->stuck_at == now) return;
     need->stuck_at = now;
     if (Shape* shape = backlog_.shapes_.ShapeNumbered(need->witness))
       NoteWaste(*shape, 2);
@@ -135,9 +135,9 @@ class Backlog::Search {
   void MarkStuck(Demand& demand) {
     passed_exposed_ |= demand.exposed;
     if (overtaking_ != nullptr) return;
-    MarkStuck(demand.Find(want_));
+    MarkStuck(demand.FindRough(want_));
     if (want_ != Want::kRoom) return;
-    MarkStuck(demand.Find(Want::kReservation));
+    MarkStuck(demand.FindRough(Want::kReservation));
     demand.tried_in = std::max(demand.tried_in, backlog_.round_);
   }
 

@@ -1,9 +1,10 @@
 #include "scheduler/asks/order.h"
 
 #include <algorithm>
-#include <functional>
 #include <limits>
 #include <optional>
+
+#include "absl/numeric/int128.h"
 
 namespace berth {
 namespace {
@@ -19,53 +20,71 @@ std::optional<int64_t> BaseOf(const Queue& queue, TypeId type) {
 }
 
 // 0 for a type with no base, which leaves it out.
-double Ratio(const Queue& queue, const Resource::Amount& used) {
-  const std::optional<int64_t> base = BaseOf(queue, used.type);
+double Ratio(int64_t used, std::optional<int64_t> base) {
   if (!base.has_value()) return 0;
   if (*base == 0) return 1;
-  return static_cast<double>(used.value) / static_cast<double>(*base);
+  return static_cast<double>(used) / static_cast<double>(*base);
 }
 
 // Of the types in which the two differ, the first by name.
 std::optional<TypeId> FirstDifference(const Resource& a, const Resource& b,
                                       const TypeTable& types) {
-  if (a == b) return std::nullopt;
-  std::optional<TypeId> first;
-  for (const Resource* side : {&a, &b}) {
-    for (const auto& amount : *side) {
-      const TypeId type = amount.type;
-      if (type != first && a.Get(type) != b.Get(type) &&
-          (!first.has_value() || types.NamedBefore(type, *first))) {
-        first = type;
-      }
-    }
+  for (const TypeId type : types.by_name()) {
+    if (a.Get(type) != b.Get(type)) return type;
   }
-  return first;
+  return std::nullopt;
 }
 
 }  // namespace
 
-ApplicationRank RankOf(const Application& application) {
-  ApplicationRank rank{
-      .priority = application.groups.root()->hook.below.priority,
-      .submitted = application.submitted,
-      .arrival = application.arrival};
-  if (application.queue->policy().sort == SortPolicy::kFair) {
-    Resource real = application.allocated;
-    if (application.gang != nullptr) real.Subtract(application.gang->placed);
-    for (const auto& used : real) {
-      const double ratio = Ratio(*application.queue, used);
-      if (ratio > 0) rank.shares.push_back(ratio);
-    }
-    std::ranges::sort(rank.shares, std::greater());
+Resource BasesOf(const Queue& queue) {
+  Resource bases = *queue.guaranteed;
+  for (const Queue* at = &queue; at != nullptr; at = at->parent) {
+    for (const auto& max : at->max())
+      bases.Set(max.type, BaseOf(queue, max.type).value_or(0));
   }
-  return rank;
+  return bases;
+}
+
+bool OrderAlike(const Resource& a, const Resource& b) {
+  if (a == b) return true;
+  if (a.empty() || b.empty()) return false;
+  const absl::int128 first_of_a = (*a.begin()).value;
+  const absl::int128 first_of_b = (*b.begin()).value;
+  return std::ranges::equal(a, b, [&](Resource::Amount x, Resource::Amount y) {
+    return x.type == y.type && x.value > 0 && y.value > 0 &&
+           x.value * first_of_b == y.value * first_of_a;
+  });
+}
+
+void Rank(Application& application) {
+  ApplicationRank& rank = application.rank;
+  rank.priority = application.groups.root()->hook.below.priority;
+  rank.submitted = application.submitted;
+  rank.arrival = application.arrival;
+  MeasureShares(application);
+}
+
+void MeasureShares(Application& application) {
+  auto& shares = application.rank.shares;
+  shares.resize(0);
+  if (application.queue->policy().sort != SortPolicy::kFair) return;
+  const Resource& bases = application.queue->ranked_bases;
+  const Gang* gang = application.gang.get();
+  for (const auto& [type, used] : application.allocated) {
+    const int64_t real = used - (gang == nullptr ? 0 : gang->placed.Get(type));
+    const double share = real == 0 ? 0 : Ratio(real, bases.Find(type));
+    if (share <= 0) continue;
+    shares.push_back(share);
+    for (size_t i = shares.size() - 1; i > 0 && shares[i - 1] < share; --i)
+      std::swap(shares[i - 1], shares[i]);
+  }
 }
 
 double ShareOf(const Queue& queue) {
   double share = 0;
-  for (const auto& used : queue.allocated) {
-    share = std::max(share, Ratio(queue, used));
+  for (const auto& [type, used] : queue.allocated) {
+    share = std::max(share, Ratio(used, BaseOf(queue, type)));
   }
   return share;
 }

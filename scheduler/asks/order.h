@@ -11,8 +11,17 @@
 // docs/scheduling.md states it.
 namespace berth {
 
-// `application` must have a pending ask.
-ApplicationRank RankOf(const Application& application);
+// What usage in `queue` is measured against, for each type that has a base.
+Resource BasesOf(const Queue& queue);
+
+// Whether shares of `a` and of `b` stand in the same order, as they do when
+// nodes join or leave a partition whose nodes are all alike.
+bool OrderAlike(const Resource& a, const Resource& b);
+
+// Brings the application's rank up to date. It must have a pending ask.
+void Rank(Application& application);
+// The same for its shares alone, which are of its queue's `ranked_bases`.
+void MeasureShares(Application& application);
 
 // The largest usage ÷ base over the types in use.
 double ShareOf(const Queue& queue);

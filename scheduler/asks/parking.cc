@@ -84,10 +84,8 @@ void Backlog::Hide(AskGroup& group, const Obstacle& obstacle) {
   // again before something has changed.
   group.first().shape->waste += kRefusalWaste;
   Demand demand = DemandOf(group);
-  for (const Want want : kWants) {
-    Need* need = demand.Find(want);
-    if (need != nullptr && need->rough) need->stuck_at = clock_.now();
-  }
+  demand.ForEachRough(
+      [&](Want want) { demand.FindRough(want)->stuck_at = clock_.now(); });
   application.groups.Resummarize(group, demand);
   Refresh(application);
 }
@@ -126,13 +124,9 @@ void Backlog::Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
   room.Set(obstacle.type, obstacle.headroom);
   barrier.room.LowerTo(room);
 
-  ShapeBits present;
-  for (const Want want : kWants) {
-    if (const Need* need = behind.Find(want)) present |= need->bits;
-  }
   barrier.refused = Refused(barrier);
   barrier.bits_version = shapes_.bits_version();
-  present.ForEach([&](size_t bit) {
+  behind.AllBits().ForEach([&](size_t bit) {
     const Shape* shape = shapes_.bit_holders()[bit];
     if (shape != nullptr && shape->size.Get(obstacle.type) > obstacle.headroom)
       barrier.refused.Set(bit);
@@ -154,16 +148,13 @@ void Backlog::PassThrough(const Gate& gate, Demand& demand) const {
     demand.priority = priority;
     return;
   }
-  for (const Want want : kWants) {
-    Need* need = demand.Find(want);
-    if (need == nullptr) continue;
-    const Barrier& barrier = gate.For(want);
-    need->bits &= ~Refused(barrier);
-    if (need->rough && !need->floor.FitsIn(barrier.room))
-      *need = {.bits = need->bits};
-    if (!need->rough && !need->bits.any()) demand.Drop(want);
-  }
-  if (demand.Find(Want::kReservation) == nullptr) demand.exposed = false;
+  for (const Want want : {Want::kRoom, Want::kReservedRoom, Want::kReservation})
+    demand.bits(want) &= ~Refused(gate.For(want));
+  demand.ForEachRough([&](Want want) {
+    if (!demand.FindRough(want)->floor.FitsIn(gate.For(want).room))
+      demand.DropRough(want);
+  });
+  if (!demand.Wants(Want::kReservation)) demand.exposed = false;
 }
 
 void Backlog::Open(Gate& gate) { gate = Gate{.opened_at = clock_.Advance()}; }

@@ -20,9 +20,11 @@ void AddTo(Application::History& histories, const Step& step,
   if (seconds == 0) return;
   const std::string* instance_type =
       FindTag(allocation.node->attributes, "si/instance-type");
+  const absl::string_view kind =
+      instance_type != nullptr ? absl::string_view(*instance_type) : "UNKNOWN";
   HeldResource& history =
-      histories[instance_type != nullptr ? absl::string_view(*instance_type)
-                                         : "UNKNOWN"];
+      histories.try_emplace(kind, step.partition.types, Resource())
+          .first->second;
   Resource sum = *history;
   for (const auto& [type, amount] : allocation.size()) {
     int64_t total = 0;
@@ -30,7 +32,7 @@ void AddTo(Application::History& histories, const Step& step,
                            __builtin_add_overflow(total, sum.Get(type), &total);
     sum.Set(type, overflows ? std::numeric_limits<int64_t>::max() : total);
   }
-  history = HeldResource(step.partition.types, std::move(sum));
+  history.RaiseTo(sum);
 }
 
 void AddToHistory(const Step& step, const Allocation& allocation) {

@@ -18,14 +18,9 @@ struct Cohort;
 
 inline constexpr Stamp kNever = std::numeric_limits<Stamp>::max();
 
-// A summary of some pending asks, enough to tell that none of them can get what
-// it waits for.
-struct Need {
-  // The shapes among them that have a bit.
-  ShapeBits bits;
-
-  // Whether there are others, which are known roughly, by the fields below.
-  bool rough = false;
+// What is known of pending asks that have no shape bit, or that the bits do not
+// tell all about: enough to tell that none of them can get what it waits for.
+struct RoughNeed {
   // Whether one is exempt from root's headroom, and whether one is not a gang.
   bool pinned = false;
   bool single = false;
@@ -34,17 +29,14 @@ struct Need {
   uint32_t witness = 0;
   // When none of them could last act, and when none of them last found a node.
   // Only the first loses its force when a gate opens.
-  Stamp stuck_at = kNever;
-  Stamp unfit_at = kNever;
+  Stamp stuck_at = 0;
+  Stamp unfit_at = 0;
   // The least of each type that they want of their queue, and of one node. The
   // two differ for gangs.
-  Sketch floor = Sketch::Unbounded();
-  Sketch piece = Sketch::Unbounded();
+  Sketch floor;
+  Sketch piece;
 
-  void Merge(const Need& other) {
-    bits |= other.bits;
-    if (!other.rough) return;
-    if (!std::exchange(rough, true)) witness = other.witness;
+  void Merge(const RoughNeed& other) {
     stuck_at = std::min(stuck_at, other.stuck_at);
     unfit_at = std::min(unfit_at, other.unfit_at);
     pinned |= other.pinned;
@@ -52,12 +44,10 @@ struct Need {
     floor.LowerTo(other.floor);
     piece.LowerTo(other.piece);
   }
-  bool operator==(const Need& other) const {
-    return bits == other.bits && rough == other.rough &&
-           (!rough ||
-            (pinned == other.pinned && single == other.single &&
-             stuck_at == other.stuck_at && unfit_at == other.unfit_at &&
-             floor == other.floor && piece == other.piece));
+  bool operator==(const RoughNeed& other) const {
+    return pinned == other.pinned && single == other.single &&
+           stuck_at == other.stuck_at && unfit_at == other.unfit_at &&
+           floor == other.floor && piece == other.piece;
   }
 };
 
@@ -70,51 +60,77 @@ enum class Want : uint8_t {
   // A node to reserve.
   kReservation,
 };
-inline constexpr std::array kWants = {Want::kRoom, Want::kReservedRoom,
-                                      Want::kReservation};
+inline constexpr size_t kWants = 3;
 
-// The part of a Demand that every summary has.
-struct DemandTraits {
+// The part of a Demand that is always there. It fills two cache lines, and is
+// all that is read once the shapes of a workload have their bits.
+class ExactDemand {
+ public:
+  // The shapes with a bit among the asks that want this.
+  ShapeBits& bits(Want want) { return bits_[static_cast<size_t>(want)]; }
+  const ShapeBits& bits(Want want) const {
+    return bits_[static_cast<size_t>(want)];
+  }
+  ShapeBits AllBits() const { return bits_[0] | bits_[1] | bits_[2]; }
+
+  // Of those that may preempt, the earliest round in which one last tried.
+  Stamp tried_in = kNever;
   // The highest, whether or not that ask can be placed.
   int32_t priority = std::numeric_limits<int32_t>::min();
   // Whether one wants a reservation in a leaf that has none against being
   // overtaken.
   bool exposed = false;
-  // Of those that may preempt: whether one does so for a required node, and the
-  // earliest round in which one last tried.
+  // Whether one may preempt for a required node.
   bool preempts_for_node = false;
-  Stamp tried_in = kNever;
 
-  bool operator==(const DemandTraits&) const = default;
+ private:
+  friend class Demand;
+
+  // A bit for each Want that has a RoughNeed.
+  uint8_t rough_ = 0;
+  std::array<ShapeBits, kWants> bits_;
 };
 
-// A summary of pending asks: a Need for each thing that they want. Most have
-// one, so the others are neither copied nor read.
-class Demand : public DemandTraits {
+// A summary of pending asks, by what they want. A RoughNeed that is not there
+// is neither copied nor read.
+class Demand : public ExactDemand {
  public:
-  // `= default` would have `Demand()` zero the needs.
+  // `= default` would have `Demand()` zero the slots.
   Demand() {}
-  Demand(const Demand& other) : DemandTraits(other) { CopyNeeds(other); }
+  Demand(const Demand& other) : ExactDemand(other) { CopyRough(other); }
   Demand& operator=(const Demand& other) {
-    DemandTraits::operator=(other);
-    CopyNeeds(other);
+    ExactDemand::operator=(other);
+    CopyRough(other);
     return *this;
   }
   ~Demand() = default;
 
-  // Null if none wants it.
-  const Need* Find(Want want) const { return Has(want) ? &At(want) : nullptr; }
-  Need* Find(Want want) { return Has(want) ? &At(want) : nullptr; }
-  void Put(Want want, const Need& need) {
-    present_ |= Bit(want);
+  bool Wants(Want want) const { return HasRough(want) || bits(want).any(); }
+
+  // Null if there is none.
+  const RoughNeed* FindRough(Want want) const {
+    return HasRough(want) ? &At(want) : nullptr;
+  }
+  RoughNeed* FindRough(Want want) {
+    return HasRough(want) ? &At(want) : nullptr;
+  }
+  void PutRough(Want want, const RoughNeed& need) {
+    rough_ |= Bit(want);
     std::construct_at(&At(want), need);
   }
-  void Drop(Want want) { present_ &= ~Bit(want); }
+  void DropRough(Want want) { rough_ &= ~Bit(want); }
+
+  // Calls `visit` with each Want that has a RoughNeed, which it may drop.
+  template <typename Visit>
+  void ForEachRough(const Visit& visit) const {
+    for (unsigned left = rough_; left != 0; left &= left - 1)
+      visit(static_cast<Want>(std::countr_zero(left)));
+  }
 
   // Forgets that they were stuck, if that was before `stamp`.
   void ClearMarksBefore(Stamp stamp) {
-    ForEachWant([&](Want want) {
-      if (At(want).rough && At(want).stuck_at < stamp) At(want).stuck_at = 0;
+    ForEachRough([&](Want want) {
+      if (At(want).stuck_at < stamp) At(want).stuck_at = 0;
     });
   }
 
@@ -123,68 +139,58 @@ class Demand : public DemandTraits {
     exposed |= other.exposed;
     preempts_for_node |= other.preempts_for_node;
     tried_in = std::min(tried_in, other.tried_in);
-    other.ForEachWant([&](Want want) {
-      if (Has(want)) {
+    for (size_t i = 0; i < kWants; ++i) bits_[i] |= other.bits_[i];
+    other.ForEachRough([&](Want want) {
+      if (HasRough(want)) {
         At(want).Merge(other.At(want));
       } else {
-        Put(want, other.At(want));
+        PutRough(want, other.At(want));
       }
     });
   }
 
   bool operator==(const Demand& other) const {
-    if (!DemandTraits::operator==(other) || present_ != other.present_)
+    ShapeBits differing;
+    for (size_t i = 0; i < kWants; ++i) differing |= bits_[i] ^ other.bits_[i];
+    if (differing.any() || tried_in != other.tried_in ||
+        priority != other.priority || exposed != other.exposed ||
+        preempts_for_node != other.preempts_for_node || rough_ != other.rough_)
       return false;
     bool same = true;
-    ForEachWant([&](Want want) { same = same && At(want) == other.At(want); });
+    ForEachRough([&](Want want) { same = same && At(want) == other.At(want); });
     return same;
   }
 
-  bool CanBeMarked() const {
-    bool rough = false;
-    ForEachWant([&](Want want) { rough |= At(want).rough; });
-    return rough || tried_in != kNever;
-  }
+  bool CanBeMarked() const { return rough_ != 0 || tried_in != kNever; }
   // Whether merging `other`, which cannot be marked, would change nothing.
   bool Covers(const Demand& other) const {
-    bool covers = priority >= other.priority && exposed >= other.exposed &&
-                  preempts_for_node >= other.preempts_for_node &&
-                  (other.present_ & ~present_) == 0;
-    other.ForEachWant([&](Want want) {
-      covers = covers && At(want).bits.Contains(other.At(want).bits);
-    });
-    return covers;
-  }
-
-  // Calls `visit` with each thing that some of them want.
-  template <typename Visit>
-  void ForEachWant(const Visit& visit) const {
-    for (unsigned left = present_; left != 0; left &= left - 1)
-      visit(static_cast<Want>(std::countr_zero(left)));
+    ShapeBits missing;
+    for (size_t i = 0; i < kWants; ++i) missing |= other.bits_[i] & ~bits_[i];
+    return !missing.any() && priority >= other.priority &&
+           exposed >= other.exposed &&
+           preempts_for_node >= other.preempts_for_node;
   }
 
  private:
   static unsigned Bit(Want want) { return 1U << static_cast<unsigned>(want); }
-  bool Has(Want want) const { return (present_ & Bit(want)) != 0; }
-  const Need& At(Want want) const {
-    return needs_[static_cast<size_t>(want)].need;
+  bool HasRough(Want want) const { return (rough_ & Bit(want)) != 0; }
+  const RoughNeed& At(Want want) const {
+    return slots_[static_cast<size_t>(want)].need;
   }
-  Need& At(Want want) { return needs_[static_cast<size_t>(want)].need; }
+  RoughNeed& At(Want want) { return slots_[static_cast<size_t>(want)].need; }
 
-  void CopyNeeds(const Demand& other) {
-    present_ = other.present_;
-    ForEachWant(
+  void CopyRough(const Demand& other) {
+    ForEachRough(
         [&](Want want) { std::construct_at(&At(want), other.At(want)); });
   }
 
   // Left unset until it is wanted.
   union Slot {
     Slot() {}
-    Need need;
+    RoughNeed need;
   };
 
-  unsigned present_ = 0;
-  std::array<Slot, kWants.size()> needs_;
+  std::array<Slot, kWants> slots_;
 };
 
 // What a limit is known to refuse.

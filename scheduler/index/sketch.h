@@ -66,14 +66,22 @@ class ShapeBits {
   ShapeBits operator&(const ShapeBits& other) const {
     return ShapeBits(*this) &= other;
   }
+  ShapeBits operator|(const ShapeBits& other) const {
+    return ShapeBits(*this) |= other;
+  }
+  ShapeBits operator^(const ShapeBits& other) const {
+    ShapeBits differing;
+    differing.halves_ = {halves_[0] ^ other.halves_[0],
+                         halves_[1] ^ other.halves_[1]};
+    return differing;
+  }
   ShapeBits operator~() const {
     ShapeBits inverse;
     inverse.halves_ = {~halves_[0], ~halves_[1]};
     return inverse;
   }
   bool operator==(const ShapeBits& other) const {
-    return IsZero((halves_[0] ^ other.halves_[0]) |
-                  (halves_[1] ^ other.halves_[1]));
+    return !(*this ^ other).any();
   }
 
  private:

@@ -74,12 +74,18 @@ class SummaryTree {
     if (own.CanBeMarked()) Spread(own, at);
   }
 
-  // Restores the order after any number of keys have changed.
-  template <typename Less>
-  void Sort(const Less& less) {
+  // Calls `change` on every element, which may alter its key, and restores the
+  // order. That is one pass if the order has held.
+  template <typename Change, typename Less>
+  void Rekey(const Change& change, const Less& less) {
+    bool in_order = true;
+    const T* previous = nullptr;
+    for (T* at = first(); at != nullptr; previous = at, at = Next(*at)) {
+      change(*at);
+      in_order = in_order && (previous == nullptr || less(*previous, *at));
+    }
+    if (in_order) return;
     const std::vector<T*> elements = Elements();
-    const auto by_pointee = [&](T* a, T* b) { return less(*a, *b); };
-    if (std::is_sorted(elements.begin(), elements.end(), by_pointee)) return;
     root_ = first_ = nullptr;
     for (T* element : elements) Insert(*element, less);
   }
@@ -193,7 +199,8 @@ class SummaryTree {
     T** slot = &root_;
     while (*slot != nullptr) {
       parent = *slot;
-
+      __builtin_prefetch(parent->hook.left);
+      __builtin_prefetch(parent->hook.right);
       slot = less(element, *parent) ? &parent->hook.left : &parent->hook.right;
     }
     *slot = &element;

@@ -46,6 +46,21 @@ Node* FirstWithBit(Node* at, size_t bit) {
   }
 }
 
+// Makes the bit of `shape` true below `at`, and returns whether it is set
+// there. It may be left over from another shape.
+bool FillInBit(Node* at, const Shape& shape, size_t bit) {
+  if (at == nullptr) return false;
+  auto& hook = at->hook;
+  if (!hook.below.fits[bit] && !shape.sketch.FitsIn(hook.below.room))
+    return false;
+  const bool left = FillInBit(hook.left, shape, bit);
+  const bool own = Admits(*at, shape);
+  const bool right = FillInBit(hook.right, shape, bit);
+  hook.own.fits.Set(bit, own);
+  hook.below.fits.Set(bit, left || own || right);
+  return left || own || right;
+}
+
 Node* FirstWithRoom(Node* at, const Shape& shape, int64_t& steps) {
   for (; at != nullptr && shape.sketch.FitsIn(at->hook.below.room);
        at = at->hook.right) {
@@ -69,6 +84,7 @@ T* FirstAccepted(T* at, const Sketch& size, Stamp since, const Accept& accept) {
   return nullptr;
 }
 
+// Any node will do, so unlike FirstAccepted() it looks at the nearest first.
 template <typename T>
 bool MayFitBelow(const T* at, const Sketch& size, Stamp since) {
   const auto offers = [&](const Supply& supply) {
@@ -196,10 +212,7 @@ void NodeIndex::Remove(Node& node) {
 }
 
 void NodeIndex::Learn(const Shape& shape) {
-  tree();
-  tree_.ChangeAll([&](Node& node) {
-    node.hook.own.fits.Set(*shape.bit, Admits(node, shape));
-  });
+  FillInBit(tree().root(), shape, *shape.bit);
   has_new_bits_ = true;
 }
 

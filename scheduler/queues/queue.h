@@ -38,10 +38,10 @@ struct Cohort {
   // The accounts, and whether the applications are past the limits on counts.
   using Key = std::pair<std::vector<Account*>, bool>;
 
-  TreeHook<Cohort, Demand> hook;
   Queue* queue = nullptr;
   const Key* key = nullptr;
   SummaryTree<Application, Demand> applications;
+  TreeHook<Cohort, Demand> hook;
   Gate gate;
   // The lists that it stands in while its gate is active.
   std::vector<Waiters*> waits_in;
@@ -110,6 +110,9 @@ struct Queue {
   Waiters waiting_to_start;
   // When the shares in the two trees were last all worked out.
   uint64_t bases_version = 0;
+  // What the shares of its applications are of: its bases, or former ones that
+  // give the same order.
+  Resource ranked_bases;
 
   // Standings keeps these.
   double standing = 0;

@@ -124,7 +124,8 @@ Measurement Quotas(int scale) {
 
 namespace {
 
-Measurement ReplaceNodes(int scale, const std::string& policy) {
+Measurement ReplaceNodes(int scale, const std::string& policy,
+                         int new_gibibytes = 64) {
   const int nodes = 1000 * scale;
   Rig rig("{name: a, properties: {application.sort.policy: " + policy +
           "}}, {name: b}");
@@ -132,7 +133,7 @@ Measurement ReplaceNodes(int scale, const std::string& policy) {
   AddApplications(rig, 200 * scale);
   Fill(rig, {nodes, 200 * scale, 16 * nodes, 40 * nodes});
   for (int i = 0; i < nodes; ++i) {
-    Expect(CountPlaced(rig.AddNodes(1, MakeSize(16, 64),
+    Expect(CountPlaced(rig.AddNodes(1, MakeSize(16, new_gibibytes),
                                     absl::StrCat("new", i, "-"))) == 16,
            "a new node is filled");
     rig.RemoveNode(absl::StrCat("node-", i));
@@ -145,5 +146,8 @@ Measurement ReplaceNodes(int scale, const std::string& policy) {
 
 Measurement NodeTurnover(int scale) { return ReplaceNodes(scale, "fifo"); }
 Measurement FairNodeTurnover(int scale) { return ReplaceNodes(scale, "fair"); }
+Measurement MixedNodeTurnover(int scale) {
+  return ReplaceNodes(scale, "fair", 128);
+}
 
 }  // namespace berth::bench

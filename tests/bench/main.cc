@@ -40,6 +40,7 @@ int main(int argc, char** argv) {
         std::pair("churn", &bench::Churn), std::pair("quotas", &bench::Quotas),
         std::pair("node_turnover", &bench::NodeTurnover),
         std::pair("fair_node_turnover", &bench::FairNodeTurnover),
+        std::pair("mixed_node_turnover", &bench::MixedNodeTurnover),
         std::pair("reclaim", &bench::Reclaim),
         std::pair("gangs", &bench::GangsBehindUnfit)}) {
     benchmark::RegisterBenchmark(name, bench::AtTwoSizes, workload)

@@ -39,6 +39,9 @@ Measurement Quotas(int scale);
 Measurement NodeTurnover(int scale);
 // The same, where 100 applications are in a `fair` leaf.
 Measurement FairNodeTurnover(int scale);
+// The same, where the new nodes have twice the memory, so that each changes how
+// shares of memory compare with shares of cores.
+Measurement MixedNodeTurnover(int scale);
 
 // 5,000 nodes, full with 100,000 allocations of 200 queues. A starved queue
 // takes a third of it back; a decision is an ask that preempts and is placed.
