@@ -226,6 +226,10 @@ void HandleRemovedApplication(const Step& step,
     }
     Forget(partition, *application);
   }
+  // Foreign work waits under the empty id.
+  if (entry.id.empty()) return;
+  RejectWaitingReplays(step, partition.waiting_replays.OfApplication(entry.id),
+                       "its application was removed");
 }
 
 void HandleUserResolved(const Step& step, const UserResolved& answer) {

@@ -164,6 +164,7 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
   partition.waiting_replays.Cancel(entry);
   std::unique_ptr<Allocation> owned = NewAllocation(step, entry, application);
   owned->id = std::move(entry.id);
+  if (counted) owned->dialect = Dialect::kAsks;
   owned->shape = std::move(shape);
   owned->placed_at = step.now;
   Allocation& allocation = counted ? set.AddCounted(std::move(owned))
@@ -306,6 +307,13 @@ void ApplyWaitingReplays(const Step& step,
       HandleAllocation(step, partition.waiting_replays.Take(number));
     }
   }
+}
+
+void RejectWaitingReplays(const Step& step,
+                          const std::vector<uint64_t>& numbers,
+                          const char* reason) {
+  for (uint64_t number : numbers)
+    Reject(step, step.partition.waiting_replays.Take(number), reason);
 }
 
 void RejectOverdueReplays(const Step& step) {

@@ -16,6 +16,11 @@ void HandleAllocation(const Step& step, AllocationEntry&& entry);
 // Applies those of the numbered waiting replays that lack nothing any more.
 void ApplyWaitingReplays(const Step& step,
                          const std::vector<uint64_t>& numbers);
+// For those of a node or application that is removed. They must not turn up in
+// the next one of that name.
+void RejectWaitingReplays(const Step& step,
+                          const std::vector<uint64_t>& numbers,
+                          const char* reason);
 
 // Rejects the replays that have waited long enough.
 void RejectOverdueReplays(const Step& step);

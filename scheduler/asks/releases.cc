@@ -109,11 +109,11 @@ void YieldHolds(const Step& step, const AllocationSet& set,
   }
 }
 
-// A shim answers a single proposal before it takes it. So to the shim this is
-// still part of a counted ask, which a release by key leaves alone.
+// Until the shim takes it, this is part of a counted ask, which a release by
+// key leaves alone.
 bool IsProposedRemainder(const ReleaseEntry& entry, const Allocation& match) {
   return match.held == Held::kForShim && match.dialect == Dialect::kAsks &&
-         entry.id.empty() && !match.unwanted && !match.is_placeholder() &&
+         entry.id.empty() && !match.unwanted &&
          match.departure == Departure::kNone;
 }
 
@@ -156,9 +156,13 @@ void Release(const Step& step, Application& application,
 
   Lost lost = Lost::kOther;
   for (Allocation* match : matches) {
-    if (match == nullptr || entry.pending_only || !match->announced() ||
-        IsProposedRemainder(entry, *match))
+    if (match == nullptr || entry.pending_only || !match->announced()) continue;
+    if (IsProposedRemainder(entry, *match)) {
+      // A shim answers a single proposal before it takes it, but a gang after.
+      step.partition.docket.MemberOf(*match).released |=
+          match->is_placeholder() && entry.termination != Termination::kTimeout;
       continue;
+    }
     if (!match->is_placeholder()) lost = Lost::kRealAllocation;
     ReleasePlaced(step, *match, entry.termination);
     any = true;

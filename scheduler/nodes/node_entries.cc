@@ -116,6 +116,8 @@ void Decommission(const Step& step, Node& node) {
     }
     if (application != nullptr) NoteRelease(step, *application, lost);
   }
+  RejectWaitingReplays(step, partition.waiting_replays.OnNode(node.id),
+                       kNodeRemoved);
   partition.recorder.NoteNode(node, -1);
   partition.ledger.SetCapacity(node, {});
   partition.prospects.Clear();

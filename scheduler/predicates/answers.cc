@@ -127,10 +127,12 @@ void SettleProposal(const Step& step, size_t count, const ShimAnswer& answer) {
     if (!delivered(i)) UndoMember(step, *member, refused[i], answer.reason);
   }
   Allocation* last = nullptr;
+  std::vector<Allocation*> released;
   for (size_t i = 0; i < count; ++i) {
     Allocation* member = partition.docket.MemberOfOldest(i).allocation;
     if (member == nullptr) continue;
     partition.doubts.NotePass(*member->node);
+    if (partition.docket.MemberOfOldest(i).released) released.push_back(member);
     Commit(step, *member);
     last = member;
   }
@@ -142,7 +144,10 @@ void SettleProposal(const Step& step, size_t count, const ShimAnswer& answer) {
     }
     NoteAllocation(step, *last);
   }
-  if (application != nullptr && !whole)
+  for (Allocation* member : released)
+    Discard(step, *member, Ending::kReleased,
+            "released by the resource manager");
+  if (application != nullptr && (!whole || !released.empty()))
     NoteRelease(step, *application, Lost::kOther);
   for (size_t i = 0; i < count; ++i) {
     if (const auto& orphan = partition.docket.MemberOfOldest(i).orphan)

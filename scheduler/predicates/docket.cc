@@ -30,7 +30,7 @@ void Docket::Pop() {
 }
 
 Docket::Member& Docket::Unlink(const Allocation& allocation) {
-  Member& member = members_[allocation.ticket - first_ticket_];
+  Member& member = MemberOf(allocation);
   member.allocation = nullptr;
   return member;
 }

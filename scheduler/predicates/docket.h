@@ -51,6 +51,8 @@ class Docket {
     ShapeRef shape;
     uint64_t case_id = 0;
     std::unique_ptr<Orphan> orphan;
+    // Whether the shim has released it, if it turns out to have taken it.
+    bool released = false;
   };
   // One check of a question.
   struct Asked {
@@ -92,7 +94,10 @@ class Docket {
   Member& MemberOfOldest(size_t index) { return members_[index]; }
   void Pop();
 
-  // For an allocation that is held for the shim.
+  // These are for an allocation that is held for the shim.
+  Member& MemberOf(const Allocation& allocation) {
+    return members_[allocation.ticket - first_ticket_];
+  }
   Member& Unlink(const Allocation& allocation);
   bool Lists(const Allocation& allocation) const {
     const uint32_t index = allocation.ticket - first_ticket_;

@@ -1,0 +1,79 @@
+// Requests that cross what the scheduler has under way. The soak found each of
+// these.
+
+#include "tests/scheduler/harness/test_cluster.h"
+
+namespace berth::testing {
+namespace {
+
+class ProposedPlaceholderTest : public ::testing::Test {
+ protected:
+  ProposedPlaceholderTest() {
+    cluster.AddNode("n", "vcore=2");
+    cluster.AddApp("gang", "root.default",
+                   {.gang = {.placeholder_ask = {{"vcore", 2000}}}});
+    cluster.Ask(
+        "gang", "k", "vcore=1",
+        {.task_group = "w", .traits = {.placeholder = true}, .count = 2});
+    EXPECT_THAT(cluster.Take(),
+                ElementsAre("propose gang/k on n, gang/k on n"));
+    cluster.ChangeNode("n", NodeAction::kDrain);
+    cluster.Release("gang", "k");
+  }
+
+  TestCluster cluster{Queues("{name: default}"), {}, {.predicates = true}};
+};
+
+TEST_F(ProposedPlaceholderTest, StaysPendingIfAReleaseByKeyCrossesARefusal) {
+  cluster.Send(ShimAnswers{{{.id = 1, .refused = {0}}}});
+  EXPECT_THAT(cluster.Take(), IsEmpty());
+  EXPECT_EQ(cluster.Pending(), "vcore=2");
+}
+
+TEST_F(ProposedPlaceholderTest, IsReleasedByKeyIfTheShimHadTakenIt) {
+  cluster.Send(
+      ShimAnswers{{{.id = 1, .refused = {1}, .partly_delivered = true}}});
+  EXPECT_THAT(cluster.Take(), ElementsAre(HasSubstr("released gang/k as ")));
+  EXPECT_EQ(cluster.Usage(), "");
+  EXPECT_EQ(cluster.Pending(), "vcore=1");
+}
+
+TEST(CountedReplayTest, IsPartOfACountedAskAgainOnceTakenBack) {
+  TestCluster cluster;
+  cluster.AddNode("n", "vcore=2", {.drained = true});
+  cluster.AddApp("a");
+  for (const char* id : {"u1", "u2"}) {
+    cluster.Replay("a", "k", "n", "vcore=1", {.id = id});
+    cluster.Send(ReleaseEntry{.application = "a", .id = id, .take_back = true});
+  }
+  EXPECT_EQ(cluster.Pending(), "vcore=2");
+  cluster.Take();
+  cluster.ChangeNode("n", NodeAction::kResume);
+  EXPECT_THAT(cluster.Take(),
+              ElementsAre("placed a/k on n as #1", "placed a/k on n as #2"));
+}
+
+TEST(RemovalTest, OfAnApplicationEndsItsWaitingReplays) {
+  TestCluster cluster;
+  cluster.AddApp("a");
+  cluster.Replay("a", "k", "n");
+  cluster.RemoveApp("a");
+  EXPECT_THAT(cluster.Take(), ElementsAre(Rejected("a/k", "was removed")));
+  cluster.AddApp("a");
+  cluster.AddNode("n", "vcore=1");
+  EXPECT_EQ(cluster.Usage(), "");
+}
+
+TEST(RemovalTest, OfANodeEndsTheReplaysThatWaitForTheirApplication) {
+  TestCluster cluster;
+  cluster.AddNode("n", "vcore=1");
+  cluster.Replay("a", "k", "n");
+  cluster.ChangeNode("n", NodeAction::kDecommission);
+  EXPECT_THAT(cluster.Take(), ElementsAre(Rejected("a/k", "was removed")));
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("a");
+  EXPECT_EQ(cluster.Usage(), "");
+}
+
+}  // namespace
+}  // namespace berth::testing
