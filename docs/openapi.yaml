@@ -4,7 +4,7 @@ info:
   version: v1
   description: >-
     Berth's own routes. Those that it shares with YuniKorn, under /ws/v1, are in api.md. A field that is not required is
-    left out when it is zero, false or empty. Reads need the admin token only on a server with --private-reads.
+    left out when it is zero, false or empty. Reads need a token only on a server with --private-reads.
 servers:
   - url: http://127.0.0.1:9080/berth/v1
 security:
@@ -21,7 +21,7 @@ paths:
         - $ref: "#/components/parameters/rm"
         - name: revision
           in: query
-          description: A revision, in force or not. It cannot be given with rm.
+          description: A revision, in force or not. It cannot be given with rm. 0 gets 404, as the shims' own are not stored.
           schema: {type: integer, format: int64, minimum: 0}
       responses:
         "200":
@@ -593,7 +593,6 @@ components:
           items: {type: string}
         since: {$ref: "#/components/schemas/Time"}
 
-    Nanoseconds: {type: integer, format: int64, description: A Unix time}
     Quantities:
       type: object
       description: Kubernetes quantities such as 500m, by resource. A request may also give numbers.
@@ -641,7 +640,7 @@ components:
       required: [token]
       properties:
         token: {type: string}
-        expires: {$ref: "#/components/schemas/Nanoseconds"}
+        expires: {$ref: "#/components/schemas/Time"}
 
     Pool:
       type: object
@@ -723,10 +722,10 @@ components:
         queue: {type: string}
         applicationId: {type: string}
         request: {$ref: "#/components/schemas/Quantities"}
-        arrived: {$ref: "#/components/schemas/Nanoseconds"}
-        admitted: {$ref: "#/components/schemas/Nanoseconds"}
-        chargedUntil: {$ref: "#/components/schemas/Nanoseconds"}
-        finished: {$ref: "#/components/schemas/Nanoseconds"}
+        arrived: {$ref: "#/components/schemas/Time"}
+        admitted: {$ref: "#/components/schemas/Time"}
+        chargedUntil: {$ref: "#/components/schemas/Time"}
+        finished: {$ref: "#/components/schemas/Time"}
         reason: {type: string, description: "Why it is queued, in a line"}
         lacking: {type: array, items: {$ref: "#/components/schemas/Lack"}}
         heldBackBy: {type: string, description: "The id of a starving job"}
