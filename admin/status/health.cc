@@ -35,6 +35,7 @@ absl::Duration CheckInterval(const ClusterContext& context) {
 
 std::string Diagnosis(HealthView::Faults faults) {
   std::ranges::sort(faults);
+  faults.erase(std::ranges::unique(faults).begin(), faults.end());
   if (faults.size() > kOffendersNamed) {
     const size_t more = faults.size() - kOffendersNamed;
     faults.resize(kOffendersNamed);
@@ -103,10 +104,13 @@ JsonObject HealthCheck::Report(absl::Time now) {
 
   HealthView view;
   for (const std::string& name : names) {
-    cluster_.Inspect([&](ClusterContext& context) {
-      const Partition* partition = context.FindPartition(name);
-      if (partition != nullptr) AddToHealth(*partition, view);
-    });
+    HealthAudit audit;
+    for (bool done = false; !done;) {
+      cluster_.Inspect([&](ClusterContext& context) {
+        const Partition* partition = context.FindPartition(name);
+        done = partition == nullptr || audit.Step(*partition, view);
+      });
+    }
   }
   report_ = HealthJson(view);
   audited_ = now;

@@ -9,9 +9,9 @@
 
 namespace berth {
 
-// Answers the health check. The audit behind it holds up scheduling, so it runs
-// only on demand, and at most once in the least `health.checkInterval` that a
-// registered RM has. Thread-safe.
+// Answers the health check. The audit behind it takes the loop's time, so it
+// runs only on demand, and at most once in the least `health.checkInterval`
+// that a registered RM has. Thread-safe.
 class HealthCheck {
  public:
   // `cluster` must outlive it.

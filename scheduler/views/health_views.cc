@@ -1,8 +1,8 @@
 #include "scheduler/views/health_views.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/text.h"
 #include "scheduler/partition.h"
@@ -17,64 +17,83 @@ bool HasNegativeAmount(const Resource& resource) {
   });
 }
 
-// `fault` is a line of CheckInvariants(): `kind "name": what`.
-HealthView::Faults& HeadingOf(absl::string_view fault, HealthView& view) {
-  const auto says = [&](absl::string_view what) {
-    return absl::EndsWith(fault, what);
-  };
-  if (says("capacity is not that of its nodes")) return view.partition_sums;
-  if (says("holds what no application does")) return view.orphans_on_nodes;
-  if (says("its node does not hold it")) return view.orphans_in_applications;
-  if (!absl::StartsWith(fault, "node ")) return view.other;
-  return says("usage is wrong") || says("free room is wrong")
-             ? view.node_sums
-             : view.other_of_nodes;
+HealthView::Faults& HeadingOf(BrokenInvariant::Kind kind, HealthView& view) {
+  switch (kind) {
+    case BrokenInvariant::Kind::kPartitionSum:
+      return view.partition_sums;
+    case BrokenInvariant::Kind::kNodeSum:
+      return view.node_sums;
+    case BrokenInvariant::Kind::kOrphanOnNode:
+      return view.orphans_on_nodes;
+    case BrokenInvariant::Kind::kOrphanInApplication:
+      return view.orphans_in_applications;
+    case BrokenInvariant::Kind::kOtherOfNode:
+      return view.other_of_nodes;
+    case BrokenInvariant::Kind::kOther:
+      break;
+  }
+  return view.other;
 }
 
-// The invariants only count these, which names no offender.
-void NameOrphans(const Partition& partition, const std::string& place,
-                 HealthView& view) {
-  for (const auto& [id, node] : partition.nodes) {
-    for (const Allocation* held : node->allocations) {
-      const AllocationSet& owner = held->application != nullptr
-                                       ? held->application->allocations
-                                       : partition.foreign;
-      if (held->node != node.get() ||
-          std::ranges::count(owner.WithKey(held->key), held) == 0) {
-        view.orphans_on_nodes.push_back(absl::StrCat(
-            place, "node ", Quoted(id), " holds ", Quoted(held->key)));
-      }
-    }
+std::string InPartition(const Partition& partition, absl::string_view fault) {
+  return absl::StrCat("in ", Quoted(partition.qualified_name), ", ", fault);
+}
+
+void AddFaults(const Partition& partition, const BrokenInvariants& faults,
+               HealthView& view) {
+  for (const BrokenInvariant& fault : faults)
+    HeadingOf(fault.kind, view).push_back(InPartition(partition, fault.text));
+}
+
+void AddTotals(const Partition& partition, HealthView& view) {
+  AddFaults(partition, AuditTotals(partition), view);
+  if (HasNegativeAmount(partition.root.total) ||
+      HasNegativeAmount(partition.root.allocated)) {
+    view.negative_partitions.push_back(
+        InPartition(partition, "capacity or usage is negative"));
+  }
+}
+
+void AddNode(const Partition& partition, const Node& node, HealthView& view) {
+  AddFaults(partition, AuditNode(partition, node), view);
+  ++view.nodes;
+  view.reservations += std::ssize(node.reservations);
+  if (HasNegativeAmount(node.free) || HasNegativeAmount(node.allocated) ||
+      HasNegativeAmount(node.occupied) || HasNegativeAmount(*node.capacity)) {
+    view.negative_nodes.push_back(InPartition(
+        partition,
+        absl::StrCat("node ", Quoted(node.id), " has ",
+                     FormatResource(partition.types.Named(node.free)),
+                     " available")));
   }
 }
 
 }  // namespace
 
-void AddToHealth(const Partition& partition, HealthView& view) {
-  const std::string place =
-      absl::StrCat("in ", Quoted(partition.qualified_name), ", ");
-  const size_t orphans = view.orphans_on_nodes.size();
-  for (const std::string& fault : CheckInvariants(partition)) {
-    HeadingOf(fault, view).push_back(place + fault);
+bool HealthAudit::Step(const Partition& partition, HealthView& view) {
+  if (!std::exchange(started_, true)) {
+    AddTotals(partition, view);
+    for (const auto& entry : partition.applications)
+      applications_.emplace_back(entry.first);
+    for (const auto& entry : partition.nodes) nodes_.emplace_back(entry.first);
+    return false;
   }
-  if (view.orphans_on_nodes.size() > orphans) {
-    NameOrphans(partition, place, view);
+  size_t visited = 0;
+  for (; !applications_.empty() && visited < kAllocationsPerStep;
+       applications_.pop_back()) {
+    const Application* application =
+        partition.FindApplication(applications_.back());
+    if (application == nullptr) continue;
+    AddFaults(partition, AuditApplication(partition, *application), view);
+    visited += 1 + application->allocations.size();
   }
-  if (HasNegativeAmount(partition.root.total) ||
-      HasNegativeAmount(partition.root.allocated)) {
-    view.negative_partitions.push_back(place + "capacity or usage is negative");
+  for (; !nodes_.empty() && visited < kAllocationsPerStep; nodes_.pop_back()) {
+    const Node* node = partition.FindNode(nodes_.back());
+    if (node == nullptr) continue;
+    AddNode(partition, *node, view);
+    visited += 1 + node->allocations.size();
   }
-  for (const auto& [id, node] : partition.nodes) {
-    ++view.nodes;
-    view.reservations += std::ssize(node->reservations);
-    if (HasNegativeAmount(node->free) || HasNegativeAmount(node->allocated) ||
-        HasNegativeAmount(node->occupied) ||
-        HasNegativeAmount(*node->capacity)) {
-      view.negative_nodes.push_back(absl::StrCat(
-          place, "node ", Quoted(id), " has ",
-          FormatResource(partition.types.Named(node->free)), " available"));
-    }
-  }
+  return applications_.empty() && nodes_.empty();
 }
 
 }  // namespace berth

@@ -1,6 +1,7 @@
 #ifndef BERTH_SCHEDULER_VIEWS_HEALTH_VIEWS_H_
 #define BERTH_SCHEDULER_VIEWS_HEALTH_VIEWS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -29,8 +30,23 @@ struct HealthView {
   int64_t reservations = 0;
 };
 
-// Adds the partition to `view`. Linear in its nodes, asks and allocations.
-void AddToHealth(const Partition& partition, HealthView& view);
+// Audits one partition in short steps, so that scheduling can go on between
+// them. What comes or goes meanwhile may be left out.
+class HealthAudit {
+ public:
+  // A step ends with the application or node that brings it to this many.
+  static constexpr size_t kAllocationsPerStep = 2000;
+
+  // Adds what it finds to `view`, where a line may then stand twice. Returns
+  // whether the audit is complete.
+  bool Step(const Partition& partition, HealthView& view);
+
+ private:
+  bool started_ = false;
+  // The ids of those still to visit.
+  std::vector<std::string> applications_;
+  std::vector<std::string> nodes_;
+};
 
 }  // namespace berth
 

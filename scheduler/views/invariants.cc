@@ -33,24 +33,38 @@ struct Sums {
   }
 };
 
+using FaultKind = BrokenInvariant::Kind;
+
+// Where the sums of applications and nodes come from.
+enum class Depth { kAllocations, kTotals };
+
 class Audit {
  public:
-  explicit Audit(const Partition& partition) : partition_(partition) {}
+  Audit(const Partition& partition, Depth depth)
+      : partition_(partition), thorough_(depth == Depth::kAllocations) {}
 
-  std::vector<std::string> Run() && {
+  BrokenInvariants Run() && {
     const Sums all = CheckQueue(partition_.root);
-    for (const Allocation* allocation : partition_.foreign.All())
-      CheckPlaced(*allocation);
+    placed_ += partition_.foreign.size();
+    if (thorough_) {
+      for (const Allocation* allocation : partition_.foreign.All())
+        CheckPlaced(*allocation);
+    }
     Resource total;
     size_t on_nodes = 0;
     for (const auto& entry : partition_.nodes) {
+      if (thorough_) CheckNodeUsage(*entry.second);
       CheckNode(*entry.second);
       total.Add(*entry.second->capacity);
       on_nodes += entry.second->allocations.size();
     }
     const auto expect = Of("partition", partition_.name);
-    expect(total == partition_.root.total, "capacity is not that of its nodes");
-    expect(on_nodes == placed_, "a node holds what no application does");
+    expect(total == partition_.root.total, "capacity is not that of its nodes",
+           FaultKind::kPartitionSum);
+    expect(on_nodes <= placed_, "a node holds what no application does",
+           FaultKind::kOrphanOnNode);
+    expect(on_nodes >= placed_, "an allocation is on no node",
+           FaultKind::kOrphanInApplication);
     expect(std::cmp_equal(placed_ - partition_.foreign.size(),
                           partition_.ledger.allocations()),
            "allocations are miscounted");
@@ -66,16 +80,41 @@ class Audit {
     return std::move(faults_);
   }
 
+  BrokenInvariants Run(const Application& application) && {
+    const Sums sums = CheckAllocations(application);
+    Of("application", application.id)(
+        sums.preempting.empty() || !application.queue->preempting.empty(),
+        "its queue knows of none of its victims");
+    return std::move(faults_);
+  }
+
+  BrokenInvariants Run(const Node& node) && {
+    CheckNodeUsage(node);
+    for (const Allocation* held : node.allocations) {
+      if (held->node != &node || !IsOwned(*held)) {
+        Of("node", node.id)(false,
+                            absl::StrCat("holds ", Quoted(held->key),
+                                         ", which no application does"),
+                            FaultKind::kOrphanOnNode);
+      } else if (held->application == nullptr) {
+        CheckPlaced(*held);
+      }
+    }
+    return std::move(faults_);
+  }
+
  private:
   // Reports the faults of one object.
   struct Expect {
-    std::vector<std::string>& faults;
+    BrokenInvariants& faults;
     absl::string_view kind;
     absl::string_view name;
 
-    void operator()(bool holds, absl::string_view fault) const {
+    void operator()(bool holds, absl::string_view fault,
+                    FaultKind type = FaultKind::kOther) const {
       if (!holds)
-        faults.push_back(absl::StrCat(kind, " ", Quoted(name), ": ", fault));
+        faults.push_back(
+            {type, absl::StrCat(kind, " ", Quoted(name), ": ", fault)});
     }
   };
 
@@ -83,14 +122,22 @@ class Audit {
     return {faults_, kind, name};
   }
 
+  bool IsOwned(const Allocation& allocation) const {
+    const AllocationSet& owner = allocation.application != nullptr
+                                     ? allocation.application->allocations
+                                     : partition_.foreign;
+    return owner.FindKeyed(allocation.key) == &allocation ||
+           owner.FindById(allocation.id) == &allocation ||
+           std::ranges::count(owner.WithKey(allocation.key), &allocation) > 0;
+  }
+
   void CheckPlaced(const Allocation& allocation) {
-    ++placed_;
     const Node& node = *allocation.node;
     const auto expect = Of("allocation", allocation.key);
     expect(partition_.FindNode(node.id) == &node &&
                allocation.slot < node.allocations.size() &&
                node.allocations[allocation.slot] == &allocation,
-           "its node does not hold it");
+           "its node does not hold it", FaultKind::kOrphanInApplication);
     expect(allocation.remaining == 0, "is placed and pending");
     if (allocation.application == nullptr) return;
     const bool awaits_token = allocation.held == Held::kForToken;
@@ -198,12 +245,20 @@ class Audit {
     }
   }
 
-  Sums CheckApplication(const Application& application) {
-    Sums sums{.running = application.counted ? 1 : 0, .applications = 1};
+  static size_t AsksInBacklog(const Application& application) {
+    size_t asks = 0;
+    for (const AskGroup* group : application.groups.Elements())
+      asks += group->asks.size();
+    return asks;
+  }
+
+  Sums CheckAllocations(const Application& application) {
+    Sums sums;
     size_t asks = 0;
     int64_t held = 0;
     for (const Allocation* allocation : application.allocations.All()) {
       if (allocation->placed()) {
+        ++placed_;
         CheckPlaced(*allocation);
         sums.allocated.Add(allocation->size());
         if (allocation->is_held()) ++held;
@@ -219,26 +274,42 @@ class Audit {
       }
     }
     if (application.gang != nullptr) CheckGang(application);
-    size_t in_backlog = 0;
+    const auto expect = Of("application", application.id);
+    expect(sums.allocated == application.allocated, "usage is wrong");
+    expect(sums.pending == application.pending, "pending is wrong");
+    expect(held == application.held, "holds are miscounted");
+    expect(asks == AsksInBacklog(application),
+           "the backlog holds asks that it does not");
+    expect(application.hook.linked() == (asks > 0),
+           "is misplaced in the backlog");
+    expect(StateMatchesWork(application), "its state does not match its work");
+    return sums;
+  }
+
+  Sums CheckApplication(const Application& application) {
+    Sums sums;
+    // It keeps no sum of its victims, and no count of its replacements.
+    if (thorough_ || application.placeholders() > 0 ||
+        !application.queue->preempting.empty()) {
+      sums = CheckAllocations(application);
+    } else {
+      sums.allocated = application.allocated;
+      sums.pending = application.pending;
+      placed_ += application.allocations.size() - AsksInBacklog(application);
+    }
+    sums.running = application.counted ? 1 : 0;
+    sums.applications = 1;
     for (const AskGroup* group : application.groups.Elements()) {
-      in_backlog += group->asks.size();
       if (group->reservation != nullptr) CheckReservation(*group, sums);
     }
     if (application.state == ApplicationState::kCompleting &&
         !application.closing)
       ++completing_;
 
-    const auto expect = Of("application", application.id);
-    expect(sums.allocated == application.allocated, "usage is wrong");
-    expect(sums.pending == application.pending, "pending is wrong");
-    expect(held == application.held, "holds are miscounted");
-    expect(asks == in_backlog, "the backlog holds asks that it does not");
-    expect(application.hook.linked() == (asks > 0),
-           "is misplaced in the backlog");
-    expect(application.counted == CountsAsRunning(application) &&
-               (application.promises > 0) != sums.promised.empty(),
-           "is miscounted as running");
-    expect(StateMatchesWork(application), "its state does not match its work");
+    Of("application", application.id)(
+        application.counted == CountsAsRunning(application) &&
+            (application.promises > 0) != sums.promised.empty(),
+        "is miscounted as running");
     for (const Account* account : application.accounts)
       accounts_[account].Add(sums);
     return sums;
@@ -280,7 +351,7 @@ class Audit {
     return sums;
   }
 
-  void CheckNode(const Node& node) {
+  void CheckNodeUsage(const Node& node) {
     Resource allocated;
     Resource occupied;
     Resource leaving;
@@ -294,27 +365,37 @@ class Audit {
       if (allocation->departure == Departure::kOverdue) ++overdue;
     }
     for (const Allocation* ask : node.incoming) allocated.Add(ask->size());
-    incoming_ -= static_cast<int64_t>(node.incoming.size());
+
     Resource free;
     free.Add(*node.capacity);
     free.Subtract(allocated);
     free.Subtract(occupied);
     const auto expect = Of("node", node.id);
-    expect(allocated == node.allocated, "usage is wrong");
-    expect(occupied == node.occupied, "foreign usage is wrong");
-    expect(free == node.free, "free room is wrong");
-    expect(leaving == node.leaving && overdue == node.overdue &&
-               promised_[&node] == node.promised,
-           "victims or promises are miscounted");
+    expect(allocated == node.allocated, "usage is wrong", FaultKind::kNodeSum);
+    expect(occupied == node.occupied, "foreign usage is wrong",
+           FaultKind::kNodeSum);
+    expect(free == node.free, "free room is wrong", FaultKind::kNodeSum);
+    expect(leaving == node.leaving && overdue == node.overdue,
+           "victims are miscounted", FaultKind::kOtherOfNode);
+  }
+
+  void CheckNode(const Node& node) {
+    incoming_ -= static_cast<int64_t>(node.incoming.size());
+    const auto expect = Of("node", node.id);
+    const auto promised = promised_.find(&node);
+    expect(promised == promised_.end() ? node.promised.empty()
+                                       : promised->second == node.promised,
+           "promises are miscounted", FaultKind::kOtherOfNode);
     const bool open = node.reservable() || node.open_above.has_value();
     expect(
         (node.stale || node.hook.linked() == open) &&
             (node.empty.stale || node.empty.hook.linked() == node.reservable()),
-        "is misplaced in the index");
+        "is misplaced in the index", FaultKind::kOtherOfNode);
   }
 
   const Partition& partition_;
-  std::vector<std::string> faults_;
+  const bool thorough_;
+  BrokenInvariants faults_;
   absl::flat_hash_map<const Account*, Sums> accounts_;
   absl::flat_hash_map<const Node*, Resource> promised_;
   size_t placed_ = 0;
@@ -326,7 +407,23 @@ class Audit {
 }  // namespace
 
 std::vector<std::string> CheckInvariants(const Partition& partition) {
-  return Audit(partition).Run();
+  std::vector<std::string> lines;
+  for (BrokenInvariant& fault : Audit(partition, Depth::kAllocations).Run())
+    lines.push_back(std::move(fault.text));
+  return lines;
+}
+
+BrokenInvariants AuditApplication(const Partition& partition,
+                                  const Application& application) {
+  return Audit(partition, Depth::kAllocations).Run(application);
+}
+
+BrokenInvariants AuditNode(const Partition& partition, const Node& node) {
+  return Audit(partition, Depth::kAllocations).Run(node);
+}
+
+BrokenInvariants AuditTotals(const Partition& partition) {
+  return Audit(partition, Depth::kTotals).Run();
 }
 
 }  // namespace berth
