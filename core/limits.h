@@ -13,6 +13,12 @@ inline constexpr size_t kMiB = 1024 * kKiB;
 inline constexpr size_t kGrpcRequestBytes = 64 * kMiB;
 // In all the lists of one gRPC request.
 inline constexpr size_t kEntriesPerRequest = 2'000'000;
+// What gRPC holds for all connections, such as requests that are half received.
+inline constexpr size_t kGrpcBufferBytes = 4096 * kMiB;
+// Open at once on one connection: enough for the streams of all RMs.
+inline constexpr int kGrpcCallsPerConnection = 1024;
+// Of those, the streams and sessions that have not yet named an rmID.
+inline constexpr size_t kUnnamedCallsPerConnection = 32;
 inline constexpr size_t kHttpBodyBytes = 16 * kMiB;
 // With aliases expanded.
 inline constexpr size_t kConfigBytes = 16 * kMiB;
@@ -34,14 +40,21 @@ inline constexpr size_t kResourceTypes = 256;
 // Root is at depth 1.
 inline constexpr size_t kQueueDepth = 128;
 inline constexpr int kAllocationsPerAsk = 1'000'000;
+// `maxAllocations` times the length of the key, which each allocation copies.
+inline constexpr size_t kCountedKeyBytes = 256 * kMiB;
+// The names and reasons in the replies to one entry or decision, such as the
+// removal of a large application. Past it, the registration ends.
+inline constexpr size_t kReplyTextBytes = 512 * kMiB;
 // Pending at once. They are all placed in one decision.
 inline constexpr int kPlaceholdersPerGang = 1'000'000;
 // Per resource manager.
 inline constexpr size_t kWaitingReplays = 1'000'000;
+inline constexpr size_t kWaitingLookUpBytes = 32 * kMiB;
 inline constexpr size_t kResourceManagers = 256;
 inline constexpr size_t kHttpConnections = 1024;
 // Per partition. The oldest go first; nothing is refused.
 inline constexpr size_t kEndedApplications = 100'000;
+inline constexpr size_t kEndedApplicationTextBytes = 128 * kMiB;
 
 }  // namespace berth::limits
 

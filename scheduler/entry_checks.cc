@@ -79,6 +79,14 @@ absl::Status CheckEntry(const AllocationEntry& entry) {
                         "of %d",
                         entry.count, limits::kAllocationsPerAsk));
   }
+  if (entry.key.size() * static_cast<size_t>(entry.count) >
+      limits::kCountedKeyBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("maxAllocations %d times the key's %d bytes is past "
+                        "the limit of %d MiB",
+                        entry.count, entry.key.size(),
+                        limits::kCountedKeyBytes / limits::kMiB));
+  }
   const absl::string_view task_group = entry.details == nullptr
                                            ? absl::string_view()
                                            : entry.details->task_group;

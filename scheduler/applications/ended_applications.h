@@ -12,7 +12,8 @@
 namespace berth {
 
 // The records of a partition's completed, failed and rejected applications,
-// oldest first. Each stays for three days, or until the limit pushes it out.
+// oldest first. Each stays for three days, or until a limit pushes it out: on
+// their number, or on their text.
 class EndedApplications {
  public:
   using Record = std::shared_ptr<const ApplicationView>;
@@ -34,6 +35,7 @@ class EndedApplications {
   Record TakeOldest();
 
   std::deque<Record> records_;
+  size_t text_bytes_ = 0;
   absl::btree_map<ApplicationState, int64_t> counts_;
 };
 

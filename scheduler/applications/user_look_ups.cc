@@ -8,6 +8,11 @@ namespace {
 constexpr absl::Duration kTimeout = absl::Seconds(10);
 constexpr absl::Duration kSuccessKeptFor = absl::Seconds(300);
 constexpr absl::Duration kFailureKeptFor = absl::Seconds(30);
+// Past this, the answers that would expire first are dropped early.
+constexpr size_t kAnswerBytes = size_t{32} << 20;
+
+// Roughly, without the groups, which come from the system and not from a shim.
+size_t BytesOfAnswer(const std::string& user) { return 256 + 2 * user.size(); }
 
 }  // namespace
 
@@ -50,6 +55,8 @@ UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
 std::vector<UserLookUps::Awaiting> UserLookUps::Resolve(
     const UserResolved& answer, absl::Time now) {
   DropStaleAnswers(now);
+  if (!answers_.contains(answer.user))
+    answer_bytes_ += BytesOfAnswer(answer.user);
   Answer& kept = answers_[answer.user];
   expiries_.erase({kept.expires, answer.user});
   kept.groups = answer.groups;
@@ -79,7 +86,9 @@ absl::Time UserLookUps::NextDeadline() const {
 }
 
 void UserLookUps::DropStaleAnswers(absl::Time now) {
-  while (!expiries_.empty() && expiries_.begin()->first <= now) {
+  while (!expiries_.empty() &&
+         (expiries_.begin()->first <= now || answer_bytes_ > kAnswerBytes)) {
+    answer_bytes_ -= BytesOfAnswer(expiries_.begin()->second);
     answers_.erase(expiries_.begin()->second);
     expiries_.erase(expiries_.begin());
   }

@@ -80,6 +80,7 @@ class UserLookUps {
   Timers deadlines_;
   absl::flat_hash_map<std::string, Answer> answers_;
   Timers expiries_;
+  size_t answer_bytes_ = 0;
 };
 
 }  // namespace berth

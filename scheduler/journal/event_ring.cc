@@ -41,8 +41,8 @@ void EventRing::Add(EventKind kind, absl::Time time,
   if (blocks_.empty() || std::ssize(blocks_.back().slots) == kSlotsPerBlock)
     StartBlock();
   Block& block = blocks_.back();
-  const size_t bytes = names.object.size() + names.reference.size() +
-                       names.note.size() + names.second_note.size();
+  size_t bytes = names.object.size() + names.reference.size() +
+                 names.note.size() + names.second_note.size();
   if (block.used + bytes > block.text.size())
     block.text.resize((block.used + bytes) * 5 / 4 + 1024);
   char* const text = block.text.data();
@@ -51,8 +51,12 @@ void EventRing::Add(EventKind kind, absl::Time time,
     CopyName(name, text + used);
     return used += static_cast<uint32_t>(name.size());
   };
-  if (block.amounts.empty() || block.amounts.back() != amount)
+  if (block.amounts.empty() || block.amounts.back() != amount) {
     block.amounts.push_back(amount);
+    if (amount != nullptr) {
+      for (const auto& entry : *amount) bytes += entry.first.size();
+    }
+  }
   block.slots.push_back(
       {.time = time,
        .edges = {used, append(names.object), append(names.reference),
@@ -60,6 +64,7 @@ void EventRing::Add(EventKind kind, absl::Time time,
        .amount = static_cast<uint16_t>(block.amounts.size() - 1),
        .kind = kind});
   block.used = used;
+  block.text_bytes += static_cast<int64_t>(bytes);
   text_bytes_ += static_cast<int64_t>(bytes);
   lowest_ = std::max(lowest_, ++next_ - capacity_);
   if (text_bytes_ > kDefaultCapacity * kNameBytesPerEvent) Trim();
@@ -70,8 +75,8 @@ void EventRing::StartBlock() {
   Block& fresh = blocks_.emplace_back(std::exchange(spare_, {}));
   fresh.slots.clear();
   fresh.slots.reserve(kSlotsPerBlock);
-  fresh.amounts.clear();
   fresh.used = 0;
+  fresh.text_bytes = 0;
 }
 
 void EventRing::Trim() {
@@ -81,7 +86,8 @@ void EventRing::Trim() {
   while (!blocks_.empty()) {
     const int64_t end = first_ + std::ssize(blocks_.front().slots);
     if (end > lowest_ && text_bytes_ <= budget) break;
-    text_bytes_ -= blocks_.front().used;
+    text_bytes_ -= blocks_.front().text_bytes;
+    blocks_.front().amounts.clear();
     // One that has held very long names would keep their room for good.
     if (std::ssize(blocks_.front().text) <=
         kSlotsPerBlock * kNameBytesPerEvent / 4)

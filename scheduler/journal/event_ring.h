@@ -158,6 +158,8 @@ class EventRing {
     // Only its first `used` bytes.
     std::vector<char> text;
     uint32_t used = 0;
+    // Those, and the type names of its amounts.
+    int64_t text_bytes = 0;
     // Events in a row mostly share one.
     std::vector<Size> amounts;
   };
