@@ -15,8 +15,8 @@
 #include "core/quantity.h"
 #include "scheduler/pools/token.h"
 
-// What goes into the ClusterContext. Partition names are qualified, as
-// `[rm]name`. Nothing else about an entry has been checked.
+// What goes into the ClusterContext. Partition names are `[rm]name`, or as the
+// shim gave them. Nothing about an entry has been checked.
 namespace berth {
 
 // Immutable, so that entries and replies of one size can share it.

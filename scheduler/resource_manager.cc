@@ -268,7 +268,10 @@ Partition* ClusterContext::ResourceManager::FindPartition(
   // Mostly there is one, and comparing for equality is quicker than for order.
   if (!partitions_.empty() && partitions_.begin()->first == qualified_name)
     return partitions_.begin()->second.get();
-  const auto found = partitions_.find(qualified_name);
+  const auto found =
+      qualified_name.empty() || qualified_name.front() != '['
+          ? partitions_.find(QualifyPartition(registration_.rm, qualified_name))
+          : partitions_.find(qualified_name);
   return found == partitions_.end() ? nullptr : found->second.get();
 }
 

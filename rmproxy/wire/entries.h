@@ -1,6 +1,7 @@
 #ifndef BERTH_RMPROXY_WIRE_ENTRIES_H_
 #define BERTH_RMPROXY_WIRE_ENTRIES_H_
 
+#include <algorithm>
 #include <string>
 
 #include "absl/strings/string_view.h"
@@ -9,21 +10,30 @@
 // What the two decoders of allocation requests have in common.
 namespace berth {
 
+// Each entry would have a copy of its rmID, so with a longer one partition
+// names stay bare, and the scheduler qualifies them one at a time.
+inline constexpr size_t kCopiedRmBytes = 128;
+
 // Qualifies partition names. Few entries name another than the one before.
 class PartitionNames {
  public:
   explicit PartitionNames(const std::string& rm)
-      : rm_(rm), qualified_(QualifyPartition(rm, "")) {}
+      : rm_(rm), qualified_(Spell("")) {}
 
   const std::string& Qualify(absl::string_view name) {
     if (name != name_) {
       name_ = std::string(name);
-      qualified_ = QualifyPartition(rm_, name);
+      qualified_ = Spell(name);
     }
     return qualified_;
   }
 
  private:
+  std::string Spell(absl::string_view name) const {
+    return rm_.size() > kCopiedRmBytes ? std::string(name)
+                                       : QualifyPartition(rm_, name);
+  }
+
   const std::string& rm_;
   std::string name_;
   std::string qualified_;
@@ -41,7 +51,7 @@ int EncodeTermination(Termination termination);
 // Each entry has its own copy of the qualified partition name.
 template <typename Entry>
 size_t BytesOf(const std::vector<Entry>& entries, const std::string& rm) {
-  return entries.size() * (sizeof(Entry) + rm.size());
+  return entries.size() * (sizeof(Entry) + std::min(rm.size(), kCopiedRmBytes));
 }
 
 }  // namespace berth
