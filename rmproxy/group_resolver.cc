@@ -4,8 +4,6 @@
 #include <pwd.h>
 
 #include <algorithm>
-#include <boost/asio/post.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -66,20 +64,54 @@ absl::StatusOr<std::vector<std::string>> LookUpGroups(const std::string& user) {
   return names;
 }
 
-struct GroupResolver::Pool {
-  boost::asio::thread_pool threads{kThreads};
-};
+GroupResolver::GroupResolver(LookUp look_up) : look_up_(std::move(look_up)) {}
 
-GroupResolver::GroupResolver() = default;
-GroupResolver::~GroupResolver() = default;
+GroupResolver::~GroupResolver() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
 
-void GroupResolver::Resolve(std::string user,
+void GroupResolver::Resolve(std::weak_ptr<void> asker, std::string user,
                             std::function<void(UserResolved)> done) {
-  if (pool_ == nullptr) pool_ = std::make_unique<Pool>();
-  boost::asio::post(pool_->threads,
-                    [user = std::move(user), done = std::move(done)] {
-                      done({.user = user, .groups = LookUpGroups(user)});
-                    });
+  while (threads_.size() < kThreads)
+    threads_.emplace_back([this](const std::stop_token& stop) { Work(stop); });
+  Request request{.user = std::move(user), .done = std::move(done)};
+  std::unique_lock lock(mutex_);
+  lines_.remove_if([](const Line& line) { return line.asker.expired(); });
+  auto line = std::ranges::find_if(lines_, [&](const Line& other) {
+    return !asker.owner_before(other.asker) && !other.asker.owner_before(asker);
+  });
+  if (line == lines_.end()) {
+    line = lines_.insert(line, {.asker = std::move(asker)});
+  } else if (line->bytes + request.bytes() > limits::kWaitingLookUpBytes) {
+    lock.unlock();
+    return request.done(
+        {.user = std::move(request.user),
+         .groups = absl::ResourceExhaustedError(absl::StrCat(
+             "the look-ups that wait are at the limit of ",
+             limits::kWaitingLookUpBytes / limits::kMiB, " MiB"))});
+  }
+  line->bytes += request.bytes();
+  line->requests.push_back(std::move(request));
+  has_work_.notify_one();
+}
+
+void GroupResolver::Work(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (has_work_.wait(lock, stop, [&] { return !lines_.empty(); }) &&
+         !stop.stop_requested()) {
+    Line& line = lines_.front();
+    const Request request = std::move(line.requests.front());
+    line.requests.pop_front();
+    line.bytes -= request.bytes();
+    if (line.requests.empty() || line.asker.expired()) {
+      lines_.pop_front();
+    } else {
+      lines_.splice(lines_.end(), lines_, lines_.begin());
+    }
+    lock.unlock();
+    request.done({.user = request.user, .groups = look_up_(request.user)});
+    lock.lock();
+  }
 }
 
 }  // namespace berth

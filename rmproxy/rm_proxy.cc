@@ -20,14 +20,13 @@ absl::Status Stopping() {
 }
 
 Dispatcher::LookUpUser LookUpWith(GroupResolver& resolver) {
-  return [&resolver](std::string user, std::weak_ptr<Mailbox> mailbox) {
-    resolver.Resolve(std::move(user),
-                     [mailbox = std::move(mailbox)](UserResolved answer) {
-                       // If the registration has ended, nobody waits for the
-                       // answer.
-                       if (const auto open = mailbox.lock())
-                         open->Send(std::move(answer), 0).IgnoreError();
-                     });
+  return [&resolver](std::string user, const std::weak_ptr<Mailbox>& mailbox) {
+    resolver.Resolve(mailbox, std::move(user), [mailbox](UserResolved answer) {
+      // If the registration has ended, nobody waits for the
+      // answer.
+      if (const auto open = mailbox.lock())
+        open->Send(std::move(answer), 0).IgnoreError();
+    });
   };
 }
 

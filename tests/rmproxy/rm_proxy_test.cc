@@ -150,7 +150,8 @@ TEST(RmProxyTest, BlockedCallbackHoldsUpNeitherSendersNorOtherShims) {
 TEST(GroupResolverTest, FindsTheSystemsGroupsOnAnotherThread) {
   std::promise<std::pair<UserResolved, std::thread::id>> promise;
   GroupResolver resolver;
-  resolver.Resolve("root", [&](UserResolved answer) {
+  const auto asker = std::make_shared<int>();
+  resolver.Resolve(asker, "root", [&](UserResolved answer) {
     promise.set_value({std::move(answer), std::this_thread::get_id()});
   });
   const auto [answer, thread] = promise.get_future().get();
