@@ -5,6 +5,7 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -21,6 +22,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "rmproxy/event_loop.h"
+#include "rmproxy/grpc/lobby.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/poller_nudge.h"
 #include "rmproxy/grpc/session.h"
@@ -86,34 +88,58 @@ class Service final : public RawService {
   }
 
   Stream* UpdateAllocation(grpc::CallbackServerContext* context) override {
-    return Stream::Open(exchange_, Lane::kAllocations, RightsOf(*context));
+    return OpenStream(*context, Lane::kAllocations);
   }
   Stream* UpdateApplication(grpc::CallbackServerContext* context) override {
-    return Stream::Open(exchange_, Lane::kApplications, RightsOf(*context));
+    return OpenStream(*context, Lane::kApplications);
   }
   Stream* UpdateNode(grpc::CallbackServerContext* context) override {
-    return Stream::Open(exchange_, Lane::kNodes, RightsOf(*context));
+    return OpenStream(*context, Lane::kNodes);
   }
 
   Session* OpenSession(const grpc::CallbackServerContext& context) {
-    return Session::Open(
-        registrar_,
-        [this, rights = RightsOf(context)](const v1::Open& open,
-                                           std::shared_ptr<Recipient> recipient)
-            -> absl::StatusOr<std::shared_ptr<Mailbox>> {
-          opened_.WaitForNotification();
-          const std::string& rm = open.registration().rmid();
-          if (absl::Status fault = start_.ok() ? rights(rm) : start_;
-              !fault.ok())
-            return fault;
-          auto mailbox = sessions_.Register(proxy_, open, std::move(recipient));
-          const std::shared_ptr<Switchboard> older = exchange_.Find(rm);
-          if (mailbox.ok() && older != nullptr) older->Abort();
-          return mailbox;
-        });
+    return Admit(context, [&](Stream::Rights rights) {
+      return Session::Open(registrar_, RegisterWith(std::move(rights)));
+    });
   }
 
  private:
+  Stream* OpenStream(const grpc::CallbackServerContext& context, Lane lane) {
+    return Admit(context, [&](Stream::Rights rights) {
+      return Stream::Open(exchange_, lane, std::move(rights));
+    });
+  }
+
+  // Opens a call, which is in the lobby until it has its rights checked.
+  template <typename OpenCall>
+  std::invoke_result_t<OpenCall, Stream::Rights> Admit(
+      const grpc::CallbackServerContext& context, const OpenCall& open) {
+    absl::StatusOr<Lobby::Seat> seat = lobby_.Enter(context.peer());
+    const absl::Status refusal = seat.status();
+    auto* call = open([seat = std::move(seat), rights = RightsOf(context)](
+                          const std::string& rm) mutable {
+      if (!seat.ok()) return seat.status();
+      seat->reset();
+      return rights(rm);
+    });
+    if (!refusal.ok()) call->End(refusal);
+    return call;
+  }
+
+  Session::Register RegisterWith(Stream::Rights rights) {
+    return [this, rights = std::move(rights)](
+               const v1::Open& open, std::shared_ptr<Recipient> recipient)
+               -> absl::StatusOr<std::shared_ptr<Mailbox>> {
+      opened_.WaitForNotification();
+      const std::string& rm = open.registration().rmid();
+      if (absl::Status fault = start_.ok() ? rights(rm) : start_; !fault.ok())
+        return fault;
+      auto mailbox = sessions_.Register(proxy_, open, std::move(recipient));
+      const std::shared_ptr<Switchboard> older = exchange_.Find(rm);
+      if (mailbox.ok() && older != nullptr) older->Abort();
+      return mailbox;
+    };
+  }
   Stream::Rights RightsOf(const grpc::CallbackServerContext& context) const {
     return [client = has_tls_ ? context.auth_context() : nullptr,
             open = !has_tls_](const std::string& rm) {
@@ -128,6 +154,7 @@ class Service final : public RawService {
   const bool has_tls_;
   absl::Status start_;
   absl::Notification opened_;
+  Lobby lobby_;
   Exchange exchange_;
   SessionRoll sessions_;
   // Registration reads a file and waits for the loop; gRPC's threads must not.
@@ -189,10 +216,16 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(
   return grpc::SslServerCredentials(options);
 }
 
-void SetOptions(grpc::ServerBuilder& builder) {
+void SetOptions(const GrpcServerOptions& options,
+                grpc::ServerBuilder& builder) {
   // Otherwise a second server shares the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(limits::kGrpcRequestBytes);
+  // gRPC holds a message until it is whole, whatever its size. When all of them
+  // together reach the quota, it cancels calls with RESOURCE_EXHAUSTED.
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(options.buffer_bytes));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
+                             limits::kGrpcCallsPerConnection);
   // Find dead peers, and let shims do the same.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
@@ -232,7 +265,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
 
   auto parts = std::make_unique<Parts>(proxy, options);
   grpc::ServerBuilder builder;
-  SetOptions(builder);
+  SetOptions(options, builder);
   int port = 0;
   builder.AddListeningPort(address, CredentialsOf(options.tls), &port);
   builder.RegisterService(&parts->service);

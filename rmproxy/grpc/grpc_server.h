@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/limits.h"
 
 namespace grpc {
 class Service;
@@ -33,6 +34,8 @@ struct GrpcServerOptions {
   std::function<absl::Status()> prepare;
   // Served on the same address. They must outlive the server.
   std::vector<grpc::Service*> other_services;
+  // What gRPC may buffer. Past it, gRPC ends calls of any client.
+  size_t buffer_bytes = limits::kGrpcBufferBytes;
 };
 
 // Serves an RmProxy as si.v1.Scheduler and berth.v1.Shim, with gRPC's health

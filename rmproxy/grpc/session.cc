@@ -42,6 +42,8 @@ struct Session::Parsed {
   google::protobuf::Arena arena;
   v1::SessionRequest& message =
       *google::protobuf::Arena::CreateMessage<v1::SessionRequest>(&arena);
+  // The first request that has not been handled.
+  int next = 0;
 };
 
 Session* Session::Open(Executor& registrar, Register register_rm) {
@@ -49,17 +51,19 @@ Session* Session::Open(Executor& registrar, Register register_rm) {
       new Session(registrar, std::move(register_rm)));
   session->self_ = session;
   // Until it is registered, no courier watches it.
-  session->opening_.Set(
-      std::chrono::system_clock::now() + kSilence,
-      [weak = std::weak_ptr(session)](bool due) {
-        const std::shared_ptr<Session> late = due ? weak.lock() : nullptr;
-        if (late == nullptr) return;
-        std::unique_lock lock(late->mutex_);
-        if (late->mailbox_ != nullptr || !late->listening_since_.has_value())
-          return;
-        lock.unlock();
-        late->End(absl::DeadlineExceededError("no `open` request has come"));
-      });
+  session->opening_.Set(std::chrono::system_clock::now() + kSilence,
+                        [weak = std::weak_ptr(session)](bool due) {
+                          const std::shared_ptr<Session> late =
+                              due ? weak.lock() : nullptr;
+                          if (late == nullptr) return;
+                          std::unique_lock lock(late->mutex_);
+                          late->opening_is_over_ = true;
+                          // An `open` that waits for the registrar has come in
+                          // time.
+                          if (!late->listening_since_.has_value()) return;
+                          lock.unlock();
+                          late->CheckOpening();
+                        });
   session->StartSendInitialMetadata();
   session->Read();
   return session.get();
@@ -70,6 +74,15 @@ void Session::Read() {
   if (ended_) return;
   listening_since_ = Clock::now();
   StartRead(&request_);
+}
+
+void Session::CheckOpening() {
+  std::unique_lock lock(mutex_);
+  if (mailbox_ != nullptr || !opening_is_over_) return;
+  lock.unlock();
+  End(absl::DeadlineExceededError(
+      absl::StrFormat("no `open` request has come within the limit of %d s",
+                      kSilence.count())));
 }
 
 void Session::OnReadDone(bool ok) {
@@ -83,26 +96,52 @@ void Session::OnReadDone(bool ok) {
     return;
   }
 
-  const auto parsed = std::make_shared<Parsed>(request_.Length());
-  if (const absl::Status fault = ParseMessage(request_, parsed->message);
-      !fault.ok())
-    return End(fault);
-  if (mailbox != nullptr) return Handle(parsed->message);
-  if (parsed->message.requests().empty()) return Read();
-  registrar_.Post(
-      [self = shared_from_this(), parsed] { self->Handle(parsed->message); });
+  if (mailbox != nullptr || request_.Length() == 0) return Receive();
+  // It waits as bytes, which count against gRPC's quota.
+  registrar_.Post([self = shared_from_this()] { self->Receive(); });
 }
 
-void Session::Handle(v1::SessionRequest& message) {
-  for (v1::Request& request : *message.mutable_requests()) {
+void Session::Receive() {
+  const auto parsed = std::make_shared<Parsed>(request_.Length());
+  const absl::Status fault = ParseMessage(request_, parsed->message);
+  fault.ok() ? Handle(parsed) : End(fault);
+}
+
+void Session::Handle(const std::shared_ptr<Parsed>& parsed) {
+  auto& requests = *parsed->message.mutable_requests();
+  while (parsed->next < requests.size()) {
+    // What a message decodes to may be thousands of times its size.
+    if (sent_bytes_ >= Mailbox::kInboxBytes) {
+      sent_bytes_ = 0;
+      const auto resume = [weak = weak_from_this(), parsed] {
+        if (const auto session = weak.lock()) session->HandleLater(parsed);
+      };
+      if (!mailbox_->HasRoom(resume)) return;
+    }
+    v1::Request& request = requests[parsed->next++];
     const absl::Status fault =
         mailbox_ == nullptr ? Begin(request) : Forward(request);
     if (!fault.ok()) return End(fault);
   }
+  if (mailbox_ == nullptr) {
+    const std::shared_ptr<Session> keep = shared_from_this();
+    Read();
+    return CheckOpening();
+  }
+  sent_bytes_ = 0;
   const auto resume = [weak = weak_from_this()] {
     if (const auto session = weak.lock()) session->Read();
   };
   if (mailbox_->HasRoom(resume)) Read();
+}
+
+// The loop must not decode. The registrar lasts until all sessions have ended.
+void Session::HandleLater(std::shared_ptr<Parsed> parsed) {
+  const std::lock_guard lock(mutex_);
+  if (ended_) return;
+  registrar_.Post([self = shared_from_this(), parsed = std::move(parsed)] {
+    self->Handle(parsed);
+  });
 }
 
 absl::Status Session::Begin(const v1::Request& request) {
@@ -122,24 +161,33 @@ absl::Status Session::Begin(const v1::Request& request) {
   return absl::OkStatus();
 }
 
-template <typename Request>
-absl::Status Session::Adopt(Request& request) const {
-  if (request.rmid().empty()) request.set_rmid(rm_);
-  if (request.rmid() == rm_) return absl::OkStatus();
+absl::Status Session::CheckRm(const std::string& rm) const {
+  if (rm.empty() || rm == rm_) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrFormat("this session belongs to rmID %s, but a request names %s",
-                      Quoted(rm_), Quoted(request.rmid())));
+                      Quoted(rm_), Quoted(rm)));
+}
+
+absl::Status Session::Send(Mailbox::Letter letter) {
+  sent_bytes_ += letter.bytes + sizeof(letter);
+  return mailbox_->Send(std::move(letter));
 }
 
 absl::Status Session::Forward(v1::Request& request) {
   const auto send = [&](Decoded decoded) {
-    return mailbox_->Send({.event = std::move(decoded.event),
-                           .bytes = decoded.bytes,
-                           .numbered = true});
+    return Send({.event = std::move(decoded.event),
+                 .bytes = decoded.bytes,
+                 .numbered = true});
   };
   const auto adopt_and_send = [&](auto& update) {
-    const absl::Status fault = Adopt(update);
-    return fault.ok() ? send(Decode(update, update.ByteSizeLong())) : fault;
+    if (absl::Status fault = CheckRm(update.rmid()); !fault.ok()) return fault;
+    const size_t wire_bytes = update.ByteSizeLong();
+    // Lent, since a copy in each of a million requests could take gigabytes.
+    update.mutable_rmid()->swap(rm_);
+
+    Decoded decoded = Decode(update, wire_bytes);
+    update.mutable_rmid()->swap(rm_);
+    return send(std::move(decoded));
   };
   switch (request.kind_case()) {
     case v1::Request::kAllocations:
@@ -153,13 +201,14 @@ absl::Status Session::Forward(v1::Request& request) {
     case v1::Request::kAnswers:
       return Forward(request.answers());
     case v1::Request::kConfiguration: {
-      si::v1::UpdateConfigurationRequest& update =
-          *request.mutable_configuration();
-      if (absl::Status fault = Adopt(update); !fault.ok()) return fault;
-      return mailbox_->Send(
-          {.reload = std::make_shared<OwnReload>(DecodeReload(update)),
-           .bytes = 8 * update.ByteSizeLong(),
-           .numbered = true});
+      const si::v1::UpdateConfigurationRequest& update =
+          request.configuration();
+      if (absl::Status fault = CheckRm(update.rmid()); !fault.ok())
+        return fault;
+      // A short text can mean a large tree, so only one may wait.
+      return Send({.reload = std::make_shared<OwnReload>(DecodeReload(update)),
+                   .bytes = Mailbox::kInboxBytes,
+                   .numbered = true});
     }
     case v1::Request::kOpen:
       return absl::InvalidArgumentError(
@@ -186,7 +235,7 @@ absl::Status Session::Forward(const v1::Answers& answers) {
   }
   const size_t bytes =
       2 * answers.ByteSizeLong() + event.answers.size() * sizeof(ShimAnswer);
-  return mailbox_->Send(std::move(event), bytes);
+  return Send({.event = std::move(event), .bytes = bytes});
 }
 
 void Session::Serve(const std::shared_ptr<Mailbox>& mailbox) {

@@ -39,6 +39,9 @@ class Session final
   // `register_rm` is called on `registrar`.
   static Session* Open(Executor& registrar, Register register_rm);
 
+  // Only the first call counts.
+  void End(const absl::Status& status);
+
  private:
   using Clock = std::chrono::steady_clock;
   struct Parsed;
@@ -53,21 +56,24 @@ class Session final
   void Serve(const std::shared_ptr<Mailbox>& mailbox) override;
 
   void Read();
-  // Passes on the requests of one message, then reads the next or ends.
-  void Handle(v1::SessionRequest& message);
+  // Decodes the message that has been read, and handles it.
+  void Receive();
+  // Passes on what is left of a message, then reads the next or ends.
+  void Handle(const std::shared_ptr<Parsed>& parsed);
+  void HandleLater(std::shared_ptr<Parsed> parsed);
   absl::Status Begin(const v1::Request& request);
   absl::Status Forward(v1::Request& request);
   absl::Status Forward(const v1::Answers& answers);
-  template <typename Request>
-  absl::Status Adopt(Request& request) const;
+  absl::Status Send(Mailbox::Letter letter);
+  absl::Status CheckRm(const std::string& rm) const;
+  // Ends the session if it is not open, and its time for that is over.
+  void CheckOpening();
 
   // Waits until the write before has gone. Returns false if the session is
   // over.
   bool Write(const v1::SessionResponse& response, Mailbox& mailbox);
   // Ends the session if the shim has been silent for too long.
   void CheckSilence();
-  // Only the first call counts.
-  void End(const absl::Status& status);
 
   Executor& registrar_;
   const Register register_;
@@ -78,6 +84,8 @@ class Session final
   grpc::ByteBuffer request_;
   std::string rm_;
   uint64_t last_answered_ = 0;
+  // Of the letters sent since the mailbox was last asked for room.
+  size_t sent_bytes_ = 0;
 
   std::atomic<uint64_t> last_asked_ = 0;
 
@@ -85,6 +93,7 @@ class Session final
   std::condition_variable written_;
   // Set once, by the request that opens.
   std::shared_ptr<Mailbox> mailbox_;
+  bool opening_is_over_ = false;
   bool ended_ = false;
   bool writing_ = false;
   grpc::ByteBuffer response_;

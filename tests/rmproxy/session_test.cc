@@ -6,6 +6,8 @@
 
 #include <deque>
 #include <memory>
+#include <thread>
+#include <vector>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -38,6 +40,14 @@ class RawSession {
   void Open(const std::string& more = "") {
     Send({absl::StrCat("open { registration { rmID: 'rm' config: '",
                        absl::CEscape(kTwoQueues), "' } ", more, " }")});
+  }
+  // With a field that no schema has, which takes Berth a while to skip.
+  bool PingSlowly() {
+    v1::SessionRequest message;
+    auto& unknown =
+        *v1::SessionRequest::GetReflection()->MutableUnknownFields(&message);
+    for (int i = 0; i < 20'000; ++i) unknown.AddVarint(15, 0);
+    return stream_->Write(message);
   }
   void HalfClose() { stream_->WritesDone(); }
 
@@ -72,6 +82,9 @@ class RawSession {
 
 class SessionTest : public testing::Test {
  protected:
+  // Never undone: after a write that had to wait, gRPC takes 10 s to shut down.
+  static void SetUpTestSuite() { grpc_init(); }
+
   static Lines OneTask() {
     return {"nodes {" + NewNode("node", 1) + "}",
             "applications {" + NewApp("app") + "}",
@@ -174,8 +187,36 @@ TEST_F(SessionTest, RefusedOrOvertakenOpenChangesNothing) {
   EXPECT_TRUE(session_.Next(v1::Notice::kAllocations).has_allocations());
 }
 
+TEST_F(SessionTest, MessageThatOutgrowsTheBuffersOfGrpcIsCutOff) {
+  const auto server = GrpcServer::Start(proxy_, "127.0.0.1:0",
+                                        {.buffer_bytes = 4 * limits::kMiB})
+                          .value();
+  v1::Shim::Stub stub(grpc::CreateChannel(server->address(),
+                                          grpc::InsecureChannelCredentials()));
+  grpc::ClientContext context;
+  const auto stream = stub.Session(&context);
+  v1::SessionRequest message;
+  message.add_requests()->mutable_open()->mutable_incarnation()->resize(
+      60 * limits::kMiB, 'x');
+  stream->Write(message);
+  EXPECT_EQ(stream->Finish().error_code(),
+            grpc::StatusCode::RESOURCE_EXHAUSTED);
+}
+
 TEST_F(SessionTest, BerthPingsAndTakesSilenceForABreak) {
   RawSession unopened(channel_);
+  // The limit is likely to fall while one of their pings is being read.
+  std::vector<std::jthread> pingers(4);
+  for (std::jthread& pinger : pingers) {
+    pinger = std::jthread([&] {
+      RawSession pinging(channel_);
+      std::this_thread::sleep_for(std::chrono::milliseconds(9700));
+      while (pinging.PingSlowly()) {
+      }
+      EXPECT_THAT(pinging.Finish().error_message(),
+                  testing::HasSubstr("no `open`"));
+    });
+  }
   session_.Open();
   EXPECT_EQ(session_.Finish().error_code(), grpc::StatusCode::UNAVAILABLE);
   EXPECT_GT(session_.pings, 0);
