@@ -26,6 +26,10 @@ class TokenBroker {
   // have granted the token all the same.
   virtual void Release(const std::string& rm, AskToken token) = 0;
 
+  // Whether so many of the RM's calls are unanswered that it must make no more
+  // for now. That ends within the store's timeout.
+  virtual bool IsBehind(const std::string& /*rm*/) { return false; }
+
   // Stops renewing the RM's tokens, or renews them at once and from then on.
   virtual void SetRenewing(const std::string& rm, bool renewing) = 0;
   // Lets all that are kept for the RM lapse, and those still being acquired.

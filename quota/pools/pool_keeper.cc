@@ -40,13 +40,29 @@ void PoolKeeper::Acquire(const std::string& rm, AskToken token,
 }
 
 void PoolKeeper::Restore(const std::string& rm, AskToken token) {
-  executor_.Post(
-      [this, rm, token = std::move(token)] { Begin(rm, token, Aim::kKeep); });
+  BeginCounted(rm, std::move(token), Aim::kKeep);
 }
 
 void PoolKeeper::Release(const std::string& rm, AskToken token) {
-  executor_.Post([this, rm, token = std::move(token)] {
-    Begin(rm, token, Aim::kRelease);
+  BeginCounted(rm, std::move(token), Aim::kRelease);
+}
+
+bool PoolKeeper::IsBehind(const std::string& rm) {
+  const std::lock_guard lock(mutex_);
+  const auto found = unanswered_.find(rm);
+  return found != unanswered_.end() && found->second >= kMostUnanswered;
+}
+
+void PoolKeeper::BeginCounted(const std::string& rm, AskToken token, Aim aim) {
+  {
+    const std::lock_guard lock(mutex_);
+    ++unanswered_[rm];
+  }
+  executor_.Post([this, rm, token = std::move(token), aim] {
+    Begin(rm, token, aim, [this, rm](TokenVerdict /*verdict*/) {
+      const std::lock_guard lock(mutex_);
+      if (--unanswered_[rm] == 0) unanswered_.erase(rm);
+    });
   });
 }
 
@@ -123,7 +139,9 @@ void PoolKeeper::Settle(const AskToken& token, uint64_t serial,
   const auto found = intents_.find(token);
   if (found == intents_.end() || found->second.serial != serial) return;
   Aim& aim = found->second.aim;
-  if (verdict == TokenVerdict::kStoreDown && aim != Aim::kAcquire) {
+  const bool retry =
+      aim == Aim::kKeep || (aim == Aim::kRelease && owed_.size() < kMostOwed);
+  if (verdict == TokenVerdict::kStoreDown && retry) {
     owed_.insert(token);
     next_retry_ = std::min(next_retry_, executor_.Now() + kRetryAfter);
     SetTimer();

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <string>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "quota/pools/token_pools.h"
 #include "rmproxy/executor.h"
@@ -20,12 +22,19 @@ namespace berth {
 // Its state is on `executor`, whose timer it takes.
 class PoolKeeper final : public TokenBroker {
  public:
+  // Per RM: the calls of Restore() and Release() that may await the store.
+  static constexpr size_t kMostUnanswered = 10'000;
+  // The releases and renewals to try again. A further release is left to the
+  // lease.
+  static constexpr size_t kMostOwed = 100'000;
+
   PoolKeeper(TokenPools& pools, Executor& executor, absl::Duration lease);
 
   void Acquire(const std::string& rm, AskToken token,
                std::function<void(TokenVerdict)> done) override;
   void Restore(const std::string& rm, AskToken token) override;
   void Release(const std::string& rm, AskToken token) override;
+  bool IsBehind(const std::string& rm) override;
   void SetRenewing(const std::string& rm, bool renewing) override;
   void Forget(const std::string& rm) override;
   void SetListener(FreedListener listener) override;
@@ -41,6 +50,9 @@ class PoolKeeper final : public TokenBroker {
     uint64_t serial = 0;
   };
 
+  // Counts a call until it is answered. The gates of the scheduler already
+  // limit Acquire().
+  void BeginCounted(const std::string& rm, AskToken token, Aim aim);
   void Begin(const std::string& rm, const AskToken& token, Aim aim,
              std::function<void(TokenVerdict)> done = nullptr);
   void Send(const AskToken& token, Intent& intent,
@@ -54,6 +66,10 @@ class PoolKeeper final : public TokenBroker {
   TokenPools& pools_;
   Executor& executor_;
   const absl::Duration lease_;
+
+  std::mutex mutex_;
+  // By RM. Only this is used from other threads.
+  absl::flat_hash_map<std::string, size_t> unanswered_;
 
   absl::btree_map<AskToken, Intent> intents_;
   uint64_t serials_ = 0;
