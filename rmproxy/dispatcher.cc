@@ -105,6 +105,7 @@ Dispatcher::Dispatcher(Executor& executor, LookUpUser look_up_user,
       tokens_(tokens),
       cluster_(std::move(options)) {
   cluster_.journal().stopwatch = ReadStopwatch;
+  output_.text_left = limits::kReplyTextBytes;
 }
 
 Dispatcher::~Dispatcher() {
@@ -155,8 +156,10 @@ absl::Status Dispatcher::Reload(const std::string& rm,
   const auto found = clients_.find(rm);
   if (found == clients_.end()) return NotRegistered(rm);
   Client& client = found->second;
-  for (size_t left = client.mailbox->state().letters; left > 0; --left)
-    ApplyNext(rm, client);
+  for (size_t left = client.mailbox->state().letters;
+       left > 0 && ApplyNext(rm, client);) {
+    if (!client.mailbox->state().mid_letter) --left;
+  }
   Wake();
   client.now = executor_.Now();
   return ReloadNow(rm, client, own_queues, std::move(extra_config));
@@ -342,12 +345,16 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
     return absl::InfiniteFuture();
   }
   if (state.outbox_full) return gives_up;
+  if (tokens_ != nullptr && tokens_->IsBehind(rm)) return start + kSlice;
 
   const int64_t cycle = cluster_.journal().StartTiming();
-  const bool catches_up =
-      pauses > start && client.cut_short % (kTurnsToCatchUp + 1) != 0;
+  const bool catches_up = pauses > start && !state.mid_letter &&
+                          client.cut_short % (kTurnsToCatchUp + 1) != 0;
   while (!catches_up && ApplyNext(rm, client)) {
-    if (client.mailbox->state().outbox_full) return absl::InfinitePast();
+    // Nothing is decided on half a request.
+    if (const Mailbox::State after = client.mailbox->state();
+        after.outbox_full || after.mid_letter)
+      return absl::InfinitePast();
     if (executor_.Now() >= start + kSlice) break;
   }
   if (pauses > start) {
@@ -429,6 +436,15 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
 }
 
 void Dispatcher::Forward(const std::string& rm, Client& client, bool idle) {
+  if (std::exchange(output_.text_left, limits::kReplyTextBytes) < 0) {
+    const absl::Status cause = absl::ResourceExhaustedError(absl::StrFormat(
+        "the names in the responses to RM %s passed the limit of %d MiB at "
+        "once; it must register again, with shorter names or less work in one "
+        "gang, application or node",
+        Quoted(rm), limits::kReplyTextBytes / limits::kMiB));
+    spdlog::error("{}", std::string(cause.message()));
+    client.mailbox->Close(cause);
+  }
   client.mailbox->Deliver(output_.replies, idle);
   if (output_.replies.capacity() > 4 * kRepliesPerTurn)
     output_.replies.shrink_to_fit();

@@ -1,5 +1,8 @@
 #include "rmproxy/mailbox.h"
 
+#include <algorithm>
+#include <iterator>
+#include <span>
 #include <utility>
 #include <variant>
 
@@ -21,6 +24,45 @@ bool IsRequest(const RmEvent& event) {
   return std::holds_alternative<AllocationUpdate>(event) ||
          std::holds_alternative<ApplicationUpdate>(event) ||
          std::holds_alternative<NodeUpdate>(event);
+}
+
+// Calls `visit` with each list of a request, in the order in which they are
+// applied, and with the same list of `part`.
+template <typename Visit>
+void ForEachList(RmEvent& event, RmEvent& part, const Visit& visit) {
+  if (auto* allocations = std::get_if<AllocationUpdate>(&event)) {
+    auto& own = part.emplace<AllocationUpdate>();
+    visit(allocations->allocations, own.allocations);
+    visit(allocations->releases, own.releases);
+  } else if (auto* applications = std::get_if<ApplicationUpdate>(&event)) {
+    auto& own = part.emplace<ApplicationUpdate>();
+    visit(applications->added, own.added);
+    visit(applications->removed, own.removed);
+  } else if (auto* nodes = std::get_if<NodeUpdate>(&event)) {
+    visit(nodes->nodes, part.emplace<NodeUpdate>().nodes);
+  }
+}
+
+size_t CountEntries(RmEvent& event) {
+  size_t count = 0;
+  RmEvent unused;
+  ForEachList(event, unused,
+              [&](const auto& list, auto& /*own*/) { count += list.size(); });
+  return count;
+}
+
+// Moves out `count` entries, after the first `skip`.
+RmEvent TakeEntries(RmEvent& event, size_t skip, size_t count) {
+  RmEvent part;
+  ForEachList(event, part, [&](auto& list, auto& own) {
+    const auto rest = std::span(list).subspan(std::min(skip, list.size()));
+    const auto taken = rest.first(std::min(count, rest.size()));
+    own.assign(std::make_move_iterator(taken.begin()),
+               std::make_move_iterator(taken.end()));
+    skip -= list.size() - rest.size();
+    count -= taken.size();
+  });
+  return part;
 }
 
 absl::Status InboxFull() {
@@ -122,6 +164,7 @@ Mailbox::State Mailbox::state() {
   return {.closed = !cause_.ok(),
           .connected = connected_,
           .outbox_full = outbox_full(),
+          .mid_letter = taken_ > 0,
           .letters = inbox_.size(),
           .inbox_bytes = inbox_bytes_,
           .outbox_bytes = outbox_.bytes()};
@@ -130,10 +173,20 @@ Mailbox::State Mailbox::state() {
 std::optional<Mailbox::Letter> Mailbox::TakeLetter() {
   std::unique_lock lock(mutex_);
   if (inbox_.empty()) return std::nullopt;
-  Letter letter = std::move(inbox_.front());
+  Letter& first = inbox_.front();
+  if (first.numbered && taken_ == 0) outbox_.NoteHandled();
+  const size_t left = CountEntries(first.event) - taken_;
+  if (left > kEntriesPerPart) {
+    Letter part{.event = TakeEntries(first.event, taken_, kEntriesPerPart),
+                .received = first.received};
+    taken_ += kEntriesPerPart;
+    return part;
+  }
+  Letter letter = std::move(first);
+  if (taken_ > 0)
+    letter.event = TakeEntries(letter.event, std::exchange(taken_, 0), left);
   inbox_.pop_front();
   inbox_bytes_ -= letter.bytes;
-  if (letter.numbered) outbox_.NoteHandled();
   if (!inbox_full()) room_.notify_all();
   ResumeSenders(lock);
   return letter;
@@ -188,6 +241,7 @@ void Mailbox::Close(absl::Status cause) {
   WakeLoop();
   cause_.Update(std::move(cause));
   inbox_.clear();
+  taken_ = 0;
   inbox_bytes_ = 0;
   outbox_ = Outbox(delivery_);
   room_.notify_all();

@@ -38,6 +38,10 @@ class Mailbox {
   // While the loop keeps up, reading further ahead would only take memory.
   static constexpr size_t kReadAheadBytes = limits::kMiB;
 
+  // A larger request is taken in parts, so that other RMs get a turn meanwhile,
+  // and a full outbox stops it.
+  static constexpr size_t kEntriesPerPart = 4096;
+
   struct Letter {
     RmEvent event;
     // If set, it stands in place of the event.
@@ -53,6 +57,8 @@ class Mailbox {
     bool closed = false;
     bool connected = false;
     bool outbox_full = false;
+    // Whether only some parts of the first letter have been taken.
+    bool mid_letter = false;
     size_t letters = 0;
     size_t inbox_bytes = 0;
     size_t outbox_bytes = 0;
@@ -94,6 +100,7 @@ class Mailbox {
   // The loop's side.
 
   State state();
+  // The first letter, or its next part.
   std::optional<Letter> TakeLetter();
   // Empties `replies` into the outbox.
   void Deliver(std::vector<Reply>& replies, bool loop_is_idle = false);
@@ -128,6 +135,8 @@ class Mailbox {
   absl::Status cause_;
   bool connected_;
   std::deque<Letter> inbox_;
+  // The entries of the first letter that have been taken.
+  size_t taken_ = 0;
   size_t inbox_bytes_ = 0;
   int sent_while_full_ = 0;
   Resumers resumers_;

@@ -156,6 +156,13 @@ struct Output {
   std::vector<std::string> user_look_ups;
   // Those about one token must take effect in this order.
   std::vector<TokenRequest> token_requests;
+  // One short entry can cause a million replies that each copy long names. If
+  // these use this up, it is negative, and some replies are missing.
+  int64_t text_left = INT64_MAX;
+
+  bool Afford(size_t text_bytes) {
+    return (text_left -= static_cast<int64_t>(text_bytes)) >= 0;
+  }
 };
 
 }  // namespace berth

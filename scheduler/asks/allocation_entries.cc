@@ -223,13 +223,6 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
   return absl::OkStatus();
 }
 
-absl::Status TooManyWaiting() {
-  return absl::ResourceExhaustedError(absl::StrFormat(
-      "its node or application is not known yet, and the limit of %d waiting "
-      "replays is reached",
-      limits::kWaitingReplays));
-}
-
 // Leaves the application and key in `entry` if it fails.
 absl::Status TryAllocation(const Step& step, AllocationEntry& entry) {
   Partition& partition = step.partition;
@@ -292,6 +285,13 @@ bool LacksApplication(const Partition& partition,
 
 }  // namespace
 
+absl::Status TooManyWaiting() {
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "its node or application is not known yet, and the limit of %d waiting "
+      "replays is reached",
+      limits::kWaitingReplays));
+}
+
 void HandleAllocation(const Step& step, AllocationEntry&& entry) {
   const absl::Status fault = TryAllocation(step, entry);
   if (!fault.ok()) Reject(step, std::move(entry), std::string(fault.message()));
@@ -328,6 +328,13 @@ void RejectOverdueReplays(const Step& step) {
   }
 }
 
+bool AffordReply(const Step& step, const Allocation& allocation) {
+  return step.out.Afford(
+      step.partition.qualified_name.size() + allocation.application->id.size() +
+      allocation.key.size() +
+      (allocation.placed() ? allocation.node->id.size() : 0));
+}
+
 Placed PlacedOf(const Partition& partition, const Allocation& allocation) {
   return {.partition = partition.qualified_name,
           .application = allocation.application->id,
@@ -340,7 +347,8 @@ Placed PlacedOf(const Partition& partition, const Allocation& allocation) {
 }
 
 void SendPlaced(const Step& step, const Allocation& allocation) {
-  step.Send(PlacedOf(step.partition, allocation));
+  if (AffordReply(step, allocation))
+    step.Send(PlacedOf(step.partition, allocation));
 }
 
 }  // namespace berth

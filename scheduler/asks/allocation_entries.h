@@ -28,6 +28,13 @@ void RejectOverdueReplays(const Step& step);
 // Tells the shim that `allocation` runs on its node.
 void SendPlaced(const Step& step, const Allocation& allocation);
 
+// The refusal of an entry that would have to wait while too many do.
+absl::Status TooManyWaiting();
+
+// Charges the names in a reply about `allocation` to Output::text_left. Returns
+// false if the reply is to be left out.
+bool AffordReply(const Step& step, const Allocation& allocation);
+
 Placed PlacedOf(const Partition& partition, const Allocation& allocation);
 
 }  // namespace berth

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scheduler/applications/lifecycle.h"
+#include "scheduler/asks/allocation_entries.h"
 #include "scheduler/gangs/replacement.h"
 #include "scheduler/holds/holds.h"
 
@@ -46,7 +47,8 @@ void AddToHistory(const Step& step, const Allocation& allocation) {
 
 void SendReleased(const Step& step, const Allocation& allocation,
                   Termination termination, const char* message) {
-  step.Send(ReleasedOf(step.partition, allocation, termination, message));
+  if (AffordReply(step, allocation))
+    step.Send(ReleasedOf(step.partition, allocation, termination, message));
 }
 
 Departure DepartureFor(Termination termination) {
@@ -187,8 +189,14 @@ Released ReleasedOf(const Partition& partition, const Allocation& allocation,
 void HandleRelease(const Step& step, const ReleaseEntry& entry) {
   Partition& partition = step.partition;
   if (partition.user_look_ups.Awaits(entry.application)) {
-    partition.user_look_ups.Defer(entry.application, entry);
-    return;
+    if (!partition.waiting_replays.full())
+      return partition.user_look_ups.Defer(entry.application, entry);
+    return step.Send(AllocationRejected{
+        .application = entry.application,
+        .key = entry.key,
+        .reason = std::string(TooManyWaiting().message()),
+        .dialect =
+            entry.pending_only ? Dialect::kAsks : Dialect::kAllocations});
   }
   const bool frees = !entry.pending_only && !entry.take_back;
   if (frees) partition.waiting_replays.Cancel(entry);

@@ -171,7 +171,8 @@ void Propose(const Step& step, const std::vector<Allocation*>& members) {
   proposal.members.reserve(members.size());
   for (Allocation* member : members) {
     partition.docket.AddMember(member, member->shape);
-    proposal.members.push_back(PlacedOf(partition, *member));
+    if (AffordReply(step, *member))
+      proposal.members.push_back(PlacedOf(partition, *member));
   }
 
   step.Send(std::move(proposal));

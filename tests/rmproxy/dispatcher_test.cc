@@ -205,6 +205,30 @@ TEST_F(DispatcherTest, TokensAndReportsOfAnRmStopAfterAMinuteWithoutAStream) {
   EXPECT_EQ(broker.calls.back(), "renew rm");
 }
 
+TEST_F(DispatcherTest, LargeRequestLetsOthersInButIsDecidedOnAsAWhole) {
+  const Box large = Register("large");
+  const Box small = Register("small");
+  for (const Box& box : {large, small}) {
+    Send<si::v1::NodeRequest>(box, NewNode("node", 1));
+    Send<si::v1::ApplicationRequest>(box, NewApp("app"));
+  }
+  executor_.Run();
+  // Its first ask would take the node, were it not released by the last entry.
+  std::string entries = Ask("app", "withdrawn", 1);
+  for (size_t i = 0; i < 2 * Mailbox::kEntriesPerPart; ++i)
+    entries += Ask("app", absl::StrCat(i), 1);
+  Send<si::v1::AllocationRequest>(large, entries + Release("app", "withdrawn"));
+  Send<si::v1::AllocationRequest>(small, Ask("app", "task", 1));
+  // This comes after one turn of each.
+  executor_.Post([&] {
+    EXPECT_TRUE(large->state().mid_letter);
+    EXPECT_EQ(AllocationsOf("small"), 1);
+  });
+  EXPECT_THAT(Read(large, Lane::kAllocations),
+              ElementsAre("new app/0 on node"));
+  EXPECT_EQ(large->state().inbox_bytes, 0);
+}
+
 TEST_F(DispatcherTest, LoopSleepsUntilAnEventOrADeadline) {
   const Box box = Register("rm");
   Send<si::v1::NodeRequest>(box, NewNode("node", 1));
