@@ -1,0 +1,75 @@
+#include "tests/limits/memory.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <fstream>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "core/check.h"
+#include "core/limits.h"
+
+#ifdef __SANITIZE_ADDRESS__
+// g++ installs no header for it.
+extern "C" size_t __sanitizer_get_current_allocated_bytes();
+#endif
+
+namespace berth {
+
+size_t ResidentBytes(pid_t process) {
+  size_t mapped = 0;
+  size_t resident = 0;
+  std::ifstream(absl::StrCat("/proc/", process, "/statm")) >> mapped >>
+      resident;
+  return resident * static_cast<size_t>(getpagesize());
+}
+
+size_t HeapBytes() {
+#ifdef __SANITIZE_ADDRESS__
+  return __sanitizer_get_current_allocated_bytes();
+#else
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+#endif
+}
+
+void AwaitRest(pid_t process) {
+  clockid_t clock = 0;
+  BERTH_CHECK(clock_getcpuclockid(process, &clock) == 0);
+  for (absl::Duration before = -absl::InfiniteDuration();;) {
+    timespec reading{};
+    BERTH_CHECK(clock_gettime(clock, &reading) == 0);
+    const absl::Duration used = absl::DurationFromTimespec(reading);
+    if (used - std::exchange(before, used) < absl::Milliseconds(10)) return;
+    absl::SleepFor(absl::Milliseconds(200));
+  }
+}
+
+ResourceCap::ResourceCap(pid_t process, size_t bytes) {
+  // Red zones and shadow memory, and the quarantine of what has been freed.
+  if (kSanitized) bytes = 2 * bytes + 512 * limits::kMiB;
+  watcher_ = std::jthread(
+      [process, bytes, start = ResidentBytes(process),
+       deadline = absl::Now() + kTime](const std::stop_token& stop) {
+        size_t growth = 0;
+        while (!stop.stop_requested() && growth <= bytes &&
+               absl::Now() < deadline) {
+          absl::SleepFor(absl::Milliseconds(5));
+          growth =
+              std::max(growth, std::max(ResidentBytes(process), start) - start);
+        }
+        absl::FPrintF(stderr, "memory grew by %d MiB, of %d allowed%s\n",
+                      growth / limits::kMiB, bytes / limits::kMiB,
+                      absl::Now() < deadline ? "" : ", and the time is up");
+        if (growth > bytes || !stop.stop_requested()) std::abort();
+      });
+}
+
+}  // namespace berth
