@@ -154,8 +154,7 @@ Reason TakeCensus(const Partition& partition, const Shape& shape) {
     case Drawback::kTooSmall:
       return {
           .code = "too_large",
-          .message =
-              absl::StrCat("would fit no node even when empty: ", summary),
+          .message = absl::StrCat("would fit no node: ", summary),
           .remedy = absl::StrCat(
               "waiting cannot help: ask for less, or add a node with ", size)};
     case Drawback::kDraining:

@@ -37,8 +37,7 @@ absl::btree_map<std::string, double> ViewUsageFactors(
   ForEachQueue(partition.root, [&](const Queue& queue) {
     const QueuePolicy& policy = queue.policy();
     if (!queue.leaf || policy.usage_factor == 1) return;
-    factors.emplace(policy.usage_name.empty() ? queue.path : policy.usage_name,
-                    policy.usage_factor);
+    factors.emplace(UsageNameOf(queue), policy.usage_factor);
   });
   return factors;
 }

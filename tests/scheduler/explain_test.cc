@@ -108,7 +108,7 @@ TEST_F(ExplainTest, EachLackOfNodesGivesWayToTheNext) {
   cluster.Send(NodeEntry{
       .id = "n", .action = NodeAction::kUpdate, .attributes = {{"zone", "a"}}});
   ExpectWait("too_large",
-             "would fit no node even when empty: 1 has too little vcore");
+             "would fit no node: 1 has too little vcore even when empty");
   cluster.ResizeNode("n", "vcore=4");
   cluster.Replay("other", "k", "n");
   ExpectWait("nodes_draining", "1 is draining");
