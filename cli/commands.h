@@ -22,6 +22,8 @@ void AddSimulateCommand(CLI::App& app, Action& chosen);
 void AddConfigCommand(CLI::App& app, Action& chosen);
 // These are get, explain and events.
 void AddInspectCommands(CLI::App& app, Action& chosen);
+// These are completion and manual.
+void AddReferenceCommands(CLI::App& app, Action& chosen);
 
 }  // namespace berth
 

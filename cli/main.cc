@@ -2,7 +2,9 @@
 #include <exception>
 #include <iostream>
 
+#include "absl/strings/str_format.h"
 #include "cli/commands.h"
+#include "cli/version.h"
 
 namespace {
 
@@ -11,7 +13,9 @@ constexpr int kWrongUsage = 2;
 
 int Run(int argc, char** argv) {
   CLI::App app("Berth, a cluster scheduler for YuniKorn's shims", "berth");
-  app.set_version_flag("--version", "berth " BERTH_VERSION);
+  app.set_version_flag("--version", absl::StrFormat("berth %s (commit %s)",
+                                                    berth::ProgramVersion(),
+                                                    berth::SourceCommit()));
   // Requiring one would hide the name of one that is misspelt.
   app.require_subcommand(0, 1);
   berth::Action chosen;
@@ -20,6 +24,7 @@ int Run(int argc, char** argv) {
   berth::AddSimulateCommand(app, chosen);
   berth::AddConfigCommand(app, chosen);
   berth::AddInspectCommands(app, chosen);
+  berth::AddReferenceCommands(app, chosen);
 
   try {
     app.parse(argc, argv);

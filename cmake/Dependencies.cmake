@@ -1,19 +1,23 @@
 # Everything comes from Debian 12's packages; scripts/packages.sh names them.
+# packaging/BerthConfig.cmake finds those of the libraries again for their users.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Boost 1.81 REQUIRED)
-find_package(CLI11 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
-find_package(SQLite3 REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)
-find_library(BERTH_SQLITECPP SQLiteCpp REQUIRED)
-find_library(BERTH_CSV csv REQUIRED)
-# Its CMake package would also want civetweb and curl.
-pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
+
+if(BERTH_BUILD_PROGRAM)
+  find_package(CLI11 CONFIG REQUIRED)
+  find_package(SQLite3 REQUIRED)
+  find_package(ZLIB REQUIRED)
+  find_library(BERTH_SQLITECPP SQLiteCpp REQUIRED)
+  find_library(BERTH_CSV csv REQUIRED)
+  # Its CMake package would also want civetweb and curl.
+  pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+  pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
+endif()

@@ -1,5 +1,13 @@
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# System headers take most of the time, so a target's files are compiled in batches.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 
 # What every target of the project is compiled with.
 add_library(berth_options INTERFACE)
@@ -27,5 +35,5 @@ endif()
 # berth_library(NAME SOURCES...) defines the static library berth_NAME.
 function(berth_library name)
   add_library(berth_${name} STATIC ${ARGN})
-  target_link_libraries(berth_${name} PUBLIC berth_options)
+  target_link_libraries(berth_${name} PUBLIC $<BUILD_INTERFACE:berth_options>)
 endfunction()

@@ -24,7 +24,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "rmproxy/rm_proxy.h"
+#include "rmproxy/embedded_scheduler.h"
 #include "shims/session_client.h"
 
 namespace {
@@ -208,7 +208,7 @@ std::optional<Arguments> Parse(const std::vector<std::string>& words) {
 // The one line in which an embedded scheduler and a remote one differ.
 std::unique_ptr<berth::SchedulerApi> MakeScheduler(
     const berth::SessionOptions& options) {
-  if (options.addresses.empty()) return std::make_unique<berth::RmProxy>();
+  if (options.addresses.empty()) return berth::MakeEmbeddedScheduler();
   return std::make_unique<berth::SessionClient>(options);
 }
 

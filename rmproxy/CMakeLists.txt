@@ -2,6 +2,7 @@ berth_library(rmproxy
   cluster_admin.cc
   courier.cc
   dispatcher.cc
+  embedded_scheduler.cc
   event_loop.cc
   extra_config.cc
   group_resolver.cc
@@ -23,5 +24,5 @@ berth_library(rmproxy
   wire/entries.cc)
 target_link_libraries(berth_rmproxy
   PUBLIC berth_scheduler berth_si_proto
-  PRIVATE absl::synchronization Boost::headers gRPC::grpc++_reflection spdlog::spdlog
-          Threads::Threads)
+  PRIVATE absl::synchronization $<BUILD_INTERFACE:Boost::headers> gRPC::grpc++_reflection
+          spdlog::spdlog Threads::Threads)

@@ -16,14 +16,16 @@ function(berth_proto name)
     list(APPEND sources ${stem}.pb.cc ${stem}.grpc.pb.cc)
   endforeach()
   berth_library(${name} ${sources})
-  target_include_directories(berth_${name} SYSTEM PUBLIC ${BERTH_GENERATED})
+  target_include_directories(berth_${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${BERTH_GENERATED}>)
   target_link_libraries(berth_${name} PUBLIC absl::status gRPC::grpc++ protobuf::libprotobuf)
   # protoc's files are not written to be compiled as one.
   set_target_properties(berth_${name} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
 berth_proto(si_messages si shim)
-berth_proto(usage_messages usage)
+if(BERTH_BUILD_PROGRAM)
+  berth_proto(usage_messages usage)
+endif()
 
 berth_library(si_proto notices.cc)
 target_link_libraries(berth_si_proto PUBLIC berth_si_messages)

@@ -1,0 +1,18 @@
+# Defines Berth::embedded and Berth::client.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(Protobuf)
+find_dependency(gRPC CONFIG)
+find_dependency(absl CONFIG)
+find_dependency(OpenSSL)
+find_dependency(spdlog CONFIG)
+find_dependency(yaml-cpp CONFIG)
+find_dependency(PkgConfig)
+pkg_check_modules(RE2 QUIET IMPORTED_TARGET re2)
+if(NOT RE2_FOUND)
+  set(Berth_FOUND FALSE)
+  set(Berth_NOT_FOUND_MESSAGE "pkg-config does not find re2, which Debian has in libre2-dev")
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/BerthTargets.cmake)
