@@ -125,6 +125,7 @@ absl::Status Rebook(const Step& step, Allocation& allocation, ShapeRef shape,
     EndHold(partition, allocation);
     partition.ledger.Uncharge(allocation);
     allocation.held = Held::kNo;
+    allocation.unwanted = false;
   } else if (was_placed) {
     Allocation* real = allocation.partner;
     if (real != nullptr && (moves || !real->size().FitsIn(shape->size)))

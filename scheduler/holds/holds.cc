@@ -34,6 +34,7 @@ void Commit(const Step& step, Allocation& allocation) {
   Partition& partition = step.partition;
   EndHold(partition, allocation);
   allocation.placed_at = step.now;
+  allocation.unwanted = false;
   partition.ledger.Commit(allocation);
   partition.recorder.NotePlacement(allocation);
   partition.vettings.Close(allocation);

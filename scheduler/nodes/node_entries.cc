@@ -116,8 +116,7 @@ void Decommission(const Step& step, Node& node) {
     }
     if (application != nullptr) NoteRelease(step, *application, lost);
   }
-  RejectWaitingReplays(step, partition.waiting_replays.OnNode(node.id),
-                       kNodeRemoved);
+
   partition.recorder.NoteNode(node, -1);
   partition.ledger.SetCapacity(node, {});
   partition.prospects.Clear();
@@ -137,6 +136,8 @@ absl::Status TryNode(const Step& step, NodeEntry& entry) {
   }
   if (action == NodeAction::kDecommission) {
     if (node != nullptr) Decommission(step, *node);
+    RejectWaitingReplays(step, step.partition.waiting_replays.OnNode(entry.id),
+                         kNodeRemoved);
     return absl::OkStatus();
   }
   if (node == nullptr) {

@@ -53,6 +53,18 @@ TEST(CountedReplayTest, IsPartOfACountedAskAgainOnceTakenBack) {
               ElementsAre("placed a/k on n as #1", "placed a/k on n as #2"));
 }
 
+TEST(CrossedProposalTest, CanBeTakenBackThoughItsAskWasCancelled) {
+  TestCluster cluster(Queues("{name: default}"), {}, {.predicates = true});
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("a");
+  cluster.Ask("a", "k");
+  cluster.Send(ReleaseEntry{.application = "a", .pending_only = true});
+  cluster.Send(ShimAnswers{{{.id = 1}}});
+  cluster.ChangeNode("n", NodeAction::kDrain);
+  cluster.Send(ReleaseEntry{.application = "a", .key = "k", .take_back = true});
+  EXPECT_EQ(cluster.Pending(), "vcore=1");
+}
+
 TEST(RemovalTest, OfAnApplicationEndsItsWaitingReplays) {
   TestCluster cluster;
   cluster.AddApp("a");
@@ -62,6 +74,14 @@ TEST(RemovalTest, OfAnApplicationEndsItsWaitingReplays) {
   cluster.AddApp("a");
   cluster.AddNode("n", "vcore=1");
   EXPECT_EQ(cluster.Usage(), "");
+}
+
+TEST(RemovalTest, OfANodeThatNeverCameEndsTheReplaysThatWaitForIt) {
+  TestCluster cluster;
+  cluster.Send(MakeForeign("f", "n", "vcore=1"));
+  cluster.ChangeNode("n", NodeAction::kDecommission);
+  cluster.AddNode("n", "vcore=1");
+  EXPECT_EQ(cluster.Free("n"), "vcore=1");
 }
 
 TEST(RemovalTest, OfANodeEndsTheReplaysThatWaitForTheirApplication) {
