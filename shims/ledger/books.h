@@ -166,6 +166,12 @@ struct StandIn {
   uint64_t number = 0;
 };
 
+// Of a node, until the server has handled it.
+struct Removal {
+  uint64_t number = 0;
+  std::string node;
+};
+
 struct Books {
   // `name` is as in a request or a response.
   Partition* FindPartition(absl::string_view name);
@@ -201,6 +207,7 @@ struct Books {
   AwaitedMap awaited_nodes;
   AwaitedMap awaited_applications;
   std::deque<Owed> owed;
+  std::deque<Removal> removals;
   // Confirmed, in that order; and replayed but not yet recalled, by key.
   std::deque<StandIn> confirmed;
   std::map<std::string, StandIn> standing;

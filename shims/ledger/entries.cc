@@ -56,6 +56,23 @@ void AddVersion(Work& work, Version version) {
   work.versions.push_back(std::move(version));
 }
 
+// On the server, a later entry replaces a replay that waits for its node.
+// Returns what is left of the work.
+Work* CancelWait(Work& work) {
+  std::string& node = work.versions.back().node;
+  if (node.empty() || work.application->partition->nodes.contains(node))
+    return &work;
+  if (work.versions.size() == 1) {
+    Erase(work);
+    return nullptr;
+  }
+  // It stays as a change of nothing, since its rejection may be on its way.
+  work.versions.back().bytes = work.versions[work.versions.size() - 2].bytes;
+  node.clear();
+  Relocate(work);
+  return &work;
+}
+
 Work& EnterAllocation(Books& books, Partition& partition,
                       const si::v1::Allocation& entry,
                       const std::string& node) {
@@ -68,6 +85,8 @@ Work& EnterAllocation(Books& books, Partition& partition,
                      (!node.empty() || application.by_id.contains(id));
   Work* work =
       by_id ? FindIn(application.by_id, id) : FindIn(application.keyed, key);
+  if (work != nullptr && !foreign && !(by_id && node.empty()))
+    work = CancelWait(*work);
   if (work == nullptr) {
     if (Work* counted = by_id ? nullptr : FindIn(application.asks, key))
       Erase(*counted);
@@ -187,6 +206,21 @@ void Release(Books& books, const si::v1::AllocationRelease& entry) {
   DropIfUnused(*application);
 }
 
+bool HaveOneSize(const Work& placement, const Work& ask) {
+  si::v1::Allocation placed;
+  si::v1::AllocationAsk asked;
+  placed.ParseFromString(placement.versions.back().bytes);
+  asked.ParseFromString(ask.versions.back().bytes);
+  const auto& ours = placed.resourceperalloc().resources();
+  const auto& theirs = asked.resourceask().resources();
+  return ours.size() == theirs.size() &&
+         std::ranges::all_of(ours, [&](const auto& amount) {
+           const auto found = theirs.find(amount.first);
+           return found != theirs.end() &&
+                  found->second.value() == amount.second.value();
+         });
+}
+
 // Makes a placement of the older dialect part of its ask again.
 void ReturnToAsk(Books& books, Work& placement) {
   if (placement.recall != si::v1::UNKNOWN_TERMINATION_TYPE)
@@ -194,9 +228,11 @@ void ReturnToAsk(Books& books, Work& placement) {
   Work& ask = EnsureAsk(books, *placement.application, placement.key,
                         placement.placeholder, placement.created);
   if (!ask.versions.empty()) {
-    ++ask.versions.back().count;
+    // As on the server, an ask that was sent since with another size stands.
+    if (HaveOneSize(placement, ask)) ++ask.versions.back().count;
     return Erase(placement);
   }
+  while (placement.versions.size() > 1) FoldVersion(placement);
   si::v1::Allocation placed;
   placed.ParseFromString(placement.versions.front().bytes);
   si::v1::AllocationAsk entry;
@@ -265,6 +301,7 @@ void CreateNode(Books& books, const si::v1::NodeInfo& entry) {
 
 void RemoveNode(Books& books, Partition& partition, const std::string& id) {
   partition.nodes.erase(id);
+  books.removals.push_back({books.next(), id});
   const auto* residents = FindIn(partition.residents, id);
   if (residents == nullptr) return;
   std::vector<Work*> lost(residents->begin(), residents->end());

@@ -55,6 +55,7 @@ void Ledger::SkipNumber() { ++books_->sent; }
 std::vector<v1::Notice> Ledger::Replay(uint64_t sent, absl::Time now) {
   books_->now = now;
   books_->sent = sent;
+  books_->removals.clear();
   client::Replay(*books_);
   return End();
 }
@@ -64,6 +65,9 @@ std::vector<v1::Notice> Ledger::Replay(uint64_t sent, absl::Time now) {
 std::vector<v1::Notice> Ledger::Begin(uint64_t handled) {
   books_->handled = handled;
   DropAnsweredStandIns(*books_);
+  while (!books_->removals.empty() &&
+         books_->removals.front().number <= handled)
+    books_->removals.pop_front();
   return TakeOwed(*books_, [handled](const Owed& owed) {
     return owed.number < handled ||
            (owed.number == handled && owed.notice.has_allocations());

@@ -88,13 +88,26 @@ Work& Adopt(Books& books, Application& application, Work* ask,
 
 // Returns whether it is the echo of a replay or a move by the shim.
 bool TakeEcho(const Books& books, Work& work, const std::string& node) {
+  // A placement that crosses the next such entry, on the very node that it
+  // names, leaves it nothing to move and no echo.
+  const auto next_move = std::ranges::find_if(
+      work.versions, [](const auto& one) { return !one.node.empty(); });
   const auto echoed = std::ranges::find_if(work.versions, [&](const auto& one) {
-    return one.number <= books.handled && one.node == node;
+    return one.node == node &&
+           (one.number <= books.handled || &one == next_move);
   });
   if (echoed == work.versions.end()) return false;
   for (auto next = work.versions.begin(); next <= echoed; ++next)
     next->node.clear();
   return true;
+}
+
+// A replay onto an unknown node leaves an ask pending, and may be rejected.
+bool StaysPending(const Work& work) {
+  return work.placed_on.empty() &&
+         std::ranges::none_of(work.versions, [&](const Version& version) {
+           return work.application->partition->nodes.contains(version.node);
+         });
 }
 
 // The work that `placement` is news of, or null.
@@ -108,7 +121,8 @@ Work* FindPlaced(Books& books, const si::v1::Allocation& placement) {
   const bool echo = !id.empty() && application->echoes.erase(id) > 0;
   if (Work* work = FindWork(*application, key, id)) {
     if (IfKnown(books, work) == nullptr) return nullptr;
-    return work->node.empty() || TakeEcho(books, *work, placement.nodeid())
+    return work->node.empty() || TakeEcho(books, *work, placement.nodeid()) ||
+                   StaysPending(*work)
                ? work
                : nullptr;
   }
@@ -128,6 +142,22 @@ void Place(Books& books, Work& work, const si::v1::Allocation& placement) {
   Relocate(work);
 }
 
+// An entry that the shim has sent since the node's removal is a new ask.
+void EndWithItsNode(const Books& books, Work& work) {
+  const auto removal =
+      std::ranges::find(books.removals, work.node, &Removal::node);
+  const auto later =
+      std::ranges::find_if(work.versions, [&](const Version& version) {
+        return removal != books.removals.end() &&
+               version.number > removal->number;
+      });
+  if (later == work.versions.end()) return Erase(work);
+  work.versions.erase(work.versions.begin(), later);
+  work.since = work.versions.front().number;
+  work.placed_on.clear();
+  Relocate(work);
+}
+
 bool SiftPlacement(Books& books, const si::v1::Allocation& placement) {
   Work* work = FindPlaced(books, placement);
   if (work == nullptr) return false;
@@ -140,7 +170,7 @@ bool SiftPlacement(Books& books, const si::v1::Allocation& placement) {
         *work, si::v1::STOPPED_BY_RM, "its node was removed",
         *books.owed.front().notice.mutable_allocations()->add_released());
     work->application->life.released = true;
-    Erase(*work);
+    EndWithItsNode(books, *work);
   }
   return true;
 }
@@ -157,13 +187,18 @@ bool SiftRelease(Books& books, const si::v1::AllocationRelease& release) {
       books, FindWork(*application, release.allocationkey(), IdOf(release)));
   if (work == nullptr) return false;
   const bool stopped = release.terminationtype() == si::v1::STOPPED_BY_RM;
-  if (!work->placed_on.empty() && !stopped) {
+  // Only TIMEOUT can also be for an ask. The others may follow a placement that
+  // a replay has hidden.
+  if (!stopped && (!work->placed_on.empty() ||
+                   release.terminationtype() != si::v1::TIMEOUT)) {
     if (work->recall != si::v1::UNKNOWN_TERMINATION_TYPE) return false;
     work->recall = release.terminationtype();
     return true;
   }
-  // A later entry for the key has begun it anew.
-  if (work->versions.back().number > books.handled) {
+  // A later entry for the key has begun it anew, or a move that waits will.
+  const bool handled = work->versions.back().number <= books.handled;
+  if (!handled || !work->versions.back().node.empty()) {
+    while (handled && work->versions.size() > 1) FoldVersion(*work);
     const bool was_placed = !work->placed_on.empty();
     work->since = work->versions.back().number;
     work->placed_on.clear();
@@ -296,8 +331,8 @@ bool SiftUpdate(Books& books, const si::v1::UpdatedApplication& update) {
 
   // On a new server, an application goes through its states again.
   Application::Life& life = subject->life;
-  if (books.handled <= life.quiet_until || state == life.state ||
-      books.failing.contains(life.serial) ||
+  if ((books.handled <= life.quiet_until && state != "Completed") ||
+      state == life.state || books.failing.contains(life.serial) ||
       (state == "Accepted" && !life.state.empty() && life.state != "Resuming"))
     return false;
   life.state = state;

@@ -46,6 +46,92 @@ TEST_F(LedgerTest, PlacementThatCrossesItsNodesRemovalIsReleased) {
   EXPECT_THAT(Hear(4, Released("a", "STOPPED_BY_RM")), IsEmpty());
 }
 
+TEST_F(LedgerTest, PlacementThatCrossesAReplayOnItsNodeIsTheEcho) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Replay("app", "a", 1, "n"));
+  EXPECT_THAT(Hear(3, New("a")), ElementsAre("new app/a on n"));
+}
+
+TEST_F(LedgerTest, LaterEntryReplacesAReplayThatWaitsForItsNode) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Replay("app", "a", 1, "absent") +
+              Replay("app", "b", 1, "absent"));
+  Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
+  EXPECT_THAT(Hear(5, New("a")), ElementsAre("new app/a on n"));
+  EXPECT_THAT(Hear(5, New("b")), ElementsAre("new app/b on n"));
+}
+
+TEST_F(LedgerTest, AskIsPlacedWhileItsReplayWaitsForANode) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Replay("app", "a", 1, "absent"));
+  EXPECT_THAT(Hear(4, New("a")), ElementsAre("new app/a on n"));
+  Hear(4, Rejected("a"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("3 a=1 on n"));
+}
+
+TEST_F(LedgerTest, ReplayThatWasReplacedLeavesNoSizeBehind) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Replay("app", "a", 2, "absent"));
+  Allocations(Replay("app", "a", 3, "absent"));
+  Hear(5, Rejected("a"));
+  Hear(6, Is("Accepted"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("3 a=1"));
+}
+
+TEST_F(LedgerTest, MoveThatWaitsOutlivesTheNodeThatItLeaves) {
+  Allocations(Ask("app", "a", 1));
+  Hear(3, New("a"));
+  Allocations(Replay("app", "a", 1, "late"));
+  Nodes(NewNode("n", 8, "DECOMISSION"));
+  EXPECT_THAT(Hear(5, Released("a", "STOPPED_BY_RM")),
+              ElementsAre("released app/a STOPPED_BY_RM"));
+  Nodes(NewNode("late", 8));
+  EXPECT_THAT(Hear(6, New("a", "late")), ElementsAre("new app/a on late"));
+}
+
+TEST_F(LedgerTest, PlacementThatIsTakenBackJoinsNoAskOfAnotherSize) {
+  const auto ask = [&](int cores) {
+    Allocations(
+        absl::StrCat("asks { applicationID: 'app' allocationKey: 'a' "
+                     "maxAllocations: 1 resourceAsk ",
+                     Cores(cores), " }"));
+  };
+  ask(1);
+  Hear(3, New("a", "n", " UUID: 'u' allocationID: 'u'"));
+  ask(2);
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' UUID: 'u' }");
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("3 a x1"));
+}
+
+TEST_F(LedgerTest, EntryAfterTheRemovalThatAPlacementCrossedIsANewAsk) {
+  Allocations(Ask("app", "a", 1));
+  Nodes(NewNode("n", 8, "DECOMISSION") + NewNode("m", 8));
+  Allocations(Ask("app", "a", 2));
+  EXPECT_THAT(Hear(3, New("a")),
+              ElementsAre("new app/a on n", "released app/a STOPPED_BY_RM"));
+  EXPECT_THAT(Hear(4, Released("a", "STOPPED_BY_RM")), IsEmpty());
+  EXPECT_THAT(Hear(5, New("a", "m")), ElementsAre("new app/a on m"));
+}
+
+TEST_F(LedgerTest, RecallOfAPlacementThatAReplayHasHiddenIsHeard) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Replay("app", "a", 1, "n"));
+  EXPECT_THAT(Hear(3, New("a", "other")), IsEmpty());
+  EXPECT_THAT(Hear(3, Released("a", "PREEMPTED_BY_SCHEDULER")),
+              ElementsAre("released app/a PREEMPTED_BY_SCHEDULER"));
+}
+
+TEST_F(LedgerTest, CompletionIsHeardThoughNoRequestHasFollowedTheReplay) {
+  Hear(2, Is("Completing"));
+  Reconnect();
+  Readmit();
+  EXPECT_THAT(Hear(3, Is("Completing")), IsEmpty());
+  EXPECT_THAT(Hear(3, Is("Completed")), ElementsAre(HasSubstr("Completed")));
+}
+
 TEST_F(LedgerTest, ProposalForWhatHasGoneIsRefused) {
   Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
   ledger_.Begin(3);

@@ -116,6 +116,9 @@ func (l *Ledger) enterAllocation(entry *si.Allocation) string {
 	if foreign {
 		id = ""
 	}
+	if app := l.findApp(entry.PartitionName, id); app != nil && !foreign && app.work[entry.AllocationKey] != nil {
+		app.work[entry.AllocationKey].cancelWait()
+	}
 	app := l.ensurePartition(entry.PartitionName).ensureApp(id)
 	w := app.work[entry.AllocationKey]
 	if w == nil {
@@ -136,6 +139,21 @@ func (l *Ledger) enterAllocation(entry *si.Allocation) string {
 	w.versions = append(w.versions, added)
 	w.relocate()
 	return ""
+}
+
+// cancelWait follows the server, where a later entry replaces a replay that
+// waits for its node.
+func (w *work) cancelWait() {
+	last := &w.versions[len(w.versions)-1]
+	if last.node == "" || w.app.partition.nodes[last.node] != nil {
+		return
+	}
+	if len(w.versions) == 1 {
+		w.erase()
+		return
+	}
+	last.node, last.entry = "", w.versions[len(w.versions)-2].entry
+	w.relocate()
 }
 
 func (l *Ledger) matches(entry *si.AllocationRelease) []*work {
@@ -248,6 +266,7 @@ func (l *Ledger) enterNode(entry *si.NodeInfo) string {
 
 func (l *Ledger) removeNode(p *partition, id string) {
 	delete(p.nodes, id)
+	l.removals = append(l.removals, removal{l.next(), id})
 	for _, w := range slices.SortedFunc(maps.Keys(p.residents[id]), byArrival) {
 		w.app.noteReleased()
 		l.stop(w, nodeRemoved)

@@ -158,6 +158,8 @@ type Ledger struct {
 	awaitedNodes awaitedMap
 	awaitedApps  awaitedMap
 	owed         []owed
+	// Of nodes, until the server has handled them.
+	removals []removal
 	// Confirmed, in that order; and replayed but not yet recalled, by key.
 	confirmed []*standIn
 	standing  map[string]*standIn

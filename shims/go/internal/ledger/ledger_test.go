@@ -198,6 +198,68 @@ func TestNewsOfAnEarlierHolderOfAKeyIsHidden(t *testing.T) {
 	r.hear(5, placed("a"), "new a")
 }
 
+func TestPlacementThatCrossesAReplayOnItsNodeIsTheEcho(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "n"`))
+	r.hear(3, placed("a"), "new a")
+}
+
+func TestLaterEntryReplacesAReplayThatWaitsForItsNode(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "absent"`) + ask("b", 1, `nodeID: "absent"`))
+	r.work(ask("a", 1, "") + ask("b", 1, ""))
+	r.hear(5, placed("a"), "new a")
+	r.hear(5, placed("b"), "new b")
+}
+
+func TestAskIsPlacedWhileItsReplayWaitsForANode(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "absent"`))
+	r.hear(4, placed("a"), "new a")
+}
+
+func TestMoveThatWaitsOutlivesTheNodeThatItLeaves(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.hear(3, placed("a"), "new a")
+	r.work(ask("a", 1, `nodeID: "late"`))
+	r.nodes(nodeEntry("n", "DECOMISSION", 8))
+	r.hear(5, released("a", "STOPPED_BY_RM"), "STOPPED_BY_RM a")
+	r.nodes(nodeEntry("late", "CREATE", 8))
+	r.hear(6, news("new", "a", `nodeID: "late"`), "new a")
+}
+
+func TestEntryAfterTheRemovalThatAPlacementCrossedIsANewAsk(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.nodes(nodeEntry("n", "DECOMISSION", 8) + nodeEntry("m", "CREATE", 8))
+	r.work(ask("a", 2, ""))
+	r.hear(3, placed("a"), "new a", "STOPPED_BY_RM a")
+	r.hear(4, released("a", "STOPPED_BY_RM"))
+	r.hear(5, news("new", "a", `nodeID: "m"`), "new a")
+}
+
+func TestRecallOfAPlacementThatAReplayHasHiddenIsHeard(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "n"`))
+	r.hear(3, news("new", "a", `nodeID: "other"`))
+	r.hear(3, released("a", "PREEMPTED_BY_SCHEDULER"), "PREEMPTED_BY_SCHEDULER a")
+}
+
+func TestCompletionIsHeardThoughNoRequestHasFollowedTheReplay(t *testing.T) {
+	r := newRig(t)
+	r.hear(2, is("Completing"), "Completing")
+	r.reconnect()
+	r.hear(1, nodeAccepted)
+	r.hear(2, appAccepted)
+	r.hear(3, is("Completing"))
+	r.hear(3, is("Completed"), "Completed")
+}
+
 func TestPlacementThatCrossesItsNodesRemovalIsReleased(t *testing.T) {
 	r := newRig(t)
 	r.work(ask("a", 1, ""))

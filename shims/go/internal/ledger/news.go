@@ -22,6 +22,9 @@ var (
 func (l *Ledger) Begin(handled uint64) []*shimpb.Notice {
 	l.handled = handled
 	l.dropAnsweredStandIns()
+	for len(l.removals) > 0 && l.removals[0].number <= handled {
+		l.removals = l.removals[1:]
+	}
 	return l.takeOwed(func(o owed) bool {
 		return o.number < handled || o.number == handled && o.notice.GetAllocations() != nil
 	})
@@ -138,7 +141,16 @@ func (l *Ledger) siftPlacement(placement *si.Allocation) bool {
 	echoed := slices.IndexFunc(w.versions, func(v version) bool {
 		return v.number <= l.handled && v.node == placement.NodeID
 	})
-	if w.node != "" && echoed < 0 {
+	if first := slices.IndexFunc(w.versions, func(v version) bool { return v.node != "" }); echoed < 0 && first >= 0 &&
+		w.versions[first].node == placement.NodeID {
+		// It has crossed that entry, which then moves nothing and has no echo.
+		echoed = first
+	}
+	// A replay onto an unknown node leaves an ask pending, and may be rejected.
+	pending := w.placedOn == "" && !slices.ContainsFunc(w.versions, func(v version) bool {
+		return w.app.partition.nodes[v.node] != nil
+	})
+	if !pending && echoed < 0 {
 		return false
 	}
 	for i := 0; i <= echoed; i++ {
@@ -150,9 +162,27 @@ func (l *Ledger) siftPlacement(placement *si.Allocation) bool {
 		release := releasedNotice(w.release(si.TerminationType_STOPPED_BY_RM, nodeRemoved))
 		l.owed = slices.Insert(l.owed, 0, owed{l.handled, release})
 		w.app.noteReleased()
-		w.erase()
+		l.endWithItsNode(w)
 	}
 	return true
+}
+
+type removal struct {
+	number uint64
+	node   string
+}
+
+// endWithItsNode keeps what the shim has sent since the removal, as a new ask.
+func (l *Ledger) endWithItsNode(w *work) {
+	i := slices.IndexFunc(l.removals, func(r removal) bool { return r.node == w.node })
+	later := slices.IndexFunc(w.versions, func(v version) bool { return i >= 0 && v.number > l.removals[i].number })
+	if later < 0 {
+		w.erase()
+		return
+	}
+	w.versions = w.versions[later:]
+	w.since, w.placedOn = w.versions[0].number, ""
+	w.relocate()
 }
 
 func (l *Ledger) siftRelease(release *si.AllocationRelease) bool {
@@ -165,16 +195,21 @@ func (l *Ledger) siftRelease(release *si.AllocationRelease) bool {
 		return false
 	}
 	placed := w.placedOn != ""
-	if placed && release.TerminationType != si.TerminationType_STOPPED_BY_RM {
+	// Only TIMEOUT can also be for an ask. The others may follow a placement that a
+	// replay has hidden.
+	if kind := release.TerminationType; kind != si.TerminationType_STOPPED_BY_RM && (placed || kind != si.TerminationType_TIMEOUT) {
 		if w.recall != 0 {
 			return false
 		}
 		w.recall = release.TerminationType
 		return true
 	}
-	if last := w.versions[len(w.versions)-1].number; last > l.handled {
-		// A later entry for the key has begun it anew.
-		w.since, w.placedOn = last, ""
+	if last := w.versions[len(w.versions)-1]; last.number > l.handled || last.node != "" {
+		// A later entry for the key has begun it anew, or a move that waits will.
+		for last.number <= l.handled && len(w.versions) > 1 {
+			w.foldVersion()
+		}
+		w.since, w.placedOn = last.number, ""
 		w.relocate()
 		return placed
 	}
@@ -265,7 +300,8 @@ func (l *Ledger) siftUpdate(update *si.UpdatedApplication) bool {
 		return !inUse
 	}
 	// On a new server, an application goes through its states again.
-	if subject == nil || l.handled <= subject.quietUntil || state == subject.state || l.failing[subject.serial] != nil ||
+	if subject == nil || l.handled <= subject.quietUntil && state != "Completed" ||
+		state == subject.state || l.failing[subject.serial] != nil ||
 		state == "Accepted" && subject.state != "" && subject.state != "Resuming" {
 		return false
 	}

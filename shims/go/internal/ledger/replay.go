@@ -66,7 +66,7 @@ func (l *Ledger) Replay(sent uint64) []*shimpb.Notice {
 	l.replayWork(pending)
 	l.openNodes(nodes)
 
-	l.handled = 0
+	l.handled, l.removals = 0, nil
 	l.endFailedApplications()
 	return past
 }
