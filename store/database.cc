@@ -104,6 +104,15 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(
   }
 }
 
+std::unique_ptr<Database> Database::InMemory() {
+  auto sqlite =
+      std::make_unique<SQLite::Database>(":memory:", SQLite::OPEN_READWRITE);
+  sqlite->exec("PRAGMA foreign_keys = ON");
+  Migrate(*sqlite, 0, Migrations());
+  return std::unique_ptr<Database>(
+      new Database(std::move(sqlite), "in memory"));
+}
+
 Database::Database(std::unique_ptr<SQLite::Database> sqlite, std::string name)
     : sqlite_(std::move(sqlite)), name_(std::move(name)) {}
 

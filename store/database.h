@@ -26,6 +26,8 @@ class Database {
   static absl::StatusOr<std::unique_ptr<Database>> Open(
       const std::filesystem::path& path,
       absl::Span<const char* const> migrations = Migrations());
+  // One with the same schema, that lasts only as long as the object.
+  static std::unique_ptr<Database> InMemory();
   ~Database();
 
   // Runs `work` in one transaction, which is on disk if the result is OK. What

@@ -34,21 +34,24 @@ absl::StatusOr<ClusterRoom::Path> ReadPath(ClusterContext& context,
 
 }  // namespace
 
+ClusterRoom ReadRoomIn(ClusterContext& context, const RoomQuery& query) {
+  ClusterRoom room;
+  for (const InPartition& queue : query.queues)
+    room.paths[queue] = ReadPath(context, queue);
+  for (const InPartition& application : query.applications) {
+    const Partition* partition = context.FindPartition(application.first);
+    if (partition == nullptr) continue;
+    RenameVcore(room.allocated[application] =
+                    ViewAllocated(*partition, application.second));
+  }
+  return room;
+}
+
 RoomReader ReadRoomOf(ClusterAdmin& cluster) {
   return [&cluster](const RoomQuery& query) {
     ClusterRoom room;
     cluster.Inspect(
-        [&](ClusterContext& context) {
-          for (const InPartition& queue : query.queues)
-            room.paths[queue] = ReadPath(context, queue);
-          for (const InPartition& application : query.applications) {
-            const Partition* partition =
-                context.FindPartition(application.first);
-            if (partition == nullptr) continue;
-            RenameVcore(room.allocated[application] =
-                            ViewAllocated(*partition, application.second));
-          }
-        },
+        [&](ClusterContext& context) { room = ReadRoomIn(context, query); },
         query.on_change);
     return room;
   };

@@ -15,6 +15,7 @@
 namespace berth {
 
 class ClusterAdmin;
+class ClusterContext;
 
 struct RoomQuery {
   absl::btree_set<InPartition> queues;
@@ -43,6 +44,9 @@ struct ClusterRoom {
 
 // Answers for everything in the query. It may wait.
 using RoomReader = std::function<ClusterRoom(const RoomQuery&)>;
+
+// On the scheduler's loop. It leaves `on_change` to the caller.
+ClusterRoom ReadRoomIn(ClusterContext& context, const RoomQuery& query);
 
 // `cluster` must outlive the result.
 RoomReader ReadRoomOf(ClusterAdmin& cluster);
