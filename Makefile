@@ -5,7 +5,7 @@ BUILD := build/release
 JOBS ?= $(shell scripts/jobs.sh)
 COMPILE = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: build demo test test-go bench lint format clean configure
+.PHONY: build demo test test-go bench soak lint format clean configure
 # The targets share one build directory, and Ninja is parallel enough.
 .NOTPARALLEL:
 
@@ -29,6 +29,13 @@ test-go:
 bench: configure
 	$(COMPILE) --target benchmarks
 	set -e; for bench in $(BUILD)/bin/*_bench; do "$$bench"; done
+
+# Simulates the whole system under faults, from the seed SEED on.
+EVENTS ?= 10000000
+SEED ?= 1
+soak: configure
+	$(COMPILE) --target soak
+	$(BUILD)/bin/soak --seed $(SEED) --events $(EVENTS)
 
 # clang-tidy needs the headers that protoc writes.
 lint: configure

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "scheduler/partition.h"
 #include "scheduler/views/views.h"
+#include "tests/histories/random_queues.h"
 #include "tests/scheduler/harness/entries.h"
 
 namespace berth::testing {
@@ -15,10 +16,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kPartition = CheckedCluster::kPartition;
-
-std::string Units(int cores, int memory) {
-  return absl::StrCat("{vcore: ", cores, ", memory: ", memory, "}");
-}
 
 // Whether a release of `name` takes in the task `other`.
 template <typename Name>
@@ -33,7 +30,7 @@ bool Matches(const Name& name, const Name& other) {
 
 RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval,
                        RandomOutside* outside)
-    : random_(seed),
+    : Dice(seed),
       outside_(outside),
       node_ids_(3 + Below(8)),
       odd_sizes_(OneIn(4)),
@@ -48,66 +45,8 @@ RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval,
   for (int i = 0; i < 5; ++i) AddApplication(absl::StrCat("app", i));
 }
 
-// A leaf is guaranteed at most 8 and has a maximum of 8 to 16; a parent of two
-// has 16 or more of both. So every file is valid.
-std::string RandomShim::RandomQueue(const std::string& name,
-                                    const std::string& children) {
-  const bool leaf = children.empty();
-  Words resources;
-  if (!OneIn(leaf ? 4 : 2)) {
-    const int cores = leaf ? 1 + Below(8) : 16;
-    resources.push_back("guaranteed: " +
-                        (OneIn(2) ? Units(cores, leaf ? 1 + Below(8) : 16)
-                                  : absl::StrCat("{vcore: ", cores, "}")));
-  }
-  if (OneIn(leaf ? 3 : 2))
-    resources.push_back("max: " + Units(leaf ? 8 + Below(9) : 16,
-                                        leaf ? 8 + Below(9) : 16 + Below(8)));
-
-  Words properties = {absl::StrCat("preemption.delay: ", 1 + Below(4), "s")};
-  for (const char* property :
-       {"application.sort.priority: disabled", "priority.policy: fence",
-        "priority.offset: '1'", "quota.preemption.delay: 3s",
-        "application.sort.policy: fair"}) {
-    if (OneIn(7)) properties.emplace_back(property);
-  }
-  if (OneIn(8))
-    properties.push_back(AnyOf(
-        Words{"preemption.policy: fence", "preemption.policy: disabled"}));
-
-  std::string text = absl::StrCat(
-      "{name: ", name, ", properties: {", absl::StrJoin(properties, ", "),
-      "}, resources: {", absl::StrJoin(resources, ", "), "}");
-  if (!leaf) absl::StrAppend(&text, ", queues: [", children, "]");
-  if (leaf && OneIn(5))
-    absl::StrAppend(&text, ", maxapplications: ", 1 + Below(2));
-  if (OneIn(6)) {
-    absl::StrAppend(&text, ", limits: [{users: ['*'], ",
-                    OneIn(3) ? "maxapplications: 1, "
-                             : "maxapplications: 1, maxresources: {vcore: 7}, ",
-                    "limit: each}]");
-  }
-  return text + "}";
-}
-
 std::string RandomShim::RandomQueues() {
-  Words queues;
-  for (const std::string parent : {"p", "q"}) {
-    const std::string x = RandomQueue("x", "");
-    queues.push_back(
-        RandomQueue(parent, absl::StrCat(x, ", ", RandomQueue("y", ""))));
-  }
-  // A reload may drain `r`, or turn it from a leaf into a parent.
-  if (!OneIn(6))
-    queues.push_back(RandomQueue("r", OneIn(5) ? RandomQueue("x", "") : ""));
-  const char* policy = OneIn(3) ? "binpacking" : "fair";
-  return Queues(
-      absl::StrJoin(queues, ", "),
-      {.partition = absl::StrCat(
-           "placementrules: [{name: provided, create: true}], nodesortpolicy: "
-           "{type: ",
-           policy, "}, preemption: {quotapreemptionenabled: true, enabled: ",
-           OneIn(12) ? "false" : "true", "}")});
+  return absl::StrCat("partitions: [", RandomPartition(*this), "]");
 }
 
 std::string RandomShim::RandomSize() {

@@ -5,12 +5,12 @@
 #include <deque>
 #include <map>
 #include <optional>
-#include <random>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "tests/histories/checked_cluster.h"
+#include "tests/histories/dice.h"
 #include "tests/histories/random_outside.h"
 
 namespace berth::testing {
@@ -18,7 +18,7 @@ namespace berth::testing {
 // A shim that does seeded random things to a small, crowded cluster. It
 // confirms releases late, twice, wrongly or never, and removes nodes in
 // mid-replacement.
-class RandomShim {
+class RandomShim : private Dice {
  public:
   // With `outside`, asks need tokens and, under most seeds, the shim's consent.
   RandomShim(uint64_t seed, absl::Duration retry_interval,
@@ -46,17 +46,7 @@ class RandomShim {
     bool stuck = false;
   };
 
-  int Below(int bound) {
-    return static_cast<int>(random_() % static_cast<uint64_t>(bound));
-  }
-  bool OneIn(int count) { return Below(count) == 0; }
-  template <typename Container>
-  const auto& AnyOf(const Container& all) {
-    return *std::next(all.begin(), Below(static_cast<int>(all.size())));
-  }
-
   std::string RandomQueues();
-  std::string RandomQueue(const std::string& name, const std::string& children);
   std::string RandomNode() { return "n" + std::to_string(Below(node_ids_)); }
   std::string RandomApplication() { return "app" + std::to_string(Below(9)); }
   std::string RandomSize();
@@ -84,7 +74,6 @@ class RandomShim {
   void CatchUp();
   void CompareBooks();
 
-  std::mt19937_64 random_;
   RandomOutside* outside_;
   int node_ids_;
   // Whether sizes vary in their last digits, so that there are very many

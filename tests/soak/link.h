@@ -1,0 +1,107 @@
+#ifndef BERTH_TESTS_SOAK_LINK_H_
+#define BERTH_TESTS_SOAK_LINK_H_
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rmproxy/mailbox.h"
+#include "si-proto/scheduler_api.h"
+#include "si-proto/shim.pb.h"
+#include "tests/soak/server.h"
+
+namespace berth::soak {
+
+// A shim, as its link sees it.
+class LinkUser : public ResourceManagerCallback {
+ public:
+  // The scheduler knows nothing, and the shim must replay.
+  virtual void Recover() = 0;
+  // Queues may have changed, or applications have been put into others.
+  virtual void NoteNewLimits() = 0;
+};
+
+// All between a shim and its mailbox. It stands in for gRPC and for the threads
+// on both sides of it, and carries serialized messages with seeded delays.
+class Link {
+ public:
+  virtual ~Link() = default;
+
+  // What cannot be sent now is dropped, or left to the client's ledger.
+  virtual void Send(const v1::Request& request) = 0;
+  virtual void Reload(const std::string& queues) = 0;
+  // The shim's process starts, or starts again.
+  virtual void Start() { Cut(); }
+
+  virtual bool can_take_back() const { return false; }
+  // Whether a name can be used again while news of its last use is on its way.
+  virtual bool tells_lives_apart() const { return false; }
+  // Whether nothing is on its way, in either direction.
+  virtual bool idle() const;
+
+  // Loses all that is on its way, and registers again after a while.
+  void Cut();
+  // These hold up one stream, the shim's reading, or both by closing all
+  // streams, which a session cannot do.
+  void Delay(absl::Duration duration);
+  void Deafen(absl::Duration duration);
+  virtual void Leave(absl::Duration /*duration*/) {}
+
+  // After the loop has run.
+  void Poll();
+
+  // Until then, tokens of an earlier registration may be left to lapse.
+  absl::Time tokens_lapse_by() const { return tokens_lapse_by_; }
+
+ protected:
+  Link(Site& site, std::string rm, LinkUser& user, Delivery delivery);
+
+  // The server has a new mailbox.
+  virtual void Registered() = 0;
+  // Moves responses from the mailbox to the wire.
+  virtual void Pump() = 0;
+  // The connection is gone. The mailbox may be null.
+  virtual void Dropped() = 0;
+
+  void ToServer(size_t stream, std::function<void()> read);
+  void ToShim(size_t stream, std::function<void()> read);
+  void Configured(bool ok, const std::string& queues);
+
+  Site& site_;
+  Stage& stage_;
+  const std::string rm_;
+  LinkUser& user_;
+  Thread dialer_;
+  std::shared_ptr<Mailbox> mailbox_;
+  // Whether the shim knows that it is registered.
+  bool open_ = false;
+  // Whether it has closed its streams.
+  bool away_ = false;
+
+ private:
+  void Register();
+  void Serve();
+
+  const Delivery delivery_;
+  const absl::Duration latency_;
+  std::string queues_;
+  Thread courier_;
+  std::deque<Thread> up_;
+  std::deque<Thread> down_;
+  uint64_t attempt_ = 0;
+  bool ever_registered_ = false;
+  absl::Time tokens_lapse_by_ = absl::InfinitePast();
+};
+
+// The three streams of si.v1.
+std::unique_ptr<Link> MakeStreamLink(Site& site, std::string rm,
+                                     LinkUser& user);
+// One order for everything: a session behind the C++ client's ledger or,
+// without that, as a shim in the server's process has it.
+std::unique_ptr<Link> MakeSessionLink(Site& site, std::string rm,
+                                      LinkUser& user, bool with_ledger);
+
+}  // namespace berth::soak
+
+#endif  // BERTH_TESTS_SOAK_LINK_H_
