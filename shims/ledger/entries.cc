@@ -223,7 +223,8 @@ bool HaveOneSize(const Work& placement, const Work& ask) {
 
 // Makes a placement of the older dialect part of its ask again.
 void ReturnToAsk(Books& books, Work& placement) {
-  if (placement.recall != si::v1::UNKNOWN_TERMINATION_TYPE)
+  if (placement.recall == si::v1::TIMEOUT ||
+      placement.recall == si::v1::PLACEHOLDER_REPLACED)
     return Erase(placement);
   Work& ask = EnsureAsk(books, *placement.application, placement.key,
                         placement.placeholder, placement.created);

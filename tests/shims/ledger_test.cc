@@ -132,6 +132,18 @@ TEST_F(LedgerTest, CompletionIsHeardThoughNoRequestHasFollowedTheReplay) {
   EXPECT_THAT(Hear(3, Is("Completed")), ElementsAre(HasSubstr("Completed")));
 }
 
+TEST_F(LedgerTest, CountedVictimThatIsTakenBackIsPendingAgain) {
+  Allocations(
+      absl::StrCat("asks { applicationID: 'app' allocationKey: 'a' "
+                   "maxAllocations: 1 resourceAsk ",
+                   Cores(1), " }"));
+  Hear(3, New("a", "n", " UUID: 'u' allocationID: 'u'"));
+  Hear(3, Released("a", "PREEMPTED_BY_SCHEDULER UUID: 'u' allocationID: 'u'"));
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' UUID: 'u' }");
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("3 a x1"));
+}
+
 TEST_F(LedgerTest, ProposalForWhatHasGoneIsRefused) {
   Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
   ledger_.Begin(3);
