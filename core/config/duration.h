@@ -12,6 +12,9 @@ namespace berth {
 // refuses one that does not fit in 64 bits of nanoseconds.
 std::optional<absl::Duration> ParseGoDuration(absl::string_view text);
 
+// The same without that limit. It may be infinite.
+std::optional<absl::Duration> ParseLongDuration(absl::string_view text);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_CONFIG_DURATION_H_

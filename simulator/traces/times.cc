@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/civil_time.h"
+#include "core/config/duration.h"
 
 namespace berth {
 namespace {
@@ -119,11 +120,10 @@ absl::StatusOr<absl::Duration> ParseUnits(absl::string_view text) {
     return NotASpan();
   }
   std::erase(rest, ' ');
-  absl::Duration time;
-  if (!rest.empty() && !absl::ParseDuration(absl::AsciiStrToLower(rest), &time))
-    return NotASpan();
-  return WithinLimit(absl::Hours(24 * Digits(days)) +
-                     absl::Trunc(time, absl::Nanoseconds(1)));
+  const std::optional<absl::Duration> time =
+      ParseLongDuration(rest.empty() ? "0" : absl::AsciiStrToLower(rest));
+  if (!time.has_value()) return NotASpan();
+  return WithinLimit(absl::Hours(24 * Digits(days)) + *time);
 }
 
 }  // namespace

@@ -124,6 +124,11 @@ TEST(JobListTest, ReadsEveryColumn) {
             "b at 1.5s for 1h30m: 2x(example.com/fpga=1,vcore=2)\n");
 }
 
+TEST(JobListTest, HoursMayHaveAllTheDigitsOfADouble) {
+  EXPECT_EQ(JobsIn("name,submit,duration,cpu\na,0,0.30000000000000004h,1\n"),
+            "a at 0 for 18m: 1x(vcore=1)\n");
+}
+
 TEST(JobListTest, OtherColumnsAreResourcesIfANodeHasThem) {
   Notes notes;
   EXPECT_EQ(JobsIn("name,submit,duration,Disk,cost\na,0,1,2,30\n",

@@ -95,6 +95,13 @@ TEST(DurationTest, IsReadAsGoWritesIt) {
   EXPECT_EQ(ParseGoDuration("0"), absl::ZeroDuration());
 }
 
+TEST(DurationTest, FractionMayHaveAnyNumberOfDigits) {
+  EXPECT_EQ(ParseGoDuration("0.3333333333333333h"),
+            absl::Minutes(20) - absl::Nanoseconds(1));
+  EXPECT_EQ(ParseGoDuration("1.50000000000000000000h.500000000000000000m"),
+            absl::Seconds(5430));
+}
+
 TEST(DurationTest, WhatGoRefusesIsRefused) {
   for (const char* text : {"", "5", "s", "1d", "1 s", "inf", "2562048h"}) {
     EXPECT_EQ(ParseGoDuration(text), std::nullopt) << text;
