@@ -9,10 +9,10 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
+#include <condition_variable>
+#include <mutex>
 #include <thread>
 #include <utility>
-
-#include "absl/synchronization/notification.h"
 
 namespace berth {
 namespace {
@@ -82,12 +82,18 @@ void EventLoop::SetTimer(absl::Time time, std::function<void()> task) {
 }
 
 void EventLoop::Call(absl::FunctionRef<void()> task) {
-  absl::Notification done;
+  // ThreadSanitizer cannot see into Debian's absl::Notification.
+  std::mutex mutex;
+  std::condition_variable finished;
+  bool done = false;
   Post([&] {
     task();
-    done.Notify();
+    const std::lock_guard lock(mutex);
+    done = true;
+    finished.notify_one();
   });
-  done.WaitForNotification();
+  std::unique_lock lock(mutex);
+  finished.wait(lock, [&] { return done; });
 }
 
 }  // namespace berth
