@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs the Debian 12 packages of the named groups that are missing.
 #
-#   scripts/packages.sh build|test|lint|conformance...
+#   scripts/packages.sh build|test|sanitize|lint|conformance...
 set -euo pipefail
 
 declare -A groups=(
@@ -14,6 +14,7 @@ declare -A groups=(
   [test]="nodejs chromium chromium-driver redis-server"
   [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
     node-js-yaml node-typescript"
+  [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
   [conformance]="python3-grpcio python3-protobuf python3-pytest python3-yaml"
 )
 
@@ -23,7 +24,7 @@ fail() {
 }
 
 usage() {
-  echo "usage: $0 build|test|lint|conformance..." >&2
+  echo "usage: $0 build|test|sanitize|lint|conformance..." >&2
   exit 2
 }
 

@@ -7,11 +7,10 @@
 #include <random>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "rmproxy/wire/direct_read.h"
 #include "rmproxy/wire/direct_write.h"
 #include "rmproxy/wire/encode.h"
+#include "tests/rmproxy/decoded_text.h"
 
 namespace berth {
 namespace {
@@ -67,40 +66,6 @@ class DirectTest : public testing::Test {
     return request;
   }
 
-  static std::string Describe(const Decoded& decoded) {
-    const auto& update = std::get<AllocationUpdate>(decoded.event);
-    const auto pairs = absl::PairFormatter("=");
-    std::string text;
-    for (const AllocationEntry& e : update.allocations) {
-      const AskTraits& t = e.traits;
-      absl::StrAppend(
-          &text,
-          absl::StrJoin(
-              std::tuple(
-                  e.partition, e.application, e.key, e.id, e.node,
-                  absl::StrJoin(*e.size, ",", pairs), t.priority, t.placeholder,
-                  t.originator, t.allow_preempt_self, t.allow_preempt_other,
-                  e.count, static_cast<int>(e.dialect),
-                  static_cast<int>(e.foreign), e.echo,
-                  e.created ? absl::ToUnixSeconds(*e.created) : -7,
-                  e.details ? e.details->task_group +
-                                  absl::StrJoin(e.details->tags, ",", pairs)
-                            : "none"),
-              "|"),
-          "\n");
-    }
-    for (const ReleaseEntry& e : update.releases) {
-      absl::StrAppend(
-          &text,
-          absl::StrJoin(std::tuple(e.partition, e.application, e.key, e.id,
-                                   static_cast<int>(e.termination),
-                                   e.pending_only, e.take_back),
-                        "|"),
-          "\n");
-    }
-    return text;
-  }
-
   std::mt19937 random_{1};
 };
 
@@ -111,7 +76,7 @@ TEST_F(DirectTest, ReaderTakesAllUsualRequestsAndGivesWhatProtobufDoes) {
     const std::optional<DirectRequest> direct = ReadDirectly(bytes);
     ASSERT_TRUE(direct.has_value()) << request.DebugString();
     const Decoded expected = Decode(request, bytes.size());
-    ASSERT_EQ(Describe(direct->decoded), Describe(expected));
+    ASSERT_EQ(DecodedText(direct->decoded), DecodedText(expected));
     ASSERT_EQ(direct->decoded.bytes, expected.bytes);
   }
 }
@@ -134,7 +99,7 @@ TEST_F(DirectTest, ReaderNeverDisagreesWithProtobufOnDamagedBytes) {
     si::v1::AllocationRequest request;
     ASSERT_TRUE(request.ParseFromString(bytes)) << absl::CHexEscape(bytes);
     ASSERT_EQ(direct->rm, request.rmid());
-    ASSERT_EQ(Describe(direct->decoded), Describe(Decode(request, 0)))
+    ASSERT_EQ(DecodedText(direct->decoded), DecodedText(Decode(request, 0)))
         << absl::CHexEscape(bytes);
   }
   EXPECT_GT(taken, 1000);
