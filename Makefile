@@ -6,6 +6,7 @@ JOBS ?= $(shell scripts/jobs.sh)
 COMPILE = cmake --build --preset release --parallel $(JOBS)
 
 .PHONY: build demo test test-go bench soak lint format clean configure
+.PHONY: test-sanitize test-threads build-sanitized fuzz
 # The targets share one build directory, and Ninja is parallel enough.
 .NOTPARALLEL:
 
@@ -19,6 +20,25 @@ test: configure
 	@scripts/packages.sh test
 	$(COMPILE)
 	ctest --preset release --parallel $(JOBS) --no-tests=error
+
+# Under AddressSanitizer and UndefinedBehaviorSanitizer.
+test-sanitize:
+	scripts/sanitize.sh sanitize $(JOBS)
+
+# Under ThreadSanitizer.
+test-threads:
+	scripts/sanitize.sh threads $(JOBS)
+
+# Builds what those two run.
+build-sanitized:
+	scripts/sanitize.sh sanitize $(JOBS) --build-only
+	scripts/sanitize.sh threads $(JOBS) --build-only
+
+# Runs each fuzz target, or only TARGET, for SECONDS.
+SECONDS = 300
+TARGET =
+fuzz:
+	scripts/fuzz.sh $(SECONDS) $(JOBS) $(TARGET)
 
 # Only this needs Go. Its tests run the real program.
 test-go:

@@ -19,12 +19,22 @@ uint64_t FromEnvironment(const char* name, uint64_t usual) {
   return text != nullptr && absl::SimpleAtoi(text, &value) ? value : usual;
 }
 
+constexpr uint64_t kUsualSeeds = 50;
+
+uint64_t Seeds() { return FromEnvironment("BERTH_SEEDS", kUsualSeeds); }
+
+// Fewer seeds than usual, as under the sanitizers, may miss the rare kinds.
+void ExpectReached(const char* kind, int64_t count) {
+  EXPECT_TRUE(count > 0 || Seeds() < kUsualSeeds)
+      << "no history came to " << kind;
+  ::testing::Test::RecordProperty(kind, static_cast<int>(count));
+}
+
 // Returns how many decisions of each kind there were.
 std::map<std::string, int64_t> RunHistories(absl::Duration retry_interval) {
   std::map<std::string, int64_t> tally;
   const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
-  for (uint64_t seed = first; seed < first + FromEnvironment("BERTH_SEEDS", 50);
-       ++seed) {
+  for (uint64_t seed = first; seed < first + Seeds(); ++seed) {
     int event = 0;
     try {
       RandomShim shim(seed, retry_interval);
@@ -54,20 +64,19 @@ TEST(HistoriesTest, EveryDecisionIsThatOfTheReferenceScheduler) {
         "reserve when overtaken", "reserve a required node",
         "gang reserve in fragments", "gang reserve when overtaken", "preempt",
         "preempt for gang", "preempt for node", "preempt for quota"}) {
-    EXPECT_GT(tally[kind], 0) << "no history came to " << kind;
-    RecordProperty(kind, static_cast<int>(tally[kind]));
+    ExpectReached(kind, tally[kind]);
   }
 }
 
 TEST(HistoriesTest, RetriesInRoundsKeepTheLawsAndLeaveNothingUndone) {
-  EXPECT_GT(RunHistories(SchedulerOptions().retry_interval)["preempt"], 0);
+  ExpectReached("preempt",
+                RunHistories(SchedulerOptions().retry_interval)["preempt"]);
 }
 
 TEST(HistoriesTest, LateAndChangingAnswersLoseNoRoomNoTokenAndNoAsk) {
   std::map<std::string, int64_t> tally;
   const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
-  for (uint64_t seed = first; seed < first + FromEnvironment("BERTH_SEEDS", 50);
-       ++seed) {
+  for (uint64_t seed = first; seed < first + Seeds(); ++seed) {
     int event = 0;
     try {
       RandomOutside outside(seed, tally);
@@ -90,8 +99,7 @@ TEST(HistoriesTest, LateAndChangingAnswersLoseNoRoomNoTokenAndNoAsk) {
   for (const char* kind :
        {"taken", "refused", "gang in part", "check", "preemption check",
         "granted", "exhausted", "store down", "restored"}) {
-    EXPECT_GT(tally[kind], 0) << "no history came to " << kind;
-    RecordProperty(kind, static_cast<int>(tally[kind]));
+    ExpectReached(kind, tally[kind]);
   }
 }
 

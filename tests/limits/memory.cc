@@ -16,7 +16,7 @@
 #include "core/check.h"
 #include "core/limits.h"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef BERTH_ADDRESS_SANITIZER
 // g++ installs no header for it.
 extern "C" size_t __sanitizer_get_current_allocated_bytes();
 #endif
@@ -32,7 +32,7 @@ size_t ResidentBytes(pid_t process) {
 }
 
 size_t HeapBytes() {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef BERTH_ADDRESS_SANITIZER
   return __sanitizer_get_current_allocated_bytes();
 #else
   const struct mallinfo2 heap = mallinfo2();

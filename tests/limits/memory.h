@@ -8,9 +8,18 @@
 
 #include "absl/time/time.h"
 
+// g++ and clang say it differently.
+#if defined(__SANITIZE_ADDRESS__)
+#define BERTH_ADDRESS_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define BERTH_ADDRESS_SANITIZER
+#endif
+#endif
+
 namespace berth {
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef BERTH_ADDRESS_SANITIZER
 inline constexpr bool kSanitized = true;
 #else
 inline constexpr bool kSanitized = false;
