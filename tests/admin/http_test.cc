@@ -1,9 +1,6 @@
 // What all routes share: the router, and the server in front of it.
-#include <arpa/inet.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/socket.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <array>
@@ -20,6 +17,7 @@
 #include "absl/time/clock.h"
 #include "admin/http/router.h"
 #include "admin/http/server.h"
+#include "tests/admin/socket.h"
 
 namespace berth {
 namespace {
@@ -185,45 +183,6 @@ TEST_F(RouterTest, BodyFrom1400BytesIsGzippedOnRequest) {
   EXPECT_EQ(get(word.substr(1), "gzip").body, word.substr(1));
 }
 
-// A connection to the test's server.
-class Socket {
- public:
-  explicit Socket(uint16_t port) : socket_(socket(AF_INET, SOCK_STREAM, 0)) {
-    const timeval patience = {.tv_sec = 30};
-    setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-    const sockaddr_in address = {.sin_family = AF_INET,
-                                 .sin_port = htons(port),
-                                 .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    EXPECT_EQ(connect(socket_, reinterpret_cast<const sockaddr*>(&address),
-                      sizeof(address)),
-              0);
-  }
-  ~Socket() { close(socket_); }
-  Socket(const Socket&) = delete;
-  Socket& operator=(const Socket&) = delete;
-
-  void Send(const std::string& request) const {
-    EXPECT_EQ(send(socket_, request.data(), request.size(), MSG_NOSIGNAL),
-              request.size());
-  }
-
-  // Reads up to `end`, or else until the server closes.
-  std::string Exchange(const std::string& request,
-                       const std::string& end = "") {
-    Send(request);
-    std::string text;
-    char byte = 0;
-    while ((end.empty() || !text.ends_with(end)) &&
-           read(socket_, &byte, 1) == 1) {
-      text += byte;
-    }
-    return text;
-  }
-
- private:
-  int socket_;
-};
-
 class HttpServerTest : public testing::Test {
  protected:
   static constexpr char kPut[] =
@@ -326,10 +285,26 @@ TEST_F(HttpServerTest, ClientThatStopsWaitingFreesItsConnection) {
   resume([] { return HttpResponse(); });
 }
 
-TEST_F(HttpServerTest, HalfSentRequestIsGivenUpOn) {
-  EXPECT_THAT(
-      Socket(Start({.patience = absl::Milliseconds(200)})).Exchange("GET /ec"),
-      StartsWith("HTTP/1.1 408 "));
+TEST_F(HttpServerTest, IdleOrHalfSentRequestIsGivenUpOnAtTheLimit) {
+  EXPECT_EQ(HttpLimits().patience, absl::Seconds(30));
+  const uint16_t port = Start({.patience = absl::Milliseconds(200)});
+  for (const std::string& part :
+       {std::string(), std::string("GET /ec"),
+        absl::StrCat(kPut, "Content-Length: 2\r\n\r\nb")}) {
+    const absl::Time start = absl::Now();
+    EXPECT_THAT(
+        Socket(port).Exchange(part),
+        AllOf(StartsWith("HTTP/1.1 408 "), HasSubstr("limit of 200ms")));
+    EXPECT_GE(absl::Now() - start, absl::Milliseconds(200));
+  }
+}
+
+TEST_F(HttpServerTest, RequestThatPausesWithinTheLimitIsServed) {
+  Socket socket(Start());
+  socket.Send("GET /ec");
+  absl::SleepFor(absl::Milliseconds(250));
+  EXPECT_THAT(socket.Exchange("ho/word HTTP/1.1\r\n\r\n", "word"),
+              StartsWith("HTTP/1.1 200 "));
 }
 
 // What a test has for one HttpStream to say.

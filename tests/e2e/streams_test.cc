@@ -1,12 +1,9 @@
 // What the client in shims/ never does, on bare gRPC streams.
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
-
-#include <chrono>
 #include <memory>
 #include <string>
 
 #include "si-proto/si.grpc.pb.h"
+#include "tests/e2e/bare_stream.h"
 #include "tests/e2e/fixture.h"
 
 namespace berth {
@@ -16,69 +13,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// A bidirectional call of any method. A unary one is the same on the wire.
-template <typename Request, typename Response>
-class BareStream {
- public:
-  BareStream(grpc::Channel& channel, const char* method) {
-    context_.set_deadline(std::chrono::system_clock::now() +
-                          std::chrono::seconds(30));
-    stream_.reset(
-        grpc::internal::ClientReaderWriterFactory<Request, Response>::Create(
-            &channel, {method, grpc::internal::RpcMethod::BIDI_STREAMING},
-            &context_));
-  }
-
-  void Write(const Request& request) { stream_->Write(request); }
-  void Send(const std::string& entries, const std::string& rm = "rm") {
-    Write(MakeRequest<Request>(rm, entries));
-  }
-  void HalfClose() { stream_->WritesDone(); }
-
-  Response Read() {
-    Response response;
-    EXPECT_TRUE(stream_->Read(&response));
-    return response;
-  }
-  Lines ReadLines(size_t count) {
-    Lines lines;
-    for (Response response; lines.size() < count && stream_->Read(&response);) {
-      for (const std::string& line : LinesOf(response)) lines.push_back(line);
-    }
-    return lines;
-  }
-  Lines ReadToEnd() { return ReadLines(SIZE_MAX); }
-  grpc::Status Finish() { return stream_->Finish(); }
-
- private:
-  grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> stream_;
-};
-
-using AllocationStream =
-    BareStream<si::v1::AllocationRequest, si::v1::AllocationResponse>;
-using ApplicationStream =
-    BareStream<si::v1::ApplicationRequest, si::v1::ApplicationResponse>;
-using NodeStream = BareStream<si::v1::NodeRequest, si::v1::NodeResponse>;
-using ByteStream = BareStream<grpc::ByteBuffer, grpc::ByteBuffer>;
-
-constexpr char kAllocations[] = "/si.v1.Scheduler/UpdateAllocation";
-constexpr char kApplications[] = "/si.v1.Scheduler/UpdateApplication";
-constexpr char kNodes[] = "/si.v1.Scheduler/UpdateNode";
-
-grpc::ByteBuffer Bytes(const std::string& bytes) {
-  const grpc::Slice slice(bytes);
-  return {&slice, 1};
-}
-
 class StreamsTest : public EndToEndTest {
  protected:
   void SetUp() override {
     Serve();
-    grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    channel_ = grpc::CreateCustomChannel(
-        server_.grpc, grpc::InsecureChannelCredentials(), arguments);
+    channel_ = NewChannel(server_.grpc);
     Register("rm");
   }
 

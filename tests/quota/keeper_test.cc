@@ -40,6 +40,20 @@ class KeeperTest : public QuotaTest {
   PoolKeeper keeper_{pools_, clock_.NewExecutor(), absl::Minutes(5)};
 };
 
+TEST_F(KeeperTest, OnlyTheRmWithManyUnansweredCallsIsBehind) {
+  for (size_t i = 1; i < PoolKeeper::kMostUnanswered; ++i)
+    keeper_.Release("rm", Ask(std::to_string(i)));
+  EXPECT_FALSE(keeper_.IsBehind("rm"));
+  keeper_.Restore("rm", Ask("x"));
+  EXPECT_TRUE(keeper_.IsBehind("rm"));
+  EXPECT_FALSE(keeper_.IsBehind("other"));
+
+  // A store that is down answers too.
+  SetWritable(false);
+  clock_.Run();
+  EXPECT_FALSE(keeper_.IsBehind("rm"));
+}
+
 TEST_F(KeeperTest, RenewsGrantedTokensUntilTheyAreReleased) {
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
   ASSERT_EQ(Acquire("y"), TokenVerdict::kGranted);
