@@ -17,8 +17,6 @@ inline constexpr size_t kEntriesPerRequest = 2'000'000;
 inline constexpr size_t kGrpcBufferBytes = 4096 * kMiB;
 // Open at once on one connection: enough for the streams of all RMs.
 inline constexpr int kGrpcCallsPerConnection = 1024;
-// Of those, the streams and sessions that have not yet named an rmID.
-inline constexpr size_t kUnnamedCallsPerConnection = 32;
 inline constexpr size_t kHttpBodyBytes = 16 * kMiB;
 // With aliases expanded.
 inline constexpr size_t kConfigBytes = 16 * kMiB;

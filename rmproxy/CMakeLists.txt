@@ -7,7 +7,6 @@ berth_library(rmproxy
   extra_config.cc
   group_resolver.cc
   grpc/grpc_server.cc
-  grpc/lobby.cc
   grpc/message_bytes.cc
   grpc/poller_nudge.cc
   grpc/session.cc

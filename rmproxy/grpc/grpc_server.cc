@@ -22,7 +22,6 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "rmproxy/event_loop.h"
-#include "rmproxy/grpc/lobby.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/poller_nudge.h"
 #include "rmproxy/grpc/session.h"
@@ -88,58 +87,34 @@ class Service final : public RawService {
   }
 
   Stream* UpdateAllocation(grpc::CallbackServerContext* context) override {
-    return OpenStream(*context, Lane::kAllocations);
+    return Stream::Open(exchange_, Lane::kAllocations, RightsOf(*context));
   }
   Stream* UpdateApplication(grpc::CallbackServerContext* context) override {
-    return OpenStream(*context, Lane::kApplications);
+    return Stream::Open(exchange_, Lane::kApplications, RightsOf(*context));
   }
   Stream* UpdateNode(grpc::CallbackServerContext* context) override {
-    return OpenStream(*context, Lane::kNodes);
+    return Stream::Open(exchange_, Lane::kNodes, RightsOf(*context));
   }
 
   Session* OpenSession(const grpc::CallbackServerContext& context) {
-    return Admit(context, [&](Stream::Rights rights) {
-      return Session::Open(registrar_, RegisterWith(std::move(rights)));
-    });
+    return Session::Open(
+        registrar_,
+        [this, rights = RightsOf(context)](const v1::Open& open,
+                                           std::shared_ptr<Recipient> recipient)
+            -> absl::StatusOr<std::shared_ptr<Mailbox>> {
+          opened_.WaitForNotification();
+          const std::string& rm = open.registration().rmid();
+          if (absl::Status fault = start_.ok() ? rights(rm) : start_;
+              !fault.ok())
+            return fault;
+          auto mailbox = sessions_.Register(proxy_, open, std::move(recipient));
+          const std::shared_ptr<Switchboard> older = exchange_.Find(rm);
+          if (mailbox.ok() && older != nullptr) older->Abort();
+          return mailbox;
+        });
   }
 
  private:
-  Stream* OpenStream(const grpc::CallbackServerContext& context, Lane lane) {
-    return Admit(context, [&](Stream::Rights rights) {
-      return Stream::Open(exchange_, lane, std::move(rights));
-    });
-  }
-
-  // Opens a call, which is in the lobby until it has its rights checked.
-  template <typename OpenCall>
-  std::invoke_result_t<OpenCall, Stream::Rights> Admit(
-      const grpc::CallbackServerContext& context, const OpenCall& open) {
-    absl::StatusOr<Lobby::Seat> seat = lobby_.Enter(context.peer());
-    const absl::Status refusal = seat.status();
-    auto* call = open([seat = std::move(seat), rights = RightsOf(context)](
-                          const std::string& rm) mutable {
-      if (!seat.ok()) return seat.status();
-      seat->reset();
-      return rights(rm);
-    });
-    if (!refusal.ok()) call->End(refusal);
-    return call;
-  }
-
-  Session::Register RegisterWith(Stream::Rights rights) {
-    return [this, rights = std::move(rights)](
-               const v1::Open& open, std::shared_ptr<Recipient> recipient)
-               -> absl::StatusOr<std::shared_ptr<Mailbox>> {
-      opened_.WaitForNotification();
-      const std::string& rm = open.registration().rmid();
-      if (absl::Status fault = start_.ok() ? rights(rm) : start_; !fault.ok())
-        return fault;
-      auto mailbox = sessions_.Register(proxy_, open, std::move(recipient));
-      const std::shared_ptr<Switchboard> older = exchange_.Find(rm);
-      if (mailbox.ok() && older != nullptr) older->Abort();
-      return mailbox;
-    };
-  }
   Stream::Rights RightsOf(const grpc::CallbackServerContext& context) const {
     return [client = has_tls_ ? context.auth_context() : nullptr,
             open = !has_tls_](const std::string& rm) {
@@ -154,7 +129,6 @@ class Service final : public RawService {
   const bool has_tls_;
   absl::Status start_;
   absl::Notification opened_;
-  Lobby lobby_;
   Exchange exchange_;
   SessionRoll sessions_;
   // Registration reads a file and waits for the loop; gRPC's threads must not.

@@ -39,9 +39,6 @@ class Session final
   // `register_rm` is called on `registrar`.
   static Session* Open(Executor& registrar, Register register_rm);
 
-  // Only the first call counts.
-  void End(const absl::Status& status);
-
  private:
   using Clock = std::chrono::steady_clock;
   struct Parsed;
@@ -74,6 +71,8 @@ class Session final
   bool Write(const v1::SessionResponse& response, Mailbox& mailbox);
   // Ends the session if the shim has been silent for too long.
   void CheckSilence();
+  // Only the first call counts.
+  void End(const absl::Status& status);
 
   Executor& registrar_;
   const Register register_;

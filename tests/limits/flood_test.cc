@@ -144,33 +144,18 @@ TEST_F(CappedServerTest, ReloadsOfOneMessageAreNotAllReadAhead) {
   EXPECT_EQ(shim.Read(Lane::kNodes, 56 * 16 + 1).back(), "accepted last");
 }
 
-TEST_F(CappedServerTest, ManyCallsCannotEachBufferALargeMessage) {
-  ServeWithin(1000);
+TEST_F(CappedServerTest, IdleStreamsOfAllRmsMayShareAConnection) {
+  ServeWithin(200);
   const std::shared_ptr<grpc::Channel> channel = NewChannel(server_.grpc);
-  const grpc::ByteBuffer message = Bytes(Padded("", 12 * limits::kMiB));
   std::deque<ByteStream> calls;
-  while (calls.size() < 200)
-    calls.emplace_back(*channel, calls.size() % 2 == 0 ? kSession : kNodes);
+  while (calls.size() < 3 * limits::kResourceManagers)
+    calls.emplace_back(*channel, kNodes);
   AwaitServerAtRest();
-  std::atomic<int> refused = 0;
-  std::vector<std::jthread> writers;
-  writers.reserve(calls.size());
-  for (ByteStream& call : calls) {
-    writers.emplace_back([&] {
-      call.Write(message);
-      call.HalfClose();
-      if (absl::StrContains(call.Finish().error_message(), "limit of 32 calls"))
-        ++refused;
-    });
-  }
-  writers.clear();
-  EXPECT_EQ(refused, 200 - 32);
-
-  // Those that have named their RM do not count.
-  std::deque<RawShim> shims;
-  while (shims.size() < 40)
-    shims.emplace_back(channel, Wire::kSession, absl::StrCat(shims.size()));
   ExpectCalmRmIsServed();
+  for (ByteStream& call : calls) {
+    call.HalfClose();
+    ASSERT_EQ(call.Finish().error_message(), "");
+  }
 }
 
 TEST_F(CappedServerTest, TokensOfReplaysDoNotPileUpBeforeTheStore) {
