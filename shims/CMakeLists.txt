@@ -14,6 +14,7 @@ berth_library(shims
   session/request_checks.cc
   session/send_queue.cc
   session/session.cc
+  session/tls.cc
   session_client.cc)
 target_link_libraries(berth_shims
   PUBLIC berth_si_proto absl::flat_hash_map absl::strings absl::time

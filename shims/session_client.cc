@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "shims/session/connection.h"
 #include "shims/session/request_checks.h"
 #include "shims/session/session.h"
+#include "shims/session/tls.h"
 
 namespace berth {
 namespace {
@@ -25,7 +25,7 @@ absl::Status CheckOptions(const SessionOptions& options) {
         "call_timeout, silence_limit, first_backoff and max_backoff must be "
         "positive");
   }
-  return options.tls.has_value() ? client::CheckTls(*options.tls)
+  return options.tls.has_value() ? client::ReadTls(*options.tls).status()
                                  : absl::OkStatus();
 }
 

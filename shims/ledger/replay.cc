@@ -199,7 +199,7 @@ class Replayer {
     for (const Application* one : applications_) live.insert(one->life.serial);
     v1::Notice nodes;
     v1::Notice applications;
-    unanswered_ =
+    unanswered_nodes_ =
         SettleAwaited(books_.awaited_nodes, live, [&](const std::string& id) {
           nodes.mutable_nodes()->add_accepted()->set_nodeid(id);
         });
@@ -227,10 +227,11 @@ class Replayer {
       entry.set_action(si::v1::NodeInfo::CREATE_DRAIN);
       node->since = books_.next();
       books_.awaited_nodes.Add(
-          entry.nodeid(), {.partition = std::string(PartitionOf(entry)),
-                           .serial = node->serial,
-                           .number = node->since,
-                           .answered = !unanswered_.contains(node->serial)});
+          entry.nodeid(),
+          {.partition = std::string(PartitionOf(entry)),
+           .serial = node->serial,
+           .number = node->since,
+           .answered = !unanswered_nodes_.contains(node->serial)});
     }
     batch.Flush();
     for (Node* node : nodes_) {
@@ -378,8 +379,7 @@ class Replayer {
   Books& books_;
   std::vector<Node*> nodes_;
   std::vector<Application*> applications_;
-  // Of nodes.
-  Serials unanswered_;
+  Serials unanswered_nodes_;
   Batch<si::v1::AllocationRequest> allocations_{books_};
 };
 

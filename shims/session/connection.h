@@ -20,9 +20,6 @@ struct Arrival {
   size_t bytes = 0;
 };
 
-// Whether the files of `tls` could be used. The error names the one at fault.
-absl::Status CheckTls(const TlsOptions& tls);
-
 // One call of berth.v1.Shim/Session, on a channel of its own. It always reads,
 // pings while there is nothing to write, and takes silence for a break.
 class Connection {
