@@ -28,7 +28,18 @@ constexpr char kDurationForm[] = "a positive duration such as 30s or 1m30s";
 // What one entry of a Properties takes besides its text.
 constexpr size_t kEntryBytes = 2 * sizeof(std::string);
 
-// Each of these sets its part of `policy`, or returns false and leaves it.
+template <typename Integer>
+std::optional<Integer> ParseDecimal(absl::string_view value) {
+  Integer number = 0;
+  if (value != absl::StripAsciiWhitespace(value) ||
+      !absl::SimpleAtoi(value, &number)) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+// Each of these returns whether `value` is valid. The setters put it in their
+// part of `policy`, which must hold the default; a bad value leaves that.
 
 bool SetSortPolicy(absl::string_view value, QueuePolicy& policy) {
   if (value == "fair") policy.sort = SortPolicy::kFair;
@@ -43,16 +54,6 @@ bool SetSortPriority(absl::string_view value, QueuePolicy& policy) {
 bool SetPriorityPolicy(absl::string_view value, QueuePolicy& policy) {
   policy.priority_fence = absl::EqualsIgnoreCase(value, "fence");
   return policy.priority_fence || absl::EqualsIgnoreCase(value, "default");
-}
-
-template <typename Integer>
-std::optional<Integer> ParseDecimal(absl::string_view value) {
-  Integer number = 0;
-  if (value != absl::StripAsciiWhitespace(value) ||
-      !absl::SimpleAtoi(value, &number)) {
-    return std::nullopt;
-  }
-  return number;
 }
 
 bool SetPriorityOffset(absl::string_view value, QueuePolicy& policy) {

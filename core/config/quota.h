@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/string_view.h"
 #include "core/config/amounts.h"
 #include "core/config/diagnostics.h"
 #include "core/config/fields.h"
