@@ -34,7 +34,7 @@ class ContextEngine final : public Engine {
     return status;
   }
 
-  void FindLeaves(const absl::flat_hash_set<std::string>& names) {
+  void ResolveBareNames(const absl::flat_hash_set<std::string>& names) {
     const std::vector<RuleConfig>& rules = partition_->config->rules;
     if (rules.size() != 1 || rules[0].kind != RuleKind::kProvided ||
         rules[0].parent != nullptr)
@@ -48,7 +48,7 @@ class ContextEngine final : public Engine {
     for (const std::string& name : names) {
       const auto leaf = leaves.find(absl::AsciiStrToLower(name));
       if (leaf != leaves.end() && !leaf->second.empty())
-        paths_[name] = leaf->second;
+        leaf_by_bare_name_[name] = leaf->second;
     }
   }
 
@@ -99,14 +99,14 @@ class ContextEngine final : public Engine {
 
  private:
   void Qualify(NewApplication& application) const {
-    const auto path = paths_.find(application.queue);
-    if (path != paths_.end()) application.queue = path->second;
+    const auto path = leaf_by_bare_name_.find(application.queue);
+    if (path != leaf_by_bare_name_.end()) application.queue = path->second;
   }
 
   ClusterContext context_;
   // Nothing is reloaded, so it stays.
   Partition* partition_ = nullptr;
-  absl::flat_hash_map<std::string, std::string> paths_;
+  absl::flat_hash_map<std::string, std::string> leaf_by_bare_name_;
 };
 
 }  // namespace
@@ -118,7 +118,7 @@ absl::StatusOr<std::unique_ptr<Engine>> MakeContextEngine(
   if (absl::Status fault = engine->Register(std::move(config)); !fault.ok()) {
     return fault;
   }
-  engine->FindLeaves(bare_names);
+  engine->ResolveBareNames(bare_names);
   return std::unique_ptr<Engine>(std::move(engine));
 }
 

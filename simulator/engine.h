@@ -21,6 +21,9 @@ class Engine {
   virtual void Schedule(absl::Time now, Output& out) = 0;
   virtual std::optional<absl::Time> NextDeadline() const = 0;
 
+  // The defaults from here on are for the engines of tests, which have one
+  // queue and no configuration.
+
   // The qualified name to put in entries.
   virtual std::string PartitionName() const { return "[simulator]default"; }
   // The path of the queue that `application` is in; empty if there is none.

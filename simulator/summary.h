@@ -2,7 +2,6 @@
 #define BERTH_SIMULATOR_SUMMARY_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -36,7 +36,7 @@ struct Plot {
 // is called "capacity".
 std::string StackedAreas(const Plot& plot, absl::Duration horizon);
 std::string Lines(const Plot& plot, absl::Duration horizon);
-// Side by side, in each of `classes`.
+// Side by side, in each of `classes`, which are ranges of waiting time.
 std::string Bars(const Plot& plot, const std::vector<std::string>& classes);
 
 }  // namespace berth

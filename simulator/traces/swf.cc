@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -200,7 +199,6 @@ absl::Status Read(const TextFile& file, TraceBuilder& trace) {
     header.positions[field] = header.cells.size();
     header.cells.emplace_back(field);
   }
-  // `--queue-by queue` finds `queue_id`, as it does for the other numbers.
   if (absl::Status fault = trace.BeginFile(header); !fault.ok()) return fault;
 
   Reader reader(trace);

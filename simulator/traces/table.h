@@ -2,7 +2,6 @@
 #define BERTH_SIMULATOR_TRACES_TABLE_H_
 
 #include <cstddef>
-#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"

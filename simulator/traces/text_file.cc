@@ -84,17 +84,6 @@ absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
   return file;
 }
 
-absl::Status CheckLineLengths(const TextFile& file) {
-  int64_t line = 1;
-  for (absl::string_view rest = file.text; rest.size() > limits::kMiB; ++line) {
-    if (TakeLine(rest).size() <= limits::kMiB) continue;
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s:%d:1: the line is longer than the limit of 1 MiB",
-                        file.name, line));
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<TextFile> ReadTextFile(const std::string& path) {
   if (path.empty()) return absl::InvalidArgumentError("a file name is empty");
   const auto close = [](std::FILE* file) { std::fclose(file); };
@@ -116,6 +105,17 @@ absl::StatusOr<TextFile> ReadTextFile(const std::string& path) {
   }
   if (std::ferror(file.get()) != 0) return Refuse(path, std::strerror(errno));
   return DecodeTextFile(path, std::move(bytes));
+}
+
+absl::Status CheckLineLengths(const TextFile& file) {
+  int64_t line = 1;
+  for (absl::string_view rest = file.text; rest.size() > limits::kMiB; ++line) {
+    if (TakeLine(rest).size() <= limits::kMiB) continue;
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s:%d:1: the line is longer than the limit of 1 MiB",
+                        file.name, line));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace berth

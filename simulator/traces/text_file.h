@@ -23,11 +23,11 @@ struct TextFile {
 absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
                                         std::string bytes);
 
-// Fails at the first line of more than 1 MiB, which no table has.
-absl::Status CheckLineLengths(const TextFile& file);
-
 // The same for a file or pipe, of up to 1 GiB.
 absl::StatusOr<TextFile> ReadTextFile(const std::string& path);
+
+// Fails at the first line of more than 1 MiB, which no table has.
+absl::Status CheckLineLengths(const TextFile& file);
 
 }  // namespace berth
 

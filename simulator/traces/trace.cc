@@ -152,10 +152,10 @@ absl::Status TraceBuilder::EndFile(const Header& header) {
 }
 
 std::shared_ptr<const JobShape> TraceBuilder::Shared(
-    char kind, const NamedResource& size, int64_t count,
+    Layout layout, const NamedResource& size, int64_t count,
     const std::string& selector, absl::FunctionRef<JobShape()> make) {
-  std::string key = absl::StrCat(count, "\n", selector, "\n");
-  key += kind;
+  std::string key =
+      absl::StrCat(static_cast<int>(layout), "\n", count, "\n", selector, "\n");
   for (const auto& [type, amount] : size)
     absl::StrAppend(&key, type, "=", amount, "\n");
   if (const auto known = shapes_.find(key); known != shapes_.end())
@@ -169,7 +169,7 @@ std::shared_ptr<const JobShape> TraceBuilder::Shared(
 std::shared_ptr<const JobShape> TraceBuilder::Loose(
     Row& row, absl::string_view column, const NamedResource& size,
     int64_t count, const std::string& selector) {
-  return Shared('l', size, count, selector, [&] {
+  return Shared(Layout::kLoose, size, count, selector, [&] {
     return LooseTasks(size, CheckCount(row, column, count));
   });
 }
@@ -177,7 +177,7 @@ std::shared_ptr<const JobShape> TraceBuilder::Loose(
 std::shared_ptr<const JobShape> TraceBuilder::Gang(
     Row& row, absl::string_view column, const NamedResource& size,
     int64_t count, const std::string& selector) {
-  return Shared('g', size, count, selector, [&] {
+  return Shared(Layout::kGang, size, count, selector, [&] {
     return GangOf({{std::make_shared<NamedResource>(size),
                     CheckTotal(row, column, size, count)}});
   });
@@ -187,7 +187,7 @@ std::shared_ptr<const JobShape> TraceBuilder::Packed(Row& row,
                                                      absl::string_view column,
                                                      const NamedResource& unit,
                                                      int64_t count) {
-  return Shared('p', unit, count, "", [&] {
+  return Shared(Layout::kPacked, unit, count, "", [&] {
     if (count == 0) return LooseTasks({});
     return GangOf(
         options_.nodes.Pack(unit, CheckTotal(row, column, unit, count)));
@@ -198,7 +198,7 @@ std::shared_ptr<const JobShape> TraceBuilder::Split(Row& row,
                                                     absl::string_view column,
                                                     const NamedResource& total,
                                                     int64_t count) {
-  return Shared('s', total, count, "", [&] {
+  return Shared(Layout::kSplit, total, count, "", [&] {
     return GangOf(SplitEvenly(total, CheckCount(row, column, count),
                               options_.units_per_gpu));
   });

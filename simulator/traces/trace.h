@@ -78,7 +78,7 @@ class TraceBuilder {
   // The cell as a name that the scheduler takes: 12 becomes `user12`.
   static std::string UserIn(Row& row, absl::string_view column);
   // Whether to count the memory of a format that always has it. If no node has
-  // any, that would leave every job unschedulable.
+  // any, that would leave every job unschedulable, and the notes will say so.
   bool CountsMemory();
 
   // The queue is that of the row's column `queue`; or else what `queue_by`
@@ -91,7 +91,11 @@ class TraceBuilder {
   Trace Finish() && { return std::move(trace_); }
 
  private:
-  std::shared_ptr<const JobShape> Shared(char kind, const NamedResource& size,
+  enum class Layout { kLoose, kGang, kPacked, kSplit };
+
+  // Calls `make` only if no shape is kept for the other arguments.
+  std::shared_ptr<const JobShape> Shared(Layout layout,
+                                         const NamedResource& size,
                                          int64_t count,
                                          const std::string& selector,
                                          absl::FunctionRef<JobShape()> make);
