@@ -1,4 +1,4 @@
-// protocol.md, "Allocations", "Releases" and "The older messages".
+// docs/shims.md: "Allocations" and "Shims of YuniKorn 1.4 and 1.5".
 
 #include <string>
 #include <utility>

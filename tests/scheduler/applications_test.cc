@@ -1,4 +1,4 @@
-// protocol.md, "Applications", and the users of configuration.md.
+// docs/shims.md: "Applications". docs/queues.md: the users.
 
 #include <string>
 #include <variant>

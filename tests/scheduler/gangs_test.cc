@@ -1,4 +1,3 @@
-#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "tests/scheduler/harness/test_cluster.h"
 

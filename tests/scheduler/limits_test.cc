@@ -1,4 +1,4 @@
-// configuration.md: queue maximums, "Application counts and user limits".
+// docs/queues.md: queue maximums, and "Application counts and limits".
 
 #include <string>
 

@@ -1,4 +1,4 @@
-// protocol.md, "Nodes" and "Foreign allocations".
+// docs/shims.md: "Nodes" and "Work of other schedulers".
 
 #include <string>
 

@@ -1,4 +1,4 @@
-// scheduling.md, sections 1 to 3.
+// docs/scheduling.md: "One decision", "Order" and "Choosing a node".
 
 #include <cstdint>
 #include <limits>

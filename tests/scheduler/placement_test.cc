@@ -1,4 +1,4 @@
-// configuration.md: "Placement", the ACLs and "Dynamic queues".
+// docs/queues.md: "Placement", the ACLs and "Dynamic queues".
 
 #include <string>
 

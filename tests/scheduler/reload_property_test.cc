@@ -37,7 +37,7 @@ struct Range {
 };
 
 // What a queue at one depth may set. The ranges narrow from root down, so that
-// every combination passes the checks of configuration.md.
+// every combination passes the checks of docs/queues.md.
 struct Level {
   Range max;
   int guaranteed = 0;

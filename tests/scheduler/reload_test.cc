@@ -1,4 +1,4 @@
-// configuration.md: "Reload", its rows of "Where Berth differs", and previews.
+// docs/queues.md: "Reload", its rows of "Where Berth differs", and previews.
 
 #include <string>
 

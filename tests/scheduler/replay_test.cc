@@ -1,4 +1,4 @@
-// protocol.md, "Replay" and "Registration".
+// docs/shims.md: "Registering", "Replays" and "Recovery".
 
 #include <algorithm>
 #include <array>

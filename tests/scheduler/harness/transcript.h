@@ -29,7 +29,9 @@ using Lines = std::vector<std::string>;
 //   released APP/KEY as ID           rejected app ID: REASON
 //   rejected APP/KEY: REASON         ID is STATE
 //   rejected ask APP/KEY: REASON     accepted node ID
-//                                    rejected node ID: REASON
+//   released ask APP/KEY             rejected node ID: REASON
+//   propose APP/KEY on NODE, ...     unschedulable APP/KEY
+//   ask KEY on NODE, ...             COUNT events
 std::string Render(const Reply& reply);
 
 // A line for each user or group and queue, parents first:
