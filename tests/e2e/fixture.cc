@@ -25,20 +25,21 @@ T Must(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
-// The build puts all programs in one folder.
-std::string Program() {
-  return std::filesystem::read_symlink("/proc/self/exe")
-      .replace_filename("berth");
-}
-
 int ExitOf(ChildProcess& process) {
-  Must(WaitFor("berth to end", [&]() -> absl::StatusOr<bool> {
-    return process.ExitStatus().has_value();
-  }));
+  Eventually("berth to end", [&] { return process.ExitStatus().has_value(); });
   return *process.ExitStatus();
 }
 
 }  // namespace
+
+// The build puts all programs in one folder.
+std::string BuiltProgram(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+void Eventually(const std::string& what, absl::FunctionRef<bool()> holds) {
+  Must(WaitFor(what, [&]() -> absl::StatusOr<bool> { return holds(); }));
+}
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
   return stream << "status " << outcome.status << "\nout: " << outcome.out
@@ -70,7 +71,7 @@ std::string EndToEndTest::WriteFile(const std::string& name,
 Outcome EndToEndTest::Berth(const Words& arguments) const {
   // The shell only keeps standard error apart.
   Words command = {"/bin/sh", "-c", R"(exec "$@" 2>"$0")", Path("stderr"),
-                   Program()};
+                   BuiltProgram("berth")};
   command.insert(command.end(), arguments.begin(), arguments.end());
   const auto process =
       Must(ChildProcess::Start(command, Path("stdout"), IfOrphaned::kDies));
@@ -82,7 +83,8 @@ Outcome EndToEndTest::Berth(const Words& arguments) const {
 
 void EndToEndTest::Serve(const LocalServerOptions& options) {
   server_ = {};
-  server_ = Must(StartLocalServer(Program(), directory_->path(), options));
+  server_ = Must(
+      StartLocalServer(BuiltProgram("berth"), directory_->path(), options));
 }
 
 void EndToEndTest::Signal(int number) const {
@@ -92,9 +94,9 @@ void EndToEndTest::Signal(int number) const {
 int EndToEndTest::AwaitExit() const { return ExitOf(*server_.process); }
 
 void EndToEndTest::AwaitLog(const std::string& text) const {
-  Must(WaitFor(text, [&]() -> absl::StatusOr<bool> {
+  Eventually(text, [&] {
     return absl::StrContains(server_.process->ReadOutput(), text);
-  }));
+  });
 }
 
 TestShim& EndToEndTest::Connect(const std::string& rm) {

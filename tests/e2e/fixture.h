@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "cli/demo/books.h"
 #include "cli/demo/local_server.h"
 #include "cli/json_view.h"
@@ -18,6 +19,12 @@
 namespace berth {
 
 using Words = std::vector<std::string>;
+
+// The path of a program that was built with this test.
+std::string BuiltProgram(const std::string& name);
+
+// Waits as WaitFor() does, and throws if `holds` stays false.
+void Eventually(const std::string& what, absl::FunctionRef<bool()> holds);
 
 // Of a command that has ended.
 struct Outcome {

@@ -7,7 +7,5 @@ berth_test(quota
   USES berth_quota berth_redis_server ${BERTH_SQLITECPP} SQLite::SQLite3)
 
 berth_test(quota_e2e
-  SOURCES ../e2e/certificates.cc ../e2e/fixture.cc api_test.cc faults_test.cc
-    scheduling_test.cc
-  USES berth_redis_server berth_shims berth_test_shim berth_usage_messages OpenSSL::Crypto)
-add_dependencies(quota_e2e_test berth)
+  SOURCES api_test.cc faults_test.cc scheduling_test.cc
+  USES berth_e2e_fixture berth_redis_server berth_usage_messages)

@@ -1,7 +1,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "quota/jobs/job_admission.h"
 #include "quota/jobs/job_request.h"
 #include "tests/quota/rig.h"

@@ -2,12 +2,10 @@
 #define BERTH_TESTS_QUOTA_SERVED_H_
 
 #include <filesystem>
-#include <stdexcept>
 #include <string>
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "cli/demo/waiting.h"
 #include "cli/http_client.h"
 #include "tests/e2e/fixture.h"
 #include "tests/quota/redis_server.h"
@@ -72,12 +70,6 @@ MATCHER_P2(IsRefused, status, text, "") {
          FieldOf(arg, "message").find(text) != std::string::npos;
 }
 
-inline void Eventually(const char* what, absl::FunctionRef<bool()> holds) {
-  const absl::Status fault =
-      WaitFor(what, [&]() -> absl::StatusOr<bool> { return holds(); });
-  if (!fault.ok()) throw std::runtime_error(fault.ToString());
-}
-
 inline std::string OnRedis(const RedisServer& redis) {
   return "store.type: redis\nstore.redis.address: " + redis.address() + "\n";
 }
@@ -94,10 +86,8 @@ class ServedTest : public EndToEndTest {
   // With the settings of the first.
   WorkloadClient ServeSecond() {
     std::filesystem::create_directory(Path("second"));
-    const auto program = std::filesystem::read_symlink("/proc/self/exe")
-                             .replace_filename("berth");
     second_ =
-        StartLocalServer(program, Path("second"),
+        StartLocalServer(BuiltProgram("berth"), Path("second"),
                          {.arguments = {"--settings", Path("settings.yaml")}})
             .value();
     return {second_, Path("second/data")};

@@ -4,10 +4,12 @@
 #include <filesystem>
 #include <iostream>
 #include <random>
+#include <stdexcept>
 #include <thread>
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "cli/demo/waiting.h"
 #include "tests/shims/session_fixture.h"
 #include "tests/shims/steady_load.h"
 
@@ -26,10 +28,8 @@ class ChaosTest : public SessionTest, public testing::WithParamInterface<bool> {
   void Restart(int instance) {
     const std::string directory = Path(absl::StrCat("instance", instance));
     std::filesystem::create_directory(directory);
-    auto server =
-        StartLocalServer(std::filesystem::read_symlink("/proc/self/exe")
-                             .replace_filename("berth"),
-                         directory, {.grpc = AddressOf(instance)});
+    auto server = StartLocalServer(BuiltProgram("berth"), directory,
+                                   {.grpc = AddressOf(instance)});
     ASSERT_EQ(server.status(), absl::OkStatus());
     instances_[instance] = *std::move(server);
   }

@@ -9,8 +9,7 @@ namespace {
 class ProcessShimTest : public SessionTest {
  protected:
   void Launch(Words words) {
-    words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe")
-                                    .replace_filename("process_shim"));
+    words.insert(words.begin(), BuiltProgram("process_shim"));
     shim_ = *ChildProcess::Start(words, Path("out"), IfOrphaned::kDies);
   }
   int Exit() {

@@ -3,13 +3,9 @@
 
 #include <cstdint>
 #include <cstdlib>
-#include <memory>
-#include <stdexcept>
 #include <string>
-#include <utility>
 
 #include "absl/strings/numbers.h"
-#include "cli/demo/waiting.h"
 #include "shims/session_client.h"
 #include "tests/e2e/fixture.h"
 
@@ -34,13 +30,6 @@ class SessionTest : public EndToEndTest {
     return {.addresses = {address_},
             .max_backoff = absl::Milliseconds(100),
             .on_connection = [](const auto&, const auto&) {}};
-  }
-
-  template <typename Condition>
-  static void Eventually(const std::string& what, Condition condition) {
-    const absl::Status status =
-        WaitFor(what, [&]() -> absl::StatusOr<bool> { return condition(); });
-    if (!status.ok()) throw std::runtime_error(status.ToString());
   }
 
   const std::string address_ = "unix:" + Path("grpc");
