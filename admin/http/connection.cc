@@ -6,18 +6,16 @@
 #include <array>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/beast/http/basic_parser.hpp>
-#include <boost/beast/http/status.hpp>
 #include <exception>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "admin/http/framing.h"
 #include "admin/http/responses.h"
 #include "admin/http/transport.h"
 #include "core/text.h"
@@ -27,75 +25,8 @@ namespace berth {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
 using asio::ip::tcp;
 using boost::system::error_code;
-using Text = boost::beast::string_view;
-
-std::string FormatBytes(size_t bytes) {
-  if (bytes % limits::kMiB == 0) {
-    return absl::StrCat(bytes / limits::kMiB, " MiB");
-  }
-  return absl::StrCat(bytes / limits::kKiB, " KiB");
-}
-
-// Parses straight into an HttpRequest. Beast's own message would reserve all
-// that Content-Length promises, and throws on a header of 64 KiB.
-class RequestParser final : public http::basic_parser<true> {
- public:
-  explicit RequestParser(const HttpLimits& limits) {
-    header_limit(limits.head_bytes);
-    body_limit(limits.body_bytes);
-  }
-
-  HttpRequest& request() { return request_; }
-  bool understands_chunks() const { return version_ >= 11; }
-
- private:
-  void on_request_impl(http::verb, Text method, Text target, int version,
-                       error_code&) override {
-    request_.method = method;
-    request_.target = target;
-    version_ = version;
-  }
-  void on_field_impl(http::field, Text name, Text value, error_code&) override {
-    request_.headers.emplace_back(name, value);
-  }
-  size_t on_body_impl(Text piece, error_code&) override {
-    request_.body.append(piece.data(), piece.size());
-    return piece.size();
-  }
-  size_t on_chunk_body_impl(uint64_t, Text piece, error_code& error) override {
-    return on_body_impl(piece, error);
-  }
-  void on_response_impl(int, Text, int, error_code&) override {}
-  void on_header_impl(error_code&) override {}
-  void on_body_init_impl(const boost::optional<uint64_t>&,
-                         error_code&) override {}
-  void on_chunk_header_impl(uint64_t, Text, error_code&) override {}
-  void on_finish_impl(error_code&) override {}
-
-  HttpRequest request_;
-  int version_ = 0;
-};
-
-enum class Afterwards { kKeepAlive, kClose };
-
-std::string FormatHead(const HttpResponse& response, Afterwards afterwards) {
-  std::string head = absl::StrFormat(
-      "HTTP/1.1 %d %s\r\nDate: %s\r\nConnection: %s\r\n", response.status,
-      std::string(http::obsolete_reason(http::int_to_status(response.status))),
-      absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::Now(),
-                       absl::UTCTimeZone()),
-      afterwards == Afterwards::kClose ? "close" : "keep-alive");
-  if (response.status != 204 && response.stream == nullptr) {
-    absl::StrAppend(&head, "Content-Length: ", response.body.size(), "\r\n");
-  }
-  for (const auto& [name, value] : response.headers) {
-    absl::StrAppend(&head, name, ": ", value, "\r\n");
-  }
-  return head + "\r\n";
-}
 
 }  // namespace
 
@@ -135,6 +66,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   using Step = void (HttpConnection::*)();
 
   void Greet() {
+    // ServeConnection() has counted it as either admitted or refused.
     if (&count_ == &commons_.admitted) return AwaitRequest();
     Refuse(503, absl::StrCat("the limit of ", commons_.limits.connections,
                              " HTTP connections is reached"));
@@ -142,7 +74,6 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   void AwaitRequest() {
     parser_.emplace(commons_.limits);
-    continued_ = false;
     SetDeadline();
     Parse();
   }
@@ -185,7 +116,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
                          "limit of ",
                          absl::FormatDuration(self->commons_.limits.patience)));
           } else if (!error) {
-            if (!self->parser_->got_some()) self->SetDeadline();
+            if (!self->parser_->has_begun()) self->SetDeadline();
             self->unparsed_.append(self->piece_.data(), bytes);
             self->Parse();
           }
@@ -193,49 +124,23 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   void Parse() {
-    error_code error;
-    size_t used = 0;
-    while (!error && used < unparsed_.size() && !parser_->is_done()) {
-      used += parser_->put(asio::buffer(unparsed_) + used, error);
-    }
-    unparsed_.erase(0, used);
-
-    const HttpLimits& limits = commons_.limits;
-    if (error == http::error::body_limit) {
-      parser_->request().body.clear();
-      parser_->request().body_fault = absl::ResourceExhaustedError(absl::StrCat(
-          "the body is past the limit of ", FormatBytes(limits.body_bytes)));
-      Dispatch(Afterwards::kClose);
-    } else if (error && error != http::error::need_more &&
-               error != http::error::header_limit) {
-      Refuse(400, absl::StrCat("this is not plain HTTP: ", error.message()));
-    } else if (parser_->is_done()) {
-      Dispatch(parser_->keep_alive() ? Afterwards::kKeepAlive
-                                     : Afterwards::kClose);
-    } else if (error == http::error::header_limit ||
-               unparsed_.size() > limits.head_bytes) {
-      Refuse(431, absl::StrCat("the URL and headers are past the limit of ",
-                               FormatBytes(limits.head_bytes)));
-    } else if (AwaitsContinue()) {
-      continued_ = true;
-      Send("HTTP/1.1 100 Continue\r\n\r\n", "", &HttpConnection::Read);
-    } else {
-      Read();
+    switch (parser_->Parse(unparsed_)) {
+      case RequestParser::Progress::kIncomplete:
+        return Read();
+      case RequestParser::Progress::kAwaitsContinue:
+        return Send("HTTP/1.1 100 Continue\r\n\r\n", "", &HttpConnection::Read);
+      case RequestParser::Progress::kComplete:
+        return Dispatch();
+      case RequestParser::Progress::kRefused:
+        return Respond(parser_->refusal(), Afterwards::kClose);
     }
   }
 
-  bool AwaitsContinue() {
-    return !continued_ && parser_->is_header_done() &&
-           absl::EqualsIgnoreCase(
-               FindHeader(parser_->request().headers, "Expect"),
-               "100-continue");
-  }
-
-  void Dispatch(Afterwards afterwards) {
+  void Dispatch() {
     ClearDeadline();
     parser_->request().peer = peer_;
     head_only_ = parser_->request().method == "HEAD";
-    afterwards_ = afterwards;
+    afterwards_ = parser_->afterwards();
     Work([this] { return commons_.handler(parser_->request()); });
   }
 
@@ -446,8 +351,6 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   std::array<char, 16384> piece_;
   std::string unparsed_;
   std::optional<RequestParser> parser_;
-  // Whether `100 Continue` has gone out for this request.
-  bool continued_ = false;
   bool draining_ = false;
   // Of the request being answered.
   bool head_only_ = false;
