@@ -1,5 +1,6 @@
 berth_library(admin
   config/config_service.cc
+  config/file_bytes.cc
   config/queues_file.cc
   config/revision_log.cc
   http/access.cc

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "core/config/reader.h"
 
@@ -21,12 +20,6 @@ struct QueuesFile {
 // ReadConfig(), with a warning for zero bytes. A shim sends those on purpose;
 // from an administrator, they are more often a pipe that failed.
 ConfigReport ReadQueuesFile(absl::string_view bytes, absl::string_view name);
-
-// All that the file or descriptor holds, unless that is past the limit of a
-// queues.yaml. `name` is for messages.
-absl::StatusOr<std::string> ReadQueuesBytes(const std::string& path);
-absl::StatusOr<std::string> ReadQueuesBytes(int descriptor,
-                                            absl::string_view name);
 
 }  // namespace berth
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "admin/config/file_bytes.h"
 #include "admin/config/queues_file.h"
 #include "cli/config/config.h"
 #include "cli/config/meaning_json.h"
@@ -53,8 +54,8 @@ std::string ConfigOptions::FileName() const {
 }
 
 absl::StatusOr<std::string> ConfigOptions::ReadFile() const {
-  return file == "-" ? ReadQueuesBytes(STDIN_FILENO, FileName())
-                     : ReadQueuesBytes(file);
+  return file == "-" ? ReadFileBytes(STDIN_FILENO, FileName())
+                     : ReadFileBytes(file);
 }
 
 absl::Status CheckConfig(const ConfigOptions& options) {

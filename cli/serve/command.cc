@@ -1,14 +1,32 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "admin/http/access.h"
 #include "admin/http/address.h"
 #include "cli/commands.h"
 #include "cli/serve/serve.h"
 #include "cli/validators.h"
+#include "core/config/duration.h"
+#include "core/text.h"
 
 namespace berth {
 namespace {
+
+absl::Status CheckGrpcAddress(absl::string_view address) {
+  if (address == kUnixScheme) {
+    return absl::InvalidArgumentError("unix: must be followed by a path");
+  }
+  if (absl::StartsWith(address, kUnixScheme)) return absl::OkStatus();
+  return ParseHostPort(address).status();
+}
+
+absl::Status CheckPositiveDuration(const std::string& text) {
+  if (ParseGoDuration(text) > absl::ZeroDuration()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      Quoted(text), " is not a positive duration, such as 90s or 2m"));
+}
 
 void AddAccessOptions(CLI::App& serve, ServeOptions& options) {
   const auto add_file = [&](const char* name, std::string& path,
@@ -90,7 +108,7 @@ void AddServeCommand(CLI::App& app, Action& chosen) {
           "How long an ask keeps a node for preempted work that does not stop")
       ->type_name("DURATION")
       ->capture_default_str()
-      ->check(Passes(CheckDuration));
+      ->check(Passes(CheckPositiveDuration));
   serve.callback(
       [&chosen, options] { chosen = [options] { return Serve(*options); }; });
 }

@@ -10,8 +10,6 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "admin/config/config_service.h"
 #include "admin/console/console.h"
 #include "admin/http/server.h"
@@ -19,9 +17,9 @@
 #include "admin/quota/quota_routes.h"
 #include "admin/routes/routes.h"
 #include "cli/serve/encryption.h"
+#include "cli/serve/queues_option.h"
 #include "cli/serve/settings_file.h"
 #include "core/config/duration.h"
-#include "core/text.h"
 #include "quota/quota_services.h"
 #include "quota/usage/usage_service.h"
 #include "rmproxy/grpc/grpc_server.h"
@@ -61,47 +59,6 @@ void RaiseDescriptorLimit() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-absl::StatusOr<QueuesFile> LoadQueues(const std::string& path) {
-  absl::StatusOr<std::string> bytes = ReadQueuesBytes(path);
-  if (!bytes.ok()) return bytes.status();
-  const ConfigReport report = ReadQueuesFile(*bytes, path);
-  if (report.config == nullptr) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        Printable(path), " has errors:\n", report.status().message()));
-  }
-  for (const std::string& warning : report.warnings) {
-    spdlog::warn("{}", warning);
-  }
-  return QueuesFile{
-      .name = path, .bytes = *std::move(bytes), .config = report.config};
-}
-
-absl::Status Reread(const std::string& path, ConfigService& service) {
-  // A pipe would now block, or seem empty and so mean the built-in queues.
-  if (std::error_code error; std::filesystem::is_other(path, error)) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        Printable(path), " is not a regular file, so it cannot be read again"));
-  }
-  const absl::StatusOr<QueuesFile> file = LoadQueues(path);
-  if (!file.ok()) return file.status();
-  const absl::StatusOr<ChangeOutcome> outcome = service.Reread(*file);
-  if (outcome.ok() && outcome->unchanged) {
-    spdlog::info("SIGHUP: {} is in force already", Quoted(path));
-  }
-  return outcome.status();
-}
-
-void OnHangUp(const std::string& path, ConfigService& service) {
-  if (path.empty()) {
-    spdlog::warn("SIGHUP: there is no --queues file to read again");
-  } else if (const absl::Status fault = Reread(path, service); !fault.ok()) {
-    for (const absl::string_view line : absl::StrSplit(fault.message(), '\n')) {
-      spdlog::error("SIGHUP: {}", std::string(line));
-    }
-    spdlog::error("SIGHUP: the queues in force stay as they were");
-  }
 }
 
 struct Storage {
@@ -210,20 +167,6 @@ absl::Status RunServer(const ServeOptions& options,
 }
 
 }  // namespace
-
-absl::Status CheckGrpcAddress(absl::string_view address) {
-  if (address == kUnixScheme) {
-    return absl::InvalidArgumentError("unix: must be followed by a path");
-  }
-  if (absl::StartsWith(address, kUnixScheme)) return absl::OkStatus();
-  return ParseHostPort(address).status();
-}
-
-absl::Status CheckDuration(const std::string& text) {
-  if (ParseGoDuration(text) > absl::ZeroDuration()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      Quoted(text), " is not a positive duration, such as 90s or 2m"));
-}
 
 absl::Status Serve(const ServeOptions& options) {
   SetUpLog(options.log_level);

@@ -32,14 +32,9 @@ struct ServeOptions {
   std::string victim_wait = "2m";
 };
 
-// Whether `address` is HOST:PORT or unix:PATH.
-absl::Status CheckGrpcAddress(absl::string_view address);
-
-// Whether `text` is a positive duration.
-absl::Status CheckDuration(const std::string& text);
-
 // Runs the server until SIGINT or SIGTERM. It takes over the process's signals
-// and log, so no other thread may have been started.
+// and log, so no other thread may have been started. The addresses and the
+// duration in `options` must be well formed.
 absl::Status Serve(const ServeOptions& options);
 
 }  // namespace berth

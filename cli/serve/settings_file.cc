@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "admin/config/queues_file.h"
+#include "admin/config/file_bytes.h"
 #include "core/text.h"
 #include "spdlog/spdlog.h"
 
@@ -13,7 +13,7 @@ namespace {
 
 // All of the file, but for the end of its line.
 absl::StatusOr<std::string> ReadPassword(const std::string& path) {
-  const absl::StatusOr<std::string> bytes = ReadQueuesBytes(path);
+  const absl::StatusOr<std::string> bytes = ReadFileBytes(path);
   if (!bytes.ok()) {
     return absl::InvalidArgumentError(
         absl::StrCat("store.redis.passwordFile: ", bytes.status().message()));
@@ -29,7 +29,7 @@ absl::StatusOr<std::string> ReadPassword(const std::string& path) {
 
 absl::StatusOr<ServerSettings> LoadSettings(const std::string& path) {
   if (path.empty()) return ServerSettings();
-  const absl::StatusOr<std::string> bytes = ReadQueuesBytes(path);
+  const absl::StatusOr<std::string> bytes = ReadFileBytes(path);
   if (!bytes.ok()) return bytes.status();
   if (bytes->empty()) {
     spdlog::warn(
