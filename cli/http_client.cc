@@ -216,6 +216,14 @@ absl::StatusOr<JsonReply> HttpClient::Get(const std::string& target) const {
   return reply;
 }
 
+absl::StatusOr<boost::json::value> HttpClient::Fetch(
+    const std::string& target) const {
+  absl::StatusOr<JsonReply> reply = Get(target);
+  if (!reply.ok()) return reply.status();
+  if (absl::Status fault = reply->Error(); !fault.ok()) return fault;
+  return std::move(reply->body);
+}
+
 absl::StatusOr<JsonReply> HttpClient::CallAsAdmin(const std::string& method,
                                                   const std::string& target,
                                                   std::string body) const {
@@ -232,8 +240,7 @@ absl::StatusOr<JsonReply> HttpClient::CallAsAdmin(const std::string& method,
 absl::StatusOr<std::string> HttpClient::FindToken() const {
   if (!options_.token_file.empty()) return ReadToken(options_.token_file);
   const absl::StatusOr<std::filesystem::path> directory =
-      options_.data_dir.empty() ? DataDirectory::Default()
-                                : std::filesystem::path(options_.data_dir);
+      DataDirectory::Locate(options_.data_dir);
   if (!directory.ok()) return directory.status();
   absl::StatusOr<std::string> token = ReadToken(*directory / kAdminTokenFile);
   if (token.ok()) return token;

@@ -45,6 +45,9 @@ class HttpClient {
 
   // Sends the admin token only if the server asks for one.
   absl::StatusOr<JsonReply> Get(const std::string& target) const;
+  // The body of a Get(), where any status but 200 is a failure too.
+  absl::StatusOr<boost::json::value> Fetch(const std::string& target) const;
+
   // Sends the admin token along.
   absl::StatusOr<JsonReply> CallAsAdmin(const std::string& method,
                                         const std::string& target,

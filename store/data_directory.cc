@@ -36,7 +36,8 @@ absl::Status Unusable(const fs::path& path, int error) {
 
 }  // namespace
 
-absl::StatusOr<fs::path> DataDirectory::Default() {
+absl::StatusOr<fs::path> DataDirectory::Locate(const std::string& given) {
+  if (!given.empty()) return fs::path(given);
   // The XDG specification says to ignore a path that is not absolute.
   if (const char* state = std::getenv("XDG_STATE_HOME");
       state != nullptr && state[0] == '/') {
@@ -62,7 +63,7 @@ absl::StatusOr<std::unique_ptr<DataDirectory>> DataDirectory::Lock(
   const int lock = open((path / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC,
                         S_IRUSR | S_IWUSR);
   if (lock < 0) return Unusable(path, errno);
-  std::unique_ptr<DataDirectory> directory(new DataDirectory(path, lock));
+  std::unique_ptr<DataDirectory> directory(new DataDirectory(lock));
   if (flock(lock, LOCK_EX | LOCK_NB) == 0) return directory;
   if (errno != EWOULDBLOCK) return Unusable(path, errno);
   return absl::FailedPreconditionError(

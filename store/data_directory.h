@@ -3,7 +3,7 @@
 
 #include <filesystem>
 #include <memory>
-#include <utility>
+#include <string>
 
 #include "absl/status/statusor.h"
 
@@ -14,8 +14,9 @@ namespace berth {
 // ends.
 class DataDirectory {
  public:
-  // $XDG_STATE_HOME/berth, or else ~/.local/state/berth.
-  static absl::StatusOr<std::filesystem::path> Default();
+  // `given`, unless that is empty; then $XDG_STATE_HOME/berth, or else
+  // ~/.local/state/berth.
+  static absl::StatusOr<std::filesystem::path> Locate(const std::string& given);
 
   // Makes it, with mode 0700, if it is missing. Fails if it cannot be written
   // or is in use.
@@ -26,13 +27,9 @@ class DataDirectory {
   DataDirectory& operator=(const DataDirectory&) = delete;
   ~DataDirectory();
 
-  const std::filesystem::path& path() const { return path_; }
-
  private:
-  DataDirectory(std::filesystem::path path, int lock)
-      : path_(std::move(path)), lock_(lock) {}
+  explicit DataDirectory(int lock) : lock_(lock) {}
 
-  std::filesystem::path path_;
   int lock_;
 };
 

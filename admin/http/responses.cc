@@ -25,7 +25,7 @@ int HttpStatus(absl::StatusCode code) {
 HttpResponse JsonTextResponse(std::string body, int status) {
   body += '\n';
   return {.status = status,
-          .headers = {{"Content-Type", "application/json; charset=UTF-8"}},
+          .headers = {{"Content-Type", kJsonMediaType}},
           .body = std::move(body)};
 }
 

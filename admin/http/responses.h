@@ -10,6 +10,8 @@
 
 namespace berth {
 
+inline constexpr char kJsonMediaType[] = "application/json; charset=UTF-8";
+
 HttpResponse JsonResponse(const JsonObject& object, int status = 200);
 HttpResponse JsonResponse(JsonList list);
 // `body` must be JSON.

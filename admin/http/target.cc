@@ -44,18 +44,6 @@ std::string Decode(absl::string_view text) {
   return decoded;
 }
 
-std::string Encode(absl::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    if (absl::ascii_isalnum(c) || absl::StrContains("-._~", c)) {
-      encoded += c;
-    } else {
-      absl::StrAppendFormat(&encoded, "%%%02X", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
-}
-
 }  // namespace
 
 absl::StatusOr<Target> ParseTarget(absl::string_view text) {
@@ -82,11 +70,23 @@ absl::StatusOr<Target> ParseTarget(absl::string_view text) {
   return target;
 }
 
+std::string PercentEncode(absl::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c) || absl::StrContains("-._~", c)) {
+      encoded += c;
+    } else {
+      absl::StrAppendFormat(&encoded, "%%%02X", static_cast<unsigned char>(c));
+    }
+  }
+  return encoded;
+}
+
 std::string FormatQuery(const Query& query) {
   std::string text;
   for (const auto& [name, value] : query) {
-    absl::StrAppend(&text, text.empty() ? "?" : "&", Encode(name), "=",
-                    Encode(value));
+    absl::StrAppend(&text, text.empty() ? "?" : "&", PercentEncode(name), "=",
+                    PercentEncode(value));
   }
   return text;
 }

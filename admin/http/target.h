@@ -23,6 +23,9 @@ struct Target {
 // bad escape, and a parameter that is given twice.
 absl::StatusOr<Target> ParseTarget(absl::string_view text);
 
+// `text` as one segment of a path, or as a parameter's name or value.
+std::string PercentEncode(absl::string_view text);
+
 // `?a=1&b=2`, percent-encoded; or nothing for an empty query.
 std::string FormatQuery(const Query& query);
 

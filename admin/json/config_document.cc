@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstdint>
-#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "admin/json/json.h"
+#include "admin/json/units.h"
 #include "admin/json/yaml_text.h"
 #include "core/config/fields.h"
 #include "core/config/scalars.h"
@@ -152,12 +149,7 @@ class ConfigCopier {
     } else if (holds == Holds::kCount) {
       value = ReadCount(field, ignored_).value_or(0);
     } else if (holds == Holds::kNamedWeights) {
-      const double weight = ReadWeight(field, ignored_).value_or(0);
-      value = weight;
-      // Boost would write a 1 as 1E0.
-      if (weight == std::floor(weight) && weight <= INT32_MAX) {
-        value = static_cast<int32_t>(weight);
-      }
+      value = WeightJson(ReadWeight(field, ignored_).value_or(0));
     } else {
       value = field.value->text;
     }

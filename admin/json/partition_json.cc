@@ -1,6 +1,5 @@
 #include "admin/json/partition_json.h"
 
-#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -87,12 +86,7 @@ JsonObject PartitionJson(const PartitionView& partition) {
 JsonObject NodeSortJson(const NodeSortConfig& node_sort) {
   JsonObject weights;
   for (const auto& [type, weight] : node_sort.weights) {
-    // Boost would write a 1 as 1E0.
-    if (weight == std::floor(weight) && weight <= INT32_MAX) {
-      weights.Always(type, static_cast<int32_t>(weight));
-    } else {
-      weights.Always(type, weight);
-    }
+    weights.Add(type, WeightJson(weight));
   }
   JsonObject json;
   json.Set("type",

@@ -1,6 +1,7 @@
 #include "admin/json/units.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "absl/numeric/int128.h"
@@ -20,6 +21,13 @@ NamedResource Percentages(const NamedResource& used, const NamedResource& max) {
         static_cast<int64_t>(std::min<absl::int128>(percent, INT64_MAX));
   }
   return percentages;
+}
+
+boost::json::value WeightJson(double weight) {
+  if (weight == std::floor(weight) && weight <= INT32_MAX) {
+    return static_cast<int32_t>(weight);
+  }
+  return weight;
 }
 
 std::string FormatGoDuration(absl::Duration duration) {

@@ -48,10 +48,6 @@ absl::Status TrackingIsOff() {
       "resource manager's extraConfig");
 }
 
-HttpResponse EmptyJsonResponse() {
-  return {.headers = {{"Content-Type", "application/json; charset=UTF-8"}}};
-}
-
 absl::StatusOr<HttpResponse> ReadBatch(ClusterAdmin& cluster,
                                        const std::string& instance,
                                        const Call& call) {
@@ -83,12 +79,10 @@ absl::StatusOr<HttpResponse> ReadBatch(ClusterAdmin& cluster,
                               std::min(wanted - taken, kEventsPerVisit));
   }
 
-  HttpResponse response = EmptyJsonResponse();
-  response.body =
+  return JsonTextResponse(
       absl::StrCat(R"({"InstanceUUID":")", instance, R"(","LowestID":)", lowest,
                    R"(,"HighestID":)", highest, R"(,"EventRecords":)",
-                   taken == 0 ? "null" : std::move(records).Text(), "}\n");
-  return response;
+                   taken == 0 ? "null" : std::move(records).Text(), "}"));
 }
 
 absl::StatusOr<HttpResponse> OpenStream(ClusterAdmin& cluster,
@@ -100,9 +94,8 @@ absl::StatusOr<HttpResponse> OpenStream(ClusterAdmin& cluster,
   if (!ring.settings.tracking) return TrackingIsOff();
   auto stream = streams.Open(call.request.peer, ring, *count);
   if (!stream.ok()) return stream.status();
-  HttpResponse response = EmptyJsonResponse();
-  response.stream = *std::move(stream);
-  return response;
+  return HttpResponse{.headers = {{"Content-Type", kJsonMediaType}},
+                      .stream = *std::move(stream)};
 }
 
 }  // namespace

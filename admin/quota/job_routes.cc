@@ -112,11 +112,8 @@ HttpResponse RenderAll(const AdmissionView& view) {
 
 std::function<HttpResponse(const AdmissionView&)> RenderDeleted(
     const std::string& name) {
-  return [name](const AdmissionView& /*view*/) {
-    JsonObject json;
-    json.Always("deleted", name);
-    return JsonResponse(json);
-  };
+  return
+      [name](const AdmissionView& /*view*/) { return DeletedResponse(name); };
 }
 
 JobBook::QuotaKey QuotaKeyOf(const Call& call) {

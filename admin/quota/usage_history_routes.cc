@@ -150,11 +150,7 @@ absl::StatusOr<HttpResponse> ListQueueUsage(UsageLedger& ledger,
 HttpResponse ForgetCluster(UsageLedger& ledger, const std::string& id) {
   return WhenDone<Snapshot>(
       [&](auto done) { ledger.Forget(id, std::move(done)); },
-      [id](const Snapshot& /*snapshot*/) {
-        JsonObject json;
-        json.Always("deleted", id);
-        return JsonResponse(json);
-      });
+      [id](const Snapshot& /*snapshot*/) { return DeletedResponse(id); });
 }
 
 }  // namespace

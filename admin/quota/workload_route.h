@@ -25,6 +25,13 @@ inline void AddWorkloadRoute(
                                         : RouteAccess::kWorkload});
 }
 
+// The answer to a DELETE that has succeeded.
+inline HttpResponse DeletedResponse(const std::string& name) {
+  JsonObject json;
+  json.Always("deleted", name);
+  return JsonResponse(json);
+}
+
 // Makes a call that waits for the store, and holds no thread meanwhile. `start`
 // runs now, and `render` later, on one of the server's workers.
 template <typename T>

@@ -11,6 +11,7 @@
 #include "admin/config/config_service.h"
 #include "admin/http/responses.h"
 #include "admin/json/config_json.h"
+#include "admin/routes/parameters.h"
 #include "admin/routes/routes.h"
 #include "core/config/reader.h"
 #include "core/text.h"
@@ -30,24 +31,18 @@ struct Parameters {
 
 absl::Status ReadParameter(const std::string& name, const std::string& value,
                            Parameters& parameters) {
-  const auto refuse = [&](absl::string_view wanted) {
-    return absl::InvalidArgumentError(absl::StrCat("the parameter ", name,
-                                                   " is ", Quoted(value),
-                                                   "; it must be ", wanted));
-  };
   if (name == "rm") {
     parameters.options.rm = value;
     return CheckRmId(value);
   }
   if (name == "dryRun") {
-    parameters.options.dry_run = value != "false";
-    if (!value.empty() && value != "true" && value != "false") {
-      return refuse("true or false");
-    }
+    const absl::StatusOr<bool> dry_run = ParseFlagParameter(name, value);
+    if (!dry_run.ok()) return dry_run.status();
+    parameters.options.dry_run = *dry_run;
   } else if (name == "revision") {
     int64_t& number = parameters.revision.emplace();
     if (!absl::SimpleAtoi(value, &number) || number < 0) {
-      return refuse("a revision's number, or 0");
+      return BadParameter(name, value, "a revision's number, or 0");
     }
   } else if (!value.empty()) {
     parameters.file = std::string(Truncate(value, kFileNameBytes));

@@ -5,32 +5,24 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "admin/http/responses.h"
-#include "core/text.h"
+#include "admin/routes/parameters.h"
 
 namespace berth {
 
 absl::StatusOr<ListOptions> ReadListOptions(const Call& call) {
   ListOptions options;
   for (const auto& [name, value] : call.query) {
-    const char* wanted = nullptr;
     if (name == "brief") {
-      options.brief = value != "false";
-      if (options.brief && !value.empty() && value != "true") {
-        wanted = "true or false";
-      }
+      const absl::StatusOr<bool> brief = ParseFlagParameter(name, value);
+      if (!brief.ok()) return brief.status();
+      options.brief = *brief;
     } else if (name == "offset" || name == "limit") {
       size_t& number = name == "offset" ? options.offset : options.limit;
       if (!std::ranges::all_of(value, absl::ascii_isdigit) ||
           !absl::SimpleAtoi(value, &number)) {
-        wanted = "a whole number, 0 or more";
+        return BadParameter(name, value, "a whole number, 0 or more");
       }
-    }
-    if (wanted != nullptr) {
-      return absl::InvalidArgumentError(absl::StrCat("the parameter ", name,
-                                                     " is ", Quoted(value),
-                                                     "; it must be ", wanted));
     }
   }
   return options;

@@ -79,11 +79,10 @@ absl::StatusOr<Books> ReadBooks(const std::string& http) {
   const HttpClient client({.server = http});
   Books books;
   for (const auto& [route, read] : kRoutes) {
-    const absl::StatusOr<JsonReply> reply =
-        client.Get(absl::StrCat("/ws/v1/partition/default/", route));
-    if (!reply.ok()) return reply.status();
-    if (absl::Status fault = reply->Error(); !fault.ok()) return fault;
-    read(JsonView(reply->body), books);
+    const absl::StatusOr<boost::json::value> body =
+        client.Fetch(absl::StrCat("/ws/v1/partition/default/", route));
+    if (!body.ok()) return body.status();
+    read(JsonView(*body), books);
   }
   return books;
 }

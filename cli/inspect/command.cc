@@ -1,33 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <memory>
-#include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
 #include "cli/commands.h"
 #include "cli/inspect/inspect.h"
 #include "cli/server_options.h"
 #include "cli/validators.h"
 
 namespace berth {
-
-absl::StatusOr<boost::json::value> Fetch(const InspectOptions& options,
-                                         const std::string& target) {
-  absl::StatusOr<JsonReply> reply = HttpClient(options.server).Get(target);
-  if (!reply.ok()) return reply.status();
-  if (absl::Status fault = reply->Error(); !fault.ok()) return fault;
-  return std::move(reply->body);
-}
-
-std::string PathSegment(const std::string& text) {
-  std::string segment;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    segment += absl::ascii_isalnum(byte) ? std::string(1, c)
-                                         : absl::StrFormat("%%%02X", byte);
-  }
-  return segment;
-}
 
 void AddInspectCommands(CLI::App& app, Action& chosen) {
   const auto options = std::make_shared<InspectOptions>();

@@ -102,9 +102,9 @@ class EventReader {
 
   // Prints the next page, if any. Returns whether there may be more already.
   absl::StatusOr<bool> PrintPage() {
-    const absl::StatusOr<boost::json::value> body =
-        Fetch(options_, absl::StrCat("/ws/v1/events/batch?start=", next_,
-                                     instance_.empty() ? "&count=1" : ""));
+    const absl::StatusOr<boost::json::value> body = options_.client().Fetch(
+        absl::StrCat("/ws/v1/events/batch?start=", next_,
+                     instance_.empty() ? "&count=1" : ""));
     if (!body.ok()) return body.status();
     const JsonView page(*body);
     const int64_t lowest = page["LowestID"].Number();

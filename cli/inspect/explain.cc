@@ -51,9 +51,9 @@ absl::Status ExplainWaits(const InspectOptions& options) {
   Query query;
   if (!options.partition.empty()) query["partition"] = options.partition;
   if (!options.key.empty()) query["key"] = options.key;
-  const absl::StatusOr<boost::json::value> answer = Fetch(
-      options, absl::StrCat("/berth/v1/explain/", PathSegment(options.name),
-                            FormatQuery(query)));
+  const absl::StatusOr<boost::json::value> answer = options.client().Fetch(
+      absl::StrCat("/berth/v1/explain/", PercentEncode(options.name),
+                   FormatQuery(query)));
   if (!answer.ok()) return answer.status();
   return PrintResult(options.json() ? JsonText(*answer) + "\n"
                                     : ExplanationText(JsonView(*answer)));

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "admin/http/target.h"
 #include "admin/json/json.h"
 #include "cli/inspect/human.h"
 #include "cli/inspect/inspect.h"
@@ -44,7 +45,8 @@ std::string QualifiedName(JsonView partition) {
 
 absl::StatusOr<boost::json::value> FetchPartitions(
     const InspectOptions& options) {
-  absl::StatusOr<boost::json::value> all = Fetch(options, "/ws/v1/partitions");
+  absl::StatusOr<boost::json::value> all =
+      options.client().Fetch("/ws/v1/partitions");
   if (!all.ok() || options.name.empty() || !all->is_array()) return all;
   for (const boost::json::value& one : all->get_array()) {
     const JsonView view(one);
@@ -59,7 +61,7 @@ absl::StatusOr<boost::json::value> FetchPartitions(
 absl::StatusOr<std::string> ChoosePartition(const InspectOptions& options) {
   if (!options.partition.empty()) return options.partition;
   const absl::StatusOr<boost::json::value> all =
-      Fetch(options, "/ws/v1/partitions");
+      options.client().Fetch("/ws/v1/partitions");
   if (!all.ok()) return all.status();
   const std::vector<JsonView> partitions = JsonView(*all).List();
   if (partitions.empty())
@@ -77,19 +79,19 @@ absl::StatusOr<boost::json::value> FetchObjects(const InspectOptions& options,
                                                 const ObjectKind& kind) {
   if (options.kind == "partitions") return FetchPartitions(options);
   if (kind.all[0] == '/') {
-    return Fetch(options, options.name.empty()
-                              ? kind.all
-                              : kind.one + PathSegment(options.name));
+    return options.client().Fetch(options.name.empty()
+                                      ? kind.all
+                                      : kind.one + PercentEncode(options.name));
   }
   const absl::StatusOr<std::string> partition = ChoosePartition(options);
   if (!partition.ok()) return partition.status();
   const std::string path =
       options.name.empty()
           ? absl::StrCat(kind.all, options.json() ? "" : kind.brief)
-          : absl::StrCat(kind.one, PathSegment(options.name),
+          : absl::StrCat(kind.one, PercentEncode(options.name),
                          options.kind == "queues" ? "?subtree" : "");
-  return Fetch(options, absl::StrCat("/ws/v1/partition/",
-                                     PathSegment(*partition), "/", path));
+  return options.client().Fetch(
+      absl::StrCat("/ws/v1/partition/", PercentEncode(*partition), "/", path));
 }
 
 std::string WithBoldHeadings(Rows rows) {

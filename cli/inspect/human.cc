@@ -31,6 +31,10 @@ std::string Styled(const char* code, const std::string& text) {
 
 }  // namespace
 
+std::string OrDash(const std::string& text) {
+  return text.empty() ? "-" : text;
+}
+
 std::string HumanAmount(absl::string_view type, int64_t amount) {
   auto value = static_cast<double>(amount);
   if (type == kVcore) return Decimal(value / 1000, 3);
@@ -50,7 +54,7 @@ std::string HumanResource(JsonView resource) {
   for (const auto& [type, amount] : resource.Members())
     parts.push_back(
         absl::StrCat(type, "=", HumanAmount(type, amount.Number())));
-  return parts.empty() ? "-" : absl::StrJoin(parts, ",");
+  return OrDash(absl::StrJoin(parts, ","));
 }
 
 std::string HumanDuration(absl::Duration duration) {

@@ -12,11 +12,14 @@
 
 namespace berth {
 
+// `-` in place of an empty text, so that no cell of a table is blank.
+std::string OrDash(const std::string& text);
+
 // `1.5Gi` of memory, `0.5` cores, `12` of anything else.
 std::string HumanAmount(absl::string_view type, int64_t amount);
 // `memory=1.5Gi,vcore=2` from a map of amounts, or `-`.
 std::string HumanResource(JsonView resource);
-// `3m12s`: the two largest units.
+// `3m12s`: the two largest units. A negative duration is `0s`.
 std::string HumanDuration(absl::Duration duration);
 // How long ago a time in Unix nanoseconds was, or `-` if it is absent.
 std::string HumanAge(JsonView time);

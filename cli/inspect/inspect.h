@@ -1,11 +1,10 @@
 #ifndef BERTH_CLI_INSPECT_INSPECT_H_
 #define BERTH_CLI_INSPECT_INSPECT_H_
 
-#include <boost/json/value.hpp>
 #include <cstdint>
 #include <string>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 #include "cli/http_client.h"
 
 // The subcommands that read a running server: get, explain and events.
@@ -27,17 +26,12 @@ struct InspectOptions {
   int64_t count = 50;
 
   bool json() const { return output == "json"; }
+  HttpClient client() const { return HttpClient(server); }
 };
 
 absl::Status GetObjects(const InspectOptions& options);
 absl::Status ExplainWaits(const InspectOptions& options);
 absl::Status ListEvents(const InspectOptions& options);
-
-// The body of a GET, which must succeed.
-absl::StatusOr<boost::json::value> Fetch(const InspectOptions& options,
-                                         const std::string& target);
-// `text` as one segment of a path.
-std::string PathSegment(const std::string& text);
 
 }  // namespace berth
 

@@ -10,10 +10,6 @@
 namespace berth {
 namespace {
 
-std::string OrDash(const std::string& text) {
-  return text.empty() ? "-" : text;
-}
-
 std::string CapText(JsonView cap) {
   return cap.present() ? absl::StrCat(cap.Number()) : "-";
 }
@@ -58,9 +54,7 @@ Rows TokenRows(const std::vector<JsonView>& tokens) {
     const absl::Duration left =
         absl::FromUnixNanos(token["expires"].Number()) - absl::Now();
     rows.push_back({token["token"].Text(),
-                    token["expires"].present()
-                        ? HumanDuration(std::max(left, absl::ZeroDuration()))
-                        : "-"});
+                    token["expires"].present() ? HumanDuration(left) : "-"});
   }
   return rows;
 }

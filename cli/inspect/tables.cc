@@ -119,12 +119,11 @@ Rows ApplicationRows(const std::vector<JsonView>& applications) {
   Rows rows = {{"APPLICATION", "QUEUE", "USER", "STATE", "AGE", "USED",
                 "PENDING", "REASON"}};
   for (const JsonView one : applications) {
-    const std::string reason = WaitReason(one);
     rows.push_back(
         {one["applicationID"].Text(), one["queueName"].Text(),
          one["user"].Text(), one["applicationState"].Text(),
          HumanAge(one["submissionTime"]), HumanResource(one["usedResource"]),
-         HumanResource(one["pendingResource"]), reason.empty() ? "-" : reason});
+         HumanResource(one["pendingResource"]), OrDash(WaitReason(one))});
   }
   return rows;
 }

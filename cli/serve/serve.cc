@@ -70,8 +70,7 @@ struct Storage {
 
 absl::StatusOr<Storage> OpenStorage(const std::string& data_dir) {
   const absl::StatusOr<std::filesystem::path> path =
-      data_dir.empty() ? DataDirectory::Default()
-                       : std::filesystem::path(data_dir);
+      DataDirectory::Locate(data_dir);
   if (!path.ok()) return path.status();
   auto directory = DataDirectory::Lock(*path);
   if (!directory.ok()) return directory.status();
