@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "admin/http/message.h"
 #include "admin/http/transport.h"
 #include "admin/json/json.h"
 #include "cli/json_view.h"

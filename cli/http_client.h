@@ -8,7 +8,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "admin/http/address.h"
-#include "admin/http/message.h"
 
 namespace berth {
 

@@ -22,7 +22,7 @@ void StoreHealth::Note(const absl::Status& outcome) {
   refuse_(outcome);
   worker_.SetTimer(worker_.Now() + kReconnectAfter, [this] {
     const absl::Status fault = store_.Connect();
-    if (fault.ok()) refuse_(fault);
+    if (fault.ok()) refuse_(absl::OkStatus());
     Note(fault);
   });
 }

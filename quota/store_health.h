@@ -2,7 +2,6 @@
 #define BERTH_QUOTA_STORE_HEALTH_H_
 
 #include <functional>
-#include <string>
 #include <utility>
 
 #include "absl/status/status.h"

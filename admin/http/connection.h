@@ -11,7 +11,6 @@
 #include <mutex>
 #include <vector>
 
-#include "absl/strings/string_view.h"
 #include "admin/http/server.h"
 #include "admin/http/tls.h"
 

@@ -188,7 +188,7 @@ absl::StatusOr<HttpResponse> GetJob(JobAdmission& admission, const Call& call) {
     return fault;
   const std::string text = call.Parameter("wait").value_or("0");
   const std::optional<absl::Duration> wait = ParseGoDuration(text);
-  if (wait < absl::ZeroDuration()) {
+  if (!wait.has_value() || *wait < absl::ZeroDuration()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "wait must be a duration such as 30s, not ", Quoted(text)));
   }

@@ -3,7 +3,6 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <string>
-#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"

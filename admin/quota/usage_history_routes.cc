@@ -81,7 +81,7 @@ JsonObject ClusterUsageJson(const std::string& id, const ClusterUsage& cluster,
   return json;
 }
 
-HttpResponse ListClusters(UsageLedger& ledger) {
+HttpResponse ListClusterUsage(UsageLedger& ledger) {
   return WhenDone<Snapshot>(
       [&](auto done) { ledger.Read(std::move(done)); },
       [&ledger](const Snapshot& snapshot) {
@@ -161,8 +161,9 @@ void AddUsageHistoryRoutes(Router& router, UsageLedger& ledger,
                    [&](const Call& call) { return PostReport(ledger, call); });
   AddWorkloadRoute(router, "POST", "/usage/leases",
                    [&](const Call& call) { return PostLeases(ledger, call); });
-  AddWorkloadRoute(router, "GET", "/usage/clusters",
-                   [&](const Call& /*call*/) { return ListClusters(ledger); });
+  AddWorkloadRoute(router, "GET", "/usage/clusters", [&](const Call& /*call*/) {
+    return ListClusterUsage(ledger);
+  });
   AddWorkloadRoute(router, "GET", "/usage/queues", [&](const Call& call) {
     return ListQueueUsage(ledger, cluster, call);
   });

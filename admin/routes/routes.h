@@ -8,8 +8,8 @@ namespace berth {
 class ClusterAdmin;
 class ConfigService;
 
-// Adds the routes under /ws/v1, but for events and metrics, and the state dump.
-// `cluster` must outlive the router.
+// Adds the state dump, and all routes under /ws/v1 but those of events and
+// metrics. `cluster` must outlive the router.
 void AddRestRoutes(Router& router, ClusterAdmin& cluster);
 
 // Adds those under /berth/v1/config. `service` must outlive the router.

@@ -1,6 +1,5 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "admin/http/target.h"
 #include "admin/json/json.h"
 #include "cli/inspect/human.h"

@@ -31,12 +31,12 @@ constexpr ObjectKind kObjectKinds[] = {
     {"queues", "queues", "queue/", "", QueueRows},
     {"nodes", "nodes", "node/", "?brief", NodeRows},
     {"apps", "applications/active", "application/", "?brief", ApplicationRows},
-    {"users", "usage/users", "usage/user/", "", UsageRows},
-    {"groups", "usage/groups", "usage/group/", "", UsageRows},
+    {"users", "usage/users", "usage/user/", "", ConsumerRows},
+    {"groups", "usage/groups", "usage/group/", "", ConsumerRows},
     {"pools", "/berth/v1/pools", "/berth/v1/pools/", "", PoolRows},
     {"jobs", "/berth/v1/jobs", "/berth/v1/jobs/", "", JobRows},
     {"usage", "/berth/v1/usage/queues", "/berth/v1/usage/queues?pool=", "",
-     HistoryRows}};
+     UsageHistoryRows}};
 
 std::string QualifiedName(JsonView partition) {
   return absl::StrCat("[", partition["clusterId"].Text(), "]",

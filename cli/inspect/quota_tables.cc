@@ -71,7 +71,7 @@ Rows JobRows(const std::vector<JsonView>& jobs) {
   return rows;
 }
 
-Rows HistoryRows(const std::vector<JsonView>& queues) {
+Rows UsageHistoryRows(const std::vector<JsonView>& queues) {
   Rows rows = {
       {"POOL", "QUEUE", "HISTORY", "FACTOR", "PRIORITY", "CURRENT", "LEASED"}};
   for (const JsonView queue : queues) {

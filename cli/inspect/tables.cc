@@ -65,7 +65,7 @@ void AddQueueRows(JsonView queue, size_t depth, Rows& rows) {
     AddQueueRows(child, depth + 1, rows);
 }
 
-void AddUsageRows(const std::string& name, JsonView usage, Rows& rows) {
+void AddConsumerRows(const std::string& name, JsonView usage, Rows& rows) {
   const std::string queue = usage["queuePath"].Text();
   if (queue == "root" || usage["maxResources"].present() ||
       usage["maxApplications"].present()) {
@@ -76,7 +76,7 @@ void AddUsageRows(const std::string& name, JsonView usage, Rows& rows) {
          UsedOf(usage["resourceUsage"], usage["maxResources"])});
   }
   for (const JsonView child : usage["children"].List())
-    AddUsageRows(name, child, rows);
+    AddConsumerRows(name, child, rows);
 }
 
 }  // namespace
@@ -128,11 +128,11 @@ Rows ApplicationRows(const std::vector<JsonView>& applications) {
   return rows;
 }
 
-Rows UsageRows(const std::vector<JsonView>& consumers) {
+Rows ConsumerRows(const std::vector<JsonView>& consumers) {
   Rows rows = {{"NAME", "QUEUE", "RUNNING", "USED/LIMIT"}};
   for (const JsonView one : consumers)
-    AddUsageRows(one["userName"].Text() + one["groupName"].Text(),
-                 one["queues"], rows);
+    AddConsumerRows(one["userName"].Text() + one["groupName"].Text(),
+                    one["queues"], rows);
   return rows;
 }
 

@@ -18,12 +18,12 @@ Rows QueueRows(const std::vector<JsonView>& queues);
 Rows NodeRows(const std::vector<JsonView>& nodes);
 Rows ApplicationRows(const std::vector<JsonView>& applications);
 // Users or groups: a row for each queue in which one has a limit, and for root.
-Rows UsageRows(const std::vector<JsonView>& consumers);
+Rows ConsumerRows(const std::vector<JsonView>& consumers);
 
 Rows PoolRows(const std::vector<JsonView>& pools);
 Rows TokenRows(const std::vector<JsonView>& tokens);
 Rows JobRows(const std::vector<JsonView>& jobs);
-Rows HistoryRows(const std::vector<JsonView>& queues);
+Rows UsageHistoryRows(const std::vector<JsonView>& queues);
 
 }  // namespace berth
 

@@ -1,9 +1,7 @@
 #include "quota/jobs/fit.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
 namespace berth {

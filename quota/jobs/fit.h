@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "quota/jobs/cluster_room.h"
 #include "quota/jobs/job_book.h"

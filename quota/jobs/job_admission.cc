@@ -1,7 +1,6 @@
 // The cycle of JobAdmission. Its calls are in job_calls.cc.
 #include "quota/jobs/job_admission.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "quota/jobs/round.h"

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
-#include "absl/container/btree_set.h"
 #include "quota/batcher.h"
 #include "quota/jobs/fit.h"
 #include "quota/jobs/job_book.h"
@@ -111,10 +110,11 @@ class JobAdmission {
   // Whether room may have grown since the last round. If not, only the jobs
   // that have arrived since can fit.
   bool unsettled_ = true;
+  // The last arrival that a round has seen.
   int64_t considered_ = 0;
   // The last admission whose wait is in the tallies.
   int64_t tallied_turn_ = book_.last_turn();
-  // Whether the scheduler has the alarm.
+  // Whether the scheduler will call `on_room_change_`.
   bool watching_ = false;
   absl::Time next_run_ = absl::InfiniteFuture();
   // By job.

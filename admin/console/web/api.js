@@ -3,7 +3,7 @@
 const TOKEN_KEY = 'berth.token';
 const TIMEOUT_MS = 30000;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** @param {number} status 0 if there was no answer. @param {string} message */
   constructor(status, message) {
     super(message);

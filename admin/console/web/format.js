@@ -23,11 +23,12 @@ export const percent = (part, whole) => `${whole > 0 ? Math.floor(100 * part / w
  * A type may be called `constructor`, so inherited properties do not count.
  * @param {Resource | undefined} resource @param {string} type
  */
-export const names = (resource, type) =>
+export const hasType = (resource, type) =>
   resource !== undefined && Object.prototype.hasOwnProperty.call(resource, type);
 
 /** @param {Resource | undefined} resource @param {string} type */
-export const amountOf = (resource, type) => resource && names(resource, type) ? resource[type] : 0;
+export const amountOf = (resource, type) =>
+  resource && hasType(resource, type) ? resource[type] : 0;
 
 /**
  * Cores and memory come first.

@@ -3,7 +3,7 @@
 import {addressOf} from './address.js';
 import {get, partitionPath} from './api.js';
 import {h, targetOf} from './dom.js';
-import {amountOf, compareNames, count, names, quantity, typesOf} from './format.js';
+import {amountOf, compareNames, count, hasType, quantity, typesOf} from './format.js';
 import {detailPanel} from './panel.js';
 import {Table} from './table.js';
 import {badge, facts, meter, shortList} from './widgets.js';
@@ -26,7 +26,7 @@ function flatten(queue, ancestors) {
  * @param {Row} row @param {string} type
  */
 function usageOf({queue, ancestors}, type) {
-  const maxima = [...ancestors, queue].filter(({maxResource}) => names(maxResource, type))
+  const maxima = [...ancestors, queue].filter(({maxResource}) => hasType(maxResource, type))
     .map(({maxResource}) => amountOf(maxResource, type));
   return {
     used: amountOf(queue.allocatedResource, type),
@@ -53,7 +53,7 @@ function describeQueue(row) {
       return h('section', '', h('h3', '', type), meter(type, usage), facts([
         ['Guaranteed', usage.guaranteed > 0 && quantity(type, usage.guaranteed)],
         ['Own maximum',
-          names(queue.maxResource, type) && quantity(type, amountOf(queue.maxResource, type))],
+          hasType(queue.maxResource, type) && quantity(type, amountOf(queue.maxResource, type))],
       ]));
     }),
     h('section', '', h('h3', '', 'Policy'), facts([

@@ -65,7 +65,10 @@ import {badge, choices, facts, meter, searchBox, shortList} from './widgets.js';
 /** @param {number} [number] */
 const capText = (number) => number === undefined ? '' : count(number);
 
-/** @param {number} nanoseconds A Unix time. */
+/**
+ * Mirrors a time to come around now, so that its age is the time left until it.
+ * @param {number} nanoseconds A Unix time.
+ */
 const timeLeft = (nanoseconds) => age(2e6 * Date.now() - nanoseconds);
 
 /** @param {Record<string, string | number>} amounts */

@@ -61,7 +61,6 @@
  *
  * @typedef {object} ClusterNode
  * @property {string} nodeID
- * @property {string} [rackName]
  * @property {Record<string, string>} [attributes]
  * @property {Resource} [capacity]
  * @property {Resource} [allocated]

@@ -11,7 +11,7 @@ import {count, quantity} from './format.js';
  * A bar as long as the limit: solid for use, hatched for demand.
  * @param {Usage} usage
  */
-export function bar({used, limit, pending = 0, guaranteed = 0}) {
+function bar({used, limit, pending = 0, guaranteed = 0}) {
   /** @param {number} amount */
   const share = (amount) => `${(100 * Math.min(amount / (limit || 1), 1)).toFixed(1)}%`;
   return h('span', {class: 'bar', 'aria-hidden': true},
