@@ -49,7 +49,6 @@ class Outbox {
   explicit Outbox(Delivery delivery) : delivery_(delivery) {}
 
   void Add(Reply&& reply);
-  void Add(const Reply& reply) { Add(Reply(reply)); }
   // These add a batch without replies.
   void AddMark(Lane lane);
   void AddConfigured(absl::Status outcome);

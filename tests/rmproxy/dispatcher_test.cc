@@ -380,7 +380,7 @@ TEST(OutboxTest, ShimReadsRepliesInTheOrderInWhichTheyWereDecided) {
   Lines decided;
   for (int i = 0; i < 2000; ++i) {
     const auto& [reply, line] = kinds[random() % std::size(kinds)];
-    outbox.Add(reply);
+    outbox.Add(Reply(reply));
     decided.emplace_back(line);
   }
   Reader reader;
@@ -417,7 +417,7 @@ TEST(OutboxTest, ResponsesStayUnder4MiBWithTheLargestReplies) {
                           .size = std::make_shared<NamedResource>(widest)};
   const std::string overlong(5 * limits::kMiB, 'x');
   Outbox outbox(Delivery::kInOrder);
-  for (int i = 0; i < 5; ++i) outbox.Add(largest);
+  for (int i = 0; i < 5; ++i) outbox.Add(Reply(largest));
   outbox.Add(AllocationRejected{.application = overlong, .key = overlong});
   for (int i = 0; i < 5000; ++i) {
     outbox.Add(NodeAccepted{.id = name.substr(0, 1000)});
