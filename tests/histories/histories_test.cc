@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <exception>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "tests/histories/random_shim.h"
 
@@ -30,29 +32,38 @@ void ExpectReached(const char* kind, int64_t count) {
   ::testing::Test::RecordProperty(kind, static_cast<int>(count));
 }
 
+// Gives `run` each seed, and a count of events to keep for the failure message.
+void ForEachSeed(absl::FunctionRef<void(uint64_t seed, int& event)> run) {
+  const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
+  for (uint64_t seed = first; seed < first + Seeds(); ++seed) {
+    SCOPED_TRACE(absl::StrCat("repeat it with BERTH_FIRST_SEED=", seed,
+                              " BERTH_SEEDS=1"));
+    int event = 0;
+    try {
+      run(seed, event);
+    } catch (const std::exception& fault) {
+      ADD_FAILURE() << "event " << event << ": " << fault.what();
+    }
+  }
+}
+
+void ExpectToComeToRest(RandomShim& shim) {
+  // Long enough for the gangs' timeouts, and for all that those set free.
+  shim.Behave(absl::Minutes(3));
+  EXPECT_EQ(shim.Behave(absl::Seconds(30)), 0) << "preemption goes on";
+  EXPECT_EQ(shim.cluster().NextForReference(), "nothing");
+}
+
 // Returns how many decisions of each kind there were.
 std::map<std::string, int64_t> RunHistories(absl::Duration retry_interval) {
   std::map<std::string, int64_t> tally;
-  const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
-  for (uint64_t seed = first; seed < first + Seeds(); ++seed) {
-    int event = 0;
-    try {
-      RandomShim shim(seed, retry_interval);
-      for (; event < kEvents; ++event) shim.Act();
-
-      // Long enough for the gangs' timeouts, and for all that those set free.
-      shim.Behave(absl::Minutes(3));
-      EXPECT_EQ(shim.Behave(absl::Seconds(30)), 0)
-          << "preemption goes on, seed " << seed;
-      EXPECT_EQ(shim.cluster().NextForReference(), "nothing")
-          << "seed " << seed;
-      for (const auto& [kind, count] : shim.cluster().tally())
-        tally[kind] += count;
-    } catch (const std::exception& fault) {
-      ADD_FAILURE() << "seed " << seed << ", event " << event << ": "
-                    << fault.what();
-    }
-  }
+  ForEachSeed([&](uint64_t seed, int& event) {
+    RandomShim shim(seed, retry_interval);
+    for (; event < kEvents; ++event) shim.Act();
+    ExpectToComeToRest(shim);
+    for (const auto& [kind, count] : shim.cluster().tally())
+      tally[kind] += count;
+  });
   return tally;
 }
 
@@ -75,27 +86,16 @@ TEST(HistoriesTest, RetriesInRoundsKeepTheLawsAndLeaveNothingUndone) {
 
 TEST(HistoriesTest, LateAndChangingAnswersLoseNoRoomNoTokenAndNoAsk) {
   std::map<std::string, int64_t> tally;
-  const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
-  for (uint64_t seed = first; seed < first + Seeds(); ++seed) {
-    int event = 0;
-    try {
-      RandomOutside outside(seed, tally);
-      RandomShim shim(seed, SchedulerOptions().retry_interval, &outside);
-      for (; event < kEvents; ++event) shim.Act();
+  ForEachSeed([&](uint64_t seed, int& event) {
+    RandomOutside outside(seed, tally);
+    RandomShim shim(seed, SchedulerOptions().retry_interval, &outside);
+    for (; event < kEvents; ++event) shim.Act();
 
-      // Whatever was refused must go on once all answers are yes.
-      shim.Behave(absl::Seconds(10));
-      outside.Relent();
-      shim.Behave(absl::Minutes(3));
-      EXPECT_EQ(shim.Behave(absl::Seconds(30)), 0)
-          << "preemption goes on, seed " << seed;
-      EXPECT_EQ(shim.cluster().NextForReference(), "nothing")
-          << "seed " << seed;
-    } catch (const std::exception& fault) {
-      ADD_FAILURE() << "seed " << seed << ", event " << event << ": "
-                    << fault.what();
-    }
-  }
+    // Whatever was refused must go on once all answers are yes.
+    shim.Behave(absl::Seconds(10));
+    outside.Relent();
+    ExpectToComeToRest(shim);
+  });
   for (const char* kind :
        {"taken", "refused", "gang in part", "check", "preemption check",
         "granted", "exhausted", "store down", "restored"}) {
