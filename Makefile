@@ -6,7 +6,7 @@ JOBS ?= $(shell scripts/jobs.sh)
 COMPILE = cmake --build --preset release --parallel $(JOBS)
 
 .PHONY: build demo test test-go bench soak lint format clean configure
-.PHONY: test-sanitize test-threads build-sanitized fuzz
+.PHONY: test-sanitize test-threads build-sanitized fuzz package install
 # The targets share one build directory, and Ninja is parallel enough.
 .NOTPARALLEL:
 
@@ -15,6 +15,17 @@ build: configure
 
 demo: build
 	$(BUILD)/bin/berth demo
+
+package: build
+	@scripts/packages.sh package
+	cpack --config $(BUILD)/CPackConfig.cmake
+
+# Only the copying runs as root, and only if the prefix needs it.
+PREFIX ?= /usr/local
+install: build
+	if mkdir -p "$(DESTDIR)$(PREFIX)" 2>/dev/null && [ -w "$(DESTDIR)$(PREFIX)" ]; then as=; else as=sudo; fi; \
+	$$as env DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)" && \
+	$$as chown "$$(id -u)" $(BUILD)/install_manifest.txt
 
 test: configure
 	@scripts/packages.sh test

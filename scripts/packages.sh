@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs the Debian 12 packages of the named groups that are missing.
 #
-#   scripts/packages.sh build|test|sanitize|lint|conformance...
+#   scripts/packages.sh build|package|test|sanitize|lint|conformance...
 set -euo pipefail
 
 declare -A groups=(
@@ -11,7 +11,8 @@ declare -A groups=(
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
     libgtest-dev libgmock-dev libbenchmark-dev
     libhiredis-dev libmimalloc-dev prometheus-cpp-dev"
-  [test]="nodejs chromium chromium-driver redis-server"
+  [package]="dpkg-dev file"
+  [test]="nodejs chromium chromium-driver redis-server groff-base"
   [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
     node-js-yaml node-typescript"
   [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
@@ -24,7 +25,7 @@ fail() {
 }
 
 usage() {
-  echo "usage: $0 build|test|sanitize|lint|conformance..." >&2
+  echo "usage: $0 build|package|test|sanitize|lint|conformance..." >&2
   exit 2
 }
 
