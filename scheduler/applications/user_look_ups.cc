@@ -52,6 +52,33 @@ UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
   return taken;
 }
 
+std::vector<AllocationEntry> UserLookUps::TakeReplaysOn(
+    const std::string& node) {
+  const auto is_on_node = [&](const Entry& entry) {
+    const auto* replay = std::get_if<AllocationEntry>(&entry);
+    return replay != nullptr && replay->node == node;
+  };
+  absl::btree_map<uint64_t, std::vector<Entry>*> lists;
+  for (auto& [id, awaiting] : awaiting_) {
+    if (std::ranges::any_of(awaiting.deferred, is_on_node))
+      lists[awaiting.arrival] = &awaiting.deferred;
+  }
+  std::vector<AllocationEntry> taken;
+  for (const auto& [arrival, list] : lists) {
+    std::vector<Entry> kept;
+    for (Entry& entry : *list) {
+      if (is_on_node(entry)) {
+        taken.push_back(std::get<AllocationEntry>(std::move(entry)));
+      } else {
+        kept.push_back(std::move(entry));
+      }
+    }
+    *list = std::move(kept);
+  }
+  waiting_entries_ -= taken.size();
+  return taken;
+}
+
 std::vector<UserLookUps::Awaiting> UserLookUps::Resolve(
     const UserResolved& answer, absl::Time now) {
   DropStaleAnswers(now);

@@ -48,6 +48,9 @@ class UserLookUps {
   bool Await(NewApplication application, absl::Time now);
   void Defer(const std::string& application, Entry entry);
   Awaiting Take(const std::string& application);
+  // Takes out the deferred replays onto `node`, in order of their applications'
+  // arrival. Linear.
+  std::vector<AllocationEntry> TakeReplaysOn(const std::string& node);
 
   // Keeps the answer, and returns who waited for it, in order of arrival.
   std::vector<Awaiting> Resolve(const UserResolved& answer, absl::Time now);

@@ -10,6 +10,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "scheduler/applications/lifecycle.h"
+#include "scheduler/asks/releases.h"
 #include "scheduler/entry_checks.h"
 #include "scheduler/gangs/replacement.h"
 #include "scheduler/holds/holds.h"
@@ -95,6 +96,25 @@ void YieldHolds(const Step& step, const AllocationEntry& entry,
     if (one->held == Held::kForToken && (counted || one->size() != shape->size))
       GiveUpRoom(step, *one);
   }
+}
+
+// To the shim, a placement that is replacing a placeholder is still part of its
+// counted ask, which `entry` replaces. Returns how many of those go on.
+int32_t KeepReplacements(const Step& step, const AllocationEntry& entry,
+                         const Shape& shape, Application& application,
+                         const Allocation* known) {
+  int32_t kept = 0;
+  if (entry.dialect != Dialect::kAsks || application.placeholders() == 0)
+    return kept;
+  for (Allocation* one : application.allocations.WithKey(entry.key)) {
+    if (one == known || !one->replacing()) continue;
+    if (kept < entry.count && one->size() == shape.size) {
+      ++kept;
+    } else {
+      Delete(step, *one, Ending::kReleased);
+    }
+  }
+  return kept;
 }
 
 // Only size and node ever change, so a known key keeps its terms.
@@ -206,6 +226,11 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
     set.AddCounted(set.Remove(*known));
     known = nullptr;
   }
+  entry.count -= KeepReplacements(step, entry, *shape, application, known);
+  if (entry.count == 0) {
+    if (known != nullptr) Delete(step, *known, Ending::kReleased);
+    return absl::OkStatus();
+  }
   if (known == nullptr) {
     known = &set.AddKeyed(NewAllocation(step, entry, &application));
   } else {
@@ -315,6 +340,14 @@ void RejectWaitingReplays(const Step& step,
                           const char* reason) {
   for (uint64_t number : numbers)
     Reject(step, step.partition.waiting_replays.Take(number), reason);
+}
+
+void RejectReplaysOn(const Step& step, const std::string& node) {
+  RejectWaitingReplays(step, step.partition.waiting_replays.OnNode(node),
+                       kNodeRemoved);
+  for (AllocationEntry& entry :
+       step.partition.user_look_ups.TakeReplaysOn(node))
+    Reject(step, std::move(entry), kNodeRemoved);
 }
 
 void RejectOverdueReplays(const Step& step) {

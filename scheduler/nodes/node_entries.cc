@@ -136,8 +136,7 @@ absl::Status TryNode(const Step& step, NodeEntry& entry) {
   }
   if (action == NodeAction::kDecommission) {
     if (node != nullptr) Decommission(step, *node);
-    RejectWaitingReplays(step, step.partition.waiting_replays.OnNode(entry.id),
-                         kNodeRemoved);
+    RejectReplaysOn(step, entry.id);
     return absl::OkStatus();
   }
   if (node == nullptr) {

@@ -305,6 +305,16 @@ class UserLookUpTest : public ::testing::Test {
              {.root = "", .partition = "usergroupresolver: {type: os}"})};
 };
 
+TEST_F(UserLookUpTest, DeferredReplayEndsWithItsNode) {
+  cluster.Send(MakeApp("a"));
+  cluster.Replay("a", "k", "n");
+  cluster.ChangeNode("n", NodeAction::kDecommission);
+  EXPECT_THAT(cluster.Take(), ElementsAre(Rejected("a/k", "was removed")));
+  cluster.AddNode("n", "vcore=4");
+  Resolve();
+  EXPECT_EQ(cluster.Usage(), "");
+}
+
 TEST_F(UserLookUpTest, ApplicationIsAnsweredOnceItsGroupsAreKnown) {
   cluster.Send(MakeApp("a"));
   EXPECT_THAT(cluster.TakeLookUps(), ElementsAre("alice"));

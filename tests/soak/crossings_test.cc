@@ -53,6 +53,20 @@ TEST(CountedReplayTest, IsPartOfACountedAskAgainOnceTakenBack) {
               ElementsAre("placed a/k on n as #1", "placed a/k on n as #2"));
 }
 
+TEST(CountedReplacementTest, IsPartOfTheCountOfAnAskThatIsSentAgain) {
+  TestCluster cluster;
+  cluster.AddNode("n", "vcore=4");
+  cluster.AddApp("gang", "root.default",
+                 {.gang = {.placeholder_ask = {{"vcore", 1000}}}});
+  cluster.Ask("gang", "p", "vcore=1",
+              {.task_group = "w", .traits = {.placeholder = true}});
+  for (int i = 0; i < 2; ++i)
+    cluster.Ask("gang", "k", "vcore=1", {.task_group = "w", .count = 1});
+  cluster.Release("gang", "p", Termination::kPlaceholderReplaced);
+  EXPECT_EQ(cluster.Usage(), "vcore=1");
+  EXPECT_EQ(cluster.Pending(), "");
+}
+
 TEST(CrossedProposalTest, CanBeTakenBackThoughItsAskWasCancelled) {
   TestCluster cluster(Queues("{name: default}"), {}, {.predicates = true});
   cluster.AddNode("n", "vcore=1");

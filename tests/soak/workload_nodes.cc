@@ -80,15 +80,7 @@ void Workload::RemoveNode() {
   if (books_.nodes.empty()) return;
   const auto& [id, machine] = stage_.AnyOf(books_.nodes);
   if (!machine.live) return;
-  // Left out: a replay that waits for its user's look-up outlives the removal
-  // of its node.
-  const auto may_wait = [](const auto& entry) {
-    return entry.second.live && !entry.second.accepted &&
-           !entry.second.work.empty();
-  };
-  if (site_.traits.resolver && books_.nodes_forced &&
-      std::ranges::any_of(books_.applications, may_wait))
-    return;
+
   stage_.Count("sent: node removal");
   shim_.RemoveNode(id);
 }
