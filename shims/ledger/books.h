@@ -172,6 +172,14 @@ struct Removal {
   std::string node;
 };
 
+// A placement that was taken back into its counted ask, until the server has
+// handled that. It may have ended the placement first.
+struct Return {
+  uint64_t number = 0;
+  std::string application;
+  std::string id;
+};
+
 struct Books {
   // `name` is as in a request or a response.
   Partition* FindPartition(absl::string_view name);
@@ -208,6 +216,7 @@ struct Books {
   AwaitedMap awaited_applications;
   std::deque<Owed> owed;
   std::deque<Removal> removals;
+  std::deque<Return> returns;
   // Confirmed, in that order; and replayed but not yet recalled, by key.
   std::deque<StandIn> confirmed;
   std::map<std::string, StandIn> standing;

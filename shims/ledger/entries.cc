@@ -56,11 +56,13 @@ void AddVersion(Work& work, Version version) {
   work.versions.push_back(std::move(version));
 }
 
-// On the server, a later entry replaces a replay that waits for its node.
-// Returns what is left of the work.
+// On the server, a later entry replaces a replay that waits for its node or its
+// application. Returns what is left of the work.
 Work* CancelWait(Work& work) {
   std::string& node = work.versions.back().node;
-  if (node.empty() || work.application->partition->nodes.contains(node))
+  const Application& application = *work.application;
+  if (node.empty() ||
+      (application.life.live && application.partition->nodes.contains(node)))
     return &work;
   if (work.versions.size() == 1) {
     Erase(work);
@@ -223,14 +225,16 @@ bool HaveOneSize(const Work& placement, const Work& ask) {
 
 // Makes a placement of the older dialect part of its ask again.
 void ReturnToAsk(Books& books, Work& placement) {
-  if (placement.recall == si::v1::TIMEOUT ||
-      placement.recall == si::v1::PLACEHOLDER_REPLACED)
-    return Erase(placement);
   Work& ask = EnsureAsk(books, *placement.application, placement.key,
                         placement.placeholder, placement.created);
+  // As on the server, an ask that was sent since with another size stands.
+  if (!ask.versions.empty() && !HaveOneSize(placement, ask))
+    return Erase(placement);
+  books.returns.push_back({.number = books.next(),
+                           .application = placement.application->id,
+                           .id = placement.id});
   if (!ask.versions.empty()) {
-    // As on the server, an ask that was sent since with another size stands.
-    if (HaveOneSize(placement, ask)) ++ask.versions.back().count;
+    ++ask.versions.back().count;
     return Erase(placement);
   }
   while (placement.versions.size() > 1) FoldVersion(placement);
@@ -442,6 +446,15 @@ void Enter(Books& books, const v1::TakeBack& request) {
     if (application == nullptr || application->id.empty()) continue;
     for (Work* work : FindMatches(*application, entry)) {
       if (work->node.empty()) continue;
+      // It is only freed, also by a server that does not know of its recall.
+      if (work->kind == Work::Kind::kById &&
+          (work->recall == si::v1::TIMEOUT ||
+           work->recall == si::v1::PLACEHOLDER_REPLACED)) {
+        DescribeRelease(*work, si::v1::TIMEOUT, "",
+                        *again.mutable_releases()->add_allocationstorelease());
+        Erase(*work);
+        continue;
+      }
       DescribeRelease(*work, si::v1::STOPPED_BY_RM, "",
                       *exact.add_allocations());
       if (work->kind == Work::Kind::kById) {
@@ -469,7 +482,7 @@ void Enter(Books& books, const v1::TakeBack& request) {
   books.sink.Add(v1::Request::kTakeBack, exact);
   // The server only frees a placeholder that it has begun to release, of which
   // the shim may not have heard yet. For the rest, this changes nothing.
-  if (!again.allocations().empty()) books.Send(again);
+  if (!again.allocations().empty() || again.has_releases()) books.Send(again);
 }
 
 void EndFailedApplications(Books& books) {

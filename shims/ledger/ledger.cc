@@ -56,6 +56,7 @@ std::vector<v1::Notice> Ledger::Replay(uint64_t sent, absl::Time now) {
   books_->now = now;
   books_->sent = sent;
   books_->removals.clear();
+  books_->returns.clear();
   client::Replay(*books_);
   return End();
 }
@@ -68,6 +69,8 @@ std::vector<v1::Notice> Ledger::Begin(uint64_t handled) {
   while (!books_->removals.empty() &&
          books_->removals.front().number <= handled)
     books_->removals.pop_front();
+  while (!books_->returns.empty() && books_->returns.front().number <= handled)
+    books_->returns.pop_front();
   return TakeOwed(*books_, [handled](const Owed& owed) {
     return owed.number < handled ||
            (owed.number == handled && owed.notice.has_allocations());

@@ -175,6 +175,29 @@ bool SiftPlacement(Books& books, const si::v1::Allocation& placement) {
   return true;
 }
 
+// Returns whether the release has crossed a take-back, which then finds nothing
+// to return to the counted ask. Only a victim is returned all the same.
+bool UndoReturn(Books& books, Application& application,
+                const si::v1::AllocationRelease& release) {
+  const auto crossed =
+      std::ranges::find_if(books.returns, [&](const Return& one) {
+        return one.id == IdOf(release) && one.application == application.id;
+      });
+  if (crossed == books.returns.end() ||
+      release.terminationtype() == si::v1::PREEMPTED_BY_SCHEDULER)
+    return false;
+  const uint64_t number = crossed->number;
+  books.returns.erase(crossed);
+  Work* ask = FindIn(application.asks, release.allocationkey());
+  // A count that was sent later stands.
+  if (ask != nullptr && ask->versions.back().number <= number &&
+      --ask->versions.back().count <= 0) {
+    Erase(*ask);
+    DropIfUnused(application);
+  }
+  return true;
+}
+
 bool SiftRelease(Books& books, const si::v1::AllocationRelease& release) {
   if (books.standing.contains(release.allocationkey())) {
     ConfirmStandIn(books, release);
@@ -185,7 +208,7 @@ bool SiftRelease(Books& books, const si::v1::AllocationRelease& release) {
   if (application == nullptr) return false;
   Work* work = IfKnown(
       books, FindWork(*application, release.allocationkey(), IdOf(release)));
-  if (work == nullptr) return false;
+  if (work == nullptr) return UndoReturn(books, *application, release);
   const bool stopped = release.terminationtype() == si::v1::STOPPED_BY_RM;
   // Only TIMEOUT can also be for an ask. The others may follow a placement that
   // a replay has hidden.
@@ -200,7 +223,10 @@ bool SiftRelease(Books& books, const si::v1::AllocationRelease& release) {
   if (!handled || !work->versions.back().node.empty()) {
     while (handled && work->versions.size() > 1) FoldVersion(*work);
     const bool was_placed = !work->placed_on.empty();
-    work->since = work->versions.back().number;
+    const auto anew = std::ranges::find_if(
+        work->versions,
+        [&](const Version& one) { return one.number > books.handled; });
+    work->since = (handled ? work->versions.back() : *anew).number;
     work->placed_on.clear();
     Relocate(*work);
     return was_placed;

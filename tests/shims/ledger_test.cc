@@ -230,6 +230,61 @@ TEST_F(LedgerTest, TakenBackAllocationIsPlacedAgain) {
   EXPECT_THAT(Hear(4, New("a")), ElementsAre("new app/a on n"));
 }
 
+TEST_F(LedgerTest, ReleaseThatCrossesATakeBackEndsTheCountedPlacement) {
+  Allocations(
+      "asks { applicationID: 'app' allocationKey: 'a' maxAllocations: 2 "
+      "resourceAsk " +
+      Cores(1) + "}");
+  Hear(3, New("a", "n", "UUID: '#1' allocationID: '#1'"));
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' UUID: '#1' }");
+  EXPECT_THAT(
+      Hear(3,
+           "allocations { released { applicationID: 'app' allocationKey: 'a' "
+           "UUID: '#1' terminationType: TIMEOUT } }"),
+      testing::SizeIs(1));
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("3 a x1"));
+}
+
+TEST_F(LedgerTest, RecalledCountedPlacementIsReleasedRatherThanTakenBack) {
+  Allocations(
+      "asks { applicationID: 'app' allocationKey: 'a' maxAllocations: 1 "
+      "resourceAsk " +
+      Cores(1) + "}");
+  Hear(3, New("a", "n", "UUID: '#1' allocationID: '#1'"));
+  Hear(3,
+       "allocations { released { applicationID: 'app' allocationKey: 'a' UUID: "
+       "'#1' terminationType: TIMEOUT } }");
+  Sent();
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' UUID: '#1' }");
+  EXPECT_THAT(Sent(), ElementsAre("5 release a"));
+}
+
+TEST_F(LedgerTest, ReplayIsEchoedThoughAReleaseCrossedItAndItsResize) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(
+      "allocations { applicationID: 'app' allocationKey: 'a' nodeID: 'n' "
+      "resourcePerAlloc " +
+      Cores(1) + "}");
+  Allocations(Ask("app", "a", 2));
+  Hear(3, Released("a", "STOPPED_BY_RM"));
+  EXPECT_THAT(Hear(4, New("a")), ElementsAre("new app/a on n"));
+}
+
+TEST_F(LedgerTest, LaterEntryReplacesAReplayThatWaitsForItsApplication) {
+  for (const int cores : {1, 2}) {
+    Allocations(
+        "allocations { applicationID: 'late' allocationKey: 'a' nodeID: 'n' "
+        "resourcePerAlloc " +
+        Cores(cores) + "}");
+  }
+  Hear(4,
+       "allocations { rejectedAllocations { applicationID: 'late' "
+       "allocationKey: 'a' } }");
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
+}
+
 TEST_F(LedgerTest, CancelledAskKeepsThePlacementsThatCrossedIt) {
   Allocations(
       "asks { applicationID: 'app' allocationKey: 'a' maxAllocations: 3 "

@@ -142,10 +142,10 @@ func (l *Ledger) enterAllocation(entry *si.Allocation) string {
 }
 
 // cancelWait follows the server, where a later entry replaces a replay that
-// waits for its node.
+// waits for its node or its application.
 func (w *work) cancelWait() {
 	last := &w.versions[len(w.versions)-1]
-	if last.node == "" || w.app.partition.nodes[last.node] != nil {
+	if last.node == "" || w.app.live() && w.app.partition.nodes[last.node] != nil {
 		return
 	}
 	if len(w.versions) == 1 {

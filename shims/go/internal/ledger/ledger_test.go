@@ -3,6 +3,7 @@ package ledger
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -212,6 +213,27 @@ func TestLaterEntryReplacesAReplayThatWaitsForItsNode(t *testing.T) {
 	r.work(ask("a", 1, "") + ask("b", 1, ""))
 	r.hear(5, placed("a"), "new a")
 	r.hear(5, placed("b"), "new b")
+}
+
+func TestLaterEntryReplacesAReplayThatWaitsForItsApplication(t *testing.T) {
+	r := newRig(t)
+	for _, cores := range []int{1, 2} {
+		r.work(strings.Replace(ask("a", cores, `nodeID: "n"`), `"app"`, `"late"`, 1))
+	}
+	r.hear(4, `allocations { rejectedAllocations { applicationID: "late" allocationKey: "a" } }`, "rejected a")
+	r.reconnect()
+	if sent := strings.Join(r.sent, ","); strings.Contains(sent, " a=") {
+		t.Errorf("the replay sends %s", sent)
+	}
+}
+
+func TestReplayIsEchoedThoughAReleaseCrossedItAndItsResize(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "n"`))
+	r.work(ask("a", 2, ""))
+	r.hear(3, released("a", "STOPPED_BY_RM"))
+	r.hear(4, placed("a"), "new a")
 }
 
 func TestAskIsPlacedWhileItsReplayWaitsForANode(t *testing.T) {

@@ -210,6 +210,9 @@ func (l *Ledger) siftRelease(release *si.AllocationRelease) bool {
 			w.foldVersion()
 		}
 		w.since, w.placedOn = last.number, ""
+		if i := slices.IndexFunc(w.versions, func(v version) bool { return v.number > l.handled }); i >= 0 {
+			w.since = w.versions[i].number
+		}
 		w.relocate()
 		return placed
 	}
