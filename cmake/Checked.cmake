@@ -35,12 +35,9 @@ function(berth_precompile)
   berth_use_precompiled(${PROJECT_SOURCE_DIR})
 endfunction()
 
-# Instrumented, benchmarks would measure nothing, and the others take too long.
-# Each can still be built by its name.
+# These take too long when instrumented. Each can still be built by its name.
 function(berth_leave_out_slow_programs)
-  get_target_property(programs benchmarks MANUALLY_ADDED_DEPENDENCIES)
-  foreach(program IN LISTS programs ITEMS berth_limits_rig limits_test scale_bench
-      server_limits_test soak)
+  foreach(program berth_limits_rig limits_test server_limits_test soak)
     if(TARGET ${program})
       set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON)
     endif()

@@ -33,3 +33,7 @@ add_subdirectory(simulator)
 add_subdirectory(soak)
 add_subdirectory(store)
 add_subdirectory(threads)
+
+# Only `make bench` needs them.
+get_target_property(programs benchmarks MANUALLY_ADDED_DEPENDENCIES)
+set_target_properties(${programs} PROPERTIES EXCLUDE_FROM_ALL ON)
