@@ -240,7 +240,7 @@ TEST_F(LedgerTest, ReleaseThatCrossesATakeBackEndsTheCountedPlacement) {
   EXPECT_THAT(
       Hear(3,
            "allocations { released { applicationID: 'app' allocationKey: 'a' "
-           "UUID: '#1' terminationType: TIMEOUT } }"),
+           "UUID: '#1' allocationID: '#1' terminationType: TIMEOUT } }"),
       testing::SizeIs(1));
   Reconnect();
   EXPECT_THAT(Sent(), Contains("3 a x1"));
@@ -254,7 +254,7 @@ TEST_F(LedgerTest, RecalledCountedPlacementIsReleasedRatherThanTakenBack) {
   Hear(3, New("a", "n", "UUID: '#1' allocationID: '#1'"));
   Hear(3,
        "allocations { released { applicationID: 'app' allocationKey: 'a' UUID: "
-       "'#1' terminationType: TIMEOUT } }");
+       "'#1' allocationID: '#1' terminationType: TIMEOUT } }");
   Sent();
   Submit<v1::TakeBack>("allocations { applicationID: 'app' UUID: '#1' }");
   EXPECT_THAT(Sent(), ElementsAre("5 release a"));
