@@ -223,13 +223,20 @@ bool HaveOneSize(const Work& placement, const Work& ask) {
          });
 }
 
-// Makes a placement of the older dialect part of its ask again.
+// Whether a placement of the older dialect would be pending if it were taken
+// back. One that Berth is ending is not, and an ask that was sent since with
+// another size stands.
+bool CanReturn(Work& placement) {
+  const Work* ask = FindIn(placement.application->asks, placement.key);
+  return placement.recall != si::v1::TIMEOUT &&
+         placement.recall != si::v1::PLACEHOLDER_REPLACED &&
+         (ask == nullptr || HaveOneSize(placement, *ask));
+}
+
+// Makes it part of its ask again.
 void ReturnToAsk(Books& books, Work& placement) {
   Work& ask = EnsureAsk(books, *placement.application, placement.key,
                         placement.placeholder, placement.created);
-  // As on the server, an ask that was sent since with another size stands.
-  if (!ask.versions.empty() && !HaveOneSize(placement, ask))
-    return Erase(placement);
   books.returns.push_back({.number = books.next(),
                            .application = placement.application->id,
                            .id = placement.id});
@@ -446,11 +453,10 @@ void Enter(Books& books, const v1::TakeBack& request) {
     if (application == nullptr || application->id.empty()) continue;
     for (Work* work : FindMatches(*application, entry)) {
       if (work->node.empty()) continue;
-      // It is only freed, also by a server that does not know of its recall.
-      if (work->kind == Work::Kind::kById &&
-          (work->recall == si::v1::TIMEOUT ||
-           work->recall == si::v1::PLACEHOLDER_REPLACED)) {
-        DescribeRelease(*work, si::v1::TIMEOUT, "",
+      // The server may not know of the recall, or may have placed all of the
+      // newer ask by now, and would then make this pending after all.
+      if (work->kind == Work::Kind::kById && !CanReturn(*work)) {
+        DescribeRelease(*work, si::v1::STOPPED_BY_RM, "",
                         *again.mutable_releases()->add_allocationstorelease());
         Erase(*work);
         continue;

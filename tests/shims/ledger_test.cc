@@ -260,6 +260,18 @@ TEST_F(LedgerTest, RecalledCountedPlacementIsReleasedRatherThanTakenBack) {
   EXPECT_THAT(Sent(), ElementsAre("5 release a"));
 }
 
+TEST_F(LedgerTest, CountedPlacementOfAFormerSizeIsReleasedRatherThanTakenBack) {
+  const std::string ask =
+      "asks { applicationID: 'app' allocationKey: 'a' maxAllocations: 1 "
+      "resourceAsk ";
+  Allocations(ask + Cores(1) + "}");
+  Hear(3, New("a", "n", "UUID: '#1' allocationID: '#1'"));
+  Allocations(ask + Cores(2) + "}");
+  Sent();
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' UUID: '#1' }");
+  EXPECT_THAT(Sent(), ElementsAre("6 release a"));
+}
+
 TEST_F(LedgerTest, ReplayIsEchoedThoughAReleaseCrossedItAndItsResize) {
   Allocations(Ask("app", "a", 1));
   Allocations(
