@@ -15,11 +15,12 @@ berth_library(admin
   http/target.cc
   http/tls.cc
   http/transport.cc
+  # In a batch with the routes, clang-tidy would see into Boost.JSON and object to it.
+  json/json.cc
   json/allocation_json.cc
   json/application_json.cc
   json/config_document.cc
   json/config_json.cc
-  json/json.cc
   json/node_json.cc
   json/partition_json.cc
   json/queue_json.cc
