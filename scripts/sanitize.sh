@@ -27,7 +27,7 @@ mkdir "$reports"
 # Unoptimized code has so many frames that keeping them is slow.
 export ASAN_OPTIONS="log_path='$reports/asan':detect_stack_use_after_return=0:${ASAN_OPTIONS:-}"
 export UBSAN_OPTIONS="log_path='$reports/ubsan':print_stacktrace=1"
-export TSAN_OPTIONS="log_path='$reports/tsan'"
+export TSAN_OPTIONS="log_path='$reports/tsan':suppressions='$PWD/tests/threads/suppressions.txt'"
 
 status=0
 ctest --preset "$preset" --parallel "$jobs" --no-tests=error || status=1

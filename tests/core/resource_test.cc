@@ -53,7 +53,8 @@ TEST(ResourceTest, AgreesWithAMapOnFixedAndSpilledTypes) {
     } else if (action < 6) {
       resources[a].Add(resources[b], small);
       for (const auto& [added, value] : Plain(plain[b])) {
-        if ((plain[a][added] += value * small) == 0) plain[a].erase(added);
+        plain[a][added] += value * small;
+        if (plain[a][added] == 0) plain[a].erase(added);
       }
     } else if (action == 6) {
       resources[a] = resources[b];

@@ -131,7 +131,7 @@ void Visit(const LocalServer& server, const HttpClient& http, int number) {
   }));
 }
 
-double Mean(auto first, int count) {
+double Mean(const auto& first, int count) {
   return std::accumulate(first, first + count, 0.0) / count;
 }
 
