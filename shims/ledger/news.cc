@@ -251,6 +251,16 @@ bool SiftAskRelease(Books& books, const si::v1::AllocationAskRelease& release) {
   return true;
 }
 
+// A replay that a later one replaced has no rejection of its own. So entries
+// may be left over that the server, which lacks their application, cannot have.
+bool IsVoid(const Books& books, const Work& work) {
+  return !work.foreign && !work.application->life.live &&
+         work.placed_on.empty() &&
+         std::ranges::all_of(work.versions, [&](const Version& version) {
+           return version.number <= books.handled && version.node.empty();
+         });
+}
+
 // Undoes the entry. A rejection names neither partition nor id, so it is taken
 // for that of the last entry handled with its key.
 bool SiftRejection(Books& books, const std::string& id, const std::string& key,
@@ -288,7 +298,7 @@ bool SiftRejection(Books& books, const std::string& id, const std::string& key,
 
   Application& application = *subject->application;
   subject->versions.erase(rejected);
-  if (subject->versions.empty()) {
+  if (subject->versions.empty() || IsVoid(books, *subject)) {
     application.echoes.erase(subject->id);
     Erase(*subject);
     DropIfUnused(application);

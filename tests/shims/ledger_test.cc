@@ -297,6 +297,25 @@ TEST_F(LedgerTest, LaterEntryReplacesAReplayThatWaitsForItsApplication) {
   EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
 }
 
+TEST_F(LedgerTest, NoEntryOutlivesTheRejectionsOfARejectedApplication) {
+  Applications(NewApp("late"));
+  Allocations(Ask("late", "a", 1));
+  for (const int cores : {2, 3}) {
+    Allocations(
+        "allocations { applicationID: 'late' allocationKey: 'a' nodeID: 'n' "
+        "resourcePerAlloc " +
+        Cores(cores) + "}");
+  }
+  Hear(6, "applications { rejected { applicationID: 'late' } }");
+  // The second replay has replaced the first.
+  for (int i = 0; i < 2; ++i)
+    Hear(6,
+         "allocations { rejectedAllocations { applicationID: 'late' "
+         "allocationKey: 'a' } }");
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
+}
+
 TEST_F(LedgerTest, CancelledAskKeepsThePlacementsThatCrossedIt) {
   Allocations(
       "asks { applicationID: 'app' allocationKey: 'a' maxAllocations: 3 "

@@ -227,6 +227,23 @@ func TestLaterEntryReplacesAReplayThatWaitsForItsApplication(t *testing.T) {
 	}
 }
 
+func TestNoEntryOutlivesTheRejectionsOfARejectedApplication(t *testing.T) {
+	r := newRig(t)
+	r.apps(`new { applicationID: "late" }`)
+	for i, node := range []string{"", `nodeID: "n"`, `nodeID: "n"`} {
+		r.work(strings.Replace(ask("a", i+1, node), `"app"`, `"late"`, 1))
+	}
+	r.hear(6, `applications { rejected { applicationID: "late" } }`, "rejected late")
+	// The second replay has replaced the first.
+	for range 2 {
+		r.hear(6, `allocations { rejectedAllocations { applicationID: "late" allocationKey: "a" } }`, "rejected a")
+	}
+	r.reconnect()
+	if sent := strings.Join(r.sent, ","); strings.Contains(sent, " a=") {
+		t.Errorf("the replay sends %s", sent)
+	}
+}
+
 func TestReplayIsEchoedThoughAReleaseCrossedItAndItsResize(t *testing.T) {
 	r := newRig(t)
 	r.work(ask("a", 1, ""))

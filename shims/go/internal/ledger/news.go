@@ -254,8 +254,17 @@ func (l *Ledger) siftRejection(rejection *si.RejectedAllocation) bool {
 	default:
 		subject.versions = slices.Delete(subject.versions, index, index+1)
 		subject.relocate()
+		if l.isVoid(subject) {
+			subject.erase()
+		}
 	}
 	return true
+}
+
+// isVoid tells entries that the server, which lacks their application, cannot
+// have. They are left over where a replay was replaced, and so never rejected.
+func (l *Ledger) isVoid(w *work) bool {
+	return !w.foreign && !w.app.live() && w.node == "" && w.versions[len(w.versions)-1].number <= l.handled
 }
 
 func (l *Ledger) siftAppAnswer(id string, accepted bool) bool {
