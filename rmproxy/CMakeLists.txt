@@ -25,3 +25,9 @@ target_link_libraries(berth_rmproxy
   PUBLIC berth_scheduler berth_si_proto
   PRIVATE absl::synchronization $<BUILD_INTERFACE:Boost::headers> gRPC::grpc++_reflection
           spdlog::spdlog Threads::Threads)
+
+# For programs alone: it changes gRPC for the whole process.
+if(BERTH_BUILD_PROGRAM)
+  add_library(berth_bounded_inflate OBJECT grpc/bounded_inflate.cc)
+  target_link_libraries(berth_bounded_inflate PUBLIC berth_options gRPC::grpc ZLIB::ZLIB)
+endif()

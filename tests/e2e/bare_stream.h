@@ -15,8 +15,11 @@
 namespace berth {
 
 // With a connection of its own.
-inline std::shared_ptr<grpc::Channel> NewChannel(const std::string& address) {
+inline std::shared_ptr<grpc::Channel> NewChannel(
+    const std::string& address,
+    grpc_compression_algorithm compression = GRPC_COMPRESS_NONE) {
   grpc::ChannelArguments arguments;
+  arguments.SetCompressionAlgorithm(compression);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),

@@ -7,8 +7,8 @@ berth_test(limits
   SOURCES churn_test.cc health_test.cc scheduler_test.cc
   USES berth_limits_rig berth_rmproxy berth_test_cluster)
 berth_test(server_limits
-  SOURCES flood_test.cc raw_shim.cc server_test.cc
-  USES berth_e2e_fixture berth_limits_rig)
+  SOURCES flood_test.cc inflate_test.cc raw_shim.cc server_test.cc
+  USES berth_bounded_inflate berth_e2e_fixture berth_limits_rig)
 
 add_executable(churn_bench churn_bench.cc)
 target_compile_definitions(churn_bench PRIVATE BERTH_PROGRAM="$<TARGET_FILE:berth>")
