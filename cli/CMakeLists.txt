@@ -11,7 +11,7 @@ add_custom_target(berth_commit
   VERBATIM)
 set_source_files_properties(${version} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_executable(berth main.cc server_options.cc ${version})
+add_executable(berth main.cc shared_options.cc ${version})
 add_dependencies(berth berth_commit)
 add_custom_command(TARGET berth POST_BUILD
   COMMAND berth completion > berth.bash
@@ -19,7 +19,8 @@ add_custom_command(TARGET berth POST_BUILD
   COMMAND gzip -9 --no-name --force --keep berth.1
   BYPRODUCTS berth.bash berth.1 berth.1.gz
   VERBATIM)
-target_link_libraries(berth PRIVATE berth_allocator berth_rmproxy CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(berth
+  PRIVATE berth_allocator berth_bounded_inflate berth_rmproxy CLI11::CLI11 spdlog::spdlog)
 add_subdirectory(config)
 add_subdirectory(demo)
 add_subdirectory(inspect)

@@ -6,7 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "cli/commands.h"
 #include "cli/config/config.h"
-#include "cli/server_options.h"
+#include "cli/shared_options.h"
 #include "cli/validators.h"
 #include "core/text.h"
 
@@ -74,10 +74,7 @@ void AddConfigCommand(CLI::App& app, Action& chosen) {
   const auto add = [&](const char* name, const char* help,
                        auto run) -> CLI::App& {
     CLI::App& command = *config.add_subcommand(name, help);
-    command
-        .add_option("-o,--output", options->output, "The form of the result")
-        ->type_name("FORM")
-        ->check(CLI::IsMember({"text", "json"}));
+    AddOutputOption(command, options->output);
     command.callback([&chosen, options, run] {
       chosen = [options, run] { return run(*options); };
     });

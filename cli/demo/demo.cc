@@ -132,14 +132,17 @@ class Demo {
       return status;
     (*shim)->Release();
     server_.process->Release();
+    const std::string quoted =
+        absl::StrReplaceAll(directory_.string(), {{"'", "'\\''"}});
     Say("The server is still running, now with a GPU cluster where jobs keep "
         "arriving.\n\n"
         "  Console:  http://%s/\n"
         "  Commands: berth get apps --server %s\n"
+        "  Changes:  berth config apply FILE --server %s --data-dir '%s/data'\n"
         "  gRPC:     %s\n"
         "  Stop it:  kill %d; rm -r '%s'",
-        server_.http, server_.http, server_.grpc, server_.process->pid(),
-        absl::StrReplaceAll(directory_.string(), {{"'", "'\\''"}}));
+        server_.http, server_.http, server_.http, quoted, server_.grpc,
+        server_.process->pid(), quoted);
     return absl::OkStatus();
   }
 

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/inspect/inspect.h"
-#include "cli/server_options.h"
+#include "cli/shared_options.h"
 #include "cli/validators.h"
 
 namespace berth {
@@ -14,10 +14,7 @@ void AddInspectCommands(CLI::App& app, Action& chosen) {
       [&](const char* name, const char* help,
           absl::Status (*run)(const InspectOptions&)) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, help);
-    command
-        .add_option("-o,--output", options->output, "The form of the result")
-        ->type_name("FORM")
-        ->check(CLI::IsMember({"text", "json"}));
+    AddOutputOption(command, options->output);
     AddServerOptions(command, options->server);
     command.callback([&chosen, options, run] {
       chosen = [options, run] { return run(*options); };

@@ -115,6 +115,9 @@ std::string Table(const ObjectKind& kind, const boost::json::value& body) {
 absl::Status GetObjects(const InspectOptions& options) {
   const ObjectKind& kind =
       *std::ranges::find(kObjectKinds, options.kind, &ObjectKind::name);
+  if (!options.partition.empty() && kind.all[0] == '/')
+    PrintNote(absl::StrCat("--partition is ignored: ", kind.name,
+                           " are not kept by partition"));
   const bool redraws = options.repeat && !options.json() && IsFancyTerminal();
   std::optional<boost::json::value> shown;
   for (;; absl::SleepFor(absl::Seconds(1))) {

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/shared_options.h"
 #include "cli/simulate/output_file.h"
 #include "cli/simulate/progress_line.h"
 #include "cli/validators.h"
@@ -133,8 +134,7 @@ void AddSimulateCommand(CLI::App& app, Action& chosen) {
       .add_option("--report", options->report, "Write a web page with plots")
       ->type_name("FILE.html")
       ->check(NotEmpty());
-  command.add_option("-o,--output", options->output, "The form of the report")
-      ->check(CLI::IsMember({"text", "json"}));
+  AddOutputOption(command, options->output);
   command.callback([&chosen, options] {
     chosen = [options] { return RunSimulation(*options); };
   });

@@ -1,7 +1,8 @@
-#ifndef BERTH_CLI_SERVER_OPTIONS_H_
-#define BERTH_CLI_SERVER_OPTIONS_H_
+#ifndef BERTH_CLI_SHARED_OPTIONS_H_
+#define BERTH_CLI_SHARED_OPTIONS_H_
 
 #include <CLI/CLI.hpp>
+#include <string>
 
 #include "cli/http_client.h"
 
@@ -11,6 +12,9 @@ namespace berth {
 // must outlive the parsing.
 void AddServerOptions(CLI::App& command, ServerOptions& options);
 
+// Adds -o, which is `text` or `json`.
+void AddOutputOption(CLI::App& command, std::string& form);
+
 }  // namespace berth
 
-#endif  // BERTH_CLI_SERVER_OPTIONS_H_
+#endif  // BERTH_CLI_SHARED_OPTIONS_H_

@@ -1,10 +1,16 @@
-#include "cli/server_options.h"
+#include "cli/shared_options.h"
 
 #include <string>
 
 #include "cli/validators.h"
 
 namespace berth {
+
+void AddOutputOption(CLI::App& command, std::string& form) {
+  command.add_option("-o,--output", form, "The form of the result")
+      ->type_name("FORM")
+      ->check(CLI::IsMember({"text", "json"}));
+}
 
 void AddServerOptions(CLI::App& command, ServerOptions& options) {
   command
