@@ -44,7 +44,7 @@ std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
                                         RouteAccess access,
                                         const HttpRequest& request) {
   const bool is_read =
-      access == RouteAccess::kAnyone || access == RouteAccess::kWorkloadRead;
+      access == RouteAccess::kRead || access == RouteAccess::kWorkloadRead;
   if (access == RouteAccess::kPublic || (is_read && !policy.private_reads)) {
     return std::nullopt;
   }

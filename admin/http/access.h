@@ -15,7 +15,7 @@ enum class RouteAccess {
   // Tells nothing of the cluster, and so never needs a token.
   kPublic,
   // A read. It needs the admin token if reads are private.
-  kAnyone,
+  kRead,
   // A read that takes the client token too, if reads are private.
   kWorkloadRead,
   // Needs the admin token or the client token.

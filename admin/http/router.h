@@ -35,7 +35,7 @@ struct Route {
   // May block, and runs on several threads at once. An error becomes an
   // ErrorResponse().
   std::function<absl::StatusOr<HttpResponse>(const Call&)> handler;
-  Access access = Access::kAnyone;
+  Access access = Access::kRead;
   // Whether the handler answers for HttpRequest::body_fault, in place of a 413.
   bool handles_body_fault = false;
 };

@@ -186,9 +186,9 @@ void AddConfigRoutes(Router& router, ConfigService& service) {
          .access = access});
   };
   using enum Route::Access;
-  add("GET", "/berth/v1/config", Show, kAnyone);
+  add("GET", "/berth/v1/config", Show, kRead);
   add("PUT", "/berth/v1/config", Apply, kAdmin);
-  add("GET", "/berth/v1/config/history", History, kAnyone);
+  add("GET", "/berth/v1/config/history", History, kRead);
   add("POST", "/berth/v1/config/rollback", RollBack, kAdmin);
 }
 

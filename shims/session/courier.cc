@@ -47,7 +47,7 @@ void Session::Deliver() {
 void Session::DeliverNotice(Lock& lock, v1::Notice& notice) {
   if (before_replay_.has_value()) {
     if (!notice.has_opened()) return;
-    outgoing_.TakeRequests();
+    outgoing_.StartTaking();
     const std::vector<v1::Notice> owed = ledger_.Replay(
         *std::exchange(before_replay_, std::nullopt), absl::Now());
     replay_bytes_ = outgoing_.bytes();

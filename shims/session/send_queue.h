@@ -17,9 +17,9 @@ namespace berth::client {
 // Not thread-safe.
 class SendQueue final : public RequestSink {
  public:
-  // Forgets everything. Until TakeRequests(), Add() drops what it gets.
+  // Forgets everything. Until StartTaking(), Add() drops what it gets.
   void Reset();
-  void TakeRequests() { taking_ = true; }
+  void StartTaking() { taking_ = true; }
 
   void Add(v1::Request::KindCase kind,
            const google::protobuf::MessageLite& body) override;

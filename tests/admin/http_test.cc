@@ -120,10 +120,10 @@ TEST_F(RouterTest, EachTokenOpensOnlyItsRoutes) {
         Ask("GET", "/it", {{"Authorization", "Bearer admin"}}).status};
   };
   using testing::ElementsAre;
-  EXPECT_THAT(statuses({}, kAnyone), ElementsAre(200, 200, 200));
+  EXPECT_THAT(statuses({}, kRead), ElementsAre(200, 200, 200));
   EXPECT_THAT(statuses({}, kWorkload), ElementsAre(401, 200, 200));
   EXPECT_THAT(statuses({}, kAdmin), ElementsAre(401, 403, 200));
-  EXPECT_THAT(statuses({.private_reads = true}, kAnyone),
+  EXPECT_THAT(statuses({.private_reads = true}, kRead),
               ElementsAre(401, 403, 200));
   EXPECT_THAT(statuses({.private_reads = true}, kPublic),
               ElementsAre(200, 200, 200));

@@ -13,7 +13,7 @@ namespace {
 
 class SendQueueTest : public testing::Test {
  protected:
-  SendQueueTest() { queue_.TakeRequests(); }
+  SendQueueTest() { queue_.StartTaking(); }
 
   void Request(const std::string& name) {
     si::v1::NodeRequest request;

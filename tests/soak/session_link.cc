@@ -131,7 +131,7 @@ class SessionLink final : public Link, private ProposalBook {
 
   void Opened() {
     open_ = true;
-    outgoing_.TakeRequests();
+    outgoing_.StartTaking();
     if (!with_ledger_) return user_.Recover();
     stage_.Count("outcome: ledger replayed");
     for (const v1::Notice& owed : ledger_->Replay(0, stage_.now())) Call(owed);
