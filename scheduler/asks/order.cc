@@ -1,6 +1,7 @@
 #include "scheduler/asks/order.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -29,6 +30,7 @@ double Ratio(int64_t used, std::optional<int64_t> base) {
 // Of the types in which the two differ, the first by name.
 std::optional<TypeId> FirstDifference(const Resource& a, const Resource& b,
                                       const TypeTable& types) {
+  if (a == b) return std::nullopt;
   for (const TypeId type : types.by_name()) {
     if (a.Get(type) != b.Get(type)) return type;
   }
@@ -74,11 +76,9 @@ void MeasureShares(Application& application) {
   for (const auto& [type, used] : application.allocated) {
     const int64_t real = used - (gang == nullptr ? 0 : gang->placed.Get(type));
     const double share = real == 0 ? 0 : Ratio(real, bases.Find(type));
-    if (share <= 0) continue;
-    shares.push_back(share);
-    for (size_t i = shares.size() - 1; i > 0 && shares[i - 1] < share; --i)
-      std::swap(shares[i - 1], shares[i]);
+    if (share > 0) shares.push_back(share);
   }
+  std::ranges::sort(shares, std::greater());
 }
 
 double ShareOf(const Queue& queue) {

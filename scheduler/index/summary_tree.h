@@ -199,8 +199,6 @@ class SummaryTree {
     T** slot = &root_;
     while (*slot != nullptr) {
       parent = *slot;
-      __builtin_prefetch(parent->hook.left);
-      __builtin_prefetch(parent->hook.right);
       slot = less(element, *parent) ? &parent->hook.left : &parent->hook.right;
     }
     *slot = &element;
