@@ -116,6 +116,22 @@ TEST_F(KeeperTest, FailedReleaseAndReplayAreRetried) {
   EXPECT_GT(watchdog_.errors(), 0);
 }
 
+TEST_F(KeeperTest, ReleasePastTheMostThatAreOwedIsLeftToTheLease) {
+  ASSERT_EQ(Acquire("at"), TokenVerdict::kGranted);
+  ASSERT_EQ(Acquire("past"), TokenVerdict::kGranted);
+  SetWritable(false);
+  for (size_t i = 1; i < PoolKeeper::kMostOwed; ++i)
+    keeper_.Release("rm", Ask(std::to_string(i)));
+  keeper_.Release("rm", Ask("at"));
+  keeper_.Release("rm", Ask("past"));
+  clock_.Run();
+  SetWritable(true);
+  clock_.Advance(absl::Seconds(1));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-past"));
+  clock_.Advance(absl::Seconds(310));
+  EXPECT_THAT(Held(), IsEmpty());
+}
+
 TEST_F(KeeperTest, RetriedReleaseDoesNotUndoALaterGrant) {
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
   SetWritable(false);

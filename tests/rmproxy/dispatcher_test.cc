@@ -356,6 +356,28 @@ partitions:
                           StartsWith("rejected lost: ")));
 }
 
+TEST_F(DispatcherTest, DecidingGoesBeforeTheNextRequestForAFewTurnsOnly) {
+  constexpr int kAsks = 25'000;
+  const Box box = Register("rm");
+  Send<si::v1::NodeRequest>(box, NewNode("n", kAsks));
+  Send<si::v1::ApplicationRequest>(box, NewApp("app"));
+  Send<si::v1::AllocationRequest>(
+      box,
+      absl::StrCat(
+          "asks { applicationID: 'app' allocationKey: 'k' maxAllocations: ",
+          kAsks, " resourceAsk ", Cores(1), "}"));
+  // This comes after the first turn, which has placed about 4,096.
+  executor_.Post(
+      [&] { Send<si::v1::AllocationRequest>(box, Ask("absent", "k", 1)); });
+  const Lines lines = Read(box, Lane::kAllocations);
+  const auto rejection = std::ranges::find_if(
+      lines,
+      [](const std::string& line) { return line.starts_with("rejected"); });
+  EXPECT_GT(rejection - lines.begin(), 4 * 4096);
+  EXPECT_LT(rejection - lines.begin(), 6 * 4096);
+  EXPECT_EQ(lines.size(), kAsks + 1);
+}
+
 Size OneCore() {
   return std::make_shared<NamedResource>(NamedResource{{"vcore", 1000}});
 }
