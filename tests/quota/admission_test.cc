@@ -109,7 +109,7 @@ class AdmissionTest : public QuotaTest {
   std::optional<JobAdmission> admission_;
 };
 
-TEST_F(AdmissionTest, A1UnlistedResourceIsUnlimited) {
+TEST_F(AdmissionTest, UnlistedResourceIsUnlimited) {
   EXPECT_FALSE(Admits("large", Cpus(6)));
   EXPECT_TRUE(
       Admits("gpu", {.requests = {{"cpu", "1"}, {"nvidia.com/gpu", "1"}}}));
@@ -119,9 +119,9 @@ TEST_F(AdmissionTest, A1UnlistedResourceIsUnlimited) {
                   10'000, 4000, false)));
 }
 
-TEST_F(AdmissionTest, A2ExactFitPasses) { EXPECT_TRUE(Admits("j", Cpus(5))); }
+TEST_F(AdmissionTest, ExactFitPasses) { EXPECT_TRUE(Admits("j", Cpus(5))); }
 
-TEST_F(AdmissionTest, A3SecondJobWaitsUntilTheChargeEnds) {
+TEST_F(AdmissionTest, SecondJobWaitsUntilTheChargeEnds) {
   ASSERT_TRUE(Admits("first", Cpus(3)));
   ASSERT_FALSE(Admits("second", Cpus(3)));
   clock_.Advance(absl::Seconds(59));
@@ -134,7 +134,7 @@ TEST_F(AdmissionTest, A3SecondJobWaitsUntilTheChargeEnds) {
   EXPECT_EQ(Get("first").job.state, JobState::kAdmitted);
 }
 
-TEST_F(AdmissionTest, A3SecondJobStillWaitsIfUsageShowsTheFirst) {
+TEST_F(AdmissionTest, SecondJobStillWaitsIfUsageShowsTheFirst) {
   ASSERT_TRUE(Admits("first", Cpus(3)));
   ASSERT_FALSE(Admits("second", Cpus(3)));
   SetUsed("8");
@@ -142,19 +142,19 @@ TEST_F(AdmissionTest, A3SecondJobStillWaitsIfUsageShowsTheFirst) {
   EXPECT_EQ(Get("second").obstacles.lacking.at(0).available, 2000);
 }
 
-TEST_F(AdmissionTest, A4FractionsOfACoreAddUpExactly) {
+TEST_F(AdmissionTest, FractionsOfACoreAddUpExactly) {
   EXPECT_TRUE(Admits("j", {.count = 8, .requests = {{"cpu", "500m"}}}));
   EXPECT_EQ(Get("j").job.spec.request.at("cpu"), 4000);
 }
 
-TEST_F(AdmissionTest, A5SpotPodsAreNotCounted) {
+TEST_F(AdmissionTest, SpotPodsAreNotCounted) {
   EXPECT_TRUE(Admits("j", {.count = 7, .spot = 2, .requests = {{"cpu", "1"}}}));
   EXPECT_THAT(SumRequests({{.count = 1, .spot = 2, .requests = {{"cpu", "1"}}}})
                   .value(),
               IsEmpty());
 }
 
-TEST_F(AdmissionTest, A6HighestPriorityThatFitsGoesFirst) {
+TEST_F(AdmissionTest, HighestPriorityThatFitsGoesFirst) {
   SetUsed("10");
   ASSERT_FALSE(Admits("9", Cpus(6), {.priority = 9}));
   ASSERT_FALSE(Admits("5", Cpus(4), {.priority = 5}));
@@ -163,7 +163,7 @@ TEST_F(AdmissionTest, A6HighestPriorityThatFitsGoesFirst) {
   EXPECT_THAT(Admitted(), ElementsAre("7"));
 }
 
-TEST_F(AdmissionTest, A7QueueChargeShrinksByWhatTheApplicationHas) {
+TEST_F(AdmissionTest, QueueChargeShrinksByWhatTheApplicationHas) {
   ASSERT_TRUE(Admits(
       "first", Cpus(8),
       {.name_space = "free", .queue = "root.team.a", .application = "app"}));

@@ -161,7 +161,6 @@ TEST_F(ApiTest, UsageShowsInAnswersTablesAndMetrics) {
     "queues": [{"name": "q", "resourcesLeased": {"cpu": 4}, "resourcesLeasedByPriority": {"1": {"resources": {"cpu": "4"}}}}]})")
           .status,
       200);
-  // U6 and U7.
   EXPECT_THAT(
       Show({"usage", "default"}),
       Prints(0, AllOf(ContainsRegex("default +q +2.5 +2 +5 +cpu=5 +cpu=4"),

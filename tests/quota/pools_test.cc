@@ -76,40 +76,40 @@ class PoolsTest : public StoreSuite {
   std::optional<TokenPools> pools_;
 };
 
-TEST_P(PoolsTest, P1LastTokenIsGrantedAndTheNextExhausted) {
+TEST_P(PoolsTest, LastTokenIsGrantedAndTheNextExhausted) {
   Open({.quota = 4});
   Hold(3);
   EXPECT_EQ(Allocate(Token("x")), kGranted);
   EXPECT_EQ(Allocate(Token("y")), TokenLimit::kPool);
 }
 
-TEST_P(PoolsTest, P2HeldTokenIsGrantedAgainInAFullPool) {
+TEST_P(PoolsTest, HeldTokenIsGrantedAgainInAFullPool) {
   Open({.quota = 4});
   Hold(4);
   EXPECT_EQ(Allocate(Token("held0")), kGranted);
   EXPECT_EQ(List().held, 4);
 }
 
-TEST_P(PoolsTest, P3ProjectCapStopsOnlyThatProject) {
+TEST_P(PoolsTest, ProjectCapStopsOnlyThatProject) {
   Open({.quota = 3, .project_cap = 1});
   Hold(1);
   EXPECT_EQ(Allocate(Token("x", "a")), TokenLimit::kProject);
   EXPECT_EQ(Allocate(Token("x", "b")), kGranted);
 }
 
-TEST_P(PoolsTest, P4ScopesAreExactAndNotPatterns) {
+TEST_P(PoolsTest, ScopesAreExactAndNotPatterns) {
   Open({.quota = 9, .project_cap = 2});
   Hold(2, "ab");
   for (const char* project : {"a", "a*", "a%", "a."})
     EXPECT_EQ(Allocate(Token("x", project)), kGranted) << project;
 }
 
-TEST_P(PoolsTest, P5CapOfZeroRefusesInAnEmptyPool) {
+TEST_P(PoolsTest, CapOfZeroRefusesInAnEmptyPool) {
   Open({.quota = 1, .project_cap = 0});
   EXPECT_EQ(Allocate(Token("x")), TokenLimit::kProject);
 }
 
-TEST_P(PoolsTest, P6LeaseFreesItsTokenWhenItExpires) {
+TEST_P(PoolsTest, LeaseFreesItsTokenWhenItExpires) {
   Open({.quota = 1});
   ASSERT_EQ(Lease("x", 30), kGranted);
   Pass(29);
@@ -119,7 +119,7 @@ TEST_P(PoolsTest, P6LeaseFreesItsTokenWhenItExpires) {
   EXPECT_EQ(Status().expired, 1);
 }
 
-TEST_P(PoolsTest, P7KeptTokenGoesAboveTheQuota) {
+TEST_P(PoolsTest, KeptTokenGoesAboveTheQuota) {
   Open({.quota = 2});
   Hold(2);
   EXPECT_EQ(clock_

@@ -90,7 +90,7 @@ TEST_F(SchedulingTest, TaggedAskWaitsForATokenThatACallerHolds) {
   Eventually("the token's release", [&] { return client.Held() == 0; });
 }
 
-TEST_F(SchedulingTest, P7ReplayRetakesItsTokenAboveTheQuota) {
+TEST_F(SchedulingTest, ReplayRetakesItsTokenAboveTheQuota) {
   const WorkloadClient client = ServeWith("pools: [{name: p, quota: 2}]");
   for (const char* token : {"1", "2"})
     ASSERT_EQ(client.Token("allocate", token).status, 200);
@@ -136,7 +136,7 @@ INSTANTIATE_TEST_SUITE_P(Redis, OutageTest,
                          testing::Values("frozen", "stopped"),
                          [](const auto& outage) { return outage.param; });
 
-TEST_F(SchedulingTest, A7SecondJobWaitsUntilSixAreReleased) {
+TEST_F(SchedulingTest, SecondJobWaitsUntilSixAreReleased) {
   const WorkloadClient client = ServeWith("");
   TestShim& shim = Registered(
       "rm",
@@ -173,7 +173,7 @@ TEST_F(SchedulingTest, A7SecondJobWaitsUntilSixAreReleased) {
             50'000'000'000);
 }
 
-TEST_F(SchedulingTest, U8HistoryOfFortyGivesThirtyAndSeventy) {
+TEST_F(SchedulingTest, HistoryOfFortyGivesThirtyAndSeventy) {
   // The first report leaves half of its usage, and the second ends that usage.
   const WorkloadClient client =
       ServeWith("usage: {interval: 50ms, halfLife: 60s, scarcity: {cpu: 1}}");

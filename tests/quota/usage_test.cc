@@ -76,7 +76,7 @@ class UsageTest : public StoreSuite {
   std::optional<UsageLedger> ledger_;
 };
 
-TEST_P(UsageTest, U1U2PriorityRisesAndDecaysByHalfLives) {
+TEST_P(UsageTest, PriorityRisesAndDecaysByHalfLives) {
   settings_.half_life = absl::Seconds(60);
   EXPECT_DOUBLE_EQ(PriorityAfter(Make(all_, all_)), 10);
   clock_.Advance(absl::Seconds(60));
@@ -87,7 +87,7 @@ TEST_P(UsageTest, U1U2PriorityRisesAndDecaysByHalfLives) {
   EXPECT_THAT(Send(Make(all_, {})).value()->at("c1")->priorities, IsEmpty());
 }
 
-TEST_P(UsageTest, U1PoolsWeightsOutrankTheGeneralOnes) {
+TEST_P(UsageTest, PoolsWeightsOutrankTheGeneralOnes) {
   settings_ = {.half_life = absl::Seconds(60),
                .scarcity = {{"cpu", 9}},
                .pool_scarcity = {{"p", {{"cpu", 1}}}}};
@@ -97,7 +97,7 @@ TEST_P(UsageTest, U1PoolsWeightsOutrankTheGeneralOnes) {
   EXPECT_THAT(Stored().priorities, ElementsAre(Pair("q", "7.5")));
 }
 
-TEST_P(UsageTest, U3WeightsComeFromTheActiveClustersCapacity) {
+TEST_P(UsageTest, WeightsComeFromTheActiveClustersCapacity) {
   settings_.half_life = absl::Seconds(60);
   ASSERT_TRUE(Send(Make({{"cpu", "1000"}}, {}, "inactive")).ok());
   clock_.Advance(absl::Minutes(10));
@@ -108,17 +108,17 @@ TEST_P(UsageTest, U3WeightsComeFromTheActiveClustersCapacity) {
   EXPECT_DOUBLE_EQ(PriorityAfter(report), 8.0 / 2);
 }
 
-TEST_P(UsageTest, U4FirstReportCoversAMinute) {
+TEST_P(UsageTest, FirstReportCoversAMinute) {
   EXPECT_NEAR(PriorityAfter(Make({}, {{"cpu", "100"}})), 3.406367, 1e-6);
 }
 
-TEST_P(UsageTest, U5OutageIsBilledOnlyForActiveFor) {
+TEST_P(UsageTest, OutageIsBilledOnlyForActiveFor) {
   PlantPriority("c1", "4e1");
   clock_.Advance(absl::Hours(1));
   EXPECT_NEAR(PriorityAfter(Make({}, {{"cpu", "100"}})), 34.289322, 1e-6);
 }
 
-TEST_P(UsageTest, U6U7HistorySumsTheActiveClusters) {
+TEST_P(UsageTest, HistorySumsTheActiveClusters) {
   PlantPriority("c1", "1.5");
   clock_.Advance(absl::Minutes(5));
   PlantPriority("c2", "1");
