@@ -42,7 +42,9 @@ trace_back() {
 }
 
 check() {
-  local joined=$scratch/$$.cc compiler key findings
+  local joined=$scratch/$$.cc compiler key findings checks=
+  # In GoogleMock's headers, this one check takes nearly half of the time.
+  [[ $1 != */"$build"/tests/* ]] || checks=-performance-unnecessary-value-param
   # The compiler and its flags, quoted for the shell.
   compiler=$(jq -r --arg file "$1" \
     'first(.[] | select(.file == $file)).command | sub(" -o .*"; "")' \
@@ -53,7 +55,7 @@ check() {
     {
       clang-tidy-19 --version | grep -i version
       cat .clang-tidy
-      echo "$compiler"
+      echo "$checks $compiler"
       eval "$compiler -E -C -dD -x c++ - <\"\$joined\""
     } | LC_ALL=C sed "s|${PWD//[^[:alnum:]\/]/.}||g" | sha256sum
   )
@@ -61,7 +63,7 @@ check() {
 
   # g++ has looked for deprecated calls; clang would also object to
   # std::stable_sort's own.
-  if findings=$(eval "clang-tidy-19 --quiet --config-file=.clang-tidy \"\$joined\" \
+  if findings=$(eval "clang-tidy-19 --quiet --config-file=.clang-tidy --checks=$checks \"\$joined\" \
       -- ${compiler#* } -Wno-deprecated-declarations -Wno-unknown-warning-option" 2>&1); then
     touch "$cache/${key%% *}"
     echo "clang-tidy: ${1#*CMakeFiles/} passed in $SECONDS s"
