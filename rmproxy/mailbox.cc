@@ -65,6 +65,17 @@ RmEvent TakeEntries(RmEvent& event, size_t skip, size_t count) {
   return part;
 }
 
+void NumberEntries(RmEvent& event, uint64_t request) {
+  const auto number = [request](std::vector<AllocationEntry>& entries) {
+    for (AllocationEntry& entry : entries) entry.request = request;
+  };
+  if (auto* allocations = std::get_if<AllocationUpdate>(&event)) {
+    number(allocations->allocations);
+  } else if (auto* nodes = std::get_if<NodeUpdate>(&event)) {
+    for (NodeEntry& node : nodes->nodes) number(node.existing);
+  }
+}
+
 absl::Status InboxFull() {
   return absl::ResourceExhaustedError(
       "the scheduler's inbox for this resource manager is full; read the "
@@ -174,7 +185,10 @@ std::optional<Mailbox::Letter> Mailbox::TakeLetter() {
   std::unique_lock lock(mutex_);
   if (inbox_.empty()) return std::nullopt;
   Letter& first = inbox_.front();
-  if (first.numbered && taken_ == 0) outbox_.NoteHandled();
+  if (first.numbered && taken_ == 0) {
+    outbox_.NoteHandled();
+    NumberEntries(first.event, outbox_.handled());
+  }
   const size_t left = CountEntries(first.event) - taken_;
   if (left > kEntriesPerPart) {
     Letter part{.event = TakeEntries(first.event, taken_, kEntriesPerPart),

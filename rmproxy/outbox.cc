@@ -35,7 +35,8 @@ Label LabelOf(const Placed& reply) {
 }
 Label LabelOf(const AllocationRejected& reply) {
   return {Lane::kAllocations, reply.dialect == Dialect::kAsks ? 1 : 2,
-          Echoed(reply.application) + Echoed(reply.key) + reply.reason.size()};
+          Echoed(reply.application) + Echoed(reply.key) + reply.reason.size() +
+              Echoed(reply.partition) + Echoed(reply.id)};
 }
 Label LabelOf(const Released& reply) {
   return {Lane::kAllocations, reply.counted_ask ? 4 : 3,

@@ -54,6 +54,7 @@ class Outbox {
   void AddConfigured(absl::Status outcome);
   // What is added from now on follows one more numbered letter.
   void NoteHandled() { ++handled_; }
+  uint64_t handled() const { return handled_; }
 
   // The oldest batch of a lane that is ready, if any.
   std::optional<Batch> Take();

@@ -70,6 +70,8 @@ struct AllocationEntry {
   Foreign foreign = Foreign::kNo;
   // False for the allocations that a node brings along.
   bool echo = true;
+  // The number of its request on a session, else 0. A rejection hands it back.
+  uint64_t request = 0;
 };
 
 enum class Termination : uint8_t {

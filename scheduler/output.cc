@@ -1,5 +1,7 @@
 #include "scheduler/output.h"
 
+#include <utility>
+
 namespace berth {
 
 const char* StateName(ApplicationState state) {
@@ -26,6 +28,17 @@ const char* StateName(ApplicationState state) {
       return "Expired";
   }
   return "";
+}
+
+AllocationRejected RejectionOf(AllocationEntry entry, std::string reason) {
+  const bool numbered = entry.request != 0;
+  return {.application = std::move(entry.application),
+          .key = std::move(entry.key),
+          .reason = std::move(reason),
+          .dialect = entry.dialect,
+          .request = entry.request,
+          .partition = numbered ? std::move(entry.partition) : "",
+          .id = numbered ? std::move(entry.id) : ""};
 }
 
 size_t BytesOf(const Check& check) {

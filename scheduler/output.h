@@ -64,7 +64,13 @@ struct AllocationRejected {
   std::string key;
   std::string reason;
   Dialect dialect = Dialect::kAllocations;
+  // Those of the entry. Without a request, the others are empty.
+  uint64_t request = 0;
+  std::string partition;
+  std::string id;
 };
+
+AllocationRejected RejectionOf(AllocationEntry entry, std::string reason);
 
 struct ApplicationAccepted {
   std::string id;

@@ -113,11 +113,7 @@ void ClusterContext::ResourceManager::Apply(AllocationUpdate& update,
     if (Partition* partition = FindPartition(entry.partition)) {
       HandleAllocation({*partition, now, out}, std::move(entry));
     } else {
-      out.replies.emplace_back(
-          AllocationRejected{.application = entry.application,
-                             .key = entry.key,
-                             .reason = Unknown(entry.partition),
-                             .dialect = entry.dialect});
+      out.replies.emplace_back(RejectionOf(entry, Unknown(entry.partition)));
     }
   }
   for (const ReleaseEntry& entry : update.releases) {

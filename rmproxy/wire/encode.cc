@@ -150,6 +150,10 @@ class Encoder {
     } else {
       SetRejection(*allocations().add_rejectedallocations(), reply);
     }
+    v1::Origin& origin = *notice_->add_origins();
+    origin.set_request(reply.request);
+    origin.set_partition(Echo(reply.partition));
+    origin.set_id(Echo(reply.id));
   }
 
   void operator()(Released& reply) {

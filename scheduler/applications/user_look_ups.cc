@@ -14,6 +14,43 @@ constexpr size_t kAnswerBytes = size_t{32} << 20;
 // Roughly, without the groups, which come from the system and not from a shim.
 size_t BytesOfAnswer(const std::string& user) { return 256 + 2 * user.size(); }
 
+// Null for an ask or a release.
+const AllocationEntry* AsReplay(const UserLookUps::Entry& entry) {
+  const auto* allocation = std::get_if<AllocationEntry>(&entry);
+  return allocation == nullptr || allocation->node.empty() ? nullptr
+                                                           : allocation;
+}
+
+// For the work that `entries`, applied in order, would leave on `node`.
+std::vector<ReleaseEntry> ReleasesOfWorkOn(
+    const std::string& node, const std::vector<UserLookUps::Entry>& entries) {
+  // The id if there is one, else the key.
+  using Name = std::pair<absl::string_view, absl::string_view>;
+  const auto name_of = [](const auto& entry) {
+    return entry.id.empty() ? Name("", entry.key) : Name(entry.id, "");
+  };
+  absl::btree_map<Name, const AllocationEntry*> there;
+  for (const UserLookUps::Entry& entry : entries) {
+    const auto* release = std::get_if<ReleaseEntry>(&entry);
+    if (const AllocationEntry* replay = AsReplay(entry)) {
+      there.erase(name_of(*replay));
+      if (replay->node == node) there.emplace(name_of(*replay), replay);
+    } else if (release != nullptr && !release->pending_only) {
+      if (name_of(*release) == Name()) there.clear();
+      there.erase(name_of(*release));
+    }
+  }
+  std::vector<ReleaseEntry> releases;
+  releases.reserve(there.size());
+  for (const auto& [name, replay] : there) {
+    releases.push_back({.partition = replay->partition,
+                        .application = replay->application,
+                        .key = replay->key,
+                        .id = replay->id});
+  }
+  return releases;
+}
+
 }  // namespace
 
 const UserLookUps::Groups* UserLookUps::Cached(const std::string& user,
@@ -38,13 +75,24 @@ bool UserLookUps::Await(NewApplication application, absl::Time now) {
 }
 
 void UserLookUps::Defer(const std::string& application, Entry entry) {
-  awaiting_.at(application).deferred.push_back(std::move(entry));
+  Awaiting& awaiting = awaiting_.at(application);
+  if (const AllocationEntry* replay = AsReplay(entry))
+    replaying_[replay->node].try_emplace(awaiting.arrival, application);
+  awaiting.deferred.push_back(std::move(entry));
   ++waiting_entries_;
 }
 
 UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
   Awaiting taken = std::move(awaiting_.extract(application).mapped());
   waiting_entries_ -= taken.deferred.size();
+  for (const Entry& entry : taken.deferred) {
+    const AllocationEntry* replay = AsReplay(entry);
+    const auto found =
+        replay == nullptr ? replaying_.end() : replaying_.find(replay->node);
+    if (found == replaying_.end()) continue;
+    found->second.erase(taken.arrival);
+    if (found->second.empty()) replaying_.erase(found);
+  }
   const auto look_up = look_ups_.find(taken.application.submitter.user);
   if (look_up != look_ups_.end()) {
     look_up->second.applications.erase(taken.arrival);
@@ -52,28 +100,24 @@ UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
   return taken;
 }
 
-std::vector<AllocationEntry> UserLookUps::TakeReplaysOn(
-    const std::string& node) {
-  const auto is_on_node = [&](const Entry& entry) {
-    const auto* replay = std::get_if<AllocationEntry>(&entry);
-    return replay != nullptr && replay->node == node;
-  };
-  absl::btree_map<uint64_t, std::vector<Entry>*> lists;
-  for (auto& [id, awaiting] : awaiting_) {
-    if (std::ranges::any_of(awaiting.deferred, is_on_node))
-      lists[awaiting.arrival] = &awaiting.deferred;
-  }
+std::vector<AllocationEntry> UserLookUps::TakeReplaysOn(const std::string& node,
+                                                        bool existed) {
   std::vector<AllocationEntry> taken;
-  for (const auto& [arrival, list] : lists) {
-    std::vector<Entry> kept;
-    for (Entry& entry : *list) {
-      if (is_on_node(entry)) {
+  const auto applications = replaying_.extract(node);
+  if (applications.empty()) return taken;
+  for (const auto& [arrival, id] : applications.mapped()) {
+    std::vector<Entry>& deferred = awaiting_.at(id).deferred;
+    std::vector<ReleaseEntry> releases;
+    if (existed) releases = ReleasesOfWorkOn(node, deferred);
+    for (Entry& entry : std::exchange(deferred, {})) {
+      const AllocationEntry* replay = AsReplay(entry);
+      if (replay != nullptr && replay->node == node) {
         taken.push_back(std::get<AllocationEntry>(std::move(entry)));
       } else {
-        kept.push_back(std::move(entry));
+        deferred.push_back(std::move(entry));
       }
     }
-    *list = std::move(kept);
+    for (ReleaseEntry& release : releases) Defer(id, std::move(release));
   }
   waiting_entries_ -= taken.size();
   return taken;

@@ -49,8 +49,10 @@ class UserLookUps {
   void Defer(const std::string& application, Entry entry);
   Awaiting Take(const std::string& application);
   // Takes out the deferred replays onto `node`, in order of their applications'
-  // arrival. Linear.
-  std::vector<AllocationEntry> TakeReplaysOn(const std::string& node);
+  // arrival. If the node existed, the work that they would have left there is
+  // released, so that an entry before or after them does not ask for it anew.
+  std::vector<AllocationEntry> TakeReplaysOn(const std::string& node,
+                                             bool existed);
 
   // Keeps the answer, and returns who waited for it, in order of arrival.
   std::vector<Awaiting> Resolve(const UserResolved& answer, absl::Time now);
@@ -78,6 +80,9 @@ class UserLookUps {
   uint64_t arrivals_ = 0;
   // By application.
   absl::flat_hash_map<std::string, Awaiting> awaiting_;
+  // The applications that have deferred replays, by node and then by arrival.
+  absl::flat_hash_map<std::string, absl::btree_map<uint64_t, std::string>>
+      replaying_;
   // These are by user.
   absl::flat_hash_map<std::string, LookUp> look_ups_;
   Timers deadlines_;

@@ -249,7 +249,7 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
   return absl::OkStatus();
 }
 
-// Leaves the application and key in `entry` if it fails.
+// Leaves the names in `entry` if it fails.
 absl::Status TryAllocation(const Step& step, AllocationEntry& entry) {
   Partition& partition = step.partition;
   if (absl::Status fault = CheckEntry(entry); !fault.ok()) return fault;
@@ -297,10 +297,7 @@ absl::Status TryAllocation(const Step& step, AllocationEntry& entry) {
 }
 
 void Reject(const Step& step, AllocationEntry entry, std::string reason) {
-  step.Send(AllocationRejected{.application = std::move(entry.application),
-                               .key = std::move(entry.key),
-                               .reason = std::move(reason),
-                               .dialect = entry.dialect});
+  step.Send(RejectionOf(std::move(entry), std::move(reason)));
 }
 
 bool LacksApplication(const Partition& partition,
@@ -342,11 +339,11 @@ void RejectWaitingReplays(const Step& step,
     Reject(step, step.partition.waiting_replays.Take(number), reason);
 }
 
-void RejectReplaysOn(const Step& step, const std::string& node) {
+void RejectReplaysOn(const Step& step, const std::string& node, bool existed) {
   RejectWaitingReplays(step, step.partition.waiting_replays.OnNode(node),
                        kNodeRemoved);
   for (AllocationEntry& entry :
-       step.partition.user_look_ups.TakeReplaysOn(node))
+       step.partition.user_look_ups.TakeReplaysOn(node, existed))
     Reject(step, std::move(entry), kNodeRemoved);
 }
 

@@ -21,8 +21,9 @@ void ApplyWaitingReplays(const Step& step,
 void RejectWaitingReplays(const Step& step,
                           const std::vector<uint64_t>& numbers,
                           const char* reason);
-// Those that wait for anything, when their node is removed.
-void RejectReplaysOn(const Step& step, const std::string& node);
+// Those that wait for anything, when their node is removed. It need not have
+// existed.
+void RejectReplaysOn(const Step& step, const std::string& node, bool existed);
 
 // Rejects the replays that have waited long enough.
 void RejectOverdueReplays(const Step& step);

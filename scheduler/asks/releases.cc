@@ -126,6 +126,9 @@ void TakeBack(const Step& step, Application& application,
   std::erase_if(matches,
                 [](const Allocation* match) { return !match->announced(); });
   for (Allocation* match : matches) {
+    // A move that waits for its node would bring it back.
+    step.partition.waiting_replays.Cancel(AllocationEntry{
+        .application = application.id, .key = match->key, .id = match->id});
     if (match->partner != nullptr) UndoReplacement(step, *match->partner);
     // A victim that never started has nothing to stop.
     if (match->is_victim())

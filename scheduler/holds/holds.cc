@@ -1,5 +1,6 @@
 #include "scheduler/holds/holds.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
@@ -75,7 +76,9 @@ void EvictHold(const Step& step, Allocation& allocation) {
   Docket::Member& member = partition.docket.Unlink(allocation);
   if (Allocation* ask = GiveUpRoom(step, allocation)) {
     orphan->arrival = ask->arrival;
-    partition.vettings.Open(*ask).awaited = member.case_id;
+    // A counted ask may await several proposals, whose nodes go in any order.
+    uint64_t& awaited = partition.vettings.Open(*ask).awaited;
+    awaited = std::max(awaited, member.case_id);
   }
   member.orphan = std::move(orphan);
 }

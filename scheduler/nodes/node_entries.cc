@@ -135,8 +135,9 @@ absl::Status TryNode(const Step& step, NodeEntry& entry) {
         absl::StrFormat("node %s already exists", Quoted(entry.id)));
   }
   if (action == NodeAction::kDecommission) {
-    if (node != nullptr) Decommission(step, *node);
-    RejectReplaysOn(step, entry.id);
+    const bool exists = node != nullptr;
+    if (exists) Decommission(step, *node);
+    RejectReplaysOn(step, entry.id, exists);
     return absl::OkStatus();
   }
   if (node == nullptr) {

@@ -41,6 +41,30 @@ void MoveTo(Work& work, const std::string& node) {
 
 }  // namespace
 
+void Cancellations::Add(uint64_t number, Work ask) {
+  Name name(ask.application->life.serial, ask.key);
+  order_.emplace_back(number, asks_.emplace(std::move(name), std::move(ask)));
+}
+
+std::vector<Work> Cancellations::Take(const Application& application,
+                                      const std::string& key,
+                                      uint64_t handled) {
+  std::vector<Work> taken;
+  if (asks_.empty()) return taken;
+  auto [next, end] = asks_.equal_range(Name(application.life.serial, key));
+  for (; next != end; ++next) {
+    Work& ask = next->second;
+    if (!ask.versions.empty() && (ask.since <= handled || !taken.empty()))
+      taken.push_back(std::exchange(ask, {}));
+  }
+  return taken;
+}
+
+void Cancellations::DropUpTo(uint64_t handled) {
+  for (; !order_.empty() && order_.front().first <= handled; order_.pop_front())
+    asks_.erase(order_.front().second);
+}
+
 Partition* Books::FindPartition(absl::string_view name) {
   const auto found = partitions.find(BareName(rm, name));
   return found == partitions.end() ? nullptr : &found->second;
@@ -66,6 +90,15 @@ void Books::DropEmptyPartitions() {
   std::erase_if(partitions, [](const auto& entry) {
     return entry.second.nodes.empty() && entry.second.applications.empty();
   });
+}
+
+void Books::DropCrossable(uint64_t last) {
+  const auto drop = [last](auto& list) {
+    while (!list.empty() && list.front().number <= last) list.pop_front();
+  };
+  drop(removals);
+  drop(returns);
+  cancellations.DropUpTo(last);
 }
 
 void Books::Send(const si::v1::AllocationRequest& request) {
@@ -125,12 +158,29 @@ void DropIfUnused(Application& application) {
   applications.erase(applications.find(application.id));
 }
 
+bool IsKnown(const Books& books, const Application* application) {
+  return application != nullptr && application->life.live &&
+         application->life.since <= books.handled;
+}
+
+void NoteReleased(Application& application) {
+  application.life.released = application.life.state != "Resuming";
+}
+
 std::vector<Work*> AllWork(Application& application) {
   std::vector<Work*> all;
   for (WorkMap* map :
        {&application.keyed, &application.by_id, &application.asks}) {
     for (auto& entry : *map) all.push_back(&entry.second);
   }
+  std::ranges::sort(all, {}, &Work::serial);
+  return all;
+}
+
+std::vector<Work*> ResidentsOf(Partition& partition, const std::string& node) {
+  const auto* residents = FindIn(partition.residents, node);
+  if (residents == nullptr) return {};
+  std::vector<Work*> all(residents->begin(), residents->end());
   std::ranges::sort(all, {}, &Work::serial);
   return all;
 }
@@ -154,12 +204,32 @@ Work* FindWork(Application& application, const std::string& key,
                     : FindIn(application.by_id, id);
 }
 
+bool FindsItsNode(const Work& work, const Version& version) {
+  const Node* node = FindIn(work.application->partition->nodes, version.node);
+  return node != nullptr && node->since <= version.number;
+}
+
+bool StaysPending(const Work& work) {
+  return work.placed_on.empty() &&
+         std::ranges::none_of(work.versions, [&](const Version& version) {
+           return FindsItsNode(work, version);
+         });
+}
+
 void Relocate(Work& work) {
   const std::string* node = &work.placed_on;
   for (const Version& version : work.versions) {
     if (!version.node.empty()) node = &version.node;
   }
   MoveTo(work, *node);
+}
+
+void BeginAnew(Work& work, uint64_t since) {
+  work.since = since;
+  work.placed_on.clear();
+  work.placed_unheard = work.reported_unschedulable = false;
+  work.recall = si::v1::UNKNOWN_TERMINATION_TYPE;
+  Relocate(work);
 }
 
 void FoldVersion(Work& work) {

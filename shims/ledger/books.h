@@ -26,6 +26,7 @@
 namespace berth::client {
 
 inline constexpr char kNodePartition[] = "si/node-partition";
+inline constexpr char kNodeRemoved[] = "its node was removed";
 // Starts the keys of the client's own allocations, which the shim never sees.
 inline constexpr absl::string_view kOwnKey = "berth-stand-in-";
 // A change may yet be rejected, so this many are kept apart from the rest.
@@ -68,6 +69,8 @@ struct Work {
   bool placeholder = false;
   bool foreign = false;
   bool reported_unschedulable = false;
+  // Whether the server has placed it, unheard, where a replay takes it from.
+  bool placed_unheard = false;
   // The release that the shim has been asked to confirm, if any.
   si::v1::TerminationType recall = si::v1::UNKNOWN_TERMINATION_TYPE;
 };
@@ -87,8 +90,6 @@ struct Application {
     std::string state;
     // Changes of state up to this request only retrace old ones.
     uint64_t quiet_until = 0;
-    // The last request that cancelled asks and left allocations alone.
-    uint64_t asks_cancelled = 0;
     // Whether work has left in a way that completes an empty application.
     bool released = false;
     // Whether a placeholder has left, so that the rest are no whole gang.
@@ -180,6 +181,25 @@ struct Return {
   std::string id;
 };
 
+// Keyed asks that were cancelled, until the server has handled that. It may
+// have placed them first, and cancelling frees no placement.
+class Cancellations {
+ public:
+  void Add(uint64_t number, Work ask);
+  // Oldest first. None, unless the server has handled the first.
+  std::vector<Work> Take(const Application& application, const std::string& key,
+                         uint64_t handled);
+  void DropUpTo(uint64_t handled);
+
+ private:
+  // The application's serial, and the key.
+  using Name = std::pair<uint64_t, std::string>;
+
+  // One that was taken has no versions.
+  std::multimap<Name, Work> asks_;
+  std::deque<std::pair<uint64_t, decltype(asks_)::iterator>> order_;
+};
+
 struct Books {
   // `name` is as in a request or a response.
   Partition* FindPartition(absl::string_view name);
@@ -187,6 +207,9 @@ struct Books {
   Application* FindApplication(absl::string_view partition,
                                absl::string_view id);
   void DropEmptyPartitions();
+  // Forgets the removals, returns and cancellations up to that request, which
+  // nothing can cross any more.
+  void DropCrossable(uint64_t last);
 
   // Each gives the request the next number.
   void Send(const si::v1::AllocationRequest& request);
@@ -217,6 +240,7 @@ struct Books {
   std::deque<Owed> owed;
   std::deque<Removal> removals;
   std::deque<Return> returns;
+  Cancellations cancellations;
   // Confirmed, in that order; and replayed but not yet recalled, by key.
   std::deque<StandIn> confirmed;
   std::map<std::string, StandIn> standing;
@@ -228,6 +252,16 @@ template <typename Map>
 auto* FindIn(Map& map, absl::string_view name) {
   const auto found = map.find(name);
   return found == map.end() ? nullptr : &found->second;
+}
+
+// The last that the server had handled, or the end.
+template <typename Changes>
+auto LastHandled(const Books& books, Changes& changes) {
+  auto last = changes.end();
+  for (auto next = changes.begin(); next != changes.end(); ++next) {
+    if (next->number <= books.handled) last = next;
+  }
+  return last;
 }
 
 // 1.4 calls it UUID and 1.5 allocationID.
@@ -244,8 +278,13 @@ void FoldUpdate(Node& node);
 Application& EnsureApplication(Partition& partition, const std::string& id);
 // Forgets it if it is neither live nor holds work.
 void DropIfUnused(Application& application);
-// In the order of arrival.
+// Whether the server had it, in this life, as of `books.handled`.
+bool IsKnown(const Books& books, const Application* application);
+// The shim has ended some of its work.
+void NoteReleased(Application& application);
+// Both are in the order of arrival.
 std::vector<Work*> AllWork(Application& application);
+std::vector<Work*> ResidentsOf(Partition& partition, const std::string& node);
 
 // The caller adds the first version.
 Work& AddWork(Books& books, Application& application, Work::Kind kind,
@@ -253,8 +292,15 @@ Work& AddWork(Books& books, Application& application, Work::Kind kind,
 // The id if there is one, else the key. Never a counted ask.
 Work* FindWork(Application& application, const std::string& key,
                const std::string& id);
+// Whether the version is a replay that found its node, or would. One that had
+// to wait for it may have been rejected by the time that the node came.
+bool FindsItsNode(const Work& work, const Version& version);
+// Whether it is an ask, but for replays that may not find their nodes.
+bool StaysPending(const Work& work);
 // Call it after changing `placed_on` or the versions.
 void Relocate(Work& work);
+// It has lost its room, and request `since` begins it again.
+void BeginAnew(Work& work, uint64_t since);
 // Makes one of the first two versions.
 void FoldVersion(Work& work);
 void Erase(Work& work);

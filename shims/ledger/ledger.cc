@@ -55,8 +55,7 @@ void Ledger::SkipNumber() { ++books_->sent; }
 std::vector<v1::Notice> Ledger::Replay(uint64_t sent, absl::Time now) {
   books_->now = now;
   books_->sent = sent;
-  books_->removals.clear();
-  books_->returns.clear();
+  books_->DropCrossable(UINT64_MAX);
   client::Replay(*books_);
   return End();
 }
@@ -66,11 +65,7 @@ std::vector<v1::Notice> Ledger::Replay(uint64_t sent, absl::Time now) {
 std::vector<v1::Notice> Ledger::Begin(uint64_t handled) {
   books_->handled = handled;
   DropAnsweredStandIns(*books_);
-  while (!books_->removals.empty() &&
-         books_->removals.front().number <= handled)
-    books_->removals.pop_front();
-  while (!books_->returns.empty() && books_->returns.front().number <= handled)
-    books_->returns.pop_front();
+  books_->DropCrossable(handled);
   return TakeOwed(*books_, [handled](const Owed& owed) {
     return owed.number < handled ||
            (owed.number == handled && owed.notice.has_allocations());
@@ -87,7 +82,8 @@ bool Ledger::Sift(v1::Notice& notice) {
   bool left = true;
   switch (notice.kind_case()) {
     case v1::Notice::kAllocations:
-      left = client::Sift(*books_, *notice.mutable_allocations());
+      left = client::Sift(*books_, *notice.mutable_allocations(),
+                          notice.origins());
       break;
     case v1::Notice::kApplications:
       left = client::Sift(*books_, *notice.mutable_applications());

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
+#include "shims/ledger/rejections.h"
 #include "shims/ledger/stand_ins.h"
 
 namespace berth::client {
@@ -26,23 +27,8 @@ Record* IfKnown(const Books& books, Record* record) {
   return record != nullptr && record->since <= books.handled ? record : nullptr;
 }
 
-bool IsKnown(const Books& books, const Application* application) {
-  return application != nullptr && IfKnown(books, &application->life) &&
-         application->life.live;
-}
-
 bool HasNode(const Books& books, Partition& partition, const std::string& id) {
   return IfKnown(books, FindIn(partition.nodes, id)) != nullptr;
-}
-
-// The last that the server had handled, or the end.
-template <typename Changes>
-auto LastHandled(const Books& books, Changes& changes) {
-  auto last = changes.end();
-  for (auto next = changes.begin(); next != changes.end(); ++next) {
-    if (next->number <= books.handled) last = next;
-  }
-  return last;
 }
 
 Work* FindPending(const Books& books, Application& application,
@@ -59,7 +45,7 @@ void Spend(Work& ask, const Version* last) {
   while (ask.versions.size() > left) FoldVersion(ask);
 }
 
-// For a placement that has no record of its own yet. `ask` may be null.
+// For a placement of a counted ask, which may have been cancelled and be null.
 Work& Adopt(Books& books, Application& application, Work* ask,
             const si::v1::Allocation& placement) {
   si::v1::Allocation entry = placement;
@@ -74,16 +60,33 @@ Work& Adopt(Books& books, Application& application, Work* ask,
     if (version != ask->versions.end() && --version->count <= 0)
       Spend(*ask, version);
   }
-  Work& work =
-      AddWork(books, application,
-              IdOf(entry).empty() ? Work::Kind::kKeyed : Work::Kind::kById,
-              entry.allocationkey(), IdOf(entry));
+  Work& work = AddWork(books, application, Work::Kind::kById,
+                       entry.allocationkey(), IdOf(entry));
   work.since = books.handled;
   work.created = created;
   work.placeholder = entry.placeholder();
   work.versions.push_back(
       {.number = books.handled, .bytes = entry.SerializeAsString()});
   return work;
+}
+
+// A placement has crossed the cancelling of its ask, if there was any. Later
+// entries for the key then only change it.
+void UndoCancellations(Books& books, Application& application,
+                       const std::string& key) {
+  std::vector<Work> lives =
+      books.cancellations.Take(application, key, books.handled);
+  if (lives.empty()) return;
+  if (Work* latest = FindIn(application.keyed, key)) {
+    lives.push_back(*latest);
+    Erase(*latest);
+  }
+  Work& work = application.keyed[key] = std::move(lives.front());
+  for (const Work& later : std::span(lives).subspan(1)) {
+    work.versions.insert(work.versions.end(), later.versions.begin(),
+                         later.versions.end());
+  }
+  Relocate(work);
 }
 
 // Returns whether it is the echo of a replay or a move by the shim.
@@ -102,14 +105,6 @@ bool TakeEcho(const Books& books, Work& work, const std::string& node) {
   return true;
 }
 
-// A replay onto an unknown node leaves an ask pending, and may be rejected.
-bool StaysPending(const Work& work) {
-  return work.placed_on.empty() &&
-         std::ranges::none_of(work.versions, [&](const Version& version) {
-           return work.application->partition->nodes.contains(version.node);
-         });
-}
-
 // The work that `placement` is news of, or null.
 Work* FindPlaced(Books& books, const si::v1::Allocation& placement) {
   Application* application = books.FindApplication(placement.partitionname(),
@@ -119,19 +114,16 @@ Work* FindPlaced(Books& books, const si::v1::Allocation& placement) {
   const std::string& key = placement.allocationkey();
   const std::string& id = IdOf(placement);
   const bool echo = !id.empty() && application->echoes.erase(id) > 0;
+  if (id.empty()) UndoCancellations(books, *application, key);
   if (Work* work = FindWork(*application, key, id)) {
     if (IfKnown(books, work) == nullptr) return nullptr;
-    return work->node.empty() || TakeEcho(books, *work, placement.nodeid()) ||
-                   StaysPending(*work)
-               ? work
-               : nullptr;
-  }
-  // Cancelling an ask does not free a placement that it crossed.
-  if (id.empty() ? application->life.asks_cancelled <= books.handled ||
-                       absl::StartsWith(key, kOwnKey)
-                 : echo) {
+    if (work->node.empty() || TakeEcho(books, *work, placement.nodeid()) ||
+        StaysPending(*work))
+      return work;
+    work->placed_unheard = true;
     return nullptr;
   }
+  if (id.empty() || echo) return nullptr;
   return &Adopt(books, *application,
                 IfKnown(books, FindIn(application->asks, key)), placement);
 }
@@ -153,9 +145,7 @@ void EndWithItsNode(const Books& books, Work& work) {
       });
   if (later == work.versions.end()) return Erase(work);
   work.versions.erase(work.versions.begin(), later);
-  work.since = work.versions.front().number;
-  work.placed_on.clear();
-  Relocate(work);
+  BeginAnew(work, work.versions.front().number);
 }
 
 bool SiftPlacement(Books& books, const si::v1::Allocation& placement) {
@@ -167,9 +157,9 @@ bool SiftPlacement(Books& books, const si::v1::Allocation& placement) {
     // The node's removal crossed it, and ends it.
     books.owed.push_front({.number = books.handled});
     DescribeRelease(
-        *work, si::v1::STOPPED_BY_RM, "its node was removed",
+        *work, si::v1::STOPPED_BY_RM, kNodeRemoved,
         *books.owed.front().notice.mutable_allocations()->add_released());
-    work->application->life.released = true;
+    NoteReleased(*work->application);
     EndWithItsNode(books, *work);
   }
   return true;
@@ -210,25 +200,22 @@ bool SiftRelease(Books& books, const si::v1::AllocationRelease& release) {
       books, FindWork(*application, release.allocationkey(), IdOf(release)));
   if (work == nullptr) return UndoReturn(books, *application, release);
   const bool stopped = release.terminationtype() == si::v1::STOPPED_BY_RM;
-  // Only TIMEOUT can also be for an ask. The others may follow a placement that
-  // a replay has hidden.
-  if (!stopped && (!work->placed_on.empty() ||
+  // Only TIMEOUT can also be for an ask.
+  if (!stopped && (!work->placed_on.empty() || work->placed_unheard ||
                    release.terminationtype() != si::v1::TIMEOUT)) {
     if (work->recall != si::v1::UNKNOWN_TERMINATION_TYPE) return false;
     work->recall = release.terminationtype();
     return true;
   }
   // A later entry for the key has begun it anew, or a move that waits will.
-  const bool handled = work->versions.back().number <= books.handled;
-  if (!handled || !work->versions.back().node.empty()) {
-    while (handled && work->versions.size() > 1) FoldVersion(*work);
+  const auto anew =
+      std::ranges::find_if(work->versions, [&](const Version& one) {
+        return one.number > books.handled || !one.node.empty();
+      });
+  if (anew != work->versions.end()) {
     const bool was_placed = !work->placed_on.empty();
-    const auto anew = std::ranges::find_if(
-        work->versions,
-        [&](const Version& one) { return one.number > books.handled; });
-    work->since = (handled ? work->versions.back() : *anew).number;
-    work->placed_on.clear();
-    Relocate(*work);
+    work->versions.erase(work->versions.begin(), anew);
+    BeginAnew(*work, work->versions.front().number);
     return was_placed;
   }
   application->life.thinned |= work->placeholder;
@@ -251,63 +238,6 @@ bool SiftAskRelease(Books& books, const si::v1::AllocationAskRelease& release) {
   return true;
 }
 
-// A replay that a later one replaced has no rejection of its own. So entries
-// may be left over that the server, which lacks their application, cannot have.
-bool IsVoid(const Books& books, const Work& work) {
-  return !work.foreign && !work.application->life.live &&
-         work.placed_on.empty() &&
-         std::ranges::all_of(work.versions, [&](const Version& version) {
-           return version.number <= books.handled && version.node.empty();
-         });
-}
-
-// Undoes the entry. A rejection names neither partition nor id, so it is taken
-// for that of the last entry handled with its key.
-bool SiftRejection(Books& books, const std::string& id, const std::string& key,
-                   bool counted) {
-  if (absl::StartsWith(key, kOwnKey)) return false;
-  Work* subject = nullptr;
-  Version* rejected = nullptr;
-  bool superseded = false;
-  const auto consider = [&](Work* work) {
-    if (work == nullptr) return;
-    Version* version = LastHandled(books, work->versions);
-    if (version == work->versions.end()) {
-      superseded = true;
-    } else if (rejected == nullptr ||
-               std::pair(version->number, !version->node.empty()) >
-                   std::pair(rejected->number, !rejected->node.empty())) {
-      subject = work;
-      rejected = version;
-    }
-  };
-  for (auto& [name, partition] : books.partitions) {
-    if (Application* application = FindIn(partition.applications, id)) {
-      consider(FindIn(counted ? application->asks : application->keyed, key));
-      for (auto& [unused, work] : application->by_id) {
-        if (!counted && work.key == key) consider(&work);
-      }
-    }
-  }
-  for (auto& [name, partition] : books.partitions) {
-    Application* foreign = FindIn(partition.applications, "");
-    if (subject == nullptr && !counted && foreign != nullptr)
-      consider(FindIn(foreign->keyed, key));
-  }
-  if (subject == nullptr) return !superseded;
-
-  Application& application = *subject->application;
-  subject->versions.erase(rejected);
-  if (subject->versions.empty() || IsVoid(books, *subject)) {
-    application.echoes.erase(subject->id);
-    Erase(*subject);
-    DropIfUnused(application);
-  } else {
-    Relocate(*subject);
-  }
-  return true;
-}
-
 std::optional<Awaited> TakeAwaited(const Books& books, AwaitedMap& map,
                                    const std::string& id) {
   const auto found = map.by_id.find(id);
@@ -320,8 +250,14 @@ std::optional<Awaited> TakeAwaited(const Books& books, AwaitedMap& map,
   return awaited;
 }
 
-// Its work stays until the server has rejected that too.
+// Its work stays until the server has rejected that too. What a take-back has
+// made of it gets no rejection.
 void Retire(Books& books, Application& application) {
+  absl::erase_if(application.asks, [&](const auto& ask) {
+    const uint64_t number = ask.second.versions.back().number;
+    return number <= books.handled ||
+           std::ranges::count(books.returns, number, &Return::number) > 0;
+  });
   books.failing.erase(application.life.serial);
   application.life = {};
   DropIfUnused(application);
@@ -379,9 +315,7 @@ bool SiftUpdate(Books& books, const si::v1::UpdatedApplication& update) {
 void UndoCreate(const Books& books, Partition& partition,
                 const std::string& id) {
   partition.nodes.erase(id);
-  const auto* residents = FindIn(partition.residents, id);
-  if (residents == nullptr) return;
-  for (Work* work : std::vector(residents->begin(), residents->end())) {
+  for (Work* work : ResidentsOf(partition, id)) {
     // These came within the node's entry. Other work has its own rejection.
     if (work->since != books.handled) continue;
     Application& application = *work->application;
@@ -426,17 +360,24 @@ absl::Status CheckWantedIn(const Books& books, Application* application,
 
 }  // namespace
 
-bool Sift(Books& books, si::v1::AllocationResponse& response) {
+bool Sift(Books& books, si::v1::AllocationResponse& response,
+          const google::protobuf::RepeatedPtrField<v1::Origin>& origins) {
   KeepIf(*response.mutable_new_(),
          [&](const auto& entry) { return SiftPlacement(books, entry); });
-  KeepIf(*response.mutable_rejectedallocations(), [&](const auto& entry) {
-    return SiftRejection(books, entry.applicationid(), entry.allocationkey(),
-                         /*counted=*/false);
-  });
-  KeepIf(*response.mutable_rejected(), [&](const auto& entry) {
-    return SiftRejection(books, entry.applicationid(), entry.allocationkey(),
-                         /*counted=*/true);
-  });
+  int next = 0;
+  const auto sift_rejection = [&](const auto& entry, bool counted) {
+    return SiftRejection(
+        books,
+        {.application = entry.applicationid(),
+         .key = entry.allocationkey(),
+         .counted = counted,
+         .origin = next < origins.size() ? origins[next++]
+                                         : v1::Origin::default_instance()});
+  };
+  KeepIf(*response.mutable_rejected(),
+         [&](const auto& entry) { return sift_rejection(entry, true); });
+  KeepIf(*response.mutable_rejectedallocations(),
+         [&](const auto& entry) { return sift_rejection(entry, false); });
   KeepIf(*response.mutable_released(),
          [&](const auto& entry) { return SiftRelease(books, entry); });
   KeepIf(*response.mutable_releasedasks(),

@@ -12,7 +12,8 @@ namespace berth::client {
 // Each enters the response in the books, and removes from it what the shim must
 // not hear: echoes of a replay, repeats, and news of what it has since removed.
 // Returns whether anything is left.
-bool Sift(Books& books, si::v1::AllocationResponse& response);
+bool Sift(Books& books, si::v1::AllocationResponse& response,
+          const google::protobuf::RepeatedPtrField<v1::Origin>& origins);
 bool Sift(Books& books, si::v1::ApplicationResponse& response);
 bool Sift(Books& books, si::v1::NodeResponse& response);
 bool Sift(Books& books,

@@ -254,7 +254,7 @@ class Replayer {
       if (life.thinned && entry.has_placeholderask())
         *entry.mutable_placeholderask() = RemainingGang(*application);
       life.since = books_.next();
-      life.quiet_until = life.asks_cancelled = 0;
+      life.quiet_until = 0;
       books_.awaited_applications.Add(
           application->id, {.partition = application->partition->qualified_name,
                             .serial = life.serial,
@@ -275,6 +275,7 @@ class Replayer {
         FoldVersion(*work);
       SendVersion(*work, versions[0]);
       work->since = versions[0].number;
+      work->placed_unheard = false;
       if (versions.size() > 1) changed.push_back(work);
     }
     allocations_.Flush();

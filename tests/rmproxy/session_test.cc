@@ -111,6 +111,21 @@ TEST_F(SessionTest, NoticesKeepOneOrderAndSayWhichRequestsTheyFollow) {
   EXPECT_EQ(reload.configured().code(), grpc::StatusCode::INVALID_ARGUMENT);
 }
 
+TEST_F(SessionTest, RejectionOfAnEntryThatHasWaitedNamesItsRequest) {
+  session_.Open();
+  session_.Send(
+      {"allocations { allocations { partitionName: '[rm]default' "
+       "applicationID: 'app' allocationKey: 'k' UUID: 'u' nodeID: 'node' "
+       "resourcePerAlloc " +
+           Cores(1) + "} }",
+       "nodes { nodes { nodeID: 'node' action: DECOMISSION } }"});
+  const v1::Notice notice = session_.Next(v1::Notice::kAllocations);
+  EXPECT_EQ(notice.handled(), 2);
+  ASSERT_EQ(notice.origins_size(), 1);
+  EXPECT_EQ(notice.origins(0).ShortDebugString(),
+            R"(request: 1 partition: "[rm]default" id: "u")");
+}
+
 TEST_F(SessionTest, HalfCloseEndsItAfterTheAnswers) {
   session_.Open();
   session_.Send(OneTask());

@@ -315,6 +315,28 @@ TEST_F(UserLookUpTest, DeferredReplayEndsWithItsNode) {
   EXPECT_EQ(cluster.Usage(), "");
 }
 
+TEST_F(UserLookUpTest, AsksAroundADeferredReplayEndWithItsNodeToo) {
+  cluster.Send(MakeApp("a"));
+  cluster.Ask("a", "before");
+  for (const char* key : {"before", "after", "anew"})
+    cluster.Replay("a", key, "n");
+  cluster.Ask("a", "after");
+  cluster.Release("a", "anew");
+  cluster.Ask("a", "anew", "vcore=3");
+  cluster.ChangeNode("n", NodeAction::kDecommission);
+  Resolve();
+  EXPECT_EQ(cluster.Pending(), "vcore=3");
+}
+
+TEST_F(UserLookUpTest, AskOutlivesADeferredReplayOnANodeThatNeverCame) {
+  cluster.Send(MakeApp("a"));
+  cluster.Ask("a", "k");
+  cluster.Replay("a", "k", "absent");
+  cluster.ChangeNode("absent", NodeAction::kDecommission);
+  Resolve();
+  EXPECT_EQ(cluster.Usage(), "vcore=1");
+}
+
 TEST_F(UserLookUpTest, ApplicationIsAnsweredOnceItsGroupsAreKnown) {
   cluster.Send(MakeApp("a"));
   EXPECT_THAT(cluster.TakeLookUps(), ElementsAre("alice"));

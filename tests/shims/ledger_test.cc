@@ -326,8 +326,148 @@ TEST_F(LedgerTest, CancelledAskKeepsThePlacementsThatCrossedIt) {
               ElementsAre("new app/a on n as #1"));
   EXPECT_THAT(Hear(3, New("b")), ElementsAre("new app/b on n"));
   Reconnect();
-  EXPECT_THAT(Sent(), ElementsAre(testing::_, testing::_, "3 a#1=1 on n",
-                                  "3 b=1 on n", "await 1", testing::_));
+  EXPECT_THAT(Sent(), ElementsAre(testing::_, testing::_, "3 b=1 on n",
+                                  "3 a#1=1 on n", "await 1", testing::_));
+}
+
+TEST_F(LedgerTest, PlacementThatCrossesACancellationKeepsItsChanges) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(Ask("app", "a", 2));
+  Allocations("releases { allocationAsksToRelease { applicationID: 'app' } }");
+  EXPECT_THAT(Hear(3, New("a")), ElementsAre("new app/a on n"));
+  Reconnect();
+  EXPECT_THAT(Sent(), testing::IsSupersetOf({"3 a=1 on n", "4 a=2"}));
+}
+
+TEST_F(LedgerTest, PlacementOfAReleasedKeyRevivesNoLaterAskThatWasCancelled) {
+  Allocations(Ask("app", "a", 1));
+  Allocations("releases { allocationsToRelease { applicationID: 'app' } }");
+  Allocations(Ask("app", "a", 2));
+  Allocations("releases { allocationAsksToRelease { applicationID: 'app' } }");
+  EXPECT_THAT(Hear(3, New("a")), IsEmpty());
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
+}
+
+std::string ReplayOn(const std::string& node, const std::string& more = "") {
+  return absl::StrCat(
+      "allocations { applicationID: 'app' allocationKey: 'a' nodeID: '", node,
+      "' resourcePerAlloc ", Cores(1), more, "}");
+}
+
+TEST_F(LedgerTest, RejectionUndoesTheEntryOfTheRequestThatItNames) {
+  Allocations(Ask("app", "a", 9));
+  Allocations(ReplayOn("n"));
+  EXPECT_THAT(Hear(4, Rejected("a") + "origins { request: 3 }"),
+              ElementsAre("rejected app/a: no"));
+  Reconnect();
+  EXPECT_THAT(Sent(), testing::AllOf(Contains("3 a=1 on n"),
+                                     Not(Contains(HasSubstr("a=9")))));
+}
+
+TEST_F(LedgerTest, RejectionSparesTheOtherAllocationsOfItsKey) {
+  Allocations(ReplayOn("absent", "UUID: '#1'") +
+              ReplayOn("absent", "UUID: '#2'"));
+  Hear(4, New("a", "n", "UUID: '#3' allocationID: '#3'"));
+  Hear(4, Rejected("a") + "origins { request: 3 id: '#1' }");
+  Reconnect();
+  EXPECT_THAT(Sent(), ElementsAre(testing::_, testing::_, "3 a#2=1 on absent",
+                                  "3 a#3=1 on n", "await 1", testing::_));
+}
+
+TEST_F(LedgerTest, LateRejectionOfAReplayIsNotThatOfTheAskThatReplacedIt) {
+  Allocations(ReplayOn("absent"));
+  Allocations(Ask("app", "a", 2));
+  EXPECT_THAT(Hear(4, Rejected("a") + "origins { request: 3 }"), IsEmpty());
+  EXPECT_THAT(Hear(4, New("a")), ElementsAre("new app/a on n"));
+}
+
+TEST_F(LedgerTest, AskIsNewIfTheNodeThatAWaitingMoveWouldLeaveHasGone) {
+  Allocations(ReplayOn("n"));
+  Hear(3, New("a"));
+  Allocations(ReplayOn("absent"));
+  const std::string removal = "nodes { nodeID: 'n' action: DECOMISSION }";
+  Nodes(removal);
+  Allocations(Ask("app", "a", 2));
+  Nodes(NewNode("n", 8) + removal);
+  EXPECT_THAT(Reconnect(), Contains("released app/a STOPPED_BY_RM"));
+  EXPECT_THAT(Sent(), Contains("2 a=2"));
+}
+
+TEST_F(LedgerTest, AskIsPlacedThoughTheNodeOfItsReplayIsOnItsWay) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(ReplayOn("late"));
+  Nodes(NewNode("late", 8));
+  EXPECT_THAT(Hear(4, New("a")), ElementsAre("new app/a on n"));
+}
+
+TEST_F(LedgerTest, ReplayThatMayHaveMissedItsNodeIsReleasedBeforeThatGoes) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(ReplayOn("late"));
+  Nodes(NewNode("late", 8));
+  Sent();
+  Nodes("nodes { nodeID: 'late' action: DECOMISSION }");
+  EXPECT_THAT(Sent(), ElementsAre("6 release a", "7 DECOMISSION late=0"));
+}
+
+TEST_F(LedgerTest, AskThatTimedOutIsNotBroughtBackByTheRejectionOfItsReplay) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(ReplayOn("absent"));
+  Hear(3, Released("a", "TIMEOUT"));
+  Hear(4, Rejected("a") + "origins { request: 4 }");
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
+}
+
+TEST_F(LedgerTest, CancelledAskIsNotBroughtBackByTheRejectionOfItsReplay) {
+  Allocations(Ask("app", "a", 1));
+  Allocations(ReplayOn("absent"));
+  Allocations("releases { allocationAsksToRelease { applicationID: 'app' } }");
+  EXPECT_THAT(Hear(5, Rejected("a") + "origins { request: 4 }"),
+              ElementsAre("rejected app/a: no"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
+}
+
+TEST_F(LedgerTest, RejectedReplayTakesAlongThoseThatItReplaced) {
+  Allocations(ReplayOn("n"));
+  Nodes(NewNode("m", 8));
+  Allocations(ReplayOn("m"));
+  Hear(2, Is("Completed"));
+  Hear(5, Rejected("a") + "origins { request: 5 }");
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
+}
+
+TEST_F(LedgerTest, AskWithoutItsApplicationLeavesAWaitingReplayAlone) {
+  Hear(2, Is("Completed"));
+  Allocations(ReplayOn("n"));
+  Allocations(Ask("app", "a", 2));
+  Hear(4, Rejected("a") + "origins { request: 4 }");
+  Applications(NewApp("app"));
+  EXPECT_THAT(Hear(5, New("a")), ElementsAre("new app/a on n"));
+}
+
+TEST_F(LedgerTest, TakeBackMakesNoAskOfAnApplicationThatTheServerLacks) {
+  const auto take_back = [&](const std::string& id) {
+    Allocations(ReplayOn("n", absl::StrCat("UUID: '", id, "'")));
+    Submit<v1::TakeBack>("allocations { applicationID: 'app' }");
+  };
+  take_back("#1");
+  Hear(2, Is("Completed"));
+  take_back("#2");
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a"))));
+}
+
+TEST_F(LedgerTest, TimeoutOfAPlacementThatAReplayHasHiddenIsHeard) {
+  Nodes(NewNode("m", 8));
+  Allocations(Ask("app", "a", 1));
+  Allocations(ReplayOn("m"));
+  EXPECT_THAT(Hear(4, New("a")), IsEmpty());
+  EXPECT_THAT(Hear(4, Released("a", "TIMEOUT")),
+              ElementsAre("released app/a TIMEOUT"));
+  EXPECT_THAT(Hear(5, New("a", "m")), ElementsAre("new app/a on m"));
 }
 
 TEST_F(LedgerTest, PartitionsKeepOneIdApart) {

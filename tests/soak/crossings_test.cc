@@ -53,6 +53,18 @@ TEST(CountedReplayTest, IsPartOfACountedAskAgainOnceTakenBack) {
               ElementsAre("placed a/k on n as #1", "placed a/k on n as #2"));
 }
 
+TEST(CountedReplayTest, TakeBackEndsAMoveThatWaitsForItsNode) {
+  TestCluster cluster;
+  cluster.AddNode("n", "vcore=1", {.drained = true});
+  cluster.AddApp("a");
+  for (const char* node : {"n", "late"})
+    cluster.Replay("a", "k", node, "vcore=1", {.id = "u"});
+  cluster.Send(ReleaseEntry{.application = "a", .id = "u", .take_back = true});
+  cluster.AddNode("late", "vcore=1", {.drained = true});
+  EXPECT_EQ(cluster.Usage(), "");
+  EXPECT_EQ(cluster.Pending(), "vcore=1");
+}
+
 TEST(CountedReplacementTest, IsPartOfTheCountOfAnAskThatIsSentAgain) {
   TestCluster cluster;
   cluster.AddNode("n", "vcore=4");
@@ -77,6 +89,23 @@ TEST(CrossedProposalTest, CanBeTakenBackThoughItsAskWasCancelled) {
   cluster.ChangeNode("n", NodeAction::kDrain);
   cluster.Send(ReleaseEntry{.application = "a", .key = "k", .take_back = true});
   EXPECT_EQ(cluster.Pending(), "vcore=1");
+}
+
+TEST(CrossedProposalTest, CountedAskAwaitsAllProposalsWhoseNodesHaveGone) {
+  TestCluster cluster(Queues("{name: default}"), {}, {.predicates = true});
+  for (const char* node : {"m", "n"}) cluster.AddNode(node, "vcore=1");
+  cluster.AddApp("a");
+  cluster.Ask("a", "k", "vcore=1", {.count = 2});
+  ASSERT_THAT(cluster.Take(),
+              ElementsAre("propose a/k on m", "propose a/k on n"));
+  for (const char* node : {"n", "m"})
+    cluster.ChangeNode(node, NodeAction::kDecommission);
+  cluster.AddNode("spare", "vcore=2");
+  for (const uint64_t id : {1, 2}) {
+    cluster.Send(ShimAnswers{{{.id = id}}});
+    EXPECT_THAT(cluster.Take(), ElementsAre(HasSubstr("released a/k")));
+  }
+  EXPECT_EQ(cluster.Usage(), "");
 }
 
 TEST(RemovalTest, OfAnApplicationEndsItsWaitingReplays) {

@@ -74,11 +74,10 @@ void Link::Register() {
 }
 
 void Link::Configured(bool ok, const std::string& queues) {
-  if (ok) {
-    queues_ = queues;
-  } else {
-    stage_.Count("outcome: reload refused");
-  }
+  if (!ok) return stage_.Count("outcome: reload refused");
+  // Bad queues pass while an administrator's outrank them, and would rightly
+  // fail a registration after a rollback.
+  if (ReadConfig(queues).config != nullptr) queues_ = queues;
 }
 
 void Link::Delay(absl::Duration duration) {

@@ -42,12 +42,11 @@ func (l *Ledger) SubmitTakeBack(entries []*si.AllocationRelease) {
 				continue
 			}
 			exact.Allocations = append(exact.Allocations, w.release(si.TerminationType_STOPPED_BY_RM, entry.Message))
-			w.since, w.placedOn, w.recall, w.reported = l.next(), "", 0, false
 			for len(w.versions) > 1 {
 				w.foldVersion()
 			}
 			w.versions[0].node, w.versions[0].number = "", l.next()+1
-			w.relocate()
+			w.beginAnew(l.next())
 			again.Allocations = append(again.Allocations, w.replayEntry(0))
 		}
 	}
@@ -81,6 +80,7 @@ func (l *Ledger) SubmitApplications(request *si.ApplicationRequest) {
 
 // SubmitNodes is as SubmitApplications.
 func (l *Ledger) SubmitNodes(request *si.NodeRequest) {
+	l.releaseLateReplays(request.Nodes)
 	for i, entry := range request.Nodes {
 		if reason := l.enterNode(entry); reason != "" {
 			l.owe(nodeNotice(&si.NodeResponse{Rejected: []*si.RejectedNode{{NodeID: entry.NodeID, Reason: reason}}}))
@@ -89,6 +89,27 @@ func (l *Ledger) SubmitNodes(request *si.NodeRequest) {
 	}
 	l.sendNodes(request.Nodes)
 	l.endFailedApplications()
+}
+
+// releaseLateReplays is for the work that the removals among these entries are to
+// end, but that may never have got to its node. Its ask would then outlive the
+// node, unknown to the shim.
+func (l *Ledger) releaseLateReplays(entries []*si.NodeInfo) {
+	var releases []*si.AllocationRelease
+	for _, entry := range entries {
+		id, name := entry.NodeID, entry.Attributes[nodePartition]
+		if entry.Action != si.NodeInfo_DECOMISSION || l.findNode(name, id) == nil {
+			continue
+		}
+		for _, w := range slices.SortedFunc(maps.Keys(l.ensurePartition(name).residents[id]), byArrival) {
+			if !w.foreign && slices.ContainsFunc(w.versions, func(v version) bool { return v.node == id && !w.findsItsNode(v) }) {
+				releases = append(releases, w.release(si.TerminationType_STOPPED_BY_RM, nodeRemoved))
+			}
+		}
+	}
+	if len(releases) > 0 {
+		l.SubmitAllocations(&si.AllocationRequest{Releases: &si.AllocationReleasesRequest{AllocationsToRelease: releases}})
+	}
 }
 
 // findFault keeps plainly bad changes out of the ledger. Only so many can be
@@ -116,8 +137,10 @@ func (l *Ledger) enterAllocation(entry *si.Allocation) string {
 	if foreign {
 		id = ""
 	}
-	if app := l.findApp(entry.PartitionName, id); app != nil && !foreign && app.work[entry.AllocationKey] != nil {
-		app.work[entry.AllocationKey].cancelWait()
+	// Without its application an ask is rejected, and so replaces nothing.
+	if app := l.findApp(entry.PartitionName, id); app != nil && !foreign && app.work[entry.AllocationKey] != nil &&
+		(entry.NodeID != "" || app.live()) {
+		l.cancelWait(app.work[entry.AllocationKey])
 	}
 	app := l.ensurePartition(entry.PartitionName).ensureApp(id)
 	w := app.work[entry.AllocationKey]
@@ -143,7 +166,7 @@ func (l *Ledger) enterAllocation(entry *si.Allocation) string {
 
 // cancelWait follows the server, where a later entry replaces a replay that
 // waits for its node or its application.
-func (w *work) cancelWait() {
+func (l *Ledger) cancelWait(w *work) {
 	last := &w.versions[len(w.versions)-1]
 	if last.node == "" || w.app.live() && w.app.partition.nodes[last.node] != nil {
 		return
@@ -154,6 +177,10 @@ func (w *work) cancelWait() {
 	}
 	last.node, last.entry = "", w.versions[len(w.versions)-2].entry
 	w.relocate()
+	// The node that it was to leave may have been removed while it waited.
+	if slices.ContainsFunc(l.removals, func(r removal) bool { return r.node == w.node && r.number > last.number }) {
+		l.stop(w, nodeRemoved)
+	}
 }
 
 func (l *Ledger) matches(entry *si.AllocationRelease) []*work {

@@ -65,6 +65,8 @@ type work struct {
 	foreign bool
 	// Whether the shim has heard that it lacks a node.
 	reported bool
+	// Whether the server has placed it, unheard, where a replay takes it from.
+	placedUnheard bool
 	// The release that the shim has been asked to confirm, if any.
 	recall si.TerminationType
 }
@@ -350,6 +352,20 @@ func (w *work) foldVersion() {
 	second.entry = first.entry
 	second.node = cmp.Or(second.node, first.node)
 	w.versions = w.versions[1:]
+}
+
+// findsItsNode tells a replay that found its node, or would. One that had to wait
+// for it may have been rejected by the time that the node came.
+func (w *work) findsItsNode(v version) bool {
+	n := w.app.partition.nodes[v.node]
+	return n != nil && n.since <= v.number
+}
+
+// beginAnew is for work that has lost its room, and that request since begins again.
+func (w *work) beginAnew(since uint64) {
+	w.since, w.placedOn, w.recall = since, "", 0
+	w.placedUnheard, w.reported = false, false
+	w.relocate()
 }
 
 // relocate follows a change of placedOn or of the versions.

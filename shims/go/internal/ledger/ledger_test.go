@@ -289,6 +289,86 @@ func TestRecallOfAPlacementThatAReplayHasHiddenIsHeard(t *testing.T) {
 	r.hear(3, released("a", "PREEMPTED_BY_SCHEDULER"), "PREEMPTED_BY_SCHEDULER a")
 }
 
+func TestTimeoutOfAPlacementThatAReplayHasHiddenIsHeard(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "n"`))
+	r.hear(3, news("new", "a", `nodeID: "other"`))
+	r.hear(3, released("a", "TIMEOUT"), "TIMEOUT a")
+}
+
+func TestRejectionUndoesTheEntryOfTheRequestThatItNames(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 9, ""))
+	r.work(ask("a", 1, `nodeID: "n"`))
+	r.hear(4, news("rejectedAllocations", "a", "")+"origins { request: 3 }", "rejected a")
+	r.reconnect()
+	r.expectSent("3 a=1@n")
+}
+
+func TestLateRejectionOfAReplayIsNotThatOfTheAskThatReplacedIt(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, `nodeID: "absent"`))
+	r.work(ask("a", 2, ""))
+	r.hear(4, news("rejectedAllocations", "a", "")+"origins { request: 3 }")
+	r.hear(4, placed("a"), "new a")
+}
+
+func TestAskIsNewIfTheNodeThatAWaitingMoveWouldLeaveHasGone(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, `nodeID: "n"`))
+	r.hear(3, placed("a"), "new a")
+	r.work(ask("a", 1, `nodeID: "absent"`))
+	r.nodes(nodeEntry("n", "DECOMISSION", 0))
+	r.work(ask("a", 2, ""))
+	r.nodes(nodeEntry("n", "CREATE", 8) + nodeEntry("n", "DECOMISSION", 0))
+	r.reconnect("accepted n", "STOPPED_BY_RM a")
+	r.expectSent("2 a=2@")
+}
+
+func TestAskIsPlacedThoughTheNodeOfItsReplayIsOnItsWay(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "late"`))
+	r.nodes(nodeEntry("late", "CREATE", 8))
+	r.hear(4, placed("a"), "new a")
+}
+
+func TestReplayThatMayHaveMissedItsNodeIsReleasedBeforeThatGoes(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.work(ask("a", 1, `nodeID: "late"`))
+	r.nodes(nodeEntry("late", "CREATE", 8))
+	r.nodes(nodeEntry("late", "DECOMISSION", 0))
+	r.expectSent("6 release a")
+	r.expectSent("7 DECOMISSION late=0")
+}
+
+func TestRejectedReplayBringsNoEarlierEntryBack(t *testing.T) {
+	for node, notice := range map[string]string{"": released("a", "TIMEOUT"), "n": is("Completed")} {
+		r := newRig(t)
+		r.work(ask("a", 1, fmt.Sprintf("nodeID: %q", node)))
+		r.work(ask("a", 1, `nodeID: "absent"`))
+		r.ledger.Begin(3)
+		r.ledger.Sift(parse(r, notice, &shimpb.Notice{}))
+		r.hear(4, news("rejectedAllocations", "a", "")+"origins { request: 4 }", "rejected a")
+		r.reconnect()
+		if sent := strings.Join(r.sent, ","); strings.Contains(sent, " a=") {
+			t.Errorf("after %s, the replay sends %s", notice, sent)
+		}
+	}
+}
+
+func TestAskWithoutItsApplicationLeavesAWaitingReplayAlone(t *testing.T) {
+	r := newRig(t)
+	r.hear(2, is("Completed"), "Completed")
+	r.work(ask("a", 1, `nodeID: "n"`))
+	r.work(ask("a", 2, ""))
+	r.hear(4, news("rejectedAllocations", "a", "")+"origins { request: 4 }", "rejected a")
+	r.apps(`new { applicationID: "app" }`)
+	r.hear(5, placed("a"), "new a")
+}
+
 func TestCompletionIsHeardThoughNoRequestHasFollowedTheReplay(t *testing.T) {
 	r := newRig(t)
 	r.hear(2, is("Completing"), "Completing")

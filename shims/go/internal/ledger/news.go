@@ -52,7 +52,16 @@ func (l *Ledger) Sift(notice *shimpb.Notice) bool {
 	case *shimpb.Notice_Allocations:
 		defer l.dropEmptyPartitions()
 		r := kind.Allocations
-		return keep(&r.New, l.siftPlacement)+keep(&r.RejectedAllocations, l.siftRejection)+
+		// This module sends no counted asks, so all origins are of this list.
+		origins := notice.Origins
+		siftRejection := func(rejection *si.RejectedAllocation) bool {
+			var origin *shimpb.Origin
+			if len(origins) > 0 {
+				origin, origins = origins[0], origins[1:]
+			}
+			return l.siftRejection(rejection, origin)
+		}
+		return keep(&r.New, l.siftPlacement)+keep(&r.RejectedAllocations, siftRejection)+
 			keep(&r.Released, l.siftRelease) > 0
 	case *shimpb.Notice_Applications:
 		defer l.dropEmptyPartitions()
@@ -147,10 +156,9 @@ func (l *Ledger) siftPlacement(placement *si.Allocation) bool {
 		echoed = first
 	}
 	// A replay onto an unknown node leaves an ask pending, and may be rejected.
-	pending := w.placedOn == "" && !slices.ContainsFunc(w.versions, func(v version) bool {
-		return w.app.partition.nodes[v.node] != nil
-	})
+	pending := w.placedOn == "" && !slices.ContainsFunc(w.versions, w.findsItsNode)
 	if !pending && echoed < 0 {
+		w.placedUnheard = true
 		return false
 	}
 	for i := 0; i <= echoed; i++ {
@@ -181,8 +189,7 @@ func (l *Ledger) endWithItsNode(w *work) {
 		return
 	}
 	w.versions = w.versions[later:]
-	w.since, w.placedOn = w.versions[0].number, ""
-	w.relocate()
+	w.beginAnew(w.versions[0].number)
 }
 
 func (l *Ledger) siftRelease(release *si.AllocationRelease) bool {
@@ -195,25 +202,19 @@ func (l *Ledger) siftRelease(release *si.AllocationRelease) bool {
 		return false
 	}
 	placed := w.placedOn != ""
-	// Only TIMEOUT can also be for an ask. The others may follow a placement that a
-	// replay has hidden.
-	if kind := release.TerminationType; kind != si.TerminationType_STOPPED_BY_RM && (placed || kind != si.TerminationType_TIMEOUT) {
+	// Only TIMEOUT can also be for an ask.
+	if kind := release.TerminationType; kind != si.TerminationType_STOPPED_BY_RM &&
+		(placed || w.placedUnheard || kind != si.TerminationType_TIMEOUT) {
 		if w.recall != 0 {
 			return false
 		}
 		w.recall = release.TerminationType
 		return true
 	}
-	if last := w.versions[len(w.versions)-1]; last.number > l.handled || last.node != "" {
-		// A later entry for the key has begun it anew, or a move that waits will.
-		for last.number <= l.handled && len(w.versions) > 1 {
-			w.foldVersion()
-		}
-		w.since, w.placedOn = last.number, ""
-		if i := slices.IndexFunc(w.versions, func(v version) bool { return v.number > l.handled }); i >= 0 {
-			w.since = w.versions[i].number
-		}
-		w.relocate()
+	// A later entry for the key has begun it anew, or a move that waits will.
+	if i := slices.IndexFunc(w.versions, func(v version) bool { return v.number > l.handled || v.node != "" }); i >= 0 {
+		w.versions = w.versions[i:]
+		w.beginAnew(w.versions[0].number)
 		return placed
 	}
 	w.app.thinned = w.app.thinned || w.placeholder()
@@ -221,9 +222,10 @@ func (l *Ledger) siftRelease(release *si.AllocationRelease) bool {
 	return true
 }
 
-// siftRejection undoes the entry. A rejection names no partition, so it is taken
-// for that of the last entry handled with its key.
-func (l *Ledger) siftRejection(rejection *si.RejectedAllocation) bool {
+// siftRejection undoes the entry. If the origin names no request, the last entry
+// handled with that key is meant.
+func (l *Ledger) siftRejection(rejection *si.RejectedAllocation, origin *shimpb.Origin) bool {
+	request := origin.GetRequest()
 	if strings.HasPrefix(rejection.AllocationKey, ownKey) {
 		return false
 	}
@@ -231,13 +233,15 @@ func (l *Ledger) siftRejection(rejection *si.RejectedAllocation) bool {
 	index, superseded := 0, false
 	for _, id := range []string{rejection.ApplicationID, ""} {
 		for _, p := range l.partitions {
-			if p.apps[id] == nil || p.apps[id].work[rejection.AllocationKey] == nil {
+			if p.apps[id] == nil || p.apps[id].work[rejection.AllocationKey] == nil ||
+				request != 0 && p.apps[id] != l.findApp(origin.Partition, id) {
 				continue
 			}
 			w := p.apps[id].work[rejection.AllocationKey]
-			superseded = true
+			superseded = superseded || w.since > request
 			for i, v := range w.versions {
-				if v.number <= l.handled && (subject == nil || v.number >= subject.versions[index].number) {
+				meant := v.number == request || request == 0 && v.number <= l.handled
+				if meant && (subject == nil || v.number >= subject.versions[index].number) {
 					subject, index = w, i
 				}
 			}
@@ -246,17 +250,22 @@ func (l *Ledger) siftRejection(rejection *si.RejectedAllocation) bool {
 			break
 		}
 	}
-	switch {
-	case subject == nil:
+	if subject == nil {
 		return !superseded
-	case len(subject.versions) == 1:
+	}
+	first := index
+	if l.lacksApp(subject) && subject.versions[index].node != "" {
+		// A replay that has waited for its application has replaced those before it.
+		first = 0
+	}
+	if index+1-first == len(subject.versions) {
 		subject.erase()
-	default:
-		subject.versions = slices.Delete(subject.versions, index, index+1)
-		subject.relocate()
-		if l.isVoid(subject) {
-			subject.erase()
-		}
+		return true
+	}
+	subject.versions = slices.Delete(subject.versions, first, index+1)
+	subject.relocate()
+	if l.isVoid(subject) {
+		subject.erase()
 	}
 	return true
 }
@@ -264,7 +273,12 @@ func (l *Ledger) siftRejection(rejection *si.RejectedAllocation) bool {
 // isVoid tells entries that the server, which lacks their application, cannot
 // have. They are left over where a replay was replaced, and so never rejected.
 func (l *Ledger) isVoid(w *work) bool {
-	return !w.foreign && !w.app.live() && w.node == "" && w.versions[len(w.versions)-1].number <= l.handled
+	return l.lacksApp(w) && w.node == "" && w.versions[len(w.versions)-1].number <= l.handled
+}
+
+// lacksApp is as of the notice begun.
+func (l *Ledger) lacksApp(w *work) bool {
+	return !w.foreign && (!w.app.live() || w.app.since > l.handled)
 }
 
 func (l *Ledger) siftAppAnswer(id string, accepted bool) bool {

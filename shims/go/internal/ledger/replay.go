@@ -251,7 +251,7 @@ func (l *Ledger) replayWork(all []*work) {
 	rest := all
 	inBatches(entries, func(batch []*si.Allocation) {
 		for _, w := range rest[:len(batch)] {
-			w.since, w.versions[0].number = l.next(), l.next()
+			w.since, w.versions[0].number, w.placedUnheard = l.next(), l.next(), false
 		}
 		rest = rest[len(batch):]
 		l.sendAllocations(&si.AllocationRequest{Allocations: batch})
