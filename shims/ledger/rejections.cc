@@ -57,6 +57,13 @@ Culprit FindCulprit(const Books& books, const std::vector<Work*>& suspects,
   return culprit;
 }
 
+// Version::node is empty if an earlier entry has named the same.
+bool NamesNode(const Version& version) {
+  si::v1::Allocation entry;
+  return !version.node.empty() ||
+         (entry.ParseFromString(version.bytes) && !entry.nodeid().empty());
+}
+
 // A replay that a later one replaced has no rejection of its own. So entries
 // may be left over that the server, which lacks their application, cannot have.
 bool IsVoid(const Books& books, const Work& work) {
@@ -92,7 +99,8 @@ bool SiftRejection(Books& books, const Rejection& rejection) {
   Application& application = *work.application;
   // A replay that has waited for its application has replaced those before it.
   const bool replaced_others = !work.foreign && !IsKnown(books, &application) &&
-                               !culprit.version->node.empty();
+                               !rejection.counted &&
+                               NamesNode(*culprit.version);
   work.versions.erase(replaced_others ? work.versions.begin() : culprit.version,
                       culprit.version + 1);
   if (work.versions.empty() || IsVoid(books, work)) {

@@ -430,7 +430,7 @@ TEST_F(LedgerTest, CancelledAskIsNotBroughtBackByTheRejectionOfItsReplay) {
 }
 
 TEST_F(LedgerTest, RejectedReplayTakesAlongThoseThatItReplaced) {
-  Allocations(ReplayOn("n"));
+  Allocations(ReplayOn("m"));
   Nodes(NewNode("m", 8));
   Allocations(ReplayOn("m"));
   Hear(2, Is("Completed"));

@@ -254,7 +254,7 @@ func (l *Ledger) siftRejection(rejection *si.RejectedAllocation, origin *shimpb.
 		return !superseded
 	}
 	first := index
-	if l.lacksApp(subject) && subject.versions[index].node != "" {
+	if l.lacksApp(subject) && subject.versions[index].entry.NodeID != "" {
 		// A replay that has waited for its application has replaced those before it.
 		first = 0
 	}
