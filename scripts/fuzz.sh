@@ -40,6 +40,8 @@ for target in "${targets[@]}"; do
   "$program" --prepare "$run"
   options=(-max_total_time="$seconds" -max_len="${longest[$target]:-4096}" -timeout=20
     -rss_limit_mb=2048 -artifact_prefix="$run/" -print_final_stats=1 -print_funcs=0)
+  # With the scheduler's many edges, weighing inputs takes most of the time.
+  [[ $target != requests ]] || options+=(-entropic=0)
   echo "Fuzzing $target for $seconds s; the log is $run/log"
   if "$program" "${options[@]}" -dict="$run/words" "$run/corpus" >"$run/log" 2>&1; then
     awk '$2 == "DONE" { print "  " substr($1, 2) " executions, " $4 " edges, no finding" }' "$run/log"

@@ -1,5 +1,7 @@
 #include "scheduler/applications/user_look_ups.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 
 namespace berth {
@@ -21,23 +23,48 @@ const AllocationEntry* AsReplay(const UserLookUps::Entry& entry) {
                                                            : allocation;
 }
 
+// The id if there is one, else the key. Empty in the release of everything.
+using WorkName = std::pair<std::string, std::string>;
+template <typename Entry>
+WorkName WorkNamedBy(const Entry& entry) {
+  return entry.id.empty() ? WorkName("", entry.key) : WorkName(entry.id, "");
+}
+
+// The answers to all these entries come at once. A shim could not tell those
+// about work that it has released from those about the next of that name.
+void DropReplaysOfReusedNames(std::vector<UserLookUps::Entry>& entries) {
+  absl::btree_set<WorkName> used_later;
+  absl::btree_set<WorkName> reused;
+  std::vector<UserLookUps::Entry> kept;
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    if (const auto* allocation = std::get_if<AllocationEntry>(&*entry)) {
+      WorkName name = WorkNamedBy(*allocation);
+      if (!allocation->node.empty() && reused.contains(name)) continue;
+      used_later.insert(std::move(name));
+    } else if (const auto& release = std::get<ReleaseEntry>(*entry);
+               !release.pending_only) {
+      const WorkName name = WorkNamedBy(release);
+      if (name == WorkName()) reused.merge(std::exchange(used_later, {}));
+      if (used_later.contains(name)) reused.insert(name);
+    }
+    kept.push_back(std::move(*entry));
+  }
+  std::ranges::reverse(kept);
+  entries = std::move(kept);
+}
+
 // For the work that `entries`, applied in order, would leave on `node`.
 std::vector<ReleaseEntry> ReleasesOfWorkOn(
     const std::string& node, const std::vector<UserLookUps::Entry>& entries) {
-  // The id if there is one, else the key.
-  using Name = std::pair<absl::string_view, absl::string_view>;
-  const auto name_of = [](const auto& entry) {
-    return entry.id.empty() ? Name("", entry.key) : Name(entry.id, "");
-  };
-  absl::btree_map<Name, const AllocationEntry*> there;
+  absl::btree_map<WorkName, const AllocationEntry*> there;
   for (const UserLookUps::Entry& entry : entries) {
     const auto* release = std::get_if<ReleaseEntry>(&entry);
     if (const AllocationEntry* replay = AsReplay(entry)) {
-      there.erase(name_of(*replay));
-      if (replay->node == node) there.emplace(name_of(*replay), replay);
+      there.erase(WorkNamedBy(*replay));
+      if (replay->node == node) there.emplace(WorkNamedBy(*replay), replay);
     } else if (release != nullptr && !release->pending_only) {
-      if (name_of(*release) == Name()) there.clear();
-      there.erase(name_of(*release));
+      if (WorkNamedBy(*release) == WorkName()) there.clear();
+      there.erase(WorkNamedBy(*release));
     }
   }
   std::vector<ReleaseEntry> releases;
@@ -93,6 +120,7 @@ UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
     found->second.erase(taken.arrival);
     if (found->second.empty()) replaying_.erase(found);
   }
+  DropReplaysOfReusedNames(taken.deferred);
   const auto look_up = look_ups_.find(taken.application.submitter.user);
   if (look_up != look_ups_.end()) {
     look_up->second.applications.erase(taken.arrival);

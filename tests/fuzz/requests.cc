@@ -6,6 +6,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include <random>
+#include <type_traits>
 #include <utility>
 
 #include "core/config/reader.h"
@@ -380,7 +381,10 @@ class ScriptRun {
   template <typename Other>
   void Note(const Other& reply) {
     if constexpr (requires { reply.reason; }) RequireMessage(reply.reason);
-    if constexpr (requires { reply.id; } && !requires { reply.state; })
+    if constexpr (std::is_same_v<Other, NodeAccepted> ||
+                  std::is_same_v<Other, NodeRejected> ||
+                  std::is_same_v<Other, ApplicationAccepted> ||
+                  std::is_same_v<Other, ApplicationRejected>)
       ++verdicts_;
   }
 

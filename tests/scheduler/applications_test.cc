@@ -328,6 +328,19 @@ TEST_F(UserLookUpTest, AsksAroundADeferredReplayEndWithItsNodeToo) {
   EXPECT_EQ(cluster.Pending(), "vcore=3");
 }
 
+TEST_F(UserLookUpTest, ReleasedReplayIsNotAnsweredIfItsKeyIsUsedAgain) {
+  cluster.Send(MakeApp("a"));
+  for (const char* key : {"once", "twice"}) cluster.Replay("a", key, "n");
+  cluster.Release("a", "");
+  cluster.Replay("a", "twice", "n");
+  cluster.Release("a", "twice");
+  cluster.Ask("a", "twice", "vcore=100");
+  Resolve();
+  EXPECT_THAT(cluster.Take(), ElementsAre("accepted a", "placed a/once on n",
+                                          HasSubstr("released a/once")));
+  EXPECT_EQ(cluster.Pending(), "vcore=100");
+}
+
 TEST_F(UserLookUpTest, AskOutlivesADeferredReplayOnANodeThatNeverCame) {
   cluster.Send(MakeApp("a"));
   cluster.Ask("a", "k");

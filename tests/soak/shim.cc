@@ -42,6 +42,12 @@ void Shim::RemoveNode(const std::string& id) {
   books_.nodes_forced = books_.quotas_forced = true;
   for (auto& [name, application] : books_.applications) {
     for (auto& [key, work] : application.work) {
+      for (const auto& [task_id, task] : work.tasks) {
+        // A move may have taken it elsewhere first, with its recall.
+        if (task.node == id && work.doubt == Doubt::kPending &&
+            task.recall != si::v1::UNKNOWN_TERMINATION_TYPE)
+          work.Suspect(Doubt::kAll);
+      }
       std::erase_if(work.tasks,
                     [&](const auto& task) { return task.second.node == id; });
       // The removal may overtake a replay, or end it before its confirmation.
