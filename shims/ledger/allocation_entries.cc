@@ -88,15 +88,7 @@ void CancelAsk(Books& books, Work& work) {
       [](const Version& version) { return !version.node.empty(); });
   if (replay == work.versions.begin()) return;
   NoteReleased(*work.application);
-  if (work.kind == Work::Kind::kKeyed) {
-    Work ask = work;
-    ask.versions.assign(work.versions.begin(), replay);
-    ask.node.clear();
-    books.cancellations.Add(books.next(), std::move(ask));
-  }
-  if (replay == work.versions.end()) return Erase(work);
-  work.versions.erase(work.versions.begin(), replay);
-  BeginAnew(work, work.versions.front().number);
+  CancelVersions(books, work, replay, books.next());
 }
 
 void CancelAsks(Books& books, const si::v1::AllocationAskRelease& entry) {

@@ -43,7 +43,8 @@ void MoveTo(Work& work, const std::string& node) {
 
 void Cancellations::Add(uint64_t number, Work ask) {
   Name name(ask.application->life.serial, ask.key);
-  order_.emplace_back(number, asks_.emplace(std::move(name), std::move(ask)));
+  for (Version& version : ask.versions) version.cancelled_by = number;
+  by_number_.emplace(number, asks_.emplace(std::move(name), std::move(ask)));
 }
 
 std::vector<Work> Cancellations::Take(const Application& application,
@@ -61,8 +62,8 @@ std::vector<Work> Cancellations::Take(const Application& application,
 }
 
 void Cancellations::DropUpTo(uint64_t handled) {
-  for (; !order_.empty() && order_.front().first <= handled; order_.pop_front())
-    asks_.erase(order_.front().second);
+  while (!by_number_.empty() && by_number_.begin()->first <= handled)
+    asks_.erase(by_number_.extract(by_number_.begin()).mapped());
 }
 
 Partition* Books::FindPartition(absl::string_view name) {
@@ -230,6 +231,19 @@ void BeginAnew(Work& work, uint64_t since) {
   work.placed_unheard = work.reported_unschedulable = false;
   work.recall = si::v1::UNKNOWN_TERMINATION_TYPE;
   Relocate(work);
+}
+
+void CancelVersions(Books& books, Work& work, const Version* end,
+                    uint64_t number) {
+  if (work.kind == Work::Kind::kKeyed) {
+    Work ask = work;
+    ask.versions.assign(work.versions.cbegin(), end);
+    ask.node.clear();
+    books.cancellations.Add(number, std::move(ask));
+  }
+  if (end == work.versions.end()) return Erase(work);
+  work.versions.erase(work.versions.begin(), end);
+  BeginAnew(work, work.versions.front().number);
 }
 
 void FoldVersion(Work& work) {

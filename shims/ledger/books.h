@@ -45,6 +45,8 @@ struct Version {
   std::string node;
   // What is still pending of a counted ask.
   int32_t count = 1;
+  // The request that cancels it, should it be pending by then.
+  uint64_t cancelled_by = 0;
 };
 
 // An ask, an allocation, or work of another scheduler.
@@ -197,7 +199,7 @@ class Cancellations {
 
   // One that was taken has no versions.
   std::multimap<Name, Work> asks_;
-  std::deque<std::pair<uint64_t, decltype(asks_)::iterator>> order_;
+  std::multimap<uint64_t, decltype(asks_)::iterator> by_number_;
 };
 
 struct Books {
@@ -301,6 +303,10 @@ bool StaysPending(const Work& work);
 void Relocate(Work& work);
 // It has lost its room, and request `since` begins it again.
 void BeginAnew(Work& work, uint64_t since);
+// Cancels the pending ask that the versions before `end` make, as request
+// `number` does. Any further versions begin the work anew.
+void CancelVersions(Books& books, Work& work, const Version* end,
+                    uint64_t number);
 // Makes one of the first two versions.
 void FoldVersion(Work& work);
 void Erase(Work& work);

@@ -134,8 +134,24 @@ void Place(Books& books, Work& work, const si::v1::Allocation& placement) {
   Relocate(work);
 }
 
+// Its placement has ended, and the versions from `first` on make a new ask. A
+// cancellation that the placement had crossed then counts after all.
+void Restart(Books& books, Work& work, const Version* first) {
+  work.versions.erase(work.versions.begin(), first);
+  BeginAnew(work, work.versions.front().number);
+  for (bool left = true;
+       left && work.versions.front().cancelled_by > work.since;) {
+    const uint64_t number = work.versions.front().cancelled_by;
+    const auto end = std::ranges::find_if(
+        work.versions,
+        [number](const Version& one) { return one.cancelled_by != number; });
+    left = end != work.versions.end();
+    CancelVersions(books, work, end, number);
+  }
+}
+
 // An entry that the shim has sent since the node's removal is a new ask.
-void EndWithItsNode(const Books& books, Work& work) {
+void EndWithItsNode(Books& books, Work& work) {
   const auto removal =
       std::ranges::find(books.removals, work.node, &Removal::node);
   const auto later =
@@ -144,8 +160,7 @@ void EndWithItsNode(const Books& books, Work& work) {
                version.number > removal->number;
       });
   if (later == work.versions.end()) return Erase(work);
-  work.versions.erase(work.versions.begin(), later);
-  BeginAnew(work, work.versions.front().number);
+  Restart(books, work, later);
 }
 
 bool SiftPlacement(Books& books, const si::v1::Allocation& placement) {
@@ -214,8 +229,7 @@ bool SiftRelease(Books& books, const si::v1::AllocationRelease& release) {
       });
   if (anew != work->versions.end()) {
     const bool was_placed = !work->placed_on.empty();
-    work->versions.erase(work->versions.begin(), anew);
-    BeginAnew(*work, work->versions.front().number);
+    Restart(books, *work, anew);
     return was_placed;
   }
   application->life.thinned |= work->placeholder;

@@ -290,6 +290,7 @@ class Replayer {
   void SendVersion(Work& work, Version& version) {
     si::v1::AllocationRequest& request = allocations_.Add(version.bytes.size());
     version.number = books_.next();
+    version.cancelled_by = 0;
     const std::string& partition = work.application->partition->qualified_name;
     const google::protobuf::MapPair<std::string, std::string> age(
         "creationTime", absl::StrCat(work.created));

@@ -336,8 +336,9 @@ TEST_F(UserLookUpTest, ReleasedReplayIsNotAnsweredIfItsKeyIsUsedAgain) {
   cluster.Release("a", "twice");
   cluster.Ask("a", "twice", "vcore=100");
   Resolve();
-  EXPECT_THAT(cluster.Take(), ElementsAre("accepted a", "placed a/once on n",
-                                          HasSubstr("released a/once")));
+  EXPECT_THAT(cluster.Take(),
+              ElementsAre("accepted app a", "placed a/once on n",
+                          HasSubstr("released a/once")));
   EXPECT_EQ(cluster.Pending(), "vcore=100");
 }
 

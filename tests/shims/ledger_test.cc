@@ -339,6 +339,17 @@ TEST_F(LedgerTest, PlacementThatCrossesACancellationKeepsItsChanges) {
   EXPECT_THAT(Sent(), testing::IsSupersetOf({"3 a=1 on n", "4 a=2"}));
 }
 
+TEST_F(LedgerTest, CancellationEndsTheAskThatFollowedACrossedPlacement) {
+  Allocations(Ask("app", "a", 1));
+  Nodes("nodes { nodeID: 'n' action: DECOMISSION }");
+  Allocations(Ask("app", "a", 2));
+  Allocations("releases { allocationAsksToRelease { applicationID: 'app' } }");
+  EXPECT_THAT(Hear(3, New("a")),
+              ElementsAre("new app/a on n", "released app/a STOPPED_BY_RM"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains(HasSubstr(" a="))));
+}
+
 TEST_F(LedgerTest, PlacementOfAReleasedKeyRevivesNoLaterAskThatWasCancelled) {
   Allocations(Ask("app", "a", 1));
   Allocations("releases { allocationsToRelease { applicationID: 'app' } }");
