@@ -33,6 +33,11 @@ WorkName WorkNamedBy(const Entry& entry) {
 // The answers to all these entries come at once. A shim could not tell those
 // about work that it has released from those about the next of that name.
 void DropReplaysOfReusedNames(std::vector<UserLookUps::Entry>& entries) {
+  // Recovery defers many replays and no release.
+  if (std::ranges::none_of(entries, [](const auto& entry) {
+        return std::holds_alternative<ReleaseEntry>(entry);
+      }))
+    return;
   absl::btree_set<WorkName> used_later;
   absl::btree_set<WorkName> reused;
   std::vector<UserLookUps::Entry> kept;
