@@ -99,10 +99,11 @@ void PoolKeeper::Begin(const std::string& rm, const AskToken& token, Aim aim,
   Intent& intent = intents_[token];
   // The placements of a counted ask share a token. If one has it, it stays kept
   // whatever the answer for another.
-  const bool kept =
-      intent.serial != 0 && intent.aim == Aim::kKeep && aim == Aim::kAcquire;
-  Send(token, intent = {.rm = rm, .aim = kept ? Aim::kKeep : aim},
-       std::move(done));
+  const bool joins =
+      intent.serial != 0 && intent.aim != Aim::kRelease && aim == Aim::kAcquire;
+  if (!joins) intent = {.aim = aim, .first_serial = serials_ + 1};
+  intent.rm = rm;
+  Send(token, intent, std::move(done));
 }
 
 void PoolKeeper::Send(const AskToken& token, Intent& intent,
@@ -137,17 +138,18 @@ void PoolKeeper::Send(const AskToken& token, Intent& intent,
 void PoolKeeper::Settle(const AskToken& token, uint64_t serial,
                         TokenVerdict verdict) {
   const auto found = intents_.find(token);
-  if (found == intents_.end() || found->second.serial != serial) return;
+  if (found == intents_.end() || serial < found->second.first_serial) return;
   Aim& aim = found->second.aim;
+  if (aim == Aim::kAcquire && verdict == TokenVerdict::kGranted)
+    aim = Aim::kKeep;
+  if (found->second.serial != serial) return;
   const bool retry =
       aim == Aim::kKeep || (aim == Aim::kRelease && owed_.size() < kMostOwed);
   if (verdict == TokenVerdict::kStoreDown && retry) {
     owed_.insert(token);
     next_retry_ = std::min(next_retry_, executor_.Now() + kRetryAfter);
     SetTimer();
-  } else if (verdict == TokenVerdict::kGranted && aim != Aim::kRelease) {
-    aim = Aim::kKeep;
-  } else {
+  } else if (verdict != TokenVerdict::kGranted || aim == Aim::kRelease) {
     intents_.erase(found);
   }
 }

@@ -48,6 +48,8 @@ class PoolKeeper final : public TokenBroker {
     Aim aim = Aim::kAcquire;
     // Tells the answers to it from those to earlier ones.
     uint64_t serial = 0;
+    // Of the first of the acquisitions that are under way together.
+    uint64_t first_serial = 0;
   };
 
   // Counts a call until it is answered. The gates of the scheduler already

@@ -24,12 +24,11 @@ bool HaveOneSize(const Work& placement, const Work& ask) {
 }
 
 // Whether a placement of the older dialect would be pending if it were taken
-// back. One that Berth is ending or has not booked yet is not, and an ask that
+// back. One that Berth is ending or whose replay waits is not, and an ask that
 // was sent since with another size stands.
 bool CanReturn(Work& placement) {
   const Work* ask = FindIn(placement.application->asks, placement.key);
-  return placement.application->life.live &&
-         !(placement.placed_on.empty() && Waits(placement)) &&
+  return placement.application->life.live && !Waits(placement) &&
          placement.recall != si::v1::TIMEOUT &&
          placement.recall != si::v1::PLACEHOLDER_REPLACED &&
          (ask == nullptr || HaveOneSize(placement, *ask));
@@ -91,6 +90,10 @@ void Enter(Books& books, const v1::TakeBack& request) {
         ReturnToAsk(books, *work);
         continue;
       }
+      // Its replay waits for the application, and the ask below is rejected.
+      if (!application->life.live)
+        DescribeRelease(*work, si::v1::STOPPED_BY_RM, "",
+                        *again.mutable_releases()->add_allocationstorelease());
       while (work->versions.size() > 1) FoldVersion(*work);
       Version& version = work->versions.front();
       version.node.clear();

@@ -98,25 +98,22 @@ TEST(InflateTest, MessagesThatAreHeldTogetherMayHaveAGibibyte) {
   EXPECT_EQ(hold_one_more(), kBytes);
 }
 
-TEST_P(BothWiresTest, CompressedRequestIsInflatedOnlyUpTo64MiB) {
+// Not on a session, which would take the time spent compressing for silence.
+TEST_F(CappedServerTest, CompressedRequestIsInflatedOnlyUpTo64MiB) {
   ServeWithin(300);
-  RawShim shim(NewChannel(server_.grpc, GetParam() == Wire::kSession
-                                            ? GRPC_COMPRESS_GZIP
-                                            : GRPC_COMPRESS_DEFLATE),
-               GetParam());
-  const auto send = [&](const std::string& node, size_t bytes) {
-    shim.Write(
-        Lane::kNodes,
-        Padded(shim.Wrap(Lane::kNodes, Encoded(Lane::kNodes, NewNode(node, 1))),
-               bytes));
-  };
-  send("at", 64 * limits::kMiB);
-  EXPECT_THAT(shim.Read(Lane::kNodes, 1), testing::ElementsAre("accepted at"));
+  for (const auto algorithm : {GRPC_COMPRESS_GZIP, GRPC_COMPRESS_DEFLATE}) {
+    RawShim shim(NewChannel(server_.grpc, algorithm), Wire::kStreams);
+    const std::string request =
+        shim.Wrap(Lane::kNodes, Encoded(Lane::kNodes, NewNode("at", 1)));
+    shim.Write(Lane::kNodes, Padded(request, 64 * limits::kMiB));
+    EXPECT_THAT(shim.Read(Lane::kNodes, 1),
+                testing::ElementsAre("accepted at"));
 
-  send("past", 400 * limits::kMiB);
-  const grpc::Status status = shim.Finish(Lane::kNodes);
-  EXPECT_EQ(status.error_code(), grpc::RESOURCE_EXHAUSTED);
-  EXPECT_THAT(status.error_message(), testing::HasSubstr("67108864"));
+    shim.Write(Lane::kNodes, Padded(request, 400 * limits::kMiB));
+    const grpc::Status status = shim.Finish(Lane::kNodes);
+    EXPECT_EQ(status.error_code(), grpc::RESOURCE_EXHAUSTED);
+    EXPECT_THAT(status.error_message(), testing::HasSubstr("67108864"));
+  }
   ExpectCalmRmIsServed();
 }
 

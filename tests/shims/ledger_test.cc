@@ -459,6 +459,21 @@ TEST_F(LedgerTest, AskWithoutItsApplicationLeavesAWaitingReplayAlone) {
   EXPECT_THAT(Hear(5, New("a")), ElementsAre("new app/a on n"));
 }
 
+TEST_F(LedgerTest, TakeBackOnlyReleasesACountedPlacementWhoseMoveWaits) {
+  Hear(2, New("a", "n", "UUID: '#1' allocationID: '#1'"));
+  Allocations(ReplayOn("absent", "UUID: '#1'"));
+  Sent();
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' }");
+  EXPECT_THAT(Sent(), ElementsAre("5 release a"));
+}
+
+TEST_F(LedgerTest, TakeBackReleasesAReplayThatWaitsForItsApplication) {
+  Hear(2, Is("Completed"));
+  Allocations(ReplayOn("n"));
+  Submit<v1::TakeBack>("allocations { applicationID: 'app' }");
+  EXPECT_THAT(Sent(), Contains("5 release a"));
+}
+
 TEST_F(LedgerTest, TakeBackMakesNoAskOfAnApplicationThatTheServerLacks) {
   const auto take_back = [&](const std::string& id) {
     Allocations(ReplayOn("n", absl::StrCat("UUID: '", id, "'")));

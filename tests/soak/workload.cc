@@ -183,6 +183,9 @@ void Workload::AddRealAsk() {
       [](const Work& work) { return work.terms.placeholder && !work.empty(); });
   if (model == nullptr || (IsCrowded() && !stage_.OneIn(4))) return;
   Work& work = NewWork(books_.applications.at(model->application));
+  // On another stream, it may overtake the removal of its application.
+  if (!books_.applications.at(work.application).live)
+    work.Suspect(Doubt::kPending);
   work.terms.task_group = model->terms.task_group;
   if (!stage_.OneIn(6)) work.size = model->size;
   v1::Request request;

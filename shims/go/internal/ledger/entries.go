@@ -48,6 +48,11 @@ func (l *Ledger) SubmitTakeBack(entries []*si.AllocationRelease) {
 			w.versions[0].node, w.versions[0].number = "", l.next()+1
 			w.beginAnew(l.next())
 			again.Allocations = append(again.Allocations, w.replayEntry(0))
+			if !w.app.live() {
+				// Its replay waits for the application, and that ask is rejected.
+				again.Releases = &si.AllocationReleasesRequest{AllocationsToRelease: append(
+					again.GetReleases().GetAllocationsToRelease(), w.release(si.TerminationType_STOPPED_BY_RM, ""))}
+			}
 		}
 	}
 	l.send(&shimpb.Request{Kind: &shimpb.Request_TakeBack{TakeBack: exact}})
