@@ -2,6 +2,7 @@
 #define BERTH_CORE_LIMITS_H_
 
 #include <cstddef>
+#include <cstdint>
 
 // Past one of these, the entry or request is refused with a message that names
 // the limit. docs/operations.md lists them for users.
@@ -37,6 +38,8 @@ inline constexpr size_t kNameBytes = 32 * kKiB;
 inline constexpr size_t kSizeNamesBytes = kMiB;
 // Per partition.
 inline constexpr size_t kResourceTypes = 256;
+// Per partition. Past it, placement rules create no more.
+inline constexpr int64_t kQueues = 200'000;
 // Root is at depth 1.
 inline constexpr size_t kQueueDepth = 128;
 inline constexpr int kAllocationsPerAsk = 1'000'000;
@@ -47,7 +50,10 @@ inline constexpr size_t kCountedKeyBytes = 256 * kMiB;
 inline constexpr size_t kReplyTextBytes = 512 * kMiB;
 // Pending at once. They are all placed in one decision.
 inline constexpr int kPlaceholdersPerGang = 1'000'000;
-// Per resource manager.
+// Per resource manager. A counted ask counts as all its placements.
+inline constexpr int64_t kNodes = 200'000;
+inline constexpr int64_t kApplications = 500'000;
+inline constexpr int64_t kAllocations = 2'000'000;
 inline constexpr size_t kWaitingReplays = 1'000'000;
 inline constexpr size_t kWaitingLookUpBytes = 32 * kMiB;
 inline constexpr size_t kResourceManagers = 256;

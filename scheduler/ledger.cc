@@ -75,6 +75,7 @@ void Ledger::ChangePending(Allocation& ask, int32_t change) {
 
   if (ask.remaining == 0) partition_.backlog.Add(ask, role);
   ask.remaining += change;
+  partition_.shared.pending += change;
   if (ask.remaining == 0) partition_.backlog.Remove(ask);
   ask.application->pending.Add(ask.size(), change);
   for (Queue* queue = ask.application->queue; queue != nullptr;
@@ -84,6 +85,7 @@ void Ledger::ChangePending(Allocation& ask, int32_t change) {
 }
 
 void Ledger::AddPending(Allocation& ask, int32_t count) {
+  LimitUnreplayedTypes(*ask.application, ask.size());
   ChangePending(ask, count);
   partition_.backlog.Refresh(*ask.application);
   ReviewGang(ask);
@@ -98,6 +100,7 @@ void Ledger::Charge(Allocation& allocation, Node& node) {
   allocation.node = &node;
   allocation.slot = static_cast<uint32_t>(node.allocations.size());
   node.allocations.push_back(&allocation);
+  ++partition_.shared.placed;
   Application* application = allocation.application;
   if (application != nullptr) {
     EnterDeparture(allocation, 1);
@@ -155,6 +158,7 @@ void Ledger::Uncharge(Allocation& allocation) {
   node.allocations.back()->slot = allocation.slot;
   node.allocations[allocation.slot] = node.allocations.back();
   node.allocations.pop_back();
+  --partition_.shared.placed;
   if (allocation.is_held()) {
     --application->held;
     // It may be held back by a count again.

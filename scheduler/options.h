@@ -6,8 +6,17 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/time/time.h"
+#include "core/limits.h"
 
 namespace berth {
+
+// How much one resource manager may have Berth hold. Queues are per partition.
+struct SizeLimits {
+  int64_t nodes = limits::kNodes;
+  int64_t applications = limits::kApplications;
+  int64_t allocations = limits::kAllocations;
+  int64_t queues = limits::kQueues;
+};
 
 // What the operator sets for all partitions.
 struct SchedulerOptions {
@@ -19,6 +28,7 @@ struct SchedulerOptions {
   absl::btree_map<std::string, int64_t> pools;
   // How long room is held for an answer about a token.
   absl::Duration token_wait = absl::Seconds(5);
+  SizeLimits most;
 };
 
 // What a shim wants to be asked and told, besides the replies to its requests.

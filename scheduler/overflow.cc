@@ -55,6 +55,14 @@ absl::Status CheckPending(const Partition& partition, const Resource& size,
   return absl::OkStatus();
 }
 
+absl::Status CheckRmLimit(absl::string_view what, int64_t present, int64_t more,
+                          int64_t limit) {
+  if (more <= 0 || present + more <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "the resource manager has %d %s; %d more would pass the limit of %d",
+      present, what, more, limit));
+}
+
 absl::Status CheckNode(const Partition& partition, const Node& node,
                        const Resource& capacity,
                        const Resource& reported_occupied) {

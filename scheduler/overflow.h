@@ -19,6 +19,10 @@ absl::Status CheckCharge(const Partition& partition, const Node& node,
 absl::Status CheckPending(const Partition& partition, const Resource& size,
                           int32_t count, const Allocation* replaced);
 
+// For `more` of `what`, such as "nodes", where the RM has `present`.
+absl::Status CheckRmLimit(absl::string_view what, int64_t present, int64_t more,
+                          int64_t limit);
+
 // For giving `node` these amounts in place of those that it has.
 absl::Status CheckNode(const Partition& partition, const Node& node,
                        const Resource& capacity,

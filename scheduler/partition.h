@@ -107,6 +107,8 @@ struct Partition {
   // Numbers applications and allocations as they come.
   uint64_t arrivals = 0;
   uint64_t queues_made = 0;
+  // Below root, at present.
+  int64_t queue_count = 0;
 
   // By when they complete, then by arrival.
   absl::btree_map<std::pair<absl::Time, uint64_t>, Application*> completing;

@@ -243,12 +243,17 @@ absl::Time ClusterContext::ResourceManager::NextDeadline() const {
 }
 
 void ClusterContext::ResourceManager::DropDrainedPartitions() {
-  absl::erase_if(partitions_, [](const auto& entry) {
+  absl::erase_if(partitions_, [&](const auto& entry) {
     const Partition& partition = *entry.second;
-    return partition.draining && partition.applications.empty() &&
-           partition.user_look_ups.empty() &&
-           partition.waiting_replays.empty() && partition.docket.empty() &&
-           !partition.tokens.has_requests();
+    const bool goes =
+        partition.draining && partition.applications.empty() &&
+        partition.user_look_ups.empty() && partition.waiting_replays.empty() &&
+        partition.docket.empty() && !partition.tokens.has_requests();
+    if (goes) {
+      shared_.nodes -= static_cast<int64_t>(partition.nodes.size());
+      shared_.placed -= static_cast<int64_t>(partition.foreign.size());
+    }
+    return goes;
   });
 }
 

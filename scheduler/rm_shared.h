@@ -16,6 +16,12 @@ struct RmShared {
   ShimOffers offers;
   // Replays and other entries that wait, against one limit.
   size_t waiting_entries = 0;
+  // What SizeLimits bounds. `placed` includes foreign work, and `pending`
+  // counts placements.
+  int64_t nodes = 0;
+  int64_t applications = 0;
+  int64_t placed = 0;
+  int64_t pending = 0;
   // Proposals and questions share one series of ids, in the order sent.
   uint64_t last_asked = 0;
   uint64_t last_answered = 0;

@@ -103,7 +103,9 @@ class ContextEngine final : public Engine {
     if (path != leaf_by_bare_name_.end()) application.queue = path->second;
   }
 
-  ClusterContext context_;
+  // A trace's backlog may be as large as its file, which is the user's own.
+  ClusterContext context_{
+      {.most = {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX}}};
   // Nothing is reloaded, so it stays.
   Partition* partition_ = nullptr;
   absl::flat_hash_map<std::string, std::string> leaf_by_bare_name_;

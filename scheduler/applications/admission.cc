@@ -15,6 +15,7 @@
 #include "scheduler/asks/releases.h"
 #include "scheduler/entry_checks.h"
 #include "scheduler/gangs/timeout.h"
+#include "scheduler/overflow.h"
 #include "scheduler/queues/placement.h"
 #include "scheduler/queues/queue_tree.h"
 
@@ -126,10 +127,13 @@ void Admit(const Step& step, NewApplication entry) {
     application.gang = std::make_unique<Gang>();
     application.gang->wanted = *wanted;
   }
+  if (IsRecoveryPath(leaf.path))
+    application.replayed.emplace(partition.types, Resource());
   OpenAccounts(application, partition.types);
   leaf.applications.emplace(application.arrival, &application);
   partition.lenders.Review(leaf);
   partition.applications.emplace(application.id, std::move(owned));
+  ++partition.shared.applications;
   partition.recorder.NoteApplication(application, 1);
 
   step.Send(ApplicationAccepted{.id = application.id});
@@ -185,7 +189,12 @@ void HandleNewApplication(const Step& step, NewApplication entry) {
                                   Quoted(entry.id))});
     return;
   }
-  if (const absl::Status fault = CheckEntry(entry); !fault.ok()) {
+  absl::Status fault = CheckEntry(entry);
+  fault.Update(CheckRmLimit(
+      "applications",
+      partition.shared.applications + partition.user_look_ups.size(), 1,
+      partition.options.most.applications));
+  if (!fault.ok()) {
     Reject(step, entry, fault.message());
     return;
   }

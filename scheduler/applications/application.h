@@ -46,6 +46,9 @@ struct Application {
   std::unique_ptr<Gang> gang;
   absl::Duration placeholder_timeout;
   bool hard_gang = false;
+  // Only in the recovery queue, where no quota of its own queue holds it: the
+  // most that it may hold, which is what it held after its replays.
+  std::optional<HeldResource> replayed;
 
   // Lifecycle keeps these.
   ApplicationState state = ApplicationState::kNew;

@@ -151,6 +151,7 @@ void Forget(Partition& partition, Application& application) {
   CloseAccounts(application);
   Queue& queue = *application.queue;
   queue.applications.erase(application.arrival);
+  --partition.shared.applications;
   partition.applications.erase(partition.applications.find(application.id));
   partition.lenders.Review(queue);
   PruneQueue(partition, queue);

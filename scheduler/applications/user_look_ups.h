@@ -37,6 +37,7 @@ class UserLookUps {
       : waiting_entries_(waiting_entries) {}
 
   bool empty() const { return awaiting_.empty(); }
+  int64_t size() const { return static_cast<int64_t>(awaiting_.size()); }
   bool Awaits(const std::string& application) const {
     return !empty() && awaiting_.contains(application);
   }

@@ -83,6 +83,7 @@ absl::Status CheckGangSize(const Application& application,
 // limits.
 void NoteReplay(Partition& partition, Allocation& allocation) {
   partition.recorder.NoteReplay(allocation);
+  NoteReplayedUsage(*allocation.application);
   partition.vettings.Close(allocation);
   if (NeedsToken(allocation)) partition.tokens.Restore(allocation);
 }
@@ -180,6 +181,9 @@ absl::Status Replay(const Step& step, AllocationEntry& entry, ShapeRef shape,
   }
   absl::Status fault = CheckCharge(partition, node, shape->size, entry.foreign);
   fault.Update(CheckNotFailing(application));
+  // It already runs, so pending asks must not keep it off the books.
+  fault.Update(CheckRmLimit("allocations", partition.shared.placed, 1,
+                            partition.options.most.allocations));
   if (!fault.ok()) return fault;
 
   partition.waiting_replays.Cancel(entry);
@@ -218,6 +222,12 @@ absl::Status Ask(const Step& step, AllocationEntry& entry, ShapeRef shape,
   fault.Update(tags);
   fault.Update(CheckNotFailing(&application));
   fault.Update(CheckGangSize(application, entry, known));
+  fault.Update(CheckRmLimit(
+      "asks and allocations",
+      partition.shared.pending + partition.shared.placed,
+      entry.count -
+          (known == nullptr || placed ? 0 : std::max(known->remaining, 1)),
+      partition.options.most.allocations));
   if (!fault.ok()) return fault;
 
   partition.waiting_replays.Cancel(entry);

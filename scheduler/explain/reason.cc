@@ -168,8 +168,29 @@ Reason HeadroomReason(const Partition& partition, const Obstacle& obstacle,
   return reason;
 }
 
+Reason RecoveryReason(const Partition& partition, const Obstacle& obstacle,
+                      const Resource& size) {
+  const Account& account = *obstacle.account;
+  const std::string& type = partition.types.name(obstacle.type);
+  const auto text = [&](const Resource& amounts) {
+    return FormatQuantity(type, amounts.Get(obstacle.type));
+  };
+  return {.code = "recovery_limit",
+          .message = absl::StrFormat(
+              "needs %s %s; in %s its application may hold no more than it "
+              "replayed, which is %s, and has %s in use",
+              type, text(size), kRecoveryPath, text(*account.max),
+              text(account.allocated)),
+          .remedy =
+              "submit the work again to a queue that takes it, or restore "
+              "the application's queue and have its shim register again"};
+}
+
 Reason LimitReason(const Partition& partition, const Obstacle& obstacle,
                    const Resource& size) {
+  if (obstacle.account != nullptr &&
+      obstacle.account->kind == AccountKind::kReplay)
+    return RecoveryReason(partition, obstacle, size);
   return obstacle.kind == Obstacle::Kind::kApplicationCount
              ? CountReason(obstacle)
              : HeadroomReason(partition, obstacle, size);

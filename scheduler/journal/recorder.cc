@@ -144,7 +144,8 @@ void Recorder::NoteLimit(Allocation& ask, const Obstacle& limit) {
   bool& told = account == nullptr ? ask.told.over_queue : ask.told.over_account;
   if (std::exchange(told, true)) return;
   ask.told.within = false;
-  Add(account == nullptr                    ? EventKind::kOverQueueHeadroom
+  Add(account == nullptr || account->kind == AccountKind::kReplay
+          ? EventKind::kOverQueueHeadroom
       : account->kind == AccountKind::kUser ? EventKind::kOverUserQuota
                                             : EventKind::kOverGroupQuota,
       {ask.key, ask.application->id, limit.queue->path, AccountName(limit)},

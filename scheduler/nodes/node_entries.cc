@@ -50,6 +50,10 @@ void NoteChanged(Partition& partition, Node& node) {
 
 absl::Status Create(const Step& step, NodeEntry& entry) {
   Partition& partition = step.partition;
+  if (absl::Status fault = CheckRmLimit("nodes", partition.shared.nodes, 1,
+                                        partition.options.most.nodes);
+      !fault.ok())
+    return fault;
   auto owned = std::make_unique<Node>();
   Node& node = *owned;
   node.id = entry.id;
@@ -58,6 +62,7 @@ absl::Status Create(const Step& step, NodeEntry& entry) {
   if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
     return fault;
   partition.nodes.emplace(node.id, std::move(owned));
+  ++partition.shared.nodes;
   partition.node_index.Add(node);
   partition.recorder.NoteNode(node, 1);
   NoteChanged(partition, node);
@@ -122,6 +127,7 @@ void Decommission(const Step& step, Node& node) {
   partition.prospects.Clear();
   partition.retries.NoteChange();
   partition.node_index.Remove(node);
+  --partition.shared.nodes;
   partition.nodes.erase(partition.nodes.find(node.id));
 }
 

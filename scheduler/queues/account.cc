@@ -30,6 +30,11 @@ const std::string* ChooseGroup(absl::Span<const QueueConfig* const> path,
   return nullptr;
 }
 
+void RaiseReplayed(Application& application, const Resource& amounts) {
+  application.replayed->RaiseTo(amounts);
+  application.accounts.back()->max = *application.replayed;
+}
+
 }  // namespace
 
 std::vector<AppliedLimit> FindLimits(absl::Span<const QueueConfig* const> path,
@@ -74,6 +79,29 @@ void OpenAccounts(Application& application, TypeTable& types) {
     }
     application.accounts.push_back(&account);
   }
+  if (!application.replayed.has_value()) return;
+  static const LimitConfig no_limit;
+  Account& own =
+      application.queue->accounts[{AccountKind::kReplay, application.id}];
+  own = {.queue = application.queue,
+         .kind = AccountKind::kReplay,
+         .name = application.id,
+         .limit = &no_limit,
+         .max = *application.replayed,
+         .members = 1};
+  application.accounts.push_back(&own);
+}
+
+void NoteReplayedUsage(Application& application) {
+  if (application.replayed.has_value())
+    RaiseReplayed(application, application.allocated);
+}
+
+void LimitUnreplayedTypes(Application& application, const Resource& size) {
+  if (!application.replayed.has_value()) return;
+  Resource none;
+  for (const auto& amount : size) none.Set(amount.type, 0);
+  RaiseReplayed(application, none);
 }
 
 void CloseAccounts(Application& application) {

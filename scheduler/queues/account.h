@@ -16,7 +16,8 @@ namespace berth {
 struct Application;
 struct Queue;
 
-enum class AccountKind { kUser, kGroup };
+// kReplay is the account of one application in the recovery queue.
+enum class AccountKind { kUser, kGroup, kReplay };
 
 // What one user or group uses in the subtree of one queue that limits them.
 // Where there is no limit there is no account. Only the Ledger changes the
@@ -24,7 +25,8 @@ enum class AccountKind { kUser, kGroup };
 struct Account {
   Queue* queue = nullptr;
   AccountKind kind = AccountKind::kUser;
-  // A user's own name, also under the limit `*`; a group's name, or `*`.
+  // A user's own name, also under the limit `*`; a group's name, or `*`; or an
+  // application's id.
   std::string name;
 
   // In the queue's configuration. Accounts are opened anew when that changes.
@@ -61,6 +63,13 @@ std::vector<AppliedLimit> FindLimits(absl::Span<const QueueConfig* const> path,
 // Fills Application::accounts from the configuration of its queues, whose
 // types must be interned already. Charges nothing.
 void OpenAccounts(Application& application, TypeTable& types);
+
+// These keep Application::replayed and its account, and do nothing outside the
+// recovery queue. The first follows a replay.
+void NoteReplayedUsage(Application& application);
+// Before it asks for `size`, since a maximum does not limit a type that it
+// omits.
+void LimitUnreplayedTypes(Application& application, const Resource& size);
 
 // Empties it, and deletes the accounts that no other application uses.
 void CloseAccounts(Application& application);

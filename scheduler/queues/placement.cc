@@ -111,12 +111,12 @@ bool MaySubmit(const Queue& queue, const Submitter& submitter) {
 
 // Whether the queue at `path` can take the application, or be made for it.
 Verdict CheckPath(const std::string& path, const Submitter& submitter,
-                  const Queue& root) {
+                  const Partition& partition) {
   if (IsRecoveryPath(path)) {
     return NextRule(
         absl::StrCat(kRecoveryPath, " is only for forced applications"));
   }
-  const Queue& queue = *FindDeepest(root, path);
+  const Queue& queue = *FindDeepest(partition.root, path);
   const bool exists = queue.path == path;
   if (exists && !queue.leaf)
     return NextRule(absl::StrCat(path, " is a parent"));
@@ -137,11 +137,38 @@ Verdict CheckPath(const std::string& path, const Submitter& submitter,
     return Reject(absl::StrFormat("%s is past the limit of %d queue levels",
                                   Quoted(path), limits::kQueueDepth));
   }
+  if (!exists && partition.queue_count >= partition.options.most.queues) {
+    return Reject(
+        absl::StrFormat("%s would pass the limit of %d queues in a partition",
+                        Quoted(path), partition.options.most.queues));
+  }
   return Match(path);
 }
 
+// Null unless `path` is a leaf that exists, and not the recovery queue.
+const Queue* FindLeaf(const Queue& root, absl::string_view path) {
+  const Queue* queue = FindQueue(root, path);
+  return queue != nullptr && queue->leaf && !IsRecoveryPath(queue->path)
+             ? queue
+             : nullptr;
+}
+
+// The leaf that the application asks for, by its path or its name below root.
+const Queue* FindNamedLeaf(const Queue& root,
+                           const NewApplication& application) {
+  const Queue* leaf = FindLeaf(root, application.queue);
+  return leaf != nullptr
+             ? leaf
+             : FindLeaf(root, absl::StrCat("root.", application.queue));
+}
+
+// Sets `own` to where a forced application belongs if no rule takes it: the
+// leaf that it names, or else the first that a rule gave and that refused it.
 Verdict TryRules(const Partition& partition, const NewApplication& application,
-                 std::vector<std::string>& steps) {
+                 std::vector<std::string>& steps, const Queue*& own) {
+  const Queue* named =
+      application.forced ? FindNamedLeaf(partition.root, application) : nullptr;
+  own = named;
   if (partition.draining) {
     steps.push_back(
         absl::StrFormat("partition %s is draining", Quoted(partition.name)));
@@ -150,7 +177,12 @@ Verdict TryRules(const Partition& partition, const NewApplication& application,
   for (const RuleConfig& rule : partition.config->rules) {
     Verdict verdict = FindPath(rule, application, partition.root);
     if (verdict.kind == Verdict::Kind::kMatch) {
-      verdict = CheckPath(verdict.text, application.submitter, partition.root);
+      const Queue* leaf =
+          application.forced ? FindLeaf(partition.root, verdict.text) : nullptr;
+      if (own == nullptr) own = leaf;
+      // Its work runs there already, so it counts there whatever the ACL.
+      if (leaf == nullptr || leaf != named)
+        verdict = CheckPath(verdict.text, application.submitter, partition);
     }
     steps.push_back(absl::StrFormat("rule %d (%s): %s", steps.size() + 1,
                                     RuleName(rule.kind), verdict.text));
@@ -165,15 +197,20 @@ Placement FindPlacement(const Partition& partition,
                         const NewApplication& application) {
   constexpr char kDefaultPath[] = "root.default";
   Placement placement;
-  Verdict verdict = TryRules(partition, application, placement.steps);
+  const Queue* own = nullptr;
+  Verdict verdict = TryRules(partition, application, placement.steps, own);
+  // A forced application that names a queue which is gone did not run here.
+  const bool may_default =
+      !application.forced || (own == nullptr && application.queue.empty());
+  if (verdict.kind == Verdict::Kind::kNextRule && may_default &&
+      FindQueue(partition.root, kDefaultPath) != nullptr) {
+    verdict = CheckPath(kDefaultPath, application.submitter, partition);
+    placement.steps.push_back(absl::StrCat("default queue: ", verdict.text));
+  }
   if (verdict.kind != Verdict::Kind::kMatch && application.forced) {
     // Its work runs whatever the rules say, and must be charged somewhere.
-    verdict = Match(kRecoveryPath);
-    placement.steps.push_back(absl::StrCat("forced: ", kRecoveryPath));
-  } else if (verdict.kind == Verdict::Kind::kNextRule &&
-             FindQueue(partition.root, kDefaultPath) != nullptr) {
-    verdict = CheckPath(kDefaultPath, application.submitter, partition.root);
-    placement.steps.push_back(absl::StrCat("default queue: ", verdict.text));
+    verdict = Match(own != nullptr ? own->path : kRecoveryPath);
+    placement.steps.push_back(absl::StrCat("forced: ", verdict.text));
   }
   if (verdict.kind == Verdict::Kind::kMatch) {
     placement.creates = FindQueue(partition.root, verdict.text) == nullptr;

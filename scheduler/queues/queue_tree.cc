@@ -56,6 +56,7 @@ Queue& AddChild(Partition& partition, Queue& parent, absl::string_view name,
   child->parent = &parent;
   child->depth = parent.depth + 1;
   child->number = ++partition.queues_made;
+  ++partition.queue_count;
   child->leaf = config == nullptr || !config->parent;
   partition.recorder.NoteNewQueue(*child, config != nullptr
                                               ? EventKind::kQueueAdded
@@ -107,11 +108,16 @@ bool IsDisposable(const Queue& queue) {
          queue.applications.empty() && queue.children.empty();
 }
 
+void NoteGone(Partition& partition, const Queue& queue) {
+  --partition.queue_count;
+  partition.recorder.NoteQueueGone(queue);
+}
+
 void PruneBelow(Partition& partition, Queue& queue) {
   for (auto child = queue.children.begin(); child != queue.children.end();) {
     PruneBelow(partition, *child->second);
     const bool goes = IsDisposable(*child->second);
-    if (goes) partition.recorder.NoteQueueGone(*child->second);
+    if (goes) NoteGone(partition, *child->second);
     child = goes ? queue.children.erase(child) : std::next(child);
   }
 }
@@ -270,7 +276,7 @@ void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
 void PruneQueue(Partition& partition, Queue& queue) {
   partition.backlog.Flush();
   for (Queue* at = &queue; IsDisposable(*at);) {
-    partition.recorder.NoteQueueGone(*at);
+    NoteGone(partition, *at);
     Queue* parent = at->parent;
     parent->children.erase(parent->children.find(at->name));
     at = parent;

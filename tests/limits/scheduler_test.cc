@@ -175,6 +175,20 @@ TEST_F(SchedulerLimitTest, AskForAMillionIsKeptAsACountAndSharesItsTags) {
   EXPECT_EQ(cluster_.Pending(), "vcore=995000");
 }
 
+TEST_F(SchedulerLimitTest, AnRmMayHaveTwoMillionAsksAndAllocations) {
+  // 100 of these are placed.
+  ExpectAccepted(
+      [&] { cluster_.Ask("app", "a", "vcore=1", {.count = 1'000'000}); });
+  ExpectAccepted(
+      [&] { cluster_.Ask("app", "b", "vcore=1", {.count = 1'000'000}); });
+  ExpectRefused([&] { cluster_.Ask("app", "past"); }, "limit of 2000000");
+  // An ask that is sent again replaces itself, and running work is still taken.
+  ExpectAccepted(
+      [&] { cluster_.Ask("app", "b", "vcore=1", {.count = 999'998}); });
+  ExpectAccepted([&] { cluster_.Ask("app", "c", "vcore=1", {.count = 2}); });
+  ExpectAccepted([&] { cluster_.Replay("app", "runs", "node"); });
+}
+
 TEST_F(SchedulerLimitTest, CopiesOfTheKeyOfACountedAskMayTake256MiB) {
   const std::string key(32 * limits::kKiB, 'k');
   ExpectRefused([&] { cluster_.Ask("app", key, "vcore=1", {.count = 8193}); },
@@ -265,6 +279,41 @@ TEST_F(SchedulerLimitTest, AnswersAboutUnknownUsersAreNotAllKept) {
   EXPECT_THAT(cluster_.TakeLookUps(), IsEmpty());
   cluster_.Send(MakeApp("first", "root.default", {.user = user(1000)}));
   EXPECT_THAT(cluster_.TakeLookUps(), SizeIs(1));
+}
+
+TEST(RmLimitTest, RefusesPastEachLimitUntilSomethingGoes) {
+  TestCluster cluster(
+      Queues("{name: default}",
+             {.partition = "placementrules: [{name: provided, create: true}]"}),
+      {.most = {.nodes = 1, .applications = 3, .allocations = 1, .queues = 2}});
+  const auto refused = [&](const char* text) {
+    EXPECT_THAT(cluster.Take(),
+                ElementsAre(::testing::AllOf(::testing::StartsWith("rejected"),
+                                             HasSubstr(text))));
+  };
+  cluster.AddNode("n", "vcore=4");
+  cluster.Send(MakeNode("more", "vcore=4"));
+  refused("has 1 nodes; 1 more would pass the limit of 1");
+
+  cluster.AddApp("a");
+  cluster.AddApp("b", "root.b");
+  cluster.Send(MakeApp("c", "root.c"));
+  refused("limit of 2 queues");
+  cluster.AddApp("c");
+  cluster.Send(MakeApp("d"));
+  refused("has 3 applications");
+  cluster.RemoveApp("b");
+  cluster.AddApp("d", "root.d");
+
+  cluster.Replay("a", "first", "n");
+  cluster.Take();
+  cluster.Replay("a", "second", "n");
+  refused("has 1 allocations");
+  cluster.ChangeNode("n", NodeAction::kDecommission);
+  cluster.Take();
+  cluster.AddNode("more", "vcore=4");
+  cluster.Ask("c", "k");
+  EXPECT_THAT(cluster.Take(), ElementsAre("placed c/k on more"));
 }
 
 TEST(GroupResolverTest, AskersTakeTurnsAndEachMayHave32MiBWaiting) {

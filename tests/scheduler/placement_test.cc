@@ -217,12 +217,55 @@ TEST(RecoveryQueueTest, TakesAnUnplacedForcedApplicationBeforeRootDefault) {
             kRecovery);
 }
 
-TEST(RecoveryQueueTest, NeedsNoAclAndSchedulesNormally) {
-  TestCluster cluster(File("", "{name: closed}", ""));
-  cluster.AddNode("n", "vcore=4");
-  ASSERT_EQ(cluster.Submit("a", "root.closed", {.forced = true}), kRecovery);
-  cluster.Ask("a", "k");
-  EXPECT_THAT(cluster.Take(), ElementsAre("placed a/k on n"));
+TEST(RecoveryQueueTest,
+     ForcedApplicationKeepsTheLeafThatItNamesWhateverTheAcl) {
+  const std::string queues = "{name: closed}, {name: open, submitacl: '*'}";
+  for (const char* rules : {"", "{name: provided}, {name: fixed, value: open}",
+                            "{name: tag, value: missing}"}) {
+    for (const char* name : {"root.closed", "Closed"}) {
+      EXPECT_EQ(Land(File(rules, queues, ""), name, {.forced = true}),
+                "root.closed")
+          << rules;
+    }
+  }
+}
+
+TEST(RecoveryQueueTest, NameThatTheRulesIgnoreMovesNoForcedApplication) {
+  EXPECT_EQ(Land(File("{name: fixed, value: b}", "{name: a}, {name: b}"),
+                 "root.a", {.forced = true}),
+            "root.b");
+}
+
+TEST(RecoveryQueueTest, ForcedApplicationKeepsTheLeafOfARuleWhateverTheAcl) {
+  EXPECT_EQ(Land(File("{name: user}", "{name: bob}", ""), "",
+                 {.user = "bob", .forced = true}),
+            "root.bob");
+}
+
+TEST(RecoveryQueueTest, ForcedApplicationThatNamesNoQueueKeepsRootDefault) {
+  EXPECT_EQ(Land(File("", "{name: default}"), "", {.forced = true}),
+            "root.default");
+}
+
+TEST(RecoveryQueueTest, ApplicationMayHoldNoMoreThanItReplayed) {
+  TestCluster cluster(File("", "{name: other}", ""));
+  cluster.AddNode("n", "vcore=32,gpu=8");
+  ASSERT_EQ(cluster.Submit("a", "root.gone", {.forced = true}), kRecovery);
+  cluster.AskMany("a", 3, "vcore=4");
+  cluster.Ask("a", "other-type", "gpu=1");
+  cluster.Replay("a", "old", "n", "vcore=8");
+  EXPECT_THAT(cluster.Take(), ElementsAre("placed a/old on n"));
+  EXPECT_THAT(cluster.WhyPending("a", "k1"),
+              HasSubstr("may hold no more than it replayed"));
+
+  // What it replayed is its own: it outlives a reload, and is not shared.
+  cluster.Reload(File("", "{name: another}", ""));
+  cluster.AddApp("b", "root.gone", {.forced = true});
+  cluster.Ask("b", "k");
+  cluster.Release("a", "old");
+  EXPECT_THAT(cluster.Take(),
+              ElementsAre(::testing::StartsWith("released a/old"),
+                          "placed a/k1 on n", "placed a/k2 on n"));
 }
 
 TEST(RecoveryQueueTest, NoRuleReachesIt) {

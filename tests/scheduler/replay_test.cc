@@ -179,7 +179,7 @@ class RestartTest : public ::testing::Test {
     before.AddApp("stray", "", {.user = "eve", .forced = true});
     before.AskMany("etl", 4, "vcore=1,memory=1Gi");
     before.AskMany("site", 3, "vcore=1,gpu=1");
-    before.Ask("stray", "k", "memory=2Gi");
+    before.Replay("stray", "k", "n1", "memory=2Gi");
     before.Release("etl", "k1");
 
     for (const std::string& id : NodeIds(before.partition())) {

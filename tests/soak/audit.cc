@@ -345,6 +345,8 @@ void CheckNothingIsLeft(Site& site, const std::string& rm) {
     none(partition->shapes.size() == 0, "a shape");
     none(partition->vettings.size() == 0, "a vetting");
     none(partition->shared.waiting_entries == 0, "a waiting entry");
+    none(partition->shared.pending + partition->shared.placed == 0,
+         "a count of asks or allocations");
   }
 }
 
