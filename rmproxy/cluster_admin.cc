@@ -23,9 +23,8 @@ std::vector<UsageSample> ClusterAdmin::TakeUsageSamples(bool all) {
 
 void ClusterAdmin::SetUsageHistory(const std::string& cluster,
                                    UsageHistory history) {
-  loop_.Call([&] {
-    dispatcher_.cluster().SetUsageHistory(cluster, std::move(history));
-  });
+  loop_.Call(
+      [&] { dispatcher_.SetUsageHistory({cluster, std::move(history)}); });
 }
 
 absl::StatusOr<std::vector<ReloadPreview>> ClusterAdmin::SetQueues(

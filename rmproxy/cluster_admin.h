@@ -14,7 +14,7 @@
 #include "core/config/config.h"
 #include "rmproxy/extra_config.h"
 #include "scheduler/cluster_context.h"
-#include "scheduler/usage/usage.h"
+#include "scheduler/model/usage.h"
 #include "scheduler/views/preview.h"
 
 namespace berth {

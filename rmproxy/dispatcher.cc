@@ -130,7 +130,8 @@ absl::Status Dispatcher::Register(Registration registration,
     registration.config = own_queues.config;
   }
   const absl::Time now = executor_.Now();
-  absl::Status fault = cluster_.Register(std::move(registration), now);
+  absl::Status fault =
+      cluster_.Step(rm, std::move(registration), now, output_).fault;
   if (!fault.ok()) return fault;
 
   ApplyExtraConfig();
@@ -171,12 +172,12 @@ absl::Status Dispatcher::ReloadNow(const std::string& rm, Client& client,
   const bool outranked = admin_queues_.For(rm) != nullptr;
   if (!outranked) {
     if (own_queues.config == nullptr) return own_queues.status();
-    absl::Status fault = cluster_.Reload(rm, own_queues.config, client.now);
+    absl::Status fault = Step(rm, client, NewQueues{own_queues.config}).fault;
     if (!fault.ok()) return fault;
   }
   LogQueues(rm, own_queues, outranked);
   client.own_queues = ConfigOf(own_queues);
-  cluster_.SetExtraConfig(rm, std::move(extra_config));
+  Step(rm, client, NewExtraConfig{std::move(extra_config)});
   ApplyExtraConfig();
   return absl::OkStatus();
 }
@@ -197,7 +198,7 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::PreviewQueues(
       return absl::InvalidArgumentError(
           absl::StrFormat("RM %s: %s", Quoted(rm), fault.message()));
     }
-    previews.push_back(PreviewReload(cluster_, rm, *config));
+    previews.push_back(PreviewReload(rm, cluster_.Partitions(rm), *config));
   }
   return previews;
 }
@@ -211,7 +212,7 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
     std::shared_ptr<const Config> config = admin_queues_.For(rm);
     if (config == nullptr) config = *client.own_queues;
     if (client.mailbox->state().letters == 0) client.now = executor_.Now();
-    BERTH_CHECK(cluster_.Reload(rm, std::move(config), client.now).ok());
+    BERTH_CHECK(Step(rm, client, NewQueues{std::move(config)}).fault.ok());
   }
   Wake();
   return previews;
@@ -230,8 +231,8 @@ absl::Status Dispatcher::ForgetRm(const std::string& rm) {
         "RM %s is still connected; stop its shim first", Quoted(rm)));
   }
   mailbox.Close(NotRegistered(rm));
+  Step(rm, found->second, Unregistration{});
   clients_.erase(found);
-  cluster_.Unregister(rm);
   if (tokens_ != nullptr) tokens_->Forget(rm);
   spdlog::info("RM {} is forgotten", Quoted(rm));
   ApplyExtraConfig();
@@ -264,18 +265,20 @@ std::vector<RmLoad> Dispatcher::Loads() const {
 
 std::vector<UsageSample> Dispatcher::TakeUsageSamples(bool all) {
   const absl::Time now = executor_.Now();
-  std::vector<UsageSample> samples;
   for (const auto& [rm, client] : clients_) {
-    if (client.unconnected_since.value_or(now) + kPatience <= now) continue;
-    for (UsageSample& sample : cluster_.TakeUsageSamples(rm, now, all))
-      samples.push_back(std::move(sample));
+    if (client.unconnected_since.value_or(now) + kPatience > now)
+      cluster_.Step(rm, UsageSampling{all}, now, output_);
   }
-  return samples;
+  return std::exchange(output_.usage_samples, {});
+}
+
+void Dispatcher::SetUsageHistory(const NewUsageHistory& history) {
+  for (const auto& [rm, client] : clients_) Step(rm, client, history);
 }
 
 void Dispatcher::NoteFreed(const TokensFreed& freed) {
   for (auto& [rm, client] : clients_) {
-    cluster_.Apply(rm, freed, client.now, output_);
+    Step(rm, client, freed);
     Forward(rm, client);
   }
   Wake();
@@ -330,7 +333,7 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
   const absl::Time pauses =
       Watch(client.unconnected_since, state.closed || !state.connected, start);
   if (state.closed) {
-    if (client.asked_since.has_value()) cluster_.Abandon(rm, client.now);
+    if (client.asked_since.has_value()) Step(rm, client, AnswersAbandoned{});
     return absl::InfiniteFuture();
   }
   const absl::Time gives_up =
@@ -368,11 +371,11 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
 
 absl::Time Dispatcher::WatchAnswers(const std::string& rm, Client& client,
                                     absl::Time now) {
-  const Dialogue dialogue = cluster_.DialogueOf(rm);
-  if (std::exchange(client.answered, dialogue.answered) != dialogue.answered)
+  const PredicateProgress progress = cluster_.PredicateProgressOf(rm);
+  if (std::exchange(client.answered, progress.answered) != progress.answered)
     client.asked_since.reset();
   const absl::Time gives_up =
-      Watch(client.asked_since, dialogue.asked > dialogue.answered, now);
+      Watch(client.asked_since, progress.asked > progress.answered, now);
   if (gives_up > now) return gives_up;
 
   // Freeing the room alone would not do: a late yes could then overfill a node.
@@ -407,7 +410,7 @@ bool Dispatcher::ApplyNext(const std::string& rm, Client& client) {
         ReloadNow(rm, client, reload->queues, reload->extra_config));
     return true;
   }
-  cluster_.Apply(rm, std::move(letter->event), client.now, output_);
+  Step(rm, client, std::move(letter->event));
   Forward(rm, client);
   return true;
 }
@@ -421,7 +424,7 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
   const int64_t allocated = journal.tally.allocated;
   bool at_rest = false;
   do {
-    at_rest = cluster_.Schedule(rm, client.now, output_, kStepsPerClockReading);
+    at_rest = Step(rm, client, DecideNow{kStepsPerClockReading}).at_rest;
   } while (!at_rest && output_.replies.size() < kRepliesPerTurn &&
            executor_.Now() < start + kSlice);
   client.cut_short = at_rest ? 0 : client.cut_short + 1;

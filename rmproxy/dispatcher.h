@@ -61,6 +61,7 @@ class Dispatcher {
   std::vector<RmLoad> Loads() const;
   void WatchChanges(EventAlarm alarm);
   std::vector<UsageSample> TakeUsageSamples(bool all);
+  void SetUsageHistory(const NewUsageHistory& history);
 
   void NoteFreed(const TokensFreed& freed);
 
@@ -95,6 +96,9 @@ class Dispatcher {
   absl::Time WatchAnswers(const std::string& rm, Client& client,
                           absl::Time now);
   absl::Time WatchTokens(const std::string& rm, Client& client, absl::Time now);
+  StepResult Step(const std::string& rm, const Client& client, Input input) {
+    return cluster_.Step(rm, std::move(input), client.now, output_);
+  }
   absl::Status ReloadNow(const std::string& rm, Client& client,
                          const ConfigReport& own_queues, Tags extra_config);
   bool ApplyNext(const std::string& rm, Client& client);

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 
 namespace berth {
 

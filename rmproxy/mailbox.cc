@@ -20,7 +20,7 @@ constexpr size_t kExpressBytes = size_t{64} * 1024;
 constexpr size_t kMessageBytes = size_t{256} * 1024;
 
 // The others are answers to the loop, which bounds them itself.
-bool IsRequest(const RmEvent& event) {
+bool IsRequest(const Input& event) {
   return std::holds_alternative<AllocationUpdate>(event) ||
          std::holds_alternative<ApplicationUpdate>(event) ||
          std::holds_alternative<NodeUpdate>(event);
@@ -29,7 +29,7 @@ bool IsRequest(const RmEvent& event) {
 // Calls `visit` with each list of a request, in the order in which they are
 // applied, and with the same list of `part`.
 template <typename Visit>
-void ForEachList(RmEvent& event, RmEvent& part, const Visit& visit) {
+void ForEachList(Input& event, Input& part, const Visit& visit) {
   if (auto* allocations = std::get_if<AllocationUpdate>(&event)) {
     auto& own = part.emplace<AllocationUpdate>();
     visit(allocations->allocations, own.allocations);
@@ -43,17 +43,17 @@ void ForEachList(RmEvent& event, RmEvent& part, const Visit& visit) {
   }
 }
 
-size_t CountEntries(RmEvent& event) {
+size_t CountEntries(Input& event) {
   size_t count = 0;
-  RmEvent unused;
+  Input unused;
   ForEachList(event, unused,
               [&](const auto& list, auto& /*own*/) { count += list.size(); });
   return count;
 }
 
 // Moves out `count` entries, after the first `skip`.
-RmEvent TakeEntries(RmEvent& event, size_t skip, size_t count) {
-  RmEvent part;
+Input TakeEntries(Input& event, size_t skip, size_t count) {
+  Input part;
   ForEachList(event, part, [&](auto& list, auto& own) {
     const auto rest = std::span(list).subspan(std::min(skip, list.size()));
     const auto taken = rest.first(std::min(count, rest.size()));
@@ -65,7 +65,7 @@ RmEvent TakeEntries(RmEvent& event, size_t skip, size_t count) {
   return part;
 }
 
-void NumberEntries(RmEvent& event, uint64_t request) {
+void NumberEntries(Input& event, uint64_t request) {
   const auto number = [request](std::vector<AllocationEntry>& entries) {
     for (AllocationEntry& entry : entries) entry.request = request;
   };

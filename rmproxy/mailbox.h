@@ -17,7 +17,7 @@
 #include "core/limits.h"
 #include "rmproxy/executor.h"
 #include "rmproxy/outbox.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 
 namespace berth {
 
@@ -43,7 +43,7 @@ class Mailbox {
   static constexpr size_t kEntriesPerPart = 4096;
 
   struct Letter {
-    RmEvent event;
+    Input event;
     // If set, it stands in place of the event.
     std::shared_ptr<const OwnReload> reload;
     // Roughly the memory that it holds.
@@ -73,7 +73,7 @@ class Mailbox {
   // Queues the event even if the inbox is full. Fails with the cause of
   // Close(), or if a paced sender keeps ignoring HasRoom().
   absl::Status Send(Letter letter);
-  absl::Status Send(RmEvent event, size_t bytes) {
+  absl::Status Send(Input event, size_t bytes) {
     return Send({.event = std::move(event), .bytes = bytes});
   }
   // If false, `resume` is called once there is room or the mailbox is closed.

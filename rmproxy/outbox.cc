@@ -4,7 +4,7 @@
 #include <utility>
 #include <variant>
 
-#include "scheduler/journal/event_feed.h"
+#include "scheduler/model/journal/journal.h"
 
 namespace berth {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "scheduler/output.h"
+#include "scheduler/model/output.h"
 
 namespace berth {
 

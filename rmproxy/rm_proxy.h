@@ -11,7 +11,7 @@
 #include "rmproxy/cluster_admin.h"
 #include "rmproxy/mailbox.h"
 #include "rmproxy/token_broker.h"
-#include "scheduler/options.h"
+#include "scheduler/model/options.h"
 #include "si-proto/scheduler_api.h"
 
 namespace berth {

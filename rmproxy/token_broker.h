@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "scheduler/pools/token.h"
+#include "scheduler/model/token.h"
 
 namespace berth {
 

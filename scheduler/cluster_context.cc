@@ -1,12 +1,10 @@
 #include "scheduler/cluster_context.h"
 
-#include <utility>
-#include <variant>
+#include <type_traits>
 
 #include "absl/strings/str_format.h"
 #include "core/check.h"
-#include "core/limits.h"
-#include "scheduler/entry_checks.h"
+#include "scheduler/model/input.h"
 #include "scheduler/resource_manager.h"
 
 namespace berth {
@@ -43,7 +41,6 @@ absl::Status ClusterContext::Register(Registration registration,
                                                    options_, journal_, now);
   if (absl::Status fault = manager->CheckReload(*config); !fault.ok())
     return fault;
-  journal_.AdvanceTo(now);
   manager->Reload(config, now);
 
   // An RM that restarts keeps its place, and with it its bare names in URLs.
@@ -57,51 +54,31 @@ absl::Status ClusterContext::Register(Registration registration,
   return absl::OkStatus();
 }
 
-void ClusterContext::Unregister(absl::string_view rm) {
-  const ResourceManager* gone = &Get(rm);
-  std::erase_if(managers_, [&](const auto& one) { return one.get() == gone; });
-}
-
-absl::Status ClusterContext::Reload(absl::string_view rm,
-                                    std::shared_ptr<const Config> config,
-                                    absl::Time now) {
-  ResourceManager& manager = Get(rm);
-  if (config == manager.registration().config) return absl::OkStatus();
-  absl::Status fault = manager.CheckReload(*config);
+StepResult ClusterContext::Step(absl::string_view rm, Input input,
+                                absl::Time now, Output& out) {
   journal_.AdvanceTo(now);
-  if (fault.ok()) manager.Reload(std::move(config), now);
-  return fault;
+  const size_t first = out.replies.size();
+  const auto step = [&]<typename T>(T& one) -> StepResult {
+    if constexpr (std::is_same_v<T, Registration>) {
+      one.rm = std::string(rm);
+      return {.fault = Register(std::move(one), now)};
+    } else if constexpr (std::is_same_v<T, Unregistration>) {
+      std::erase_if(managers_, [gone = &Get(rm)](const auto& manager) {
+        return manager.get() == gone;
+      });
+      return {};
+    } else {
+      return Get(rm).Step(one, now, out);
+    }
+  };
+  StepResult result = std::visit(step, input);
+  CountRejections(out, first, journal_.tally);
+  return result;
 }
 
 absl::Status ClusterContext::CheckReload(absl::string_view rm,
-                                         const Config& config) {
+                                         const Config& config) const {
   return Get(rm).CheckReload(config);
-}
-
-void ClusterContext::SetExtraConfig(absl::string_view rm, Tags extra_config) {
-  Get(rm).SetExtraConfig(std::move(extra_config));
-}
-
-void ClusterContext::Apply(absl::string_view rm, RmEvent event, absl::Time now,
-                           Output& out) {
-  ResourceManager& manager = Get(rm);
-  journal_.AdvanceTo(now);
-  const size_t first = out.replies.size();
-  std::visit([&](auto& update) { manager.Apply(update, now, out); }, event);
-  CountRejections(out, first, journal_.tally);
-  manager.NoteEvent(now);
-  manager.Finish(out);
-}
-
-bool ClusterContext::Schedule(absl::string_view rm, absl::Time now, Output& out,
-                              int64_t steps) {
-  ResourceManager& manager = Get(rm);
-  journal_.AdvanceTo(now);
-  const size_t first = out.replies.size();
-  const bool at_rest = manager.Schedule(now, out, steps);
-  CountRejections(out, first, journal_.tally);
-  manager.Finish(out);
-  return at_rest;
 }
 
 std::optional<absl::Time> ClusterContext::NextDeadline(
@@ -111,31 +88,10 @@ std::optional<absl::Time> ClusterContext::NextDeadline(
   return next;
 }
 
-Dialogue ClusterContext::DialogueOf(absl::string_view rm) const {
+PredicateProgress ClusterContext::PredicateProgressOf(
+    absl::string_view rm) const {
   const RmShared& shared = Get(rm).shared();
   return {.asked = shared.last_asked, .answered = shared.last_answered};
-}
-
-void ClusterContext::Abandon(absl::string_view rm, absl::Time now) {
-  journal_.AdvanceTo(now);
-  Get(rm).Abandon(now);
-}
-
-std::vector<UsageSample> ClusterContext::TakeUsageSamples(absl::string_view rm,
-                                                          absl::Time now,
-                                                          bool all) {
-  journal_.AdvanceTo(now);
-  std::vector<UsageSample> samples;
-  for (Partition* partition : Partitions(rm))
-    samples.push_back(partition->meter.TakeSample(journal_.now, all));
-  return samples;
-}
-
-void ClusterContext::SetUsageHistory(absl::string_view cluster,
-                                     UsageHistory history) {
-  Partition* partition = FindPartition(cluster);
-  if (partition != nullptr && partition->standings.Set(std::move(history)))
-    partition->backlog.NoteNewStandings();
 }
 
 std::vector<const Registration*> ClusterContext::Registrations() const {
@@ -151,22 +107,23 @@ const Registration* ClusterContext::FindRegistration(
   return manager == nullptr ? nullptr : &manager->registration();
 }
 
-std::vector<Partition*> ClusterContext::Partitions() {
-  std::vector<Partition*> all;
+std::vector<const Partition*> ClusterContext::Partitions() const {
+  std::vector<const Partition*> all;
   for (const auto& manager : managers_) {
-    const std::vector<Partition*> own = manager->Partitions();
+    const std::vector<const Partition*> own = manager->Partitions();
     all.insert(all.end(), own.begin(), own.end());
   }
   return all;
 }
 
-std::vector<Partition*> ClusterContext::Partitions(absl::string_view rm) {
+std::vector<const Partition*> ClusterContext::Partitions(
+    absl::string_view rm) const {
   return Get(rm).Partitions();
 }
 
-Partition* ClusterContext::FindPartition(absl::string_view name) {
+const Partition* ClusterContext::FindPartition(absl::string_view name) const {
   for (const auto& manager : managers_) {
-    Partition* found = manager->FindPartition(
+    const Partition* found = manager->FindPartition(
         QualifyPartition(manager->registration().rm, name));
     if (found != nullptr) return found;
   }

@@ -1,23 +1,14 @@
 #include "scheduler/resource_manager.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/text.h"
-#include "scheduler/applications/admission.h"
-#include "scheduler/applications/lifecycle.h"
-#include "scheduler/asks/allocation_entries.h"
-#include "scheduler/asks/releases.h"
-#include "scheduler/decide.h"
-#include "scheduler/holds/pursue.h"
-#include "scheduler/nodes/node_entries.h"
-#include "scheduler/predicates/answers.h"
-#include "scheduler/queues/queue_tree.h"
-#include "scheduler/timers.h"
+#include "scheduler/apply/decide.h"
+#include "scheduler/apply/entries.h"
+#include "scheduler/apply/predicates/predicate_calls.h"
+#include "scheduler/apply/queue_tree.h"
+#include "scheduler/apply/releases.h"
 
 namespace berth {
 namespace {
@@ -47,11 +38,18 @@ ClusterContext::ResourceManager::ResourceManager(Registration registration,
       journal_(journal),
       registered_(now) {
   shared_.offers = registration_.offers;
-  SetExtraConfig(registration_.extra_config);
+  SizeEventFeed();
 }
 
-void ClusterContext::ResourceManager::SetExtraConfig(Tags extra_config) {
-  registration_.extra_config = std::move(extra_config);
+StepResult ClusterContext::ResourceManager::Step(NewExtraConfig& input,
+                                                 absl::Time /*now*/,
+                                                 Output& /*out*/) {
+  registration_.extra_config = std::move(input.extra_config);
+  SizeEventFeed();
+  return {};
+}
+
+void ClusterContext::ResourceManager::SizeEventFeed() {
   if (!shared_.offers.events) return;
   const std::string* text =
       FindTag(registration_.extra_config, "event.requestCapacity");
@@ -97,14 +95,45 @@ void ClusterContext::ResourceManager::Reload(
     Configure(*partition, {config, &wanted});
     named.insert(partition.get());
   }
-  for (Partition* partition : Partitions()) {
-    if (named.contains(partition)) continue;
+  for (const auto& [name, partition] : partitions_) {
+    if (named.contains(partition.get())) continue;
     SetDraining(*partition, true, now);
     DrainAllQueues(*partition);
   }
   registration_.config = std::move(config);
   NoteEvent(now);
   DropDrainedPartitions();
+}
+
+StepResult ClusterContext::ResourceManager::Step(NewQueues& input,
+                                                 absl::Time now,
+                                                 Output& /*out*/) {
+  if (input.config == registration_.config) return {};
+  absl::Status fault = CheckReload(*input.config);
+  if (fault.ok()) Reload(std::move(input.config), now);
+  return {.fault = std::move(fault)};
+}
+
+StepResult ClusterContext::ResourceManager::Step(UsageSampling& input,
+                                                 absl::Time /*now*/,
+                                                 Output& out) {
+  for (const auto& [name, partition] : partitions_) {
+    UsageSample& sample =
+        out.usage_samples.emplace_back(partition->meter.TakeSample(input.all));
+    sample.cluster = name;
+    sample.partition = partition->name;
+  }
+  return {};
+}
+
+StepResult ClusterContext::ResourceManager::Step(NewUsageHistory& input,
+                                                 absl::Time /*now*/,
+                                                 Output& /*out*/) {
+  Partition* partition = FindPartition(input.partition);
+  if (partition != nullptr &&
+      partition->history_order.Set(std::move(input.history)))
+    partition->backlog.NoteNewUsageHistory();
+  return {};
 }
 
 void ClusterContext::ResourceManager::Apply(AllocationUpdate& update,
@@ -175,11 +204,8 @@ void ClusterContext::ResourceManager::Apply(ShimAnswers& answers,
                                             absl::Time now, Output& out) {
   for (const ShimAnswer& answer : answers.answers) {
     if (answer.id != shared_.last_answered + 1) continue;
-    for (const auto& [name, partition] : partitions_) {
-      const Docket::Case* oldest = partition->docket.oldest();
-      if (oldest == nullptr || oldest->id != answer.id) continue;
-      shared_.last_answered = answer.id;
-      HandleAnswer({*partition, now, out}, answer);
+    for (const auto& entry : partitions_) {
+      if (HandleAnswer({*entry.second, now, out}, answer)) break;
     }
   }
 }
@@ -204,15 +230,18 @@ void ClusterContext::ResourceManager::NoteEvent(absl::Time now) {
   }
 }
 
-void ClusterContext::ResourceManager::Abandon(absl::Time now) {
+StepResult ClusterContext::ResourceManager::Step(AnswersAbandoned& /*input*/,
+                                                 absl::Time now,
+                                                 Output& /*out*/) {
   Output unheard;
   for (const auto& [name, partition] : partitions_) {
-    AbandonDocket({*partition, now, unheard});
+    AbandonPredicateCalls({*partition, now, unheard});
     partition->backlog.Flush();
   }
   shared_.last_answered = shared_.last_asked;
   // The shim may have taken those placements, so their tokens lapse instead.
   shared_.token_requests.clear();
+  return {};
 }
 
 void ClusterContext::ResourceManager::Finish(Output& out) {
@@ -223,15 +252,16 @@ void ClusterContext::ResourceManager::Finish(Output& out) {
   DropDrainedPartitions();
 }
 
-bool ClusterContext::ResourceManager::Schedule(absl::Time now, Output& out,
-                                               int64_t steps) {
+StepResult ClusterContext::ResourceManager::Step(DecideNow& input,
+                                                 absl::Time now, Output& out) {
   bool at_rest = true;
   for (const auto& entry : partitions_) {
-    at_rest &= Decide({*entry.second, now, out}, steps);
+    at_rest &= Decide({*entry.second, now, out}, input.steps);
   }
   if (shared_.feed.NextDeadline() <= now)
     out.replies.emplace_back(EventBatch{shared_.feed.Take()});
-  return at_rest;
+  Finish(out);
+  return {.at_rest = at_rest};
 }
 
 absl::Time ClusterContext::ResourceManager::NextDeadline() const {
@@ -245,10 +275,11 @@ absl::Time ClusterContext::ResourceManager::NextDeadline() const {
 void ClusterContext::ResourceManager::DropDrainedPartitions() {
   absl::erase_if(partitions_, [&](const auto& entry) {
     const Partition& partition = *entry.second;
-    const bool goes =
-        partition.draining && partition.applications.empty() &&
-        partition.user_look_ups.empty() && partition.waiting_replays.empty() &&
-        partition.docket.empty() && !partition.tokens.has_requests();
+    const bool goes = partition.draining && partition.applications.empty() &&
+                      partition.user_look_ups.empty() &&
+                      partition.waiting_replays.empty() &&
+                      !partition.predicates.has_open_calls() &&
+                      !partition.tokens.has_requests();
     if (goes) {
       shared_.nodes -= static_cast<int64_t>(partition.nodes.size());
       shared_.placed -= static_cast<int64_t>(partition.foreign.size());
@@ -257,8 +288,9 @@ void ClusterContext::ResourceManager::DropDrainedPartitions() {
   });
 }
 
-std::vector<Partition*> ClusterContext::ResourceManager::Partitions() const {
-  std::vector<Partition*> all;
+std::vector<const Partition*> ClusterContext::ResourceManager::Partitions()
+    const {
+  std::vector<const Partition*> all;
   all.reserve(partitions_.size());
   for (const auto& entry : partitions_) all.push_back(entry.second.get());
   return all;

@@ -1,20 +1,21 @@
 #ifndef BERTH_SCHEDULER_RESOURCE_MANAGER_H_
 #define BERTH_SCHEDULER_RESOURCE_MANAGER_H_
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "scheduler/books/partition.h"
 #include "scheduler/cluster_context.h"
-#include "scheduler/partition.h"
 
 namespace berth {
 
 // The partitions of one registration. It sends each entry to its partition, and
-// rejects those that have none. ClusterContext documents the methods.
+// rejects those that have none. model/input.h documents the inputs.
 class ClusterContext::ResourceManager {
  public:
   // CheckReload() and Reload() then give it its partitions.
@@ -25,6 +26,31 @@ class ClusterContext::ResourceManager {
   // CheckReload() must have passed.
   void Reload(std::shared_ptr<const Config> config, absl::Time now);
 
+  // For the inputs that have an Apply().
+  template <typename Event>
+  StepResult Step(Event& event, absl::Time now, Output& out) {
+    Apply(event, now, out);
+    NoteEvent(now);
+    Finish(out);
+    return {};
+  }
+  StepResult Step(DecideNow& input, absl::Time now, Output& out);
+  StepResult Step(NewQueues& input, absl::Time now, Output& out);
+  StepResult Step(NewExtraConfig& input, absl::Time now, Output& out);
+  StepResult Step(AnswersAbandoned& input, absl::Time now, Output& out);
+  StepResult Step(UsageSampling& input, absl::Time now, Output& out);
+  StepResult Step(NewUsageHistory& input, absl::Time now, Output& out);
+
+  // InfiniteFuture() if there is none.
+  absl::Time NextDeadline() const;
+
+  const RmShared& shared() const { return shared_; }
+
+  const Registration& registration() const { return registration_; }
+  std::vector<const Partition*> Partitions() const;
+  Partition* FindPartition(absl::string_view qualified_name) const;
+
+ private:
   void Apply(AllocationUpdate& update, absl::Time now, Output& out);
   void Apply(ApplicationUpdate& update, absl::Time now, Output& out);
   void Apply(NodeUpdate& update, absl::Time now, Output& out);
@@ -32,28 +58,13 @@ class ClusterContext::ResourceManager {
   void Apply(ShimAnswers& answers, absl::Time now, Output& out);
   void Apply(TokenAnswer& answer, absl::Time now, Output& out);
   void Apply(TokensFreed& freed, absl::Time now, Output& out);
-  // After any of these.
+  // After anything that may have left an ask with no node.
   void NoteEvent(absl::Time now);
-
-  void Abandon(absl::Time now);
-  void SetExtraConfig(Tags extra_config);
-
-  bool Schedule(absl::Time now, Output& out, int64_t steps);
-  // InfiniteFuture() if there is none.
-  absl::Time NextDeadline() const;
-
   // Ends a step: hands out its token requests, and deletes the removed
   // partitions that have nothing left to wait for.
   void Finish(Output& out);
-
-  const RmShared& shared() const { return shared_; }
-
-  Registration& registration() { return registration_; }
-  std::vector<Partition*> Partitions() const;
-  Partition* FindPartition(absl::string_view qualified_name) const;
-
- private:
   void DropDrainedPartitions();
+  void SizeEventFeed();
 
   Registration registration_;
   SchedulerOptions options_;

@@ -10,6 +10,8 @@ jobs=${2:?usage: $0 BUILD_DIR JOBS}
 status=0
 echo "clang-format"
 scripts/sources.sh cc h proto | xargs clang-format-19 --dry-run --Werror || status=1
+echo "layers"
+scripts/layers.sh || status=1
 echo "shellcheck"
 scripts/sources.sh sh | xargs shellcheck .ci/run || status=1
 # A Node.js that is not Debian's own does not look for Debian's modules.

@@ -7,9 +7,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "scheduler/cluster_context.h"
-#include "scheduler/partition.h"
-#include "scheduler/queues/placement.h"
-#include "scheduler/queues/queue_tree.h"
 #include "scheduler/views/views.h"
 
 namespace berth {
@@ -27,24 +24,31 @@ class ContextEngine final : public Engine {
         QualifyPartition(kRm, config->partitions.front().name);
     // Nobody reads its events.
     context_.journal().events.SetCapacity(0);
-    absl::Status status = context_.Register(
-        {.rm = kRm, .config = std::move(config)}, absl::UnixEpoch());
+    Output unread;
+    absl::Status status =
+        context_
+            .Step(kRm, Registration{.config = std::move(config)},
+                  absl::UnixEpoch(), unread)
+            .fault;
     partition_ = context_.FindPartition(QualifyPartition(kRm, "default"));
     if (partition_ == nullptr) partition_ = context_.FindPartition(first);
     return status;
   }
 
   void ResolveBareNames(const absl::flat_hash_set<std::string>& names) {
-    const std::vector<RuleConfig>& rules = partition_->config->rules;
+    const std::vector<RuleConfig>& rules =
+        IdentityOf(*partition_).config->rules;
     if (rules.size() != 1 || rules[0].kind != RuleKind::kProvided ||
         rules[0].parent != nullptr)
       return;
     // Empty where two leaves have the name.
     absl::flat_hash_map<std::string, std::string> leaves;
-    ForEachQueue(partition_->root, [&leaves](const Queue& queue) {
-      if (queue.leaf && !leaves.emplace(queue.name, queue.path).second)
-        leaves[queue.name].clear();
-    });
+    for (const std::string& path : QueuePaths(*partition_)) {
+      const std::string name = path.substr(path.rfind('.') + 1);
+      if (ViewQueue(*partition_, path)->leaf &&
+          !leaves.emplace(name, path).second)
+        leaves[name].clear();
+    }
     for (const std::string& name : names) {
       const auto leaf = leaves.find(absl::AsciiStrToLower(name));
       if (leaf != leaves.end() && !leaf->second.empty())
@@ -52,15 +56,15 @@ class ContextEngine final : public Engine {
     }
   }
 
-  void Apply(RmEvent event, absl::Time now, Output& out) override {
+  void Apply(Input event, absl::Time now, Output& out) override {
     if (auto* update = std::get_if<ApplicationUpdate>(&event)) {
       for (NewApplication& application : update->added) Qualify(application);
     }
-    context_.Apply(kRm, std::move(event), now, out);
+    context_.Step(kRm, std::move(event), now, out);
   }
 
   void Schedule(absl::Time now, Output& out) override {
-    context_.Schedule(kRm, now, out);
+    context_.Step(kRm, DecideNow{}, now, out);
   }
 
   std::optional<absl::Time> NextDeadline() const override {
@@ -68,23 +72,22 @@ class ContextEngine final : public Engine {
   }
 
   std::string PartitionName() const override {
-    return partition_->qualified_name;
+    return IdentityOf(*partition_).qualified_name;
   }
 
   std::string QueueOf(const std::string& application) override {
-    const Application* found = partition_->FindApplication(application);
-    return found == nullptr ? "" : found->queue->path;
+    return ViewQueueOf(*partition_, application);
   }
 
   std::string QueueFor(const NewApplication& application) override {
     NewApplication qualified = application;
     Qualify(qualified);
-    return FindPlacement(*partition_, qualified).queue.value_or("");
+    return ViewQueuePlacement(*partition_, qualified).queue.value_or("");
   }
 
   std::optional<NamedResource> GuaranteeOf(const std::string& path) override {
-    const Queue* queue = FindQueue(partition_->root, path);
-    if (queue == nullptr) return std::nullopt;
+    const std::optional<QueueView> queue = ViewQueue(*partition_, path);
+    if (!queue.has_value()) return std::nullopt;
     return queue->settings.guaranteed;
   }
 
@@ -107,7 +110,7 @@ class ContextEngine final : public Engine {
   ClusterContext context_{
       {.most = {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX}}};
   // Nothing is reloaded, so it stays.
-  Partition* partition_ = nullptr;
+  const Partition* partition_ = nullptr;
   absl::flat_hash_map<std::string, std::string> leaf_by_bare_name_;
 };
 

@@ -5,18 +5,18 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "scheduler/events.h"
-#include "scheduler/output.h"
+#include "scheduler/model/input.h"
+#include "scheduler/model/output.h"
 
 namespace berth {
 
 // A scheduler as the virtual cluster drives it: one RM, already registered.
-// Apply(), Schedule() and NextDeadline() mean what they do in ClusterContext.
+// Apply() is a step of the ClusterContext, and Schedule() one with DecideNow.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  virtual void Apply(RmEvent event, absl::Time now, Output& out) = 0;
+  virtual void Apply(Input event, absl::Time now, Output& out) = 0;
   // Returns once it has come to rest.
   virtual void Schedule(absl::Time now, Output& out) = 0;
   virtual std::optional<absl::Time> NextDeadline() const = 0;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 #include "simulator/workload.h"
 
 namespace berth {

@@ -91,7 +91,7 @@ class VirtualCluster {
   // When a part ends, and then the order in which they started.
   using EndKey = std::pair<absl::Duration, uint64_t>;
 
-  void Send(RmEvent event) {
+  void Send(Input event) {
     engine_.Apply(std::move(event), absl::UnixEpoch() + now_, out_);
   }
 

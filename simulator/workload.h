@@ -8,7 +8,7 @@
 
 #include "absl/time/time.h"
 #include "core/quantity.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 
 // What a simulation runs on and what it runs, whatever format they came in.
 namespace berth {

@@ -31,11 +31,14 @@ absl::StatusOr<ReloadPreview> PreviewIdle(std::shared_ptr<const Config> from,
   if (from == nullptr) from = none;
   if (to == nullptr) to = none.get();
   ClusterContext context;
-  absl::Status fault = context.Register({.rm = kRm, .config = std::move(from)},
-                                        absl::UnixEpoch());
+  Output unread;
+  absl::Status fault = context
+                           .Step(kRm, Registration{.config = std::move(from)},
+                                 absl::UnixEpoch(), unread)
+                           .fault;
   if (fault.ok()) fault = context.CheckReload(kRm, *to);
   if (!fault.ok()) return absl::InvalidArgumentError(fault.message());
-  return PreviewReload(context, kRm, *to);
+  return PreviewReload(kRm, context.Partitions(), *to);
 }
 
 void LogRevision(const Revision& revision) {

@@ -4,7 +4,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "admin/json/json.h"
-#include "scheduler/views/brief_views.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 

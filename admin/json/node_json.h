@@ -2,7 +2,7 @@
 #define BERTH_ADMIN_JSON_NODE_JSON_H_
 
 #include "admin/json/json.h"
-#include "scheduler/views/brief_views.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 

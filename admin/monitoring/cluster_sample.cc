@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "scheduler/partition.h"
 #include "scheduler/views/views.h"
 
 namespace berth {
@@ -17,7 +16,7 @@ constexpr size_t kQueuesPerVisit = 64;
 std::optional<PartitionSample> SamplePartition(ClusterAdmin& cluster,
                                                const std::string& name) {
   bool found = false;
-  const auto visit = [&](absl::FunctionRef<void(const Partition&)> read) {
+  const auto visit = [&](const auto& read) {
     cluster.Inspect([&](ClusterContext& context) {
       const Partition* partition = context.FindPartition(name);
       found = partition != nullptr;
@@ -27,8 +26,8 @@ std::optional<PartitionSample> SamplePartition(ClusterAdmin& cluster,
   PartitionSample sample;
   std::vector<std::string> paths;
   visit([&](const Partition& partition) {
-    sample = {.rm = partition.rm,
-              .name = partition.name,
+    sample = {.rm = IdentityOf(partition).rm,
+              .name = IdentityOf(partition).name,
               .nodes = SampleNodes(partition)};
     paths = QueuePaths(partition);
   });
@@ -54,7 +53,7 @@ ClusterSample SampleCluster(ClusterAdmin& cluster) {
   cluster.Inspect([&](ClusterContext& context) {
     sample.tally = context.journal().tally;
     for (const Partition* partition : context.Partitions())
-      names.push_back(partition->qualified_name);
+      names.push_back(IdentityOf(*partition).qualified_name);
   });
   for (const std::string& name : names) {
     if (auto partition = SamplePartition(cluster, name))

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "scheduler/journal/event_wording.h"
+#include "scheduler/views/event_wording.h"
 
 namespace berth {
 namespace {

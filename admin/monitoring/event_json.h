@@ -2,7 +2,7 @@
 #define BERTH_ADMIN_MONITORING_EVENT_JSON_H_
 
 #include "admin/json/json.h"
-#include "scheduler/journal/event_ring.h"
+#include "scheduler/model/journal/event_ring.h"
 
 namespace berth {
 

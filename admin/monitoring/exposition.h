@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "scheduler/journal/tallies.h"
+#include "scheduler/model/journal/tallies.h"
 
 namespace berth {
 

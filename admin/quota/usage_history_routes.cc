@@ -10,8 +10,7 @@
 #include "core/text.h"
 #include "quota/usage/usage_ledger.h"
 #include "rmproxy/cluster_admin.h"
-#include "scheduler/partition.h"
-#include "scheduler/views/queue_room.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -100,7 +99,7 @@ PoolFactors ReadFactors(ClusterAdmin& cluster, const UsageSettings& settings) {
   PoolFactors factors;
   cluster.Inspect([&](ClusterContext& context) {
     for (const Partition* partition : context.Partitions()) {
-      factors[settings.PoolOf(partition->name)].merge(
+      factors[settings.PoolOf(IdentityOf(*partition).name)].merge(
           ViewUsageFactors(*partition));
     }
   });

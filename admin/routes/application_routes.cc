@@ -16,7 +16,7 @@
 #include "admin/routes/listings.h"
 #include "admin/routes/routes.h"
 #include "core/text.h"
-#include "scheduler/partition.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -86,7 +86,7 @@ absl::StatusOr<HttpResponse> ShowApplication(PartitionReader& reader,
   if (!fault.ok()) return fault;
 
   std::optional<ApplicationView> application;
-  fault = reader.Read([&](Partition& partition) {
+  fault = reader.Read([&](const Partition& partition) {
     application = ViewApplication(partition, id);
   });
   if (!fault.ok()) return fault;
@@ -107,15 +107,15 @@ absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
                                             const ListOptions& options,
                                             JsonList& list) {
   size_t total = 0;
-  const auto choose = [&](Partition& partition) -> PartitionReader::Ids {
+  const auto choose = [&](const Partition& partition) -> PartitionReader::Ids {
     auto ids = filter.queue.has_value()
                    ? ApplicationIds(partition, *filter.queue)
                    : ApplicationIds(partition);
     if (!ids.has_value()) return reader.Lacks("queue", *filter.queue);
     if (!filter.status.empty()) {
       std::erase_if(*ids, [&](const std::string& id) {
-        return !absl::EqualsIgnoreCase(
-            filter.status, StateName(partition.FindApplication(id)->state));
+        return !absl::EqualsIgnoreCase(filter.status,
+                                       StateName(*ViewStateOf(partition, id)));
       });
     }
     total = options.Cut(*ids);
@@ -148,8 +148,9 @@ absl::StatusOr<size_t> ListEndedApplications(PartitionReader& reader,
                                              const ListOptions& options,
                                              JsonList& list) {
   std::vector<std::shared_ptr<const ApplicationView>> ended;
-  absl::Status fault = reader.Read(
-      [&](Partition& partition) { ended = ViewEndedApplications(partition); });
+  absl::Status fault = reader.Read([&](const Partition& partition) {
+    ended = ViewEndedApplications(partition);
+  });
   if (!fault.ok()) return fault;
   std::erase_if(ended, [&](const auto& application) {
     return (application->state == ApplicationState::kRejected) !=

@@ -11,7 +11,7 @@
 #include "admin/routes/listings.h"
 #include "admin/routes/routes.h"
 #include "core/text.h"
-#include "scheduler/partition.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -27,8 +27,9 @@ HttpResponse ShowPartitions(ClusterAdmin& cluster) {
 absl::StatusOr<HttpResponse> ShowRules(PartitionReader& reader,
                                        const Call& /*call*/) {
   std::shared_ptr<const PartitionConfig> config;
-  absl::Status fault =
-      reader.Read([&](Partition& partition) { config = partition.config; });
+  absl::Status fault = reader.Read([&](const Partition& partition) {
+    config = IdentityOf(partition).config;
+  });
   if (!fault.ok()) return fault;
   return JsonResponse(ListRules(*config));
 }

@@ -15,7 +15,7 @@
 #include "admin/routes/routes.h"
 #include "core/config/reader.h"
 #include "core/text.h"
-#include "scheduler/entry_checks.h"
+#include "scheduler/model/input.h"
 
 namespace berth {
 namespace {

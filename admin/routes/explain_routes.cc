@@ -9,7 +9,7 @@
 #include "admin/routes/routes.h"
 #include "core/text.h"
 #include "rmproxy/cluster_admin.h"
-#include "scheduler/explain/explain.h"
+#include "scheduler/views/explain.h"
 
 namespace berth {
 
@@ -36,7 +36,7 @@ absl::StatusOr<HttpResponse> ExplainApplication(ClusterAdmin& cluster,
   const std::string key = call.Parameter("key").value_or("");
   bool has_partition = true;
   cluster.Inspect([&](ClusterContext& context) {
-    for (Partition* partition :
+    for (const Partition* partition :
          wanted.has_value() ? std::vector{context.FindPartition(*wanted)}
                             : context.Partitions()) {
       has_partition = partition != nullptr;

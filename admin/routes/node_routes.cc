@@ -23,14 +23,14 @@ absl::StatusOr<size_t> ReadNodes(PartitionReader& reader,
                                  const PartitionReader::Viewer<View>& view,
                                  const std::function<void(View)>& take) {
   std::vector<std::string> ids;
-  absl::Status fault =
-      reader.Read([&](Partition& partition) { ids = NodeIds(partition); });
+  absl::Status fault = reader.Read(
+      [&](const Partition& partition) { ids = NodeIds(partition); });
   if (!fault.ok()) return fault;
   // Here, and not on the loop.
   std::ranges::sort(ids);
   const size_t total = options.Cut(ids);
-  fault = reader.ReadEach<View>([&](Partition&) { return std::move(ids); },
-                                view, take);
+  fault = reader.ReadEach<View>(
+      [&](const Partition&) { return std::move(ids); }, view, take);
   if (!fault.ok()) return fault;
   return total;
 }
@@ -49,7 +49,7 @@ absl::StatusOr<HttpResponse> ShowNode(PartitionReader& reader,
   const std::string& id = call.path.at("node");
   std::optional<NodeView> node;
   absl::Status fault = reader.Read(
-      [&](Partition& partition) { node = ViewNode(partition, id); });
+      [&](const Partition& partition) { node = ViewNode(partition, id); });
   if (!fault.ok()) return fault;
   if (!node.has_value()) return reader.Lacks("node", id);
   return JsonResponse(NodeJson(*node));

@@ -5,18 +5,18 @@
 #include "absl/strings/str_split.h"
 #include "core/config/names.h"
 #include "core/text.h"
-#include "scheduler/partition.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 
 absl::Status PartitionReader::Read(
-    const std::function<void(Partition&)>& read) {
-  Partition* partition = nullptr;
+    const std::function<void(const Partition&)>& read) {
+  const Partition* partition = nullptr;
   cluster_.Inspect([&](ClusterContext& context) {
     partition = context.FindPartition(key_);
     if (partition == nullptr) return;
-    key_ = partition->qualified_name;
-    name_ = partition->name;
+    key_ = IdentityOf(*partition).qualified_name;
+    name_ = IdentityOf(*partition).name;
     read(*partition);
   });
   if (partition != nullptr) return absl::OkStatus();

@@ -23,10 +23,10 @@ class PartitionReader {
  public:
   using Ids = absl::StatusOr<std::vector<std::string>>;
 
-  using Lister = std::function<Ids(Partition&)>;
+  using Lister = std::function<Ids(const Partition&)>;
   template <typename View>
   using Viewer =
-      std::function<std::optional<View>(Partition&, absl::string_view)>;
+      std::function<std::optional<View>(const Partition&, absl::string_view)>;
 
   // `name` is bare or `[rm]name`.
   PartitionReader(ClusterAdmin& cluster, std::string name)
@@ -36,7 +36,7 @@ class PartitionReader {
 
   // NOT_FOUND if there is no such partition. After one success, later reads
   // keep to that RM.
-  absl::Status Read(const std::function<void(Partition&)>& read);
+  absl::Status Read(const std::function<void(const Partition&)>& read);
 
   // Takes the ids that `list` gives, then the `view` of each that is still
   // there, for a fifth of a millisecond at a time. Between those pages the
@@ -79,7 +79,7 @@ absl::Status PartitionReader::ReadEach(const Lister& list,
   const auto more = [&] { return ids->ok() && next < (*ids)->size(); };
   do {
     std::vector<View> page;
-    absl::Status fault = Read([&](Partition& partition) {
+    absl::Status fault = Read([&](const Partition& partition) {
       if (!ids.has_value()) ids = list(partition);
       const Clock::time_point end = Clock::now() + kPageTime;
       while (more()) {

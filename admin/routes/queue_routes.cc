@@ -10,7 +10,7 @@
 #include "admin/json/queue_json.h"
 #include "admin/routes/listings.h"
 #include "admin/routes/routes.h"
-#include "scheduler/views/brief_views.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -72,7 +72,7 @@ absl::StatusOr<HttpResponse> ShowQueue(PartitionReader& reader,
   }
   std::optional<QueueView> queue;
   AcceptedByQueue accepted;
-  absl::Status fault = reader.Read([&](Partition& partition) {
+  absl::Status fault = reader.Read([&](const Partition& partition) {
     queue = ViewQueue(partition, path);
     accepted = ViewAllocatingAccepted(partition, path);
   });
@@ -89,7 +89,7 @@ absl::StatusOr<JsonObject> ReadQueueTree(PartitionReader& reader,
   QueuesByPath queues;
   AcceptedByQueue accepted;
   absl::Status fault = reader.ReadEach<QueueView>(
-      [&](Partition& partition) {
+      [&](const Partition& partition) {
         accepted = ViewAllocatingAccepted(partition, top);
         std::vector<std::string> paths = QueuePaths(partition);
         std::erase_if(paths, [&](const std::string& path) {

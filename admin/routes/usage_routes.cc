@@ -32,7 +32,7 @@ absl::StatusOr<HttpResponse> List(PartitionReader& reader,
                                   const Call& /*call*/) {
   std::vector<ConsumerView> consumers;
   absl::Status fault = reader.Read(
-      [&](Partition& partition) { consumers = kKind.view(partition); });
+      [&](const Partition& partition) { consumers = kKind.view(partition); });
   if (!fault.ok()) return fault;
   JsonList list;
   for (const ConsumerView& consumer : consumers) list.Add(kKind.json(consumer));
@@ -43,7 +43,7 @@ template <const ConsumerKind& kKind>
 absl::StatusOr<HttpResponse> Show(PartitionReader& reader, const Call& call) {
   std::vector<ConsumerView> consumers;
   absl::Status fault = reader.Read(
-      [&](Partition& partition) { consumers = kKind.view(partition); });
+      [&](const Partition& partition) { consumers = kKind.view(partition); });
   if (!fault.ok()) return fault;
   // Whatever the list shows can be looked up, such as the group `*`.
   const std::string& name = call.path.at("name");

@@ -10,8 +10,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/config/duration.h"
-#include "scheduler/partition.h"
-#include "scheduler/views/health_views.h"
+#include "scheduler/views/invariants.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -96,7 +96,7 @@ JsonObject HealthCheck::Report(absl::Time now) {
   cluster_.Inspect([&](ClusterContext& context) {
     interval = CheckInterval(context);
     for (const Partition* partition : context.Partitions()) {
-      names.push_back(partition->qualified_name);
+      names.push_back(IdentityOf(*partition).qualified_name);
     }
   });
   // Callers may arrive out of order, and the clock may be set back.

@@ -35,7 +35,7 @@ std::string Summarize(const std::string& name, const ConfigReport& report) {
 }
 
 std::string AsJson(const ConfigReport& report,
-                   const std::optional<Trial>& trial) {
+                   const std::optional<PlacementTrial>& trial) {
   JsonObject json;
   json.Always("valid", report.errors.empty());
   json.Always("errors", report.errors);
@@ -76,9 +76,10 @@ absl::Status CheckConfig(const ConfigOptions& options) {
     return result;
   }
 
-  std::optional<Trial> trial;
+  std::optional<PlacementTrial> trial;
   if (options.trial.wanted) {
-    absl::StatusOr<Trial> tried = TryPlacement(report.config, options.trial);
+    absl::StatusOr<PlacementTrial> tried =
+        TryPlacement(report.config, options.trial);
     if (!tried.ok()) return tried.status();
     trial = *std::move(tried);
   }

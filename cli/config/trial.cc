@@ -11,8 +11,8 @@
 #include "core/text.h"
 #include "rmproxy/group_resolver.h"
 #include "scheduler/cluster_context.h"
-#include "scheduler/entry_checks.h"
-#include "scheduler/partition.h"
+#include "scheduler/model/input.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -70,27 +70,31 @@ absl::Status NoSuchPartition(const Config& config, const std::string& name) {
 
 }  // namespace
 
-absl::StatusOr<Trial> TryPlacement(const std::shared_ptr<const Config>& config,
-                                   const TrialOptions& options) {
+absl::StatusOr<PlacementTrial> TryPlacement(
+    const std::shared_ptr<const Config>& config, const TrialOptions& options) {
   ClusterContext context;
-  absl::Status fault =
-      context.Register({.rm = "trial", .config = config}, absl::UnixEpoch());
+  Output unread;
+  absl::Status fault = context
+                           .Step("trial", Registration{.config = config},
+                                 absl::UnixEpoch(), unread)
+                           .fault;
   if (!fault.ok()) return fault;
   const Partition* partition = context.FindPartition(options.partition);
   if (partition == nullptr) return NoSuchPartition(*config, options.partition);
 
   NewApplication application = Imagine(options);
   fault = CheckEntry(application);
-  if (fault.ok()) fault = FillGroups(partition->config->resolver, application);
-  return Trial{
+  if (fault.ok())
+    fault = FillGroups(IdentityOf(*partition).config->resolver, application);
+  return PlacementTrial{
       .submitter = application.submitter,
-      .placement = fault.ok()
-                       ? FindPlacement(*partition, application)
-                       : Placement{.steps = {std::string(fault.message())}}};
+      .placement =
+          fault.ok() ? ViewQueuePlacement(*partition, application)
+                     : QueuePlacement{.steps = {std::string(fault.message())}}};
 }
 
-std::string DescribeTrial(const Trial& trial) {
-  const Placement& placement = trial.placement;
+std::string DescribeTrial(const PlacementTrial& trial) {
+  const QueuePlacement& placement = trial.placement;
   std::string text =
       "An application of user " + Printable(trial.submitter.user);
   if (!trial.submitter.groups.empty()) {
@@ -110,7 +114,7 @@ std::string DescribeTrial(const Trial& trial) {
   return text;
 }
 
-JsonObject TrialJson(const Trial& trial) {
+JsonObject TrialJson(const PlacementTrial& trial) {
   JsonObject json;
   json.Always("user", trial.submitter.user);
   json.Always("groups", trial.submitter.groups);

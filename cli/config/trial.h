@@ -8,24 +8,24 @@
 #include "admin/json/json.h"
 #include "cli/config/config.h"
 #include "core/config/config.h"
-#include "scheduler/queues/placement.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 
 // Where an application would land in a cluster that has just loaded a file.
-struct Trial {
+struct PlacementTrial {
   // With the groups that the scheduler would use.
   Submitter submitter;
-  Placement placement;
+  QueuePlacement placement;
 };
 
 // Fails if there is no such partition. An application that would be rejected
 // is no failure: its placement has no queue, and its last step says why.
-absl::StatusOr<Trial> TryPlacement(const std::shared_ptr<const Config>& config,
-                                   const TrialOptions& options);
+absl::StatusOr<PlacementTrial> TryPlacement(
+    const std::shared_ptr<const Config>& config, const TrialOptions& options);
 
-std::string DescribeTrial(const Trial& trial);
-JsonObject TrialJson(const Trial& trial);
+std::string DescribeTrial(const PlacementTrial& trial);
+JsonObject TrialJson(const PlacementTrial& trial);
 
 }  // namespace berth
 

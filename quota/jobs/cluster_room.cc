@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "quota/kube_quantity.h"
 #include "rmproxy/cluster_admin.h"
-#include "scheduler/partition.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -29,7 +29,8 @@ absl::StatusOr<ClusterRoom::Path> ReadPath(ClusterContext& context,
     RenameVcore(room.max);
     RenameVcore(room.allocated);
   }
-  return ClusterRoom::Path{partition->qualified_name, *std::move(rooms)};
+  return ClusterRoom::Path{IdentityOf(*partition).qualified_name,
+                           *std::move(rooms)};
 }
 
 }  // namespace

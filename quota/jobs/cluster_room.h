@@ -10,7 +10,7 @@
 #include "absl/container/btree_set.h"
 #include "absl/status/statusor.h"
 #include "quota/jobs/job_book.h"
-#include "scheduler/views/queue_room.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 

@@ -16,7 +16,7 @@
 #include "quota/jobs/job_book.h"
 #include "quota/settings.h"
 #include "quota/store_health.h"
-#include "scheduler/journal/tallies.h"
+#include "scheduler/model/journal/tallies.h"
 
 namespace berth {
 

@@ -9,7 +9,7 @@
 
 #include "quota/usage/usage_ledger.h"
 #include "rmproxy/executor.h"
-#include "scheduler/usage/usage.h"
+#include "scheduler/model/usage.h"
 
 namespace berth {
 

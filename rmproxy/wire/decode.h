@@ -5,7 +5,7 @@
 #include <string>
 
 #include "rmproxy/mailbox.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 #include "si-proto/shim.pb.h"
 
 // From si.v1 requests to the scheduler's events. Partition names are qualified
@@ -13,7 +13,7 @@
 namespace berth {
 
 struct Decoded {
-  RmEvent event;
+  Input event;
   // Roughly the memory that it holds.
   size_t bytes = 0;
 };

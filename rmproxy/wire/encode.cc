@@ -9,7 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/text.h"
 #include "rmproxy/wire/entries.h"
-#include "scheduler/journal/event_wording.h"
+#include "scheduler/views/event_wording.h"
 
 namespace berth {
 namespace {

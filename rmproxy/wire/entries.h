@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 
 // What the two decoders of allocation requests have in common.
 namespace berth {

@@ -1,16 +1,18 @@
 #ifndef BERTH_SCHEDULER_INDEX_SKETCH_H_
 #define BERTH_SCHEDULER_INDEX_SKETCH_H_
 
+// The fixed-size pieces that the node index and the backlog summarize with.
+
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string>
 
+#include "absl/numeric/int128.h"
 #include "core/resource.h"
 
-// The fixed-size pieces that the node index and the backlog summarize with.
 namespace berth {
 
 // The size of vector that every 64-bit processor has instructions for.
@@ -167,6 +169,16 @@ class StampClock {
  private:
   Stamp now_ = 1;
 };
+
+// The first 16 bytes of a name, as a number that sorts as they do. Ties are
+// broken by name all the time, and this mostly spares reading the names.
+inline absl::uint128 PrefixOf(const std::string& name) {
+  absl::uint128 prefix = 0;
+  for (size_t i = 0; i < sizeof(prefix); ++i)
+    prefix = (prefix << 8) |
+             (i < name.size() ? static_cast<unsigned char>(name[i]) : 0U);
+  return prefix;
+}
 
 }  // namespace berth
 

@@ -1,11 +1,10 @@
-#include "scheduler/views/health_views.h"
 
 #include <algorithm>
-#include <utility>
+#include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "core/text.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 #include "scheduler/views/invariants.h"
 
 namespace berth {
@@ -58,12 +57,13 @@ void AddNode(const Partition& partition, const Node& node, HealthView& view) {
   AddFaults(partition, AuditNode(partition, node), view);
   ++view.nodes;
   view.reservations += std::ssize(node.reservations);
-  if (HasNegativeAmount(node.free) || HasNegativeAmount(node.allocated) ||
-      HasNegativeAmount(node.occupied) || HasNegativeAmount(*node.capacity)) {
+  if (HasNegativeAmount(node.room.free()) ||
+      HasNegativeAmount(node.allocated) || HasNegativeAmount(node.occupied) ||
+      HasNegativeAmount(*node.capacity)) {
     view.negative_nodes.push_back(InPartition(
         partition,
         absl::StrCat("node ", Quoted(node.id), " has ",
-                     FormatResource(partition.types.Named(node.free)),
+                     FormatResource(partition.types.Named(node.room.free())),
                      " available")));
   }
 }

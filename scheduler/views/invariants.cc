@@ -1,13 +1,11 @@
 #include "scheduler/views/invariants.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/text.h"
-#include "scheduler/asks/members.h"
-#include "scheduler/partition.h"
+#include "scheduler/model/members.h"
 
 namespace berth {
 namespace {
@@ -74,8 +72,9 @@ class Audit {
            "completion timers are miscounted");
     expect(reservations_ == partition_.reservations.size(),
            "reservations are miscounted");
-    expect(partition_.vettings.size() == 0 || !partition_.applications.empty(),
-           "a vetting has outlived its application");
+    expect(
+        partition_.predicates.size() == 0 || !partition_.applications.empty(),
+        "predicate state has outlived its application");
     expect(incoming_ == 0, "a node is charged for a replacement that is over");
     return std::move(faults_);
   }
@@ -146,7 +145,7 @@ class Audit {
             allocation.has_token == (NeedsToken(allocation) && !awaits_token),
         "its token is miscounted");
     expect(allocation.held != Held::kForShim ||
-               partition_.docket.Lists(allocation),
+               partition_.predicates.IsProposed(allocation),
            "is held for an answer that is not due");
   }
 
@@ -173,14 +172,16 @@ class Audit {
     const Reservation& reservation = *group.reservation;
     ++reservations_;
     const auto expect = Of("reservation of", group.first().key);
-    expect(reservation.nodes.size() == CountOf(group) &&
+    expect(reservation.placements.size() == CountOf(group) &&
                reservation.size == TotalOf(group),
            "is not for all of its members");
     const bool waits = reservation.waits_until.has_value();
     if (waits) sums.promised.Add(reservation.size);
-    ForEachChosen(
-        group, reservation.nodes, [&](const Allocation& ask, const Node& node) {
-          const bool pinned = reservation.ground == Ground::kRequiredNode;
+    ForEachPlaced(
+        group, reservation.placements,
+        [&](const Allocation& ask, const Node& node) {
+          const bool pinned =
+              reservation.reason == ReservationReason::kRequiredNode;
           expect(std::ranges::count(node.reservations, &reservation) == 1,
                  "its node does not know of it");
           expect(Covers(node, *ask.shape) &&
@@ -327,8 +328,8 @@ class Audit {
     expect(sums.preempting == queue.preempting &&
                sums.leaving == queue.leaving && sums.promised == queue.promised,
            "victims or promises are miscounted");
-    expect(queue.lending.listed || !CanLend(queue),
-           "is missing among the lenders");
+    expect(queue.preemption.listed || !IsPreemptible(queue),
+           "is missing among the preemptible queues");
     expect(sums.running == queue.running,
            "running applications are miscounted");
     if (!queue.is_root()) {
@@ -374,8 +375,8 @@ class Audit {
     expect(allocated == node.allocated, "usage is wrong", FaultKind::kNodeSum);
     expect(occupied == node.occupied, "foreign usage is wrong",
            FaultKind::kNodeSum);
-    expect(free == node.free, "free room is wrong", FaultKind::kNodeSum);
-    expect(leaving == node.leaving && overdue == node.overdue,
+    expect(free == node.room.free(), "free room is wrong", FaultKind::kNodeSum);
+    expect(leaving == node.room.leaving() && overdue == node.overdue,
            "victims are miscounted", FaultKind::kOtherOfNode);
   }
 
@@ -383,8 +384,9 @@ class Audit {
     incoming_ -= static_cast<int64_t>(node.incoming.size());
     const auto expect = Of("node", node.id);
     const auto promised = promised_.find(&node);
-    expect(promised == promised_.end() ? node.promised.empty()
-                                       : promised->second == node.promised,
+    expect(promised == promised_.end()
+               ? node.room.promised().empty()
+               : promised->second == node.room.promised(),
            "promises are miscounted", FaultKind::kOtherOfNode);
     const bool open = node.reservable() || node.open_above.has_value();
     expect(

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <tuple>
-#include <utility>
 
-#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "scheduler/partition.h"
-#include "scheduler/queues/queue_tree.h"
+#include "scheduler/books/partition.h"
 #include "scheduler/views/config_changes.h"
 
 namespace berth {
@@ -193,11 +190,12 @@ const char* KindName(Kind kind) {
   return "changed";
 }
 
-ReloadPreview PreviewReload(ClusterContext& cluster, absl::string_view rm,
+ReloadPreview PreviewReload(absl::string_view rm,
+                            absl::Span<const Partition* const> partitions,
                             const Config& config) {
   ReloadPreview preview{.rm = std::string(rm)};
   absl::btree_map<std::string, const Partition*> left_out;
-  for (const Partition* partition : cluster.Partitions(rm))
+  for (const Partition* partition : partitions)
     left_out[partition->name] = partition;
   for (const PartitionConfig& wanted : config.partitions) {
     const auto live = left_out.extract(wanted.name);

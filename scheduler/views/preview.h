@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "core/config/config.h"
-#include "scheduler/cluster_context.h"
 
 namespace berth {
+
+struct Partition;
 
 // One thing that a reload would do to a partition or a queue.
 struct ConfigChange {
@@ -57,8 +59,9 @@ struct ReloadPreview {
   std::vector<Excess> excesses;
 };
 
-// What ClusterContext::Reload() would do to the registered `rm`.
-ReloadPreview PreviewReload(ClusterContext& cluster, absl::string_view rm,
+// What NewQueues would do to `rm`, which has these partitions.
+ReloadPreview PreviewReload(absl::string_view rm,
+                            absl::Span<const Partition* const> partitions,
                             const Config& config);
 
 }  // namespace berth

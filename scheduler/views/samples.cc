@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "absl/numeric/int128.h"
-#include "core/limits.h"
-#include "scheduler/partition.h"
-#include "scheduler/queues/queue_tree.h"
+#include "scheduler/books/partition.h"
 
 namespace berth {
 namespace {
@@ -13,7 +11,7 @@ namespace {
 absl::Time OldestAskOf(const AskGroup& group) {
   absl::Time oldest = group.rank().created;
   // Other groups have one priority, and so stand in order of age.
-  if (group.role != Role::kGang) return oldest;
+  if (group.kind != GroupKind::kGang) return oldest;
   for (const auto& entry : group.asks)
     oldest = std::min(oldest, entry.first.created);
   return oldest;
@@ -82,7 +80,7 @@ NodesSample SampleNodes(const Partition& partition) {
     for (const auto& [type, capacity] : *node.capacity) {
       if (capacity == 0) continue;
       ++by_type[static_cast<size_t>(type)]
-               [TenthInUse(capacity, node.free.Get(type))];
+               [TenthInUse(capacity, node.room.free().Get(type))];
     }
   }
   for (const Resource::Amount& total : partition.root.total) {

@@ -1,6 +1,8 @@
 #ifndef BERTH_SCHEDULER_VIEWS_SAMPLES_H_
 #define BERTH_SCHEDULER_VIEWS_SAMPLES_H_
 
+// The numbers that metrics show of a partition, copied as those of views.h are.
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -10,10 +12,8 @@
 #include "absl/container/btree_map.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "core/quantity.h"
-#include "scheduler/journal/tallies.h"
+#include "scheduler/model/journal/tallies.h"
 
-// The numbers that metrics show of a partition, copied as those of views.h are.
 namespace berth {
 
 struct Partition;

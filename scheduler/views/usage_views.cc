@@ -1,12 +1,12 @@
-#include <algorithm>
-#include <utility>
-
-#include "scheduler/partition.h"
-#include "scheduler/queues/queue_tree.h"
-#include "scheduler/views/views.h"
-
 // Usage is kept only where a limit needs it. The rest is summed here, when
 // someone asks, so that a placement pays for no report.
+
+#include <algorithm>
+
+#include "absl/container/btree_map.h"
+#include "scheduler/books/partition.h"
+#include "scheduler/views/views.h"
+
 namespace berth {
 namespace {
 

@@ -1,27 +1,40 @@
 #include "scheduler/views/views.h"
 
 #include <algorithm>
-#include <variant>
+#include <iterator>
 
-#include "scheduler/asks/order.h"
-#include "scheduler/explain/reason.h"
-#include "scheduler/partition.h"
-#include "scheduler/queues/queue_tree.h"
-#include "scheduler/views/outlines.h"
-#include "scheduler/views/waits.h"
+#include "absl/container/flat_hash_map.h"
+#include "scheduler/model/members.h"
+#include "scheduler/planning/wait_reasons.h"
 
 namespace berth {
 namespace {
 
-NamedResource Headroom(const Queue& queue, const TypeTable& types) {
-  Resource headroom;
-  for (const Queue* at = &queue; at != nullptr; at = at->parent) {
-    for (const auto& [type, max] : at->max()) {
-      const int64_t left = max - at->allocated.Get(type);
-      headroom.Set(type, std::min(left, headroom.Find(type).value_or(left)));
-    }
+// It is the same for all asks of a group, and empty if the ask is about to be
+// placed.
+std::string DescribeWait(const Partition& partition, const Allocation& ask) {
+  Reason reason = FindBriefReason(partition, *ask.group);
+  return reason.code == absl::string_view(kReady) ? ""
+                                                  : std::move(reason.message);
+}
+
+NodeView OutlineOf(const Node& node, const TypeTable& types) {
+  NodeView view{.id = node.id,
+                .schedulable = node.schedulable,
+                .attributes = node.attributes,
+                .capacity = types.Named(*node.capacity),
+                .allocated = types.Named(node.allocated),
+                .occupied = types.Named(node.occupied),
+                .available = types.Named(node.room.free())};
+  for (const auto& amount : view.capacity)
+    view.available.try_emplace(amount.first, 0);
+  for (const Reservation* reservation : node.reservations) {
+    ForEachPlaced(*reservation->group, reservation->placements,
+                  [&](const Allocation& ask, const Node& kept) {
+                    if (&kept == &node) view.reservations.push_back(ask.key);
+                  });
   }
-  return types.Named(headroom);
+  return view;
 }
 
 AllocationView ViewAllocation(const Allocation& allocation) {
@@ -55,7 +68,7 @@ AllocationView ViewTokenWait(const Allocation& allocation) {
   return view;
 }
 
-void AddWork(Partition& partition, const Application& application,
+void AddWork(const Partition& partition, const Application& application,
              ApplicationView& view) {
   absl::flat_hash_map<const AskGroup*, std::string> obstacles;
   for (const Allocation* allocation : application.allocations.All()) {
@@ -75,6 +88,10 @@ void AddWork(Partition& partition, const Application& application,
 
 }  // namespace
 
+const PartitionIdentity& IdentityOf(const Partition& partition) {
+  return partition;
+}
+
 PartitionView ViewPartition(const Partition& partition) {
   PartitionView view{
       .rm = partition.rm,
@@ -90,44 +107,6 @@ PartitionView ViewPartition(const Partition& partition) {
       .applications = partition.ended.counts()};
   for (const auto& entry : partition.applications) {
     ++view.applications[entry.second->state];
-  }
-  return view;
-}
-
-std::vector<std::string> QueuePaths(const Partition& partition) {
-  std::vector<std::string> paths;
-  ForEachQueue(partition.root,
-               [&](const Queue& queue) { paths.push_back(queue.path); });
-  return paths;
-}
-
-std::optional<QueueView> ViewQueue(const Partition& partition,
-                                   absl::string_view path) {
-  const Queue* queue = FindQueue(partition.root, path);
-  if (queue == nullptr) return std::nullopt;
-  const TypeTable& types = partition.types;
-  QueueView view{.path = queue->path,
-                 .parent = queue->is_root() ? "" : queue->parent->path,
-                 .leaf = queue->leaf,
-                 .dynamic = queue->config == nullptr,
-                 .draining = queue->draining,
-                 .settings = queue->settings,
-                 .allocated = types.Named(queue->allocated),
-                 .pending = types.Named(queue->pending),
-                 .preempting = types.Named(queue->preempting),
-                 .headroom = Headroom(*queue, types),
-                 .running_applications = queue->running};
-  if (queue->is_root()) view.settings.max = types.Named(queue->total);
-  for (const auto& child : queue->children)
-    view.children.push_back(child.second->path);
-  if (const auto found = FindTemplate(*queue);
-      found != nullptr && !queue->leaf) {
-    view.child_template = *found;
-  }
-  if (!queue->pending_cohorts.empty() || !queue->pending_children.empty()) {
-    view.priority = PriorityOf(
-        *queue, std::max(queue->pending_cohorts.summary().priority,
-                         queue->pending_children.summary().priority));
   }
   return view;
 }
@@ -175,7 +154,7 @@ std::optional<std::vector<std::string>> ApplicationIds(
   return ids;
 }
 
-std::optional<ApplicationView> ViewApplication(Partition& partition,
+std::optional<ApplicationView> ViewApplication(const Partition& partition,
                                                absl::string_view id) {
   const Application* application = partition.FindApplication(id);
   if (application == nullptr) return std::nullopt;
@@ -187,6 +166,47 @@ std::optional<ApplicationView> ViewApplication(Partition& partition,
 std::vector<std::shared_ptr<const ApplicationView>> ViewEndedApplications(
     const Partition& partition) {
   return {partition.ended.records().begin(), partition.ended.records().end()};
+}
+
+std::optional<BriefNodeView> ViewBriefNode(const Partition& partition,
+                                           absl::string_view id) {
+  const Node* node = partition.FindNode(id);
+  if (node == nullptr) return std::nullopt;
+  BriefNodeView view{.node = OutlineOf(*node, partition.types)};
+  if (!partition.foreign.empty()) {
+    view.foreign_allocations = std::ranges::count(node->allocations, nullptr,
+                                                  &Allocation::application);
+  }
+  view.allocations = std::ssize(node->allocations) - view.foreign_allocations;
+
+  return view;
+}
+
+std::optional<BriefApplicationView> ViewBriefApplication(
+    const Partition& partition, absl::string_view id) {
+  const Application* application = partition.FindApplication(id);
+  if (application == nullptr) return std::nullopt;
+  BriefApplicationView view{
+      .application = OutlineOf(*application, partition.types),
+      .allocations = static_cast<int64_t>(application->allocations.size())};
+  for (const AskGroup* group : application->groups.Elements()) {
+    view.allocations -= static_cast<int64_t>(group->asks.size());
+    for (const auto& [rank, ask] : group->asks) {
+      view.pending += ask->remaining;
+      if (group->reservation != nullptr) {
+        view.application.reservations.push_back(ask->key);
+      }
+    }
+  }
+  // An ask that is replacing a placeholder is neither pending nor placed.
+  if (application->placeholders() + application->held > 0) {
+    view.allocations = std::ranges::count_if(application->allocations.All(),
+                                             &Allocation::announced);
+  }
+  if (const AskGroup* best = application->groups.first()) {
+    view.wait_reason = DescribeWait(partition, best->first());
+  }
+  return view;
 }
 
 }  // namespace berth

@@ -1,6 +1,10 @@
 #ifndef BERTH_SCHEDULER_VIEWS_VIEWS_H_
 #define BERTH_SCHEDULER_VIEWS_VIEWS_H_
 
+// Copies of a partition's state as plain data, which may go to another thread.
+// A long list is read as its ids first and then entry by entry, so that the
+// reader can let the scheduler run in between; an entry may have gone by then.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,17 +12,14 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "core/config/config.h"
-#include "scheduler/events.h"
-#include "scheduler/output.h"
+#include "scheduler/model/records.h"
 
-// Copies of a partition's state as plain data, which may go to another thread.
-// A long list is read as its ids first and then entry by entry, so that the
-// reader can let the scheduler run in between; an entry may have gone by then.
 namespace berth {
 
+// Outside the scheduler this is only a name, to pass to the functions here.
 struct Partition;
 
 struct PartitionView {
@@ -62,30 +63,6 @@ struct QueueView {
   std::optional<int32_t> priority;
 };
 
-// An allocation, or an ask if `node` is empty.
-struct AllocationView {
-  // Empty for foreign work.
-  std::string application;
-  std::string key;
-  std::string id;
-  std::string node;
-  Size size;
-  // May be null.
-  std::shared_ptr<const AskDetails> details;
-  AskTraits traits;
-  Foreign foreign = Foreign::kNo;
-  absl::Time created;
-  absl::Time placed_at;
-  bool preempted = false;
-  bool replaced_placeholder = false;
-  // Of an ask: whether it waits for victims.
-  bool has_preempted = false;
-  // Of an ask: the placements still wanted, and what blocks it now. That is
-  // empty if it is about to be placed.
-  int32_t remaining = 0;
-  std::string obstacle;
-};
-
 struct NodeView {
   std::string id;
   bool schedulable = true;
@@ -99,48 +76,6 @@ struct NodeView {
   std::vector<AllocationView> allocations;
   // The keys of the asks that it is kept for.
   std::vector<std::string> reservations;
-};
-
-// What became of the placeholders of one task group.
-struct TaskGroupView {
-  std::string name;
-  // Of the first.
-  Size size;
-  int64_t count = 0;
-  int64_t replaced = 0;
-  int64_t timed_out = 0;
-};
-
-struct ApplicationView {
-  std::string id;
-  // The path. For a rejected application, the name that it asked for.
-  std::string queue;
-  Submitter submitter;
-  ApplicationState state = ApplicationState::kNew;
-  // Without New. Only the latest hundred or so changes are kept.
-  std::vector<StateChange> state_log;
-  std::string rejection;
-  absl::Time submitted;
-  std::optional<absl::Time> first_running;
-  std::optional<absl::Time> finished;
-  // Without placeholders.
-  NamedResource allocated;
-  NamedResource peak;
-  NamedResource pending;
-  // Of its best pending ask.
-  std::optional<int32_t> priority;
-  // Both in order of arrival.
-  std::vector<AllocationView> allocations;
-  std::vector<AllocationView> asks;
-  // The keys of its asks that hold reservations.
-  std::vector<std::string> reservations;
-  // By name.
-  std::vector<TaskGroupView> task_groups;
-  // Quantity × whole seconds of what it has released, by instance type: of real
-  // allocations, of the victims among those, and of placeholders.
-  absl::btree_map<std::string, NamedResource> history;
-  absl::btree_map<std::string, NamedResource> preempted_history;
-  absl::btree_map<std::string, NamedResource> placeholder_history;
 };
 
 // What one user or group uses in the subtree of one queue.
@@ -163,6 +98,7 @@ struct ConsumerView {
   UsageView root;
 };
 
+const PartitionIdentity& IdentityOf(const Partition& partition);
 PartitionView ViewPartition(const Partition& partition);
 
 // Parents before their children, and siblings by name.
@@ -181,8 +117,7 @@ std::optional<NodeView> ViewNode(const Partition& partition,
 std::vector<std::string> ApplicationIds(const Partition& partition);
 std::optional<std::vector<std::string>> ApplicationIds(
     const Partition& partition, absl::string_view queue);
-// Brings indexes up to date, which changes no decision.
-std::optional<ApplicationView> ViewApplication(Partition& partition,
+std::optional<ApplicationView> ViewApplication(const Partition& partition,
                                                absl::string_view id);
 // Completed, failed and rejected applications, oldest first.
 std::vector<std::shared_ptr<const ApplicationView>> ViewEndedApplications(
@@ -191,6 +126,71 @@ std::vector<std::shared_ptr<const ApplicationView>> ViewEndedApplications(
 // Those with live applications, by name.
 std::vector<ConsumerView> ViewUsers(const Partition& partition);
 std::vector<ConsumerView> ViewGroups(const Partition& partition);
+
+// The same with counts in place of lists.
+
+// A node with counts in place of its allocations.
+struct BriefNodeView {
+  NodeView node;
+  int64_t allocations = 0;
+  int64_t foreign_allocations = 0;
+};
+
+// An application with counts in place of its allocations and asks.
+struct BriefApplicationView {
+  ApplicationView application;
+  int64_t allocations = 0;
+  // The placements still wanted.
+  int64_t pending = 0;
+  // The `obstacle` of its best pending ask.
+  std::string wait_reason;
+};
+
+std::optional<BriefNodeView> ViewBriefNode(const Partition& partition,
+                                           absl::string_view id);
+std::optional<BriefApplicationView> ViewBriefApplication(
+    const Partition& partition, absl::string_view id);
+
+// The applications at or below the queue `top` that are Accepted but already
+// count as running, as does a gang with only placeholders placed. By the path
+// of their queue, and then in order of arrival.
+absl::btree_map<std::string, std::vector<std::string>> ViewAllocatingAccepted(
+    const Partition& partition, absl::string_view top);
+
+// For job admission, the listing of usage and the simulator. (queue_views.cc)
+
+struct QueueRoom {
+  std::string path;
+  // Root's is the capacity, where a missing type is 0. Elsewhere it is
+  // unlimited.
+  NamedResource max;
+  NamedResource allocated;
+
+  bool operator==(const QueueRoom&) const = default;
+};
+
+// Of the leaf and then each of its ancestors. NOT_FOUND if `path` is no leaf.
+absl::StatusOr<std::vector<QueueRoom>> ViewQueueRoom(const Partition& partition,
+                                                     absl::string_view path);
+
+// With placeholders. Empty if there is no such application.
+NamedResource ViewAllocated(const Partition& partition,
+                            absl::string_view application);
+
+// Of the leaves whose factor is not 1, by their names in reports.
+absl::btree_map<std::string, double> ViewUsageFactors(
+    const Partition& partition);
+
+// Nothing if there is no such live application.
+std::optional<ApplicationState> ViewStateOf(const Partition& partition,
+                                            absl::string_view application);
+// Empty if there is none.
+std::string ViewQueueOf(const Partition& partition,
+                        absl::string_view application);
+
+// Where the placement rules would send it. Its groups must be known.
+QueuePlacement ViewQueuePlacement(const Partition& partition,
+                                  const NewApplication& application);
 
 }  // namespace berth
 

@@ -16,7 +16,7 @@
 #include "cli/json_view.h"
 #include "core/config/reader.h"
 #include "rmproxy/rm_proxy.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 #include "tests/shim/test_shim.h"
 
 namespace berth {
@@ -303,7 +303,9 @@ TEST_F(RoutesTest, HealthIsAuditedOnceAnInterval) {
 
   Resize(10);
   proxy_.admin().Inspect([](ClusterContext& context) {
-    context.SetExtraConfig("rm", {{"health.checkInterval", "1s"}});
+    Output out;
+    context.Step("rm", NewExtraConfig{{{"health.checkInterval", "1s"}}},
+                 context.journal().now, out);
   });
   EXPECT_THAT(Failures(health.Report(start + absl::Seconds(31))), IsEmpty());
 }
@@ -314,7 +316,8 @@ TEST_F(RoutesTest, EachBrokenInvariantFailsItsOwnHealthCheck) {
   const auto failures =
       [&](const std::function<void(Partition&, Node&)>& flip) {
         const auto run = [&](ClusterContext& context) {
-          Partition& partition = *context.FindPartition("default");
+          auto& partition =
+              const_cast<Partition&>(*context.FindPartition("default"));
           flip(partition, *partition.FindNode("rack/1"));
         };
         proxy_.admin().Inspect(run);
@@ -327,6 +330,7 @@ TEST_F(RoutesTest, EachBrokenInvariantFailsItsOwnHealthCheck) {
     return testing::Contains(testing::ContainsRegex(pattern));
   };
   Resource spare;
+  NodeRoom no_room;
   std::vector<Allocation*> held;
   EXPECT_THAT(failures([&](Partition& partition, Node&) {
                 std::swap(partition.root.pending, spare);
@@ -339,7 +343,7 @@ TEST_F(RoutesTest, EachBrokenInvariantFailsItsOwnHealthCheck) {
               }),
               fails("^Consistency of data: .*partition"));
   EXPECT_THAT(
-      failures([&](Partition&, Node& node) { std::swap(node.free, spare); }),
+      failures([&](Partition&, Node& node) { std::swap(node.room, no_room); }),
       fails("^Consistency of data: .*rack/1"));
   EXPECT_THAT(failures([&](Partition&, Node& node) {
                 std::swap(node.allocations, held);

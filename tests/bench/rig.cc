@@ -45,8 +45,11 @@ Rig::Rig(const std::string& children, const std::string& partition) {
   const ConfigReport report = ReadConfig(absl::StrCat(
       "partitions: [{name: default, ", partition,
       " queues: [{name: root, submitacl: '*', queues: [", children, "]}]}]"));
+  Output unread;
   Expect(report.config != nullptr &&
-             context_.Register({.rm = kRm, .config = report.config}, now_).ok(),
+             context_
+                 .Step(kRm, Registration{.config = report.config}, now_, unread)
+                 .fault.ok(),
          "the queues load");
 }
 
@@ -102,11 +105,11 @@ std::vector<Reply> Rig::Advance(absl::Duration duration) {
   return Run(std::nullopt);
 }
 
-std::vector<Reply> Rig::Run(std::optional<RmEvent> event) {
+std::vector<Reply> Rig::Run(std::optional<Input> event) {
   Output out;
   const absl::Time start = absl::Now();
-  if (event.has_value()) context_.Apply(kRm, *std::move(event), now_, out);
-  if (!held_back_) context_.Schedule(kRm, now_, out);
+  if (event.has_value()) context_.Step(kRm, *std::move(event), now_, out);
+  if (!held_back_) context_.Step(kRm, DecideNow{}, now_, out);
   busy_ += absl::Now() - start;
   return std::move(out.replies);
 }

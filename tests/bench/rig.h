@@ -51,7 +51,7 @@ class Rig {
   void CheckBooks();
 
  private:
-  std::vector<Reply> Run(std::optional<RmEvent> event);
+  std::vector<Reply> Run(std::optional<Input> event);
 
   ClusterContext context_;
   absl::Time now_ = absl::FromUnixSeconds(1'700'000'000);

@@ -57,13 +57,15 @@ void PutInForce(const std::shared_ptr<const Config>& config) {
   static const std::shared_ptr<const Config> built_in = ReadConfig("").config;
   const absl::Time now = absl::UnixEpoch();
   ClusterContext cluster;
-  Require(cluster.Register({.rm = "rm", .config = built_in}, now).ok(),
-          "the built-in queues are accepted");
+  Output out;
+  Require(
+      cluster.Step("rm", Registration{.config = built_in}, now, out).fault.ok(),
+      "the built-in queues are accepted");
   for (const std::shared_ptr<const Config>& next : {config, built_in}) {
     const absl::Status foreseen = cluster.CheckReload("rm", *next);
     RequireExplained(foreseen);
-    if (foreseen.ok()) PreviewReload(cluster, "rm", *next);
-    Require(cluster.Reload("rm", next, now) == foreseen,
+    if (foreseen.ok()) PreviewReload("rm", cluster.Partitions(), *next);
+    Require(cluster.Step("rm", NewQueues{next}, now, out).fault == foreseen,
             "a reload goes as foreseen");
     RequireBalanced(cluster);
     LookAtEverything(cluster, now);

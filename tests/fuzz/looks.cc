@@ -7,8 +7,8 @@
 #include "admin/json/partition_json.h"
 #include "admin/json/queue_json.h"
 #include "admin/json/usage_json.h"
-#include "scheduler/explain/explain.h"
-#include "scheduler/journal/event_wording.h"
+#include "scheduler/views/event_wording.h"
+#include "scheduler/views/explain.h"
 #include "scheduler/views/invariants.h"
 #include "scheduler/views/samples.h"
 #include "tests/fuzz/target.h"
@@ -93,8 +93,9 @@ void LookAtEverything(ClusterContext& cluster, absl::Time now) {
        events.Read(std::max(events.lowest(), events.next() - 20), 20))
     Require(WordingOf(event).type <= EventWording::Type::kUserGroup,
             "an event has words");
-  for (const UsageSample& sample :
-       cluster.TakeUsageSamples("rm", now, /*all=*/true)) {
+  Output out;
+  cluster.Step("rm", UsageSampling{.all = true}, now, out);
+  for (const UsageSample& sample : out.usage_samples) {
     for (const auto& [queue, means] : sample.queues) {
       for (const auto& [type, mean] : means)
         Require(mean >= 0 && mean < 0x1p64, "mean usage is in range", queue);

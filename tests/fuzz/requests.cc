@@ -129,13 +129,14 @@ class ScriptRun {
   }
 
   void Register(std::shared_ptr<const Config> config, ShimOffers offers) {
-    Require(config != nullptr && cluster_
-                                     .Register({.rm = kRm,
-                                                .config = std::move(config),
-                                                .offers = offers},
-                                               now_)
-                                     .ok(),
-            "queues that were in force are accepted");
+    Require(
+        config != nullptr && cluster_
+                                 .Step(kRm,
+                                       Registration{.config = std::move(config),
+                                                    .offers = offers},
+                                       now_, out_)
+                                 .fault.ok(),
+        "queues that were in force are accepted");
     answers_.clear();
     nodes_ = FirstNodes();
     applications_ = FirstApplications();
@@ -172,8 +173,10 @@ class ScriptRun {
     if (report.config == nullptr) return;
     const absl::Status foreseen = cluster_.CheckReload(kRm, *report.config);
     RequireExplained(foreseen);
-    if (foreseen.ok()) PreviewReload(cluster_, kRm, *report.config);
-    Require(cluster_.Reload(kRm, report.config, now_) == foreseen,
+    if (foreseen.ok())
+      PreviewReload(kRm, cluster_.Partitions(), *report.config);
+    Require(cluster_.Step(kRm, NewQueues{report.config}, now_, out_).fault ==
+                foreseen,
             "a reload goes as foreseen");
     RequireBalanced(cluster_);
     if (!foreseen.ok()) return;
@@ -244,7 +247,7 @@ class ScriptRun {
     Apply(std::move(decoded->event));
   }
 
-  void Apply(RmEvent event) {
+  void Apply(Input event) {
     // Entries that make nothing new are answered only if they fail.
     size_t entries = 0;
     size_t due = 0;
@@ -261,7 +264,7 @@ class ScriptRun {
       });
     }
     verdicts_ = 0;
-    cluster_.Apply(kRm, std::move(event), now_, out_);
+    cluster_.Step(kRm, std::move(event), now_, out_);
     TakeOutput();
     Require(verdicts_ >= due && verdicts_ <= entries,
             "each new node and application is accepted or rejected, once");
@@ -269,9 +272,9 @@ class ScriptRun {
 
   // Returns whether nothing is left to do now.
   bool Schedule(int64_t steps) {
-    for (RmEvent& answer : std::exchange(answers_, {}))
-      Apply(std::move(answer));
-    const bool at_rest = cluster_.Schedule(kRm, now_, out_, steps);
+    for (Input& answer : std::exchange(answers_, {})) Apply(std::move(answer));
+    const bool at_rest =
+        cluster_.Step(kRm, DecideNow{steps}, now_, out_).at_rest;
     TakeOutput();
     return at_rest && answers_.empty() &&
            cluster_.NextDeadline(kRm).value_or(absl::InfiniteFuture()) > now_;
@@ -400,7 +403,7 @@ class ScriptRun {
   si::v1::NodeRequest nodes_;
   si::v1::ApplicationRequest applications_;
   si::v1::AllocationRequest allocations_;
-  std::vector<RmEvent> answers_;
+  std::vector<Input> answers_;
   std::map<Lane, std::string> last_sent_;
 
   // The last placement, and the releases that await their confirmation.

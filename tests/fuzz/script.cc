@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 
 namespace berth::fuzz {
 namespace {

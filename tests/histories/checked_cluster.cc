@@ -5,16 +5,19 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "scheduler/carry_out.h"
-#include "scheduler/decide.h"
+#include "scheduler/apply/decide.h"
+#include "scheduler/views/explain.h"
 #include "scheduler/views/invariants.h"
 #include "scheduler/views/views.h"
 #include "tests/reference/preemption.h"
+#include "tests/reference/room.h"
 #include "tests/reference/scheduler.h"
 #include "tests/scheduler/harness/entries.h"
 
 namespace berth::testing {
 namespace {
+
+using reference::NodesOf;
 
 // Far more than any of these small clusters needs.
 constexpr int64_t kMostSteps = 20'000;
@@ -35,10 +38,11 @@ std::string Names(const std::vector<T*>& all) {
 
 // A kind, a colon, and the details.
 std::string Line(const PlaceAsk& d) {
-  return absl::StrCat("place: ", Name(d.ask), " on ", Name(d.node));
+  return absl::StrCat("place: ", Name(d.ask), " on ", Name(d.placement.node));
 }
 std::string Line(const PlaceGang& d) {
-  return absl::StrCat("place gang: ", Name(d.ask), " on ", Names(d.nodes));
+  return absl::StrCat("place gang: ", Name(d.ask), " on ",
+                      Names(NodesOf(d.placements)));
 }
 std::string Line(const StartGangClock& d) {
   return absl::StrCat("start clock: ", d.application->id);
@@ -52,28 +56,30 @@ std::string Line(const Unreserve& d) {
 std::string Line(const EndWaits& /*d*/) { return "end waits:"; }
 std::string Line(const StartReplacement& d) {
   return absl::StrCat(
-      d.node == d.placeholder->node ? "replace: " : "replace elsewhere: ",
-      Name(d.placeholder), " by ", Name(d.ask), " on ", Name(d.node));
+      d.placement.node == d.placeholder->node ? "replace: "
+                                              : "replace elsewhere: ",
+      Name(d.placeholder), " by ", Name(d.ask), " on ", Name(d.placement.node));
 }
 std::string Line(const Reserve& d) {
-  const char* ground = d.ground == Ground::kFragments   ? "in fragments"
-                       : d.ground == Ground::kOvertaken ? "when overtaken"
-                                                        : "a required node";
-  return absl::StrCat(d.ask->group->role == Role::kGang ? "gang " : "",
-                      "reserve ", ground, ": ", Names(d.nodes), " for ",
-                      Name(d.ask));
+  const char* reason =
+      d.reason == ReservationReason::kFragments   ? "in fragments"
+      : d.reason == ReservationReason::kOvertaken ? "when overtaken"
+                                                  : "a required node";
+  return absl::StrCat(d.ask->group->kind == GroupKind::kGang ? "gang " : "",
+                      "reserve ", reason, ": ", Names(NodesOf(d.placements)),
+                      " for ", Name(d.ask));
 }
 std::string Line(const Preempt& d) {
   const bool elsewhere =
       std::ranges::any_of(d.victims, [&](const Allocation* victim) {
-        return std::ranges::count(d.nodes, victim->node) == 0;
+        return std::ranges::count(NodesOf(d.placements), victim->node) == 0;
       });
-  const char* kind = d.ask->group->role == Role::kGang ? "preempt for gang"
-                     : d.ask->shape->pinned()          ? "preempt for node"
-                     : elsewhere                       ? "preempt for quota"
-                                                       : "preempt";
+  const char* kind = d.ask->group->kind == GroupKind::kGang ? "preempt for gang"
+                     : d.ask->shape->pinned()               ? "preempt for node"
+                     : elsewhere ? "preempt for quota"
+                                 : "preempt";
   return absl::StrCat(kind, ": ", Names(d.victims), " for ", Name(d.ask),
-                      " on ", Names(d.nodes));
+                      " on ", Names(NodesOf(d.placements)));
 }
 std::string Line(const std::optional<Decision>& decision) {
   return decision
@@ -89,26 +95,30 @@ CheckedCluster::CheckedCluster(const std::string& queues,
     : context_(options),
       lockstep_(options.retry_interval == absl::ZeroDuration()),
       now_(kStart) {
-  Require(context_
-              .Register(
-                  {.rm = "rm", .config = LoadConfig(queues), .offers = offers},
-                  now_)
-              .ok(),
-          "not registered");
+  Require(
+      context_
+          .Step("rm",
+                Registration{.config = LoadConfig(queues), .offers = offers},
+                now_, out_)
+          .fault.ok(),
+      "not registered");
 }
 
-void CheckedCluster::Send(RmEvent event) {
-  context_.Apply("rm", std::move(event), now_, out_);
+void CheckedCluster::Send(Input event) {
+  context_.Step("rm", std::move(event), now_, out_);
   CheckBooks();
 }
 
 void CheckedCluster::Reload(const std::string& queues) {
-  Require(context_.Reload("rm", LoadConfig(queues), now_).ok(), "not reloaded");
+  Require(
+      context_.Step("rm", NewQueues{LoadConfig(queues)}, now_, out_).fault.ok(),
+      "not reloaded");
   CheckBooks();
 }
 
 void CheckedCluster::SettleUnchecked() {
-  for (int64_t calls = 0; !context_.Schedule("rm", now_, out_, /*steps=*/3);
+  for (int64_t calls = 0;
+       !context_.Step("rm", DecideNow{.steps = 3}, now_, out_).at_rest;
        ++calls) {
     Require(calls < kMostSteps, "it does not come to rest");
     CheckBooks();
@@ -119,11 +129,16 @@ void CheckedCluster::SettleUnchecked() {
 void CheckedCluster::Settle() {
   if (!partition().options.pools.empty()) return SettleUnchecked();
   for (int64_t steps = kMostSteps;;) {
-    context_.Schedule("rm", now_, out_, /*steps=*/0);
+    context_.Step("rm", DecideNow{.steps = 0}, now_, out_);
     CheckBooks();
+    const std::optional<Decision> foreseen =
+        steps % 8 == 0 ? Look() : std::nullopt;
     const std::optional<Decision> decision =
-        FindDecision(partition(), now_, steps);
+        NextDecision(partition(), now_, steps);
     Require(steps > 0, "it does not come to rest; next: " + Line(decision));
+    if (foreseen.has_value())
+      Require(decision == foreseen,
+              "planning or explaining has changed: " + Line(foreseen));
     if (lockstep_) {
       const std::optional<Decision> expected =
           reference::FindDecision(partition(), now_);
@@ -169,8 +184,8 @@ void CheckedCluster::CheckPlan(const Preempt& plan) {
   if (!unit.gang && plan.ask->shape->pinned()) return;
 
   const std::string line = Line(plan);
-  Require(plan.nodes.size() == unit.members.size() &&
-              reference::CanRun(unit, plan.nodes, plan.victims),
+  Require(plan.placements.size() == unit.members.size() &&
+              reference::CanRun(unit, NodesOf(plan.placements), plan.victims),
           "stops work in vain: " + line);
   std::vector<Allocation*> gone;
   for (Allocation* victim : plan.victims) {
@@ -181,7 +196,7 @@ void CheckedCluster::CheckPlan(const Preempt& plan) {
 
     std::vector<Allocation*> others = plan.victims;
     std::erase(others, victim);
-    Require(!reference::CanRun(unit, plan.nodes, others),
+    Require(!reference::CanRun(unit, NodesOf(plan.placements), others),
             absl::StrCat("could spare ", Name(victim), ": ", line));
   }
 }
@@ -200,6 +215,14 @@ void CheckedCluster::CheckGangs(const Decision& decision, size_t first_reply) {
                 (std::holds_alternative<PlaceGang>(decision) && !left_some),
             "partly placed the gang " + application.id);
   }
+}
+
+std::optional<Decision> CheckedCluster::Look() {
+  const Plan plan = PlanNext(partition()).value_or(Plan());
+  for (const auto& [id, application] : partition().applications)
+    Explain(partition(), id, "", now_);
+  CheckBooks();
+  return plan.decision;
 }
 
 void CheckedCluster::CheckBooks() {

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "scheduler/cluster_context.h"
-#include "scheduler/decision.h"
+#include "scheduler/planning/decision.h"
+#include "tests/scheduler/harness/entries.h"
 
 namespace berth::testing {
 
@@ -25,7 +26,7 @@ class CheckedCluster {
                  ShimOffers offers = {});
 
   // These apply the change but decide nothing.
-  void Send(RmEvent event);
+  void Send(Input event);
   void Reload(const std::string& queues);
 
   // Makes all decisions that are due.
@@ -41,7 +42,9 @@ class CheckedCluster {
     return std::exchange(out_.token_requests, {});
   }
   absl::Time now() const { return now_; }
-  Partition& partition() { return *context_.FindPartition(kPartition); }
+  Partition& partition() {
+    return Mutable(*context_.FindPartition(kPartition));
+  }
   // How many decisions of each kind there have been.
   const std::map<std::string, int64_t>& tally() const { return tally_; }
 
@@ -49,6 +52,8 @@ class CheckedCluster {
   void SettleUnchecked();
   void CheckPlan(const Preempt& plan);
   void CheckGangs(const Decision& decision, size_t first_reply);
+  // Plans and explains without acting. Returns the plan's decision.
+  std::optional<Decision> Look();
   void CheckBooks();
 
   ClusterContext context_;

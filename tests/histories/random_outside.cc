@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "absl/strings/str_cat.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 
 namespace berth::testing {
 

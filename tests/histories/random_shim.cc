@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 #include "scheduler/views/views.h"
 #include "tests/histories/random_queues.h"
 #include "tests/scheduler/harness/entries.h"
@@ -386,7 +386,7 @@ void RandomShim::CatchUp() {
   for (int rounds = 0; outside_ != nullptr; ++rounds) {
     cluster_.Settle();
     const bool owed = outside_->ServeTokens(cluster_, /*all=*/true) ||
-                      !cluster_.partition().docket.empty();
+                      cluster_.partition().predicates.has_open_calls();
     Listen(/*answer=*/true);
     if (!owed) return outside_->CompareTokens(cluster_);
     if (rounds == 1000) throw std::runtime_error("the questions do not end");

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
-#include "scheduler/carry_out.h"
+#include "scheduler/apply/decide.h"
 #include "scheduler/cluster_context.h"
 #include "simulator/context_engine.h"
 #include "simulator/scenario.h"
@@ -21,19 +21,20 @@ namespace {
 class ReferenceEngine final : public Engine {
  public:
   ReferenceEngine() {
-    EXPECT_TRUE(
-        context_
-            .Register({.rm = kRm, .config = LoadConfig("")}, absl::UnixEpoch())
-            .ok());
+    Output out;
+    EXPECT_TRUE(context_
+                    .Step(kRm, Registration{.config = LoadConfig("")},
+                          absl::UnixEpoch(), out)
+                    .fault.ok());
   }
 
-  void Apply(RmEvent event, absl::Time now, Output& out) override {
-    context_.Apply(kRm, std::move(event), now, out);
+  void Apply(Input event, absl::Time now, Output& out) override {
+    context_.Step(kRm, std::move(event), now, out);
   }
 
   void Schedule(absl::Time now, Output& out) override {
-    context_.Schedule(kRm, now, out, /*steps=*/0);
-    Partition& partition = *context_.FindPartition(PartitionName());
+    context_.Step(kRm, DecideNow{.steps = 0}, now, out);
+    Partition& partition = Mutable(*context_.FindPartition(PartitionName()));
     while (const auto decision = reference::FindDecision(partition, now))
       CarryOut({partition, now, out}, *decision);
   }

@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "rmproxy/wire/decode.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 #include "tests/limits/memory.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
@@ -34,6 +34,7 @@ class ChurnTest : public ::testing::Test {
 
   void Run(int64_t rounds) {
     for (const int64_t end = round_ + rounds; round_ < end; ++round_) {
+      Output unread;
       Send("rm", round_);
       if (round_ % 10 == 0) {
         cluster_.Reload(ChurnQueues(round_));
@@ -41,11 +42,13 @@ class ChurnTest : public ::testing::Test {
         ASSERT_EQ(cluster_.Register(visitor, ChurnQueues(round_)),
                   absl::OkStatus());
         Send(visitor, round_);
-        cluster_.context().Unregister(visitor);
+        cluster_.context().Step(visitor, Unregistration{}, cluster_.now(),
+                                unread);
         cluster_.Use("rm");
       }
       cluster_.Advance(kRoundTime);
-      cluster_.context().TakeUsageSamples("rm", cluster_.now(), /*all=*/true);
+      cluster_.context().Step("rm", UsageSampling{.all = true}, cluster_.now(),
+                              unread);
       cluster_.TakeReplies();
     }
   }

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "scheduler/partition.h"
-#include "scheduler/views/health_views.h"
+#include "scheduler/books/partition.h"
+#include "scheduler/views/invariants.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
 namespace berth::testing {
@@ -70,8 +70,9 @@ TEST_F(HealthAuditTest, EachFaultIsFoundUnderItsHeading) {
   EXPECT_THAT(with(partition.root.total, Resource()).partition_sums,
               names("capacity"));
   EXPECT_THAT(with(node.allocated, Resource()).node_sums, names("node0"));
-  EXPECT_THAT(with(node.promised, node.allocated).other_of_nodes,
-              names("node0"));
+  NodeRoom promising = node.room;
+  promising.Promise(node.allocated, 1);
+  EXPECT_THAT(with(node.room, promising).other_of_nodes, names("node0"));
   EXPECT_THAT(with(application.allocated, Resource()).other, names("app0"));
   EXPECT_THAT(with(application.queue->allocated, Resource()).other,
               names("root.default"));

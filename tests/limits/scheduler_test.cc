@@ -17,7 +17,7 @@
 #include "core/config/reader.h"
 #include "core/limits.h"
 #include "rmproxy/group_resolver.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 #include "tests/limits/memory.h"
 #include "tests/scheduler/harness/test_cluster.h"
 

@@ -1,4 +1,4 @@
-#include "scheduler/journal/event_ring.h"
+#include "scheduler/model/journal/event_ring.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

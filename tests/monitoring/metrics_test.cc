@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/strings/str_split.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
 namespace berth::testing {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 
 namespace berth::reference {
 

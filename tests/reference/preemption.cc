@@ -64,8 +64,9 @@ Types ShortOn(const Node& node, const Unit& unit,
   }
   Types types;
   for (const auto& [type, amount] : wanted) {
-    absl::int128 room = absl::int128(node.free.Get(type)) +
-                        node.leaving.Get(type) - node.promised.Get(type);
+    absl::int128 room = absl::int128(node.room.free().Get(type)) +
+                        node.room.leaving().Get(type) -
+                        node.room.promised().Get(type);
     for (const Allocation* victim : victims)
       room += victim->node == &node ? victim->size().Get(type) : 0;
     if (amount > room) types.insert(type);
@@ -198,8 +199,8 @@ bool ChooseNextNode(const Partition& partition, const Unit& unit,
   std::optional<std::tuple<bool, bool, size_t, std::string>> least;
   Preempt best = plan;
   for (const auto& [id, node] : partition.nodes) {
-    if (!MayUse(*node, unit, *unit.members[plan.nodes.size()])) continue;
-    std::vector<Node*> nodes = plan.nodes;
+    if (!MayUse(*node, unit, *unit.members[plan.placements.size()])) continue;
+    std::vector<Node*> nodes = NodesOf(plan.placements);
     nodes.push_back(node.get());
     const std::optional<Victims> victims =
         ClearNode(unit, nodes, plan.victims, /*for_required_node=*/false);
@@ -211,7 +212,7 @@ bool ChooseNextNode(const Partition& partition, const Unit& unit,
     }
     if (least && *least < cost) continue;
     least = cost;
-    best = {plan.ask, nodes, *victims};
+    best = {plan.ask, On(nodes), *victims};
   }
   plan = best;
   return least.has_value();
@@ -273,7 +274,7 @@ std::optional<Preempt> PreemptBetweenQueues(const Partition& partition,
     return std::nullopt;
 
   Preempt plan{.ask = &unit.first()};
-  while (plan.nodes.size() < unit.members.size()) {
+  while (plan.placements.size() < unit.members.size()) {
     if (!ChooseNextNode(partition, unit, plan)) return std::nullopt;
   }
 
@@ -296,7 +297,10 @@ std::optional<Preempt> PreemptBetweenQueues(const Partition& partition,
     return std::nullopt;
   }
   SpareFrom(
-      0, [&](const Victims& gone) { return CanRun(unit, plan.nodes, gone); },
+      0,
+      [&](const Victims& gone) {
+        return CanRun(unit, NodesOf(plan.placements), gone);
+      },
       plan.victims);
   if (plan.victims.empty() && partition.root.leaving.empty())
     return std::nullopt;
@@ -304,12 +308,12 @@ std::optional<Preempt> PreemptBetweenQueues(const Partition& partition,
 }
 
 std::optional<Preempt> PreemptForRequiredNode(const Unit& unit) {
-  const std::vector<Node*>& nodes = unit.reservation()->nodes;
+  const std::vector<Node*> nodes = NodesOf(unit.reservation()->placements);
   const std::optional<Victims> victims =
       ClearNode(unit, nodes, {}, /*for_required_node=*/true);
-  if (!victims || (victims->empty() && nodes.front()->leaving.empty()))
+  if (!victims || (victims->empty() && nodes.front()->room.leaving().empty()))
     return std::nullopt;
-  return Preempt{&unit.first(), nodes, *victims};
+  return Preempt{&unit.first(), On(nodes), *victims};
 }
 
 }  // namespace berth::reference

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/decision.h"
+#include "scheduler/planning/decision.h"
 #include "tests/reference/order.h"
 
 namespace berth::reference {

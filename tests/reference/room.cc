@@ -35,6 +35,18 @@ double Load(const Partition& partition, const Node& node,
 
 }  // namespace
 
+std::vector<Node*> NodesOf(const std::vector<Placement>& placements) {
+  std::vector<Node*> nodes(placements.size());
+  std::ranges::transform(placements, nodes.begin(), &Placement::node);
+  return nodes;
+}
+
+std::vector<Placement> On(const std::vector<Node*>& nodes) {
+  std::vector<Placement> placements(nodes.size());
+  for (size_t i = 0; i < nodes.size(); ++i) placements[i].node = nodes[i];
+  return placements;
+}
+
 bool WithinMaximum(const Queue& queue, const Resource& size, bool holder) {
   return Within(size, queue.max(), queue.allocated,
                 holder ? Resource() : queue.promised, queue.leaving);
@@ -72,7 +84,7 @@ bool CapacityCovers(const Node& node, const Allocation& ask) {
 }
 
 Resource Floor::Free(const Node& node) const {
-  Resource free = node.free;
+  Resource free = node.room.free();
   if (const auto found = taken_.find(&node); found != taken_.end())
     free.Subtract(found->second);
   return free;
@@ -106,20 +118,22 @@ Node* Floor::NodeFor(const Allocation& ask) const {
     if (node == nullptr || !HasRoom(*node, ask)) return nullptr;
     if (own != nullptr && own->waits_until) return node;
     Resource left = Free(*node);
-    left.Add(node->leaving);
+    left.Add(node->room.leaving());
     for (const Reservation* rival : node->reservations) {
-      if (rival->ground == Ground::kRequiredNode && rival->waits_until)
+      if (rival->reason == ReservationReason::kRequiredNode &&
+          rival->waits_until)
         left.Subtract(rival->size);
     }
     return ask.size().FitsIn(left) ? node : nullptr;
   }
 
-  for (Node* node : own != nullptr ? own->nodes : std::vector<Node*>()) {
+  for (Node* node :
+       own != nullptr ? NodesOf(own->placements) : std::vector<Node*>()) {
     if (HasRoom(*node, ask)) return node;
   }
   const auto is_open = [&](const Node& node) {
     return std::ranges::all_of(node.reservations, [&](const Reservation* held) {
-      return held->ground == Ground::kOvertaken &&
+      return held->reason == ReservationReason::kOvertaken &&
              ask.traits.priority > held->group->first().traits.priority;
     });
   };
@@ -139,7 +153,7 @@ std::optional<std::vector<Node*>> Floor::Place() {
   std::vector<Node*> nodes;
   for (const Allocation* ask : unit_.members) {
     Node* node = unit_.gang && unit_.reservation() != nullptr
-                     ? unit_.reservation()->nodes[nodes.size()]
+                     ? NodesOf(unit_.reservation()->placements)[nodes.size()]
                      : nullptr;
     if (node == nullptr || !HasRoom(*node, *ask)) node = NodeFor(*ask);
     if (node == nullptr) return std::nullopt;

@@ -19,6 +19,10 @@ bool WithinMaximum(const Queue& queue, const Resource& size, bool holder);
 
 bool CapacityCovers(const Node& node, const Allocation& ask);
 
+// The reference thinks in nodes, and decisions name placements.
+std::vector<Node*> NodesOf(const std::vector<Placement>& placements);
+std::vector<Placement> On(const std::vector<Node*>& nodes);
+
 // The nodes, with the members of one unit put on them one after another.
 class Floor {
  public:

@@ -102,8 +102,8 @@ class Scheduler {
       return std::nullopt;
     const auto nodes = Floor(partition_, unit).Place();
     if (!nodes) return std::nullopt;
-    if (unit.gang) return PlaceGang{&unit.first(), *nodes};
-    return PlaceAsk{&unit.first(), nodes->front()};
+    if (unit.gang) return PlaceGang{&unit.first(), On(*nodes)};
+    return PlaceAsk{&unit.first(), {nodes->front()}};
   }
 
   Outcome Replace() const {
@@ -120,7 +120,7 @@ class Scheduler {
       std::erase_if(idle, [](const Allocation* one) { return !one->placed(); });
       if (idle.empty()) continue;
 
-      DropPlaceholders drop{idle};
+      DropPlaceholders drop{&ask, idle};
       std::erase_if(drop.placeholders, [&](const Allocation* one) {
         return ask.size().FitsIn(one->size());
       });
@@ -129,11 +129,11 @@ class Scheduler {
         if ((!ask.shape->pinned() ||
              ask.shape->terms.required_node == one->node->id) &&
             ask.shape->selector.Matches(one->node->attributes)) {
-          return StartReplacement{&ask, one, one->node};
+          return StartReplacement{&ask, one, {one->node}};
         }
       }
       if (Node* node = Floor(partition_, *unit).NodeFor(ask))
-        return StartReplacement{&ask, idle.front(), node};
+        return StartReplacement{&ask, idle.front(), {node}};
     }
     return std::nullopt;
   }
@@ -153,9 +153,9 @@ class Scheduler {
     });
   }
 
-  Outcome ReserveFor(const Unit& unit, Ground ground) const {
+  Outcome ReserveFor(const Unit& unit, ReservationReason reason) const {
     const auto nodes = Floor(partition_, unit).Reserve();
-    return nodes ? Outcome(Reserve{&unit.first(), ground, *nodes})
+    return nodes ? Outcome(Reserve{&unit.first(), reason, On(*nodes)})
                  : std::nullopt;
   }
 
@@ -164,7 +164,7 @@ class Scheduler {
     std::vector<const Queue*> protected_leaves;
     for (const Unit& unit : walk_) {
       if (unit.reservation() != nullptr &&
-          unit.reservation()->ground == Ground::kOvertaken) {
+          unit.reservation()->reason == ReservationReason::kOvertaken) {
         protected_leaves.push_back(unit.application->queue);
       }
     }
@@ -179,7 +179,7 @@ class Scheduler {
             !MayReserve(*unit)) {
           continue;
         }
-        if (Outcome reserved = ReserveFor(*unit, Ground::kOvertaken))
+        if (Outcome reserved = ReserveFor(*unit, ReservationReason::kOvertaken))
           return reserved;
       }
     }
@@ -190,9 +190,9 @@ class Scheduler {
     if (Outcome placed = Place(unit)) {
       std::vector<Node*> nodes;
       if (const auto* single = std::get_if<PlaceAsk>(&*placed))
-        nodes = {single->node};
+        nodes = {single->placement.node};
       if (const auto* gang = std::get_if<PlaceGang>(&*placed))
-        nodes = gang->nodes;
+        nodes = NodesOf(gang->placements);
       Outcome reserved = ProtectThoseBefore(unit, nodes);
       return reserved ? reserved : placed;
     }
@@ -201,12 +201,13 @@ class Scheduler {
       if (node == nullptr || !CapacityCovers(*node, unit.first()) ||
           !IsAllowed(unit, unit.total, /*pinned=*/true))
         return std::nullopt;
-      return Reserve{&unit.first(), Ground::kRequiredNode, {node}};
+      return Reserve{&unit.first(), ReservationReason::kRequiredNode,
+                     On({node})};
     }
     if (!WithinMaximum(partition_.root, unit.total, /*holder=*/false) ||
         !MayReserve(unit))
       return std::nullopt;
-    return ReserveFor(unit, Ground::kFragments);
+    return ReserveFor(unit, ReservationReason::kFragments);
   }
 
   Outcome Visit(const Unit& unit) const {

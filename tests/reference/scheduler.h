@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "scheduler/decision.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
+#include "scheduler/planning/decision.h"
 
 // A plain scheduler that follows docs/scheduling.md by sorting and scanning. It
 // reads a partition's objects and their sums, which CheckInvariants() vouches

@@ -1,7 +1,7 @@
 // Each case meets one reason, removes just that obstacle, and sees the reason
 // go.
 
-#include "scheduler/explain/explain.h"
+#include "scheduler/views/explain.h"
 
 #include "absl/strings/str_cat.h"
 #include "tests/scheduler/harness/test_cluster.h"
@@ -232,10 +232,10 @@ TEST_F(ExplainTest, AnAskThatTheSchedulerHasYetToSee) {
   AllocationEntry entry = MakeAsk("job", "k");
   entry.partition = "[rm]default";
   Output out;
-  cluster.context().Apply("rm", AllocationUpdate{.allocations = {entry}},
-                          cluster.now(), out);
+  cluster.context().Step("rm", AllocationUpdate{.allocations = {entry}},
+                         cluster.now(), out);
   ExpectWait("ready", "shim is connected");
-  cluster.context().Schedule("rm", cluster.now(), out);
+  cluster.context().Step("rm", DecideNow{}, cluster.now(), out);
   ExpectNoWait();
 }
 

@@ -22,8 +22,12 @@ std::string Share(const std::string& queues, const NamedStandings& standings,
   cluster.AddApp("y", second);
   cluster.AskMany("x", 100);
   cluster.AskMany("y", 100);
-  cluster.context().SetUsageHistory(
-      "[rm]default", {.weights = {{"vcore", 0.001}}, .standings = standings});
+  Output out;
+  cluster.context().Step(
+      "rm",
+      NewUsageHistory{"[rm]default",
+                      {.weights = {{"vcore", 0.001}}, .standings = standings}},
+      cluster.now(), out);
   cluster.AddNode("n", "vcore=100");
   return absl::StrCat(cluster.Usage(first), " ", cluster.Usage(second));
 }
@@ -90,7 +94,10 @@ TEST(UsageMeterTest, SampleIsTheMeanOverTimeEvenOfALeafThatHasGone) {
       "{name: default}",
       {.partition = "placementrules: [{name: provided, create: true}]"}));
   const auto sample = [&] {
-    return cluster.context().TakeUsageSamples("rm", cluster.now(), true).at(0);
+    Output out;
+    cluster.context().Step("rm", UsageSampling{.all = true}, cluster.now(),
+                           out);
+    return out.usage_samples.at(0);
   };
   cluster.AddNode("n", "vcore=16", {.occupied = "vcore=1"});
   cluster.AddApp("steady");

@@ -1,6 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
-#include "scheduler/explain/explain.h"
+#include "scheduler/views/explain.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
 namespace berth::testing {

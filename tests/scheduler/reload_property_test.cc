@@ -239,7 +239,8 @@ TEST(ReloadPropertyTest, AnyReloadEqualsAFreshLoadFollowedByAReplay) {
     }
     SCOPED_TRACE(absl::StrCat("seed ", seed, ", last file ", file));
     ASSERT_THAT(
-        PreviewReload(reloaded.context(), "rm", *LoadConfig(file)).changes,
+        PreviewReload("rm", reloaded.context().Partitions(), *LoadConfig(file))
+            .changes,
         IsEmpty());
     EndWhatCannotBeReplayed(reloaded);
     if (!reloaded.Usage().empty() && !reloaded.Pending().empty()) ++contended;

@@ -327,8 +327,8 @@ class PreviewTest : public ReloadTest {
  protected:
   // A line for each change, then for each excess.
   Lines PreviewText(const std::string& text) {
-    const ReloadPreview preview =
-        PreviewReload(cluster.context(), "rm", *LoadConfig(text));
+    const ReloadPreview preview = PreviewReload(
+        "rm", cluster.context().Partitions("rm"), *LoadConfig(text));
     Lines lines;
     for (const ConfigChange& change : preview.changes) {
       lines.push_back(

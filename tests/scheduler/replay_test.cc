@@ -45,12 +45,12 @@ TEST(ReplayTest, OverfullNodeTakesNoWorkUntilItHasRoomAgain) {
 }
 
 TEST(LateReplayTest, NodeApplicationAndReplayMayComeInAnyOrder) {
-  const std::array<RmEvent, 3> events = {
+  const std::array<Input, 3> events = {
       NodeUpdate{.nodes = {MakeNode("n", "vcore=4")}},
       ApplicationUpdate{.added = {MakeApp("a")}},
       AllocationUpdate{.allocations = {MakeReplay("a", "k", "n")}}};
   TestCluster in_order;
-  for (const RmEvent& event : events) in_order.Send(event);
+  for (const Input& event : events) in_order.Send(event);
 
   std::array<size_t, 3> order = {0, 1, 2};
   do {
@@ -205,8 +205,8 @@ class RestartTest : public ::testing::Test {
     }
   }
 
-  void Recover(TestCluster& cluster, const std::vector<RmEvent>& events) {
-    for (const RmEvent& event : events) cluster.Send(event);
+  void Recover(TestCluster& cluster, const std::vector<Input>& events) {
+    for (const Input& event : events) cluster.Send(event);
     cluster.Send(asks);
     cluster.ChangeNode("n1", NodeAction::kResume);
     cluster.ChangeNode("n2", NodeAction::kResume);

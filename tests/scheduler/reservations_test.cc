@@ -1,7 +1,7 @@
 // Node selectors, required nodes and reservations.
 
 #include "gtest/gtest.h"
-#include "scheduler/nodes/selector.h"
+#include "scheduler/model/selector.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
 namespace berth::testing {

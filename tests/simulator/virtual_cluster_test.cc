@@ -208,7 +208,7 @@ class TickingEngine final : public Engine {
   explicit TickingEngine(absl::Duration places_from)
       : places_from_(places_from) {}
 
-  void Apply(RmEvent event, absl::Time /*now*/, Output& /*out*/) override {
+  void Apply(Input event, absl::Time /*now*/, Output& /*out*/) override {
     auto* update = std::get_if<AllocationUpdate>(&event);
     if (update != nullptr && !update->allocations.empty())
       application_ = update->allocations.front().application;

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
 #include "scheduler/views/invariants.h"
 #include "tests/reference/scheduler.h"
 
 namespace berth::soak {
 namespace {
 
-std::vector<Partition*> PartitionsOf(Site& site, const std::string& rm) {
+std::vector<const Partition*> PartitionsOf(Site& site, const std::string& rm) {
   return site.server->dispatcher.cluster().Partitions(rm);
 }
 
@@ -230,7 +230,7 @@ bool IsAtRest(Site& site, const std::string& rm) {
                              [](const Partition* partition) {
                                return partition->waiting_replays.empty() &&
                                       partition->user_look_ups.empty() &&
-                                      partition->docket.empty() &&
+                                      !partition->predicates.has_open_calls() &&
                                       !partition->tokens.has_requests();
                              });
 }
@@ -332,10 +332,10 @@ void CheckNothingIsCharged(Site& site, const std::string& rm) {
 }
 
 void CheckNothingIsLeft(Site& site, const std::string& rm) {
-  for (Partition* partition : PartitionsOf(site, rm)) {
+  for (const Partition* partition : PartitionsOf(site, rm)) {
     // This bounded cache keeps shapes until a node is removed, and there may
     // have been none.
-    partition->prospects.Clear();
+    partition->victim_cache.Clear();
     const auto none = [&](bool holds, const char* what) {
       Require(holds, "zero: ", partition->qualified_name, " still has ", what);
     };
@@ -343,7 +343,7 @@ void CheckNothingIsLeft(Site& site, const std::string& rm) {
     none(partition->root.running == 0, "a running application");
     none(partition->foreign.empty(), "foreign work");
     none(partition->shapes.size() == 0, "a shape");
-    none(partition->vettings.size() == 0, "a vetting");
+    none(partition->predicates.size() == 0, "predicate state");
     none(partition->shared.waiting_entries == 0, "a waiting entry");
     none(partition->shared.pending + partition->shared.placed == 0,
          "a count of asks or allocations");

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "scheduler/explain/explain.h"
-#include "scheduler/partition.h"
+#include "scheduler/books/partition.h"
+#include "scheduler/views/explain.h"
 #include "scheduler/views/views.h"
 
 namespace berth::soak {
@@ -63,10 +63,10 @@ void Callers::Read() {
     Dispatcher& dispatcher = site_.server->dispatcher;
     dispatcher.ReadEvents(dispatcher.cluster().journal().events.lowest(), 8,
                           {});
-    const std::vector<Partition*> partitions =
+    const std::vector<const Partition*> partitions =
         dispatcher.cluster().Partitions();
     if (partitions.empty()) return;
-    Partition& partition = *stage_.AnyOf(partitions);
+    const Partition& partition = *stage_.AnyOf(partitions);
     ViewQueue(partition, stage_.AnyOf(QueuePaths(partition)));
     ViewNode(partition, "n0");
     ViewUsers(partition);

@@ -66,8 +66,7 @@ Server::Server(Site& site)
                 [this](bool all) { return dispatcher.TakeUsageSamples(all); },
             .set_history =
                 [this](const std::string& cluster, UsageHistory history) {
-                  dispatcher.cluster().SetUsageHistory(cluster,
-                                                       std::move(history));
+                  dispatcher.SetUsageHistory({cluster, std::move(history)});
                 }},
         reporter_thread);
   }

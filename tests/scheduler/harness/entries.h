@@ -9,11 +9,20 @@
 
 #include "absl/time/time.h"
 #include "core/config/config.h"
-#include "scheduler/events.h"
+#include "scheduler/model/input.h"
 
 // Builders of what a shim sends, whose defaults hide what does not matter.
 // Entries name no partition; TestCluster::Send() fills that in.
+namespace berth {
+struct Partition;
+}
+
 namespace berth::testing {
+
+// For tests that act on the books behind the ClusterContext's back.
+inline Partition& Mutable(const Partition& partition) {
+  return const_cast<Partition&>(partition);
+}
 
 // Where every hand-moved clock starts.
 inline constexpr absl::Time kStart = absl::FromUnixSeconds(1'700'000'000);

@@ -92,14 +92,21 @@ void TestCluster::Use(const std::string& rm, const std::string& partition) {
 
 absl::Status TestCluster::Register(const std::string& rm,
                                    const std::string& queues) {
-  absl::Status status = context_.Register(
-      {.rm = rm, .config = LoadConfig(queues), .offers = offers_}, now_);
+  Output out;
+  absl::Status status =
+      context_
+          .Step(rm,
+                Registration{.config = LoadConfig(queues), .offers = offers_},
+                now_, out)
+          .fault;
   if (status.ok()) Settle(rm);
   return status;
 }
 
 absl::Status TestCluster::TryReload(const std::string& queues) {
-  absl::Status status = context_.Reload(rm_, LoadConfig(queues), now_);
+  Output out;
+  absl::Status status =
+      context_.Step(rm_, NewQueues{LoadConfig(queues)}, now_, out).fault;
   Settle(rm_);
   return status;
 }
@@ -132,10 +139,10 @@ void TestCluster::Advance(absl::Duration duration) {
   }
 }
 
-void TestCluster::Send(RmEvent event) {
+void TestCluster::Send(Input event) {
   Prepare(event);
   Output out;
-  context_.Apply(rm_, std::move(event), now_, out);
+  context_.Step(rm_, std::move(event), now_, out);
   Settle(rm_, std::move(out));
 }
 
@@ -251,9 +258,9 @@ ApplicationView TestCluster::app(const std::string& id) {
 
 Partition& TestCluster::partition() {
   const std::string name = QualifyPartition(rm_, partition_);
-  Partition* found = context_.FindPartition(name);
+  const Partition* found = context_.FindPartition(name);
   if (found == nullptr) throw std::runtime_error("there is no " + name);
-  return *found;
+  return Mutable(*found);
 }
 
 bool TestCluster::HasQueue(const std::string& path) {
@@ -311,7 +318,7 @@ void TestCluster::Prepare(AllocationEntry& entry) {
   if (!entry.id.empty()) aliases_.try_emplace(entry.id, entry.id);
 }
 
-void TestCluster::Prepare(RmEvent& event) {
+void TestCluster::Prepare(Input& event) {
   if (auto* work = std::get_if<AllocationUpdate>(&event)) {
     for (AllocationEntry& entry : work->allocations) Prepare(entry);
     for (ReleaseEntry& entry : work->releases) {
@@ -331,7 +338,7 @@ void TestCluster::Prepare(RmEvent& event) {
 
 void TestCluster::Settle(const std::string& rm, Output out) {
   Audit();
-  if (!context_.Schedule(rm, now_, out, kSteps) ||
+  if (!context_.Step(rm, DecideNow{kSteps}, now_, out).at_rest ||
       context_.NextDeadline(rm).value_or(absl::InfiniteFuture()) <= now_) {
     throw std::runtime_error("the scheduler does not come to rest");
   }

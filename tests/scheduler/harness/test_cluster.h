@@ -40,7 +40,7 @@ class TestCluster {
 
   // One request. Partition names are qualified here; an empty one is that in
   // use.
-  void Send(RmEvent event);
+  void Send(Input event);
   void Send(NodeEntry entry);
   void Send(NewApplication entry);
   void Send(AllocationEntry entry);
@@ -109,7 +109,7 @@ class TestCluster {
     Reply reply;
   };
 
-  void Prepare(RmEvent& event);
+  void Prepare(Input& event);
   void Qualify(std::string& name) const;
   void Prepare(AllocationEntry& entry);
   void Settle(const std::string& rm, Output out = {});

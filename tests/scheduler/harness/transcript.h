@@ -6,7 +6,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "scheduler/output.h"
+#include "scheduler/model/output.h"
 #include "scheduler/views/views.h"
 
 // Replies and views as short lines of text, and the matchers for them.

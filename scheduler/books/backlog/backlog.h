@@ -1,0 +1,222 @@
+#ifndef BERTH_SCHEDULER_BOOKS_BACKLOG_BACKLOG_H_
+#define BERTH_SCHEDULER_BOOKS_BACKLOG_BACKLOG_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "absl/time/time.h"
+#include "scheduler/books/backlog/order.h"
+#include "scheduler/books/node_index.h"
+#include "scheduler/model/journal/journal.h"
+#include "scheduler/model/quota.h"
+
+namespace berth {
+
+// A partition's pending asks, in the order of the walk, arranged so that the
+// first one worth trying is found without looking at those that are blocked.
+//
+// It is four levels of ordered sets: queue, cohort, application, ask group.
+// Blocked asks stay in them, since they still count in priorities and ties, and
+// each subtree carries a Demand by which the search skips it. Waking therefore
+// moves no ask: a node or a gate changes, and the summaries match again.
+// docs/architecture.md has the argument in full.
+class Backlog {
+ public:
+  // How old an ask must be to reserve a node.
+  static constexpr absl::Duration kReserveAfter = absl::Seconds(2);
+
+  Backlog(Queue& root, const TypeTable& types, ShapeTable& shapes,
+          NodeIndex& nodes, UsageHistoryOrder& history_order, StampClock& clock,
+          Journal& journal)
+      : root_(root),
+        types_(types),
+        shapes_(shapes),
+        nodes_(nodes),
+        history_order_(history_order),
+        clock_(clock),
+        journal_(journal) {}
+
+  // Changes. (backlog.cc)
+
+  // Follow these, and any change to an application's usage or submission time,
+  // with Refresh().
+  void Add(Allocation& ask, GroupKind kind);
+  void Remove(Allocation& ask);
+  // Has the next Flush() move the application and each queue above it to its
+  // place, once however much has changed.
+  void Refresh(Application& application) {
+    if (!std::exchange(application.stale, true))
+      stale_applications_.push_back(&application);
+  }
+  // Searches do this themselves. Call it before anything else reads the order,
+  // and before an application, queue or account goes.
+  void Flush() {
+    if (!stale_applications_.empty() || deepest_stale_ > 0) FlushStale();
+  }
+
+  // Moves a pending ask to the group of another kind.
+  void Regroup(Allocation& ask, GroupKind kind);
+  // The same, into a group of its own, for one that acts apart from those like
+  // it. They may then follow it.
+  void SingleOut(Allocation& ask, GroupKind kind);
+
+  // Shares follow when a search needs them.
+  void NoteNewUsageHistory() { ++bases_version_; }
+  void On(CapacityChanged change);
+  void On(LeafLimitsChanged change);
+
+  // Takes the application out of its queue's order, until Rejoin(). Policies
+  // and accounts may change only while all applications are out.
+  void Withdraw(Application& application);
+  void Rejoin(Application& application);
+  void set_preemption_enabled(bool enabled) { preemption_enabled_ = enabled; }
+
+  // Lets asks grow old enough to reserve and to preempt.
+  void AdvanceTo(absl::Time now);
+  absl::Time now() const { return now_; }
+  // InfiniteFuture() if there is none.
+  absl::Time NextDeadline() const;
+
+  static bool MayReserve(const AskGroup& group) {
+    return group.hook.own.Wants(Want::kReservation);
+  }
+  // Whether it may preempt, and has not failed to in this round.
+  bool MayPreempt(const AskGroup& group) const {
+    return group.hook.own.tried_in != kNever && group.tried_in < round_;
+  }
+
+  // Parking and waking. (parking.cc)
+
+  // Hides `group`, and whatever else `obstacle` plainly blocks, until a change
+  // that could remove the obstacle.
+  void Park(AskGroup& group, const Obstacle& obstacle);
+  // For a group that has just had one ask placed. If a limit has refused it
+  // before, that will mostly refuse the next too, which saves a search.
+  std::optional<Obstacle> ParkIfOverQuota(AskGroup& group);
+  // Keeps it from preempting until the next round.
+  void NoteFailedPreemption(AskGroup& group);
+
+  // Hides the group, which waits for something outside the partition.
+  void Suspend(AskGroup& group, SuspendedGroups& among);
+  // These also unpark. The first is for any group.
+  void Resume(AskGroup& group);
+  void Resume(SuspendedGroups& among);
+
+  void On(QuotaFreed change);
+  void On(RunningChanged change);
+  void On(NodeUpdated change);
+  // Forgets why the group was blocked.
+  void Unpark(AskGroup& group);
+  // Forgets only that it lacked a node, as when one that it has reserved gains
+  // room.
+  void RetryNodes(AskGroup& group);
+  void SetGangsMayReserve(bool may);
+
+  // Whether StartRound() would wake anything.
+  // It must be flushed.
+  bool AwaitsRound() const;
+  void StartRound();
+
+ private:
+  friend class BacklogWalk;
+  class Search;
+
+  // Whether a group's summary keeps the stamps that searches have left on it.
+  enum class Marks { kKeep, kClear };
+
+  void Refresh(AskGroup& group, Marks marks);
+  Demand DemandOf(AskGroup& group);
+  // Whether the group's first ask has this age. If not, sets a timer.
+  bool HasAged(AskGroup& group, absl::Duration age);
+  void StopTimer(AskGroup& group);
+  void Forget(AskGroup& group);
+  void StopResting(AskGroup& group);
+
+  void FlushStale();
+  // Park() but for flushing first.
+  void Hide(AskGroup& group, const Obstacle& obstacle);
+  void Move(Application& application);
+  void Move(Queue& queue);
+  void Refresh(Cohort& cohort);
+  void RefreshUpFrom(Queue& queue);
+  void Leave(Application& application);
+  void Rebase(Queue& queue);
+  void Measure(Queue& queue);
+
+  static Demand DemandInside(const Queue& queue);
+  static void StopWaiting(Cohort& cohort);
+  ShapeBits Refused(const Barrier& barrier) const;
+  void PassThrough(const Gate& gate, Demand& demand) const;
+  void Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
+              const Obstacle& obstacle);
+  void Open(Gate& gate);
+  // Follow it with a Refresh() at or below the queue.
+  void OpenGate(Queue& queue);
+  void Wake(Waiters& waiters);
+
+  // Gives a bit to each shape in `wasteful_`.
+  void GrantBits();
+
+  Queue& root_;
+  const TypeTable& types_;
+  ShapeTable& shapes_;
+  NodeIndex& nodes_;
+  UsageHistoryOrder& history_order_;
+  StampClock& clock_;
+  Journal& journal_;
+  uint64_t bases_version_ = 1;
+  std::vector<Application*> stale_applications_;
+  // By depth. Root is never among them.
+  std::vector<std::vector<Queue*>> stale_queues_;
+  size_t deepest_stale_ = 0;
+  // Shapes that have wasted as much search as granting them a bit costs.
+  std::vector<ShapeRef> wasteful_;
+
+  // What Next() last returned, if it passed over nothing that may be overtaken.
+  const AskGroup* unrivalled_ = nullptr;
+
+  bool preemption_enabled_ = true;
+  bool gangs_may_reserve_ = true;
+  Stamp round_ = 1;
+  absl::Time now_ = absl::InfinitePast();
+  uint64_t timers_set_ = 0;
+  absl::btree_map<std::pair<absl::Time, uint64_t>, AskGroup*> timers_;
+  // Groups whose required node is unknown or too small, by its id; and gangs of
+  // mixed shapes that found no nodes.
+  absl::flat_hash_map<std::string, absl::flat_hash_set<AskGroup*>> pinned_;
+  absl::flat_hash_set<AskGroup*> mixed_gangs_;
+};
+
+// The searches of a Backlog, which is all that planning may do with it. They
+// bring summaries up to date and stamp what they find stuck, which makes later
+// searches quicker and changes none of their results. (search.cc)
+//
+// Each returns the first group in the walk that is not known to be blocked, or
+// null. It is found again until it has been acted on or parked.
+class BacklogWalk {
+ public:
+  explicit BacklogWalk(Backlog& backlog) : backlog_(backlog) {}
+
+  // One that may be placed, reserve nodes or preempt.
+  AskGroup* Next() const;
+  // One that holds a reservation and may be placed.
+  AskGroup* NextHolder() const;
+  // One before `later` that may reserve because `later` is about to take
+  // `node`, and that `accept` takes.
+  AskGroup* FindOvertaken(const AskGroup& later, const Node& node,
+                          absl::FunctionRef<bool(AskGroup&)> accept) const;
+
+ private:
+  Backlog& backlog_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_BOOKS_BACKLOG_BACKLOG_H_

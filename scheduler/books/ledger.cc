@@ -1,0 +1,281 @@
+#include "scheduler/books/ledger.h"
+
+#include "scheduler/books/notifier.h"
+#include "scheduler/model/members.h"
+
+namespace berth {
+namespace {
+
+// `sign` is 1 to charge and -1 to uncharge, here and below.
+void ChangeUsage(const Allocation& allocation, int sign) {
+  const Resource& size = allocation.size();
+  Node& node = *allocation.node;
+  node.room.Take(size, sign);
+  Application* application = allocation.application;
+  if (application == nullptr) {
+    node.occupied.Add(size, sign);
+    return;
+  }
+  node.allocated.Add(size, sign);
+  application->allocated.Add(size, sign);
+  for (Queue* queue = application->queue; queue != nullptr;
+       queue = queue->parent) {
+    queue->allocated.Add(size, sign);
+  }
+  for (Account* account : application->accounts)
+    account->allocated.Add(size, sign);
+  if (allocation.is_placeholder()) Gangs::NotePlaced(allocation, sign);
+}
+
+// Null unless `allocation` is a placeholder of a gang that has pending ones.
+AskGroup* GangGroupOf(const Allocation& allocation) {
+  return allocation.is_placeholder() ? allocation.application->gang->group.get()
+                                     : nullptr;
+}
+
+}  // namespace
+
+void Ledger::ChangePending(Allocation& ask, int32_t change) {
+  const AskGroup* group = ask.group != nullptr ? ask.group : GangGroupOf(ask);
+  if (group != nullptr && group->reservation != nullptr) {
+    reservations_.End(*group->reservation);
+  }
+  const GroupKind kind = ask.has_task_group() ? gangs_.NotePending(ask, change)
+                                              : GroupKind::kSameShape;
+
+  if (ask.remaining == 0) backlog_.Add(ask, kind);
+  ask.remaining += change;
+  shared_.pending += change;
+  if (ask.remaining == 0) backlog_.Remove(ask);
+  ask.application->pending.Add(ask.size(), change);
+  for (Queue* queue = ask.application->queue; queue != nullptr;
+       queue = queue->parent) {
+    queue->pending.Add(ask.size(), change);
+  }
+}
+
+void Ledger::AddPending(Allocation& ask, int32_t count) {
+  LimitUnreplayedTypes(*ask.application, ask.size());
+  ChangePending(ask, count);
+  backlog_.Refresh(*ask.application);
+  ReviewGang(ask);
+}
+
+void Ledger::Place(Allocation& ask, Allocation& allocation,
+                   Placement placement) {
+  ChangePending(ask, -1);
+  Charge(allocation, placement);
+}
+
+void Ledger::Charge(Allocation& allocation, Placement placement) {
+  Node& node = *placement.node;
+  allocation.node = &node;
+  allocation.slot = static_cast<uint32_t>(node.allocations.size());
+  node.allocations.push_back(&allocation);
+  ++shared_.placed;
+  Application* application = allocation.application;
+  if (application != nullptr) {
+    Enter(allocation, 1);
+    notifier_.Notify(UsageWillChange{*application->queue});
+  }
+  ChangeUsage(allocation, 1);
+  if (allocation.is_held()) {
+    ++application->held;
+  } else {
+    NoteStart(allocation);
+  }
+  notifier_.Notify(RoomTaken{node});
+  if (application == nullptr) return;
+
+  ++allocations_;
+  notifier_.Notify(UsageChanged{*application->queue});
+  notifier_.Notify(QuotaTaken{*application});
+  backlog_.Refresh(*application);
+  Recount(*application);
+  ReviewGang(allocation);
+}
+
+void Ledger::NoteStart(const Allocation& allocation) {
+  recorder_.NoteCharge(allocation, *allocation.node, 1);
+  if (Application* application = allocation.application) {
+    application->peak.RaiseTo(application->allocated);
+    application->started = true;
+  }
+}
+
+void Ledger::Commit(Allocation& allocation) {
+  Application& application = *allocation.application;
+  NoteStart(allocation);
+  --application.held;
+  // Idle first, so that real asks never seem to be without a placeholder.
+  allocation.held = Held::kNo;
+  if (allocation.departure == Departure::kNone) Enter(allocation, 1);
+  if (allocation.is_placeholder()) {
+    if (allocation.departure == Departure::kNone)
+      gangs_.NoteHeld(allocation, -1);
+    backlog_.Refresh(application);
+  }
+  notifier_.Notify(NodeChanged{*allocation.node});
+}
+
+void Ledger::Uncharge(Allocation& allocation) {
+  Application* application = allocation.application;
+  if (application != nullptr) {
+    Enter(allocation, -1);
+    notifier_.Notify(UsageWillChange{*application->queue});
+  }
+  ChangeUsage(allocation, -1);
+  Node& node = *std::exchange(allocation.node, nullptr);
+  node.allocations.back()->slot = allocation.slot;
+  node.allocations[allocation.slot] = node.allocations.back();
+  node.allocations.pop_back();
+  --shared_.placed;
+  if (allocation.is_held()) {
+    --application->held;
+    // It may be held back by a count again.
+    if (!application->admitted()) notifier_.Notify(QuotaTaken{*application});
+    Recount(*application);
+  } else {
+    recorder_.NoteCharge(allocation, node, -1);
+  }
+  if (application != nullptr) {
+    --allocations_;
+    notifier_.Notify(UsageChanged{*application->queue});
+    notifier_.Notify(QuotaFreed{*application});
+    ReviewGang(allocation);
+  }
+  notifier_.Notify(RoomFreed{node});
+}
+
+void Ledger::SetDestination(Allocation& ask, Node* node) {
+  if (Node* former = std::exchange(ask.destination, node)) {
+    std::erase(former->incoming, &ask);
+    former->allocated.Subtract(ask.size());
+    former->room.Give(ask.size());
+    notifier_.Notify(RoomFreed{*former});
+  }
+  if (node == nullptr) return;
+  node->incoming.push_back(&ask);
+  node->allocated.Add(ask.size());
+  node->room.Take(ask.size());
+  notifier_.Notify(RoomTaken{*node});
+}
+
+void Ledger::CountVictim(const Allocation& victim, int sign) {
+  const bool leaves = victim.departure == Departure::kPreempted;
+  if (leaves) {
+    victim.node->room.ExpectBack(victim.size(), sign);
+  } else {
+    victim.node->overdue += sign;
+  }
+  for (Queue* queue = victim.application->queue; queue != nullptr;
+       queue = queue->parent) {
+    queue->preempting.Add(victim.size(), sign);
+    if (leaves) queue->leaving.Add(victim.size(), sign);
+  }
+}
+
+void Ledger::Enter(Allocation& allocation, int sign) {
+  if (allocation.is_victim()) CountVictim(allocation, sign);
+  notifier_.Notify(AllocationEntered{allocation, sign});
+}
+
+void Ledger::SetDeparture(Allocation& allocation, Departure departure) {
+  Enter(allocation, -1);
+  allocation.departure = departure;
+  Enter(allocation, 1);
+  notifier_.Notify(NodeChanged{*allocation.node});
+  notifier_.Notify(UsageChanged{*allocation.application->queue});
+  if (departure == Departure::kPreempted) {
+    notifier_.Notify(QuotaFreed{*allocation.application});
+    reservations_.RetryHolders(*allocation.node);
+  } else if (departure == Departure::kOverdue) {
+    notifier_.Notify(QuotaTaken{*allocation.application});
+  }
+}
+
+void Ledger::Promise(const Reservation& reservation, int sign) {
+  Application& application = *reservation.group->application;
+  ForEachPlaced(*reservation.group, reservation.placements,
+                [&](const Allocation& ask, Node& node) {
+                  node.room.Promise(ask.size(), sign);
+                  notifier_.Notify(NodeChanged{node});
+                });
+  for (Queue* queue = application.queue; queue != nullptr;
+       queue = queue->parent) {
+    queue->promised.Add(reservation.size, sign);
+  }
+  for (Account* account : application.accounts)
+    account->promised.Add(reservation.size, sign);
+  application.promises += sign;
+
+  if (sign > 0) {
+    backlog_.Refresh(application);
+    notifier_.Notify(QuotaTaken{application});
+  } else {
+    notifier_.Notify(QuotaFreed{application});
+    reservations_.RetryHolders(*reservation.placements.front().node);
+    // Without its promise, the application may be held back by a count again.
+    if (!application.admitted()) notifier_.Notify(QuotaTaken{application});
+  }
+  Recount(application);
+}
+
+void Ledger::ReviewGang(const Allocation& placeholder) {
+  AskGroup* group = GangGroupOf(placeholder);
+  if (group == nullptr) return;
+  if (group->reservation != nullptr &&
+      !placeholder.application->gang->IsComplete()) {
+    reservations_.End(*group->reservation);
+  }
+  backlog_.Unpark(*group);
+}
+
+void Ledger::Recount(Application& application) {
+  const bool counted = CountsAsRunning(application);
+  if (std::exchange(application.counted, counted) == counted) return;
+  const int change = counted ? 1 : -1;
+  for (Queue* queue = application.queue; queue != nullptr;
+       queue = queue->parent) {
+    queue->running += change;
+  }
+  for (Account* account : application.accounts) account->running += change;
+  notifier_.Notify(RunningChanged{application});
+  if (counted) notifier_.Notify(QuotaTaken{application});
+}
+
+void Ledger::CarryOver(const Application& application) {
+  Resource promised;
+  if (application.promises > 0) {
+    for (const AskGroup* group : application.groups.Elements()) {
+      const Reservation* reservation = group->reservation;
+      if (reservation != nullptr && reservation->waits_until.has_value())
+        promised.Add(reservation->size);
+    }
+  }
+  for (Account* account : application.accounts) {
+    account->allocated.Add(application.allocated);
+    account->promised.Add(promised);
+    account->running += application.counted ? 1 : 0;
+  }
+}
+
+void Ledger::SetCapacity(Node& node, HeldResource capacity) {
+  if (*capacity == *node.capacity) return;
+  node.room.Take(*node.capacity);
+  node.room.Give(*capacity);
+  root_.total.Subtract(*node.capacity);
+  root_.total.Add(*capacity);
+  node.capacity = std::move(capacity);
+  notifier_.Notify(CapacityChanged{});
+}
+
+void Ledger::SetReportedOccupied(Node& node, HeldResource occupied) {
+  node.room.Give(*node.reported_occupied);
+  node.room.Take(*occupied);
+  node.occupied.Subtract(*node.reported_occupied);
+  node.occupied.Add(*occupied);
+  node.reported_occupied = std::move(occupied);
+}
+
+}  // namespace berth

@@ -1,0 +1,95 @@
+#ifndef BERTH_SCHEDULER_BOOKS_LEDGER_H_
+#define BERTH_SCHEDULER_BOOKS_LEDGER_H_
+
+#include <cstdint>
+
+#include "scheduler/books/gangs.h"
+#include "scheduler/model/rm_shared.h"
+
+namespace berth {
+
+class Notifier;
+
+// The one place where a partition's sums change: those of nodes, queues,
+// applications, users and groups. It keeps pending asks in the backlog, tells
+// the indexes of each change through the Notifier, and the shim of none.
+//
+// It refuses nothing. Callers check limits where limits apply, and always rule
+// out overflow.
+class Ledger {
+ public:
+  Ledger(Queue& root, RmShared& shared, Backlog& backlog, Gangs& gangs,
+         Reservations& reservations, Recorder& recorder,
+         const Notifier& notifier)
+      : root_(root),
+        shared_(shared),
+        backlog_(backlog),
+        gangs_(gangs),
+        reservations_(reservations),
+        recorder_(recorder),
+        notifier_(notifier) {}
+
+  // Changes how many placements of `ask` are pending. Any reservation of the
+  // ask, or of its gang, ends.
+  void AddPending(Allocation& ask, int32_t count);
+  void RemovePending(Allocation& ask) { AddPending(ask, -ask.remaining); }
+
+  // Turns one pending placement of `ask` into `allocation`, which may be the
+  // ask itself.
+  void Place(Allocation& ask, Allocation& allocation, Placement placement);
+
+  // For foreign allocations too.
+  void Charge(Allocation& allocation, Placement placement);
+  void Uncharge(Allocation& allocation);
+  // Ends the hold of an allocation that stays.
+  void Commit(Allocation& allocation);
+
+  // Charges a real ask that replaces a placeholder elsewhere to `node` alone,
+  // or with null takes that back.
+  void SetDestination(Allocation& ask, Node* node);
+
+  // For a placed allocation. Set `due` before making it a victim.
+  void SetDeparture(Allocation& allocation, Departure departure);
+
+  // With 1, promises a reservation that waits for victims its size; with -1,
+  // takes that back.
+  void Promise(const Reservation& reservation, int sign);
+
+  // The sums of victims alone, with no notice to any index. For a Trial.
+  static void CountVictim(const Allocation& victim, int sign);
+
+  // After a change of state: whether the application counts against limits on
+  // running applications.
+  void Recount(Application& application);
+
+  // Adds what the application already holds to its accounts, when they have all
+  // been opened anew.
+  static void CarryOver(const Application& application);
+
+  // How many allocations of applications are charged.
+  int64_t allocations() const { return allocations_; }
+
+  void SetCapacity(Node& node, HeldResource capacity);
+  void SetReportedOccupied(Node& node, HeldResource occupied);
+
+ private:
+  void ChangePending(Allocation& ask, int32_t change);
+  // With -1 before its departure or node changes, and with 1 after.
+  void Enter(Allocation& allocation, int sign);
+  // For an allocation that is charged, and not held.
+  void NoteStart(const Allocation& allocation);
+  void ReviewGang(const Allocation& placeholder);
+
+  Queue& root_;
+  RmShared& shared_;
+  Backlog& backlog_;
+  Gangs& gangs_;
+  Reservations& reservations_;
+  Recorder& recorder_;
+  const Notifier& notifier_;
+  int64_t allocations_ = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_BOOKS_LEDGER_H_

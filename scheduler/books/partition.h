@@ -1,0 +1,98 @@
+#ifndef BERTH_SCHEDULER_BOOKS_PARTITION_H_
+#define BERTH_SCHEDULER_BOOKS_PARTITION_H_
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "scheduler/books/ended_applications.h"
+#include "scheduler/books/ledger.h"
+#include "scheduler/books/notifier.h"
+#include "scheduler/books/predicates/predicates.h"
+#include "scheduler/books/token_requests.h"
+#include "scheduler/books/user_look_ups.h"
+#include "scheduler/books/waiting_replays.h"
+
+namespace berth {
+
+// The state of one partition. It decides nothing: planning/ reads it, as
+// const, and apply/ changes it.
+//
+// Members are destroyed last to first, so the tables that intern types and
+// shapes must stay above everything that holds one.
+struct Partition : PartitionIdentity {
+  Partition(SchedulerOptions options, RmShared& shared, Journal& journal)
+      : options(std::move(options)),
+        shared(shared),
+        journal(journal),
+        waiting_replays(shared.waiting_entries),
+        user_look_ups(shared.waiting_entries) {}
+
+  Node* FindNode(absl::string_view id) const {
+    return berth::FindNode(nodes, id);
+  }
+  Application* FindApplication(absl::string_view id) const {
+    const auto found = applications.find(id);
+    return found == applications.end() ? nullptr : found->second.get();
+  }
+
+  SchedulerOptions options;
+  RmShared& shared;
+  // Of all RMs.
+  Journal& journal;
+  absl::Time registered;
+  // Whether a reload has removed it. It goes with its last application.
+  bool draining = false;
+  absl::Time state_since;
+
+  TypeTable types;
+  Recorder recorder{journal, shared.feed, types};
+  ShapeTable shapes{types};
+  StampClock stamps;
+  // Reading these two brings them up to date, which changes no answer.
+  mutable NodeIndex node_index{types, shapes, stamps};
+  mutable VictimCache victim_cache{nodes};
+  UsageHistoryOrder history_order{types};
+  Backlog backlog{root,          types,  shapes, node_index,
+                  history_order, stamps, journal};
+  BacklogWalk walk{backlog};
+  Reservations reservations{backlog, ledger, recorder, notifier};
+  Gangs gangs{backlog, reservations};
+  VictimIndex victim_index;
+  OverQuotaTimers over_quota;
+  RetryRounds retries{options.retry_interval};
+  UsageMeter meter{types, root, nodes, journal};
+  Notifier notifier{{node_index, victim_cache, victim_index, retries, meter,
+                     over_quota, gangs, reservations, backlog}};
+  Ledger ledger{root, shared, backlog, gangs, reservations, recorder, notifier};
+  TokenRequests tokens{qualified_name, options, shared, backlog, gangs};
+  Predicates predicates{shared, nodes, node_index, backlog, gangs};
+  // When to look for asks that lack only a node.
+  absl::Time report_unschedulable_at = absl::InfiniteFuture();
+
+  Queue root;
+  NodesById nodes;
+  // The keys point into the values.
+  absl::flat_hash_map<absl::string_view, std::unique_ptr<Application>>
+      applications;
+  AllocationSet foreign;
+  // Numbers applications and allocations as they come.
+  uint64_t arrivals = 0;
+  uint64_t queues_made = 0;
+  // Below root, at present.
+  int64_t queue_count = 0;
+
+  // By when they complete, then by arrival.
+  absl::btree_map<std::pair<absl::Time, uint64_t>, Application*> completing;
+  EndedApplications ended;
+  WaitingReplays waiting_replays;
+  UserLookUps user_look_ups;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_BOOKS_PARTITION_H_

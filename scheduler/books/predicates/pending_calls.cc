@@ -1,0 +1,73 @@
+#include "scheduler/books/predicates/pending_calls.h"
+
+namespace berth {
+
+void PendingPredicateCalls::AddMember(Allocation* allocation,
+                                      const ShapeRef& shape) {
+  Call& newest = calls_.back();
+  ++newest.members;
+  if (allocation != nullptr)
+    allocation->ticket = first_ticket_ + static_cast<uint32_t>(members_.size());
+  members_.push_back(
+      {.allocation = allocation, .shape = shape, .call_id = newest.id});
+  Count(*shape, newest.retry, 1);
+}
+
+void PendingPredicateCalls::Add(Call added) {
+  Count(calls_.emplace_back(std::move(added)), 1);
+}
+
+void PendingPredicateCalls::Pop() {
+  const Call& done = calls_.front();
+  for (size_t i = 0; i < done.members; ++i) {
+    Count(*members_.front().shape, done.retry, -1);
+    members_.pop_front();
+    ++first_ticket_;
+  }
+  Count(done, -1);
+  calls_.pop_front();
+}
+
+PendingPredicateCalls::Member& PendingPredicateCalls::Unlink(
+    const Allocation& allocation) {
+  Member& member = MemberOf(allocation);
+  member.allocation = nullptr;
+  return member;
+}
+
+void PendingPredicateCalls::Count(const Shape& shape, bool retry, int sign) {
+  const auto entry =
+      unsettled_.try_emplace({shape.terms.priority, &shape}).first;
+  Unsettled& count = entry->second;
+  (retry ? count.retries : count.fresh) += sign;
+  if (count.retries + count.fresh == 0) unsettled_.erase(entry);
+}
+
+void PendingPredicateCalls::Count(const Call& counted, int sign) {
+  checks_ += sign * counted.checks.size();
+  if (counted.purpose != Purpose::kPreempt) return;
+  preemptions_ += sign;
+  for (const Asked& check : counted.checks) {
+    if (!check.chosen) continue;
+    const int64_t open = in_question_[check.node] += sign;
+    if (open == 0) in_question_.erase(check.node);
+  }
+}
+
+PendingPredicateCalls::Rival PendingPredicateCalls::FindRival(
+    const Shape& shape, const Node& node) const {
+  Rival rival = Rival::kNone;
+  for (const auto& [key, count] : unsettled_) {
+    if (key.first <= shape.terms.priority) break;
+    const Shape& higher = *key.second;
+    if ((higher.pinned() && higher.terms.required_node != node.id) ||
+        !Fits(node, higher))
+      continue;
+    if (node.room.FitsAfter(higher.size, shape.size)) continue;
+    if (count.fresh > 0) return Rival::kFresh;
+    rival = Rival::kRetry;
+  }
+  return rival;
+}
+
+}  // namespace berth

@@ -1,0 +1,202 @@
+#include "scheduler/books/user_look_ups.h"
+
+#include <algorithm>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+namespace berth {
+namespace {
+
+constexpr absl::Duration kTimeout = absl::Seconds(10);
+constexpr absl::Duration kSuccessKeptFor = absl::Seconds(300);
+constexpr absl::Duration kFailureKeptFor = absl::Seconds(30);
+// Past this, the answers that would expire first are dropped early.
+constexpr size_t kAnswerBytes = size_t{32} << 20;
+
+// Roughly, without the groups, which come from the system and not from a shim.
+size_t BytesOfAnswer(const std::string& user) { return 256 + 2 * user.size(); }
+
+// Null for an ask or a release.
+const AllocationEntry* AsReplay(const UserLookUps::Entry& entry) {
+  const auto* allocation = std::get_if<AllocationEntry>(&entry);
+  return allocation == nullptr || allocation->node.empty() ? nullptr
+                                                           : allocation;
+}
+
+// The id if there is one, else the key. Empty in the release of everything.
+using WorkName = std::pair<std::string, std::string>;
+template <typename Entry>
+WorkName WorkNamedBy(const Entry& entry) {
+  return entry.id.empty() ? WorkName("", entry.key) : WorkName(entry.id, "");
+}
+
+// The answers to all these entries come at once. A shim could not tell those
+// about work that it has released from those about the next of that name.
+void DropReplaysOfReusedNames(std::vector<UserLookUps::Entry>& entries) {
+  // Recovery defers many replays and no release.
+  if (std::ranges::none_of(entries, [](const auto& entry) {
+        return std::holds_alternative<ReleaseEntry>(entry);
+      }))
+    return;
+  absl::btree_set<WorkName> used_later;
+  absl::btree_set<WorkName> reused;
+  std::vector<UserLookUps::Entry> kept;
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    if (const auto* allocation = std::get_if<AllocationEntry>(&*entry)) {
+      WorkName name = WorkNamedBy(*allocation);
+      if (!allocation->node.empty() && reused.contains(name)) continue;
+      used_later.insert(std::move(name));
+    } else if (const auto& release = std::get<ReleaseEntry>(*entry);
+               !release.pending_only) {
+      const WorkName name = WorkNamedBy(release);
+      if (name == WorkName()) reused.merge(std::exchange(used_later, {}));
+      if (used_later.contains(name)) reused.insert(name);
+    }
+    kept.push_back(std::move(*entry));
+  }
+  std::ranges::reverse(kept);
+  entries = std::move(kept);
+}
+
+// For the work that `entries`, applied in order, would leave on `node`.
+std::vector<ReleaseEntry> ReleasesOfWorkOn(
+    const std::string& node, const std::vector<UserLookUps::Entry>& entries) {
+  absl::btree_map<WorkName, const AllocationEntry*> there;
+  for (const UserLookUps::Entry& entry : entries) {
+    const auto* release = std::get_if<ReleaseEntry>(&entry);
+    if (const AllocationEntry* replay = AsReplay(entry)) {
+      there.erase(WorkNamedBy(*replay));
+      if (replay->node == node) there.emplace(WorkNamedBy(*replay), replay);
+    } else if (release != nullptr && !release->pending_only) {
+      if (WorkNamedBy(*release) == WorkName()) there.clear();
+      there.erase(WorkNamedBy(*release));
+    }
+  }
+  std::vector<ReleaseEntry> releases;
+  releases.reserve(there.size());
+  for (const auto& [name, replay] : there) {
+    releases.push_back({.partition = replay->partition,
+                        .application = replay->application,
+                        .key = replay->key,
+                        .id = replay->id});
+  }
+  return releases;
+}
+
+}  // namespace
+
+const UserLookUps::Groups* UserLookUps::Cached(const std::string& user,
+                                               absl::Time now) {
+  DropStaleAnswers(now);
+  const auto found = answers_.find(user);
+  return found == answers_.end() ? nullptr : &found->second.groups;
+}
+
+bool UserLookUps::Await(NewApplication application, absl::Time now) {
+  const std::string& user = application.submitter.user;
+  const auto [look_up, first] = look_ups_.try_emplace(user);
+  if (first) {
+    look_up->second.deadline = now + kTimeout;
+    deadlines_.emplace(now + kTimeout, user);
+  }
+  look_up->second.applications[++arrivals_] = application.id;
+  Awaiting& awaiting = awaiting_[application.id];
+  awaiting.arrival = arrivals_;
+  awaiting.application = std::move(application);
+  return first;
+}
+
+void UserLookUps::Defer(const std::string& application, Entry entry) {
+  Awaiting& awaiting = awaiting_.at(application);
+  if (const AllocationEntry* replay = AsReplay(entry))
+    replaying_[replay->node].try_emplace(awaiting.arrival, application);
+  awaiting.deferred.push_back(std::move(entry));
+  ++waiting_entries_;
+}
+
+UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
+  Awaiting taken = std::move(awaiting_.extract(application).mapped());
+  waiting_entries_ -= taken.deferred.size();
+  for (const Entry& entry : taken.deferred) {
+    const AllocationEntry* replay = AsReplay(entry);
+    const auto found =
+        replay == nullptr ? replaying_.end() : replaying_.find(replay->node);
+    if (found == replaying_.end()) continue;
+    found->second.erase(taken.arrival);
+    if (found->second.empty()) replaying_.erase(found);
+  }
+  DropReplaysOfReusedNames(taken.deferred);
+  const auto look_up = look_ups_.find(taken.application.submitter.user);
+  if (look_up != look_ups_.end()) {
+    look_up->second.applications.erase(taken.arrival);
+  }
+  return taken;
+}
+
+std::vector<AllocationEntry> UserLookUps::TakeReplaysOn(const std::string& node,
+                                                        bool existed) {
+  std::vector<AllocationEntry> taken;
+  const auto applications = replaying_.extract(node);
+  if (applications.empty()) return taken;
+  for (const auto& [arrival, id] : applications.mapped()) {
+    std::vector<Entry>& deferred = awaiting_.at(id).deferred;
+    std::vector<ReleaseEntry> releases;
+    if (existed) releases = ReleasesOfWorkOn(node, deferred);
+    for (Entry& entry : std::exchange(deferred, {})) {
+      const AllocationEntry* replay = AsReplay(entry);
+      if (replay != nullptr && replay->node == node) {
+        taken.push_back(std::get<AllocationEntry>(std::move(entry)));
+      } else {
+        deferred.push_back(std::move(entry));
+      }
+    }
+    for (ReleaseEntry& release : releases) Defer(id, std::move(release));
+  }
+  waiting_entries_ -= taken.size();
+  return taken;
+}
+
+std::vector<UserLookUps::Awaiting> UserLookUps::Resolve(
+    const UserResolved& answer, absl::Time now) {
+  DropStaleAnswers(now);
+  if (!answers_.contains(answer.user))
+    answer_bytes_ += BytesOfAnswer(answer.user);
+  Answer& kept = answers_[answer.user];
+  expiries_.erase({kept.expires, answer.user});
+  kept.groups = answer.groups;
+  kept.expires = now + (answer.groups.ok() ? kSuccessKeptFor : kFailureKeptFor);
+  expiries_.emplace(kept.expires, answer.user);
+
+  std::vector<Awaiting> resolved;
+  if (const auto look_up = look_ups_.extract(answer.user)) {
+    deadlines_.erase({look_up.mapped().deadline, answer.user});
+    for (const auto& entry : look_up.mapped().applications) {
+      resolved.push_back(Take(entry.second));
+    }
+  }
+  return resolved;
+}
+
+std::optional<UserResolved> UserLookUps::FindOverdue(absl::Time now) const {
+  if (NextDeadline() > now) return std::nullopt;
+  return UserResolved{.user = deadlines_.begin()->second,
+                      .groups = absl::DeadlineExceededError(absl::StrCat(
+                          "no answer in ", absl::FormatDuration(kTimeout)))};
+}
+
+absl::Time UserLookUps::NextDeadline() const {
+  return deadlines_.empty() ? absl::InfiniteFuture()
+                            : deadlines_.begin()->first;
+}
+
+void UserLookUps::DropStaleAnswers(absl::Time now) {
+  while (!expiries_.empty() &&
+         (expiries_.begin()->first <= now || answer_bytes_ > kAnswerBytes)) {
+    answer_bytes_ -= BytesOfAnswer(expiries_.begin()->second);
+    answers_.erase(expiries_.begin()->second);
+    expiries_.erase(expiries_.begin());
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,92 @@
+#include "scheduler/model/allocation.h"
+
+#include "core/check.h"
+
+namespace berth {
+
+Allocation* AllocationSet::FindKeyed(absl::string_view key) const {
+  const auto found = keyed_.find(key);
+  return found == keyed_.end() ? nullptr : found->get();
+}
+
+Allocation* AllocationSet::FindById(absl::string_view id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+std::vector<Allocation*> AllocationSet::WithKey(absl::string_view key) const {
+  std::vector<Allocation*> found;
+  if (Allocation* keyed = FindKeyed(key)) found.push_back(keyed);
+  for (auto it = counted_.lower_bound({key, 0});
+       it != counted_.end() && it->first.first == key; ++it) {
+    found.push_back(it->second.get());
+  }
+  SortByArrival(found);
+  return found;
+}
+
+std::vector<Allocation*> AllocationSet::All() const {
+  std::vector<Allocation*> all;
+  all.reserve(size());
+  for (const auto& entry : keyed_) all.push_back(entry.get());
+  for (const auto& entry : counted_) all.push_back(entry.second.get());
+  SortByArrival(all);
+  return all;
+}
+
+Allocation& AllocationSet::AddKeyed(std::unique_ptr<Allocation> allocation) {
+  Allocation& added = *allocation;
+  BERTH_CHECK(keyed_.insert(std::move(allocation)).second);
+  return added;
+}
+
+Allocation& AllocationSet::AddCounted(std::unique_ptr<Allocation> allocation) {
+  Allocation& added = *allocation;
+  if (!added.id.empty()) {
+    BERTH_CHECK(by_id_.try_emplace(added.id, &added).second);
+  }
+  counted_[{added.key, added.arrival}] = std::move(allocation);
+  return added;
+}
+
+std::unique_ptr<Allocation> AllocationSet::Remove(Allocation& allocation) {
+  const auto keyed = keyed_.find(allocation.key);
+  if (keyed != keyed_.end() && keyed->get() == &allocation) {
+    return std::move(keyed_.extract(keyed).value());
+  }
+  by_id_.erase(allocation.id);
+  const auto counted = counted_.find({allocation.key, allocation.arrival});
+  BERTH_CHECK(counted != counted_.end());
+  std::unique_ptr<Allocation> removed = std::move(counted->second);
+  counted_.erase(counted);
+  return removed;
+}
+
+void AllocationSet::SetId(Allocation& allocation, std::string id) {
+  allocation.id = std::move(id);
+  BERTH_CHECK(by_id_.try_emplace(allocation.id, &allocation).second);
+}
+
+void AllocationSet::ClearId(Allocation& allocation) {
+  by_id_.erase(allocation.id);
+  allocation.id.clear();
+}
+
+void SortByArrival(std::vector<Allocation*>& allocations) {
+  std::ranges::sort(allocations, {}, &Allocation::arrival);
+}
+
+bool VictimOrder::operator()(const Allocation* a, const Allocation* b) const {
+  const auto rank = [&](const AskTraits& traits) {
+    const bool opted_out = !traits.allow_preempt_self;
+    return originators_last
+               ? std::tuple(traits.originator, opted_out, traits.priority)
+               : std::tuple(opted_out, traits.originator, traits.priority);
+  };
+  if (rank(a->traits) != rank(b->traits))
+    return rank(a->traits) < rank(b->traits);
+  return std::tie(b->created, a->key, a->arrival) <
+         std::tie(a->created, b->key, b->arrival);
+}
+
+}  // namespace berth

@@ -1,0 +1,119 @@
+#include "scheduler/model/journal/event_ring.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+namespace berth {
+namespace {
+
+// Most are so short that calling memcpy would take longer than copying.
+inline void CopyName(absl::string_view name, char* into) {
+  const auto ends = [&]<size_t kBytes>() {
+    std::memcpy(into, name.data(), kBytes);
+    std::memcpy(into + name.size() - kBytes, name.data() + name.size() - kBytes,
+                kBytes);
+  };
+  if (name.size() < 4) {
+    for (const char byte : name) *into++ = byte;
+  } else if (name.size() <= 8) {
+    ends.operator()<4>();
+  } else if (name.size() <= 16) {
+    ends.operator()<8>();
+  } else {
+    std::memcpy(into, name.data(), name.size());
+  }
+}
+
+}  // namespace
+
+void EventRing::SetCapacity(int64_t capacity) {
+  capacity_ = capacity;
+  Trim();
+}
+
+void EventRing::Add(EventKind kind, absl::Time time,
+                    const EventNames<absl::string_view>& names,
+                    const Size& amount) {
+  if (!enabled()) return;
+  if (blocks_.empty() || std::ssize(blocks_.back().slots) == kSlotsPerBlock)
+    StartBlock();
+  Block& block = blocks_.back();
+  size_t bytes = names.object.size() + names.reference.size() +
+                 names.note.size() + names.second_note.size();
+  if (block.used + bytes > block.text.size())
+    block.text.resize((block.used + bytes) * 5 / 4 + 1024);
+  char* const text = block.text.data();
+  uint32_t used = block.used;
+  const auto append = [&](absl::string_view name) {
+    CopyName(name, text + used);
+    return used += static_cast<uint32_t>(name.size());
+  };
+  if (block.amounts.empty() || block.amounts.back() != amount) {
+    block.amounts.push_back(amount);
+    if (amount != nullptr) {
+      for (const auto& entry : *amount) bytes += entry.first.size();
+    }
+  }
+  block.slots.push_back(
+      {.time = time,
+       .edges = {used, append(names.object), append(names.reference),
+                 append(names.note), append(names.second_note)},
+       .amount = static_cast<uint16_t>(block.amounts.size() - 1),
+       .kind = kind});
+  block.used = used;
+  block.text_bytes += static_cast<int64_t>(bytes);
+  text_bytes_ += static_cast<int64_t>(bytes);
+  lowest_ = std::max(lowest_, ++next_ - capacity_);
+  if (text_bytes_ > kDefaultCapacity * kNameBytesPerEvent) Trim();
+}
+
+void EventRing::StartBlock() {
+  Trim();
+  Block& fresh = blocks_.emplace_back(std::exchange(spare_, {}));
+  fresh.slots.clear();
+  fresh.slots.reserve(kSlotsPerBlock);
+  fresh.used = 0;
+  fresh.text_bytes = 0;
+}
+
+void EventRing::Trim() {
+  lowest_ = std::max(lowest_, next_ - capacity_);
+  const int64_t budget =
+      std::max(capacity_, kDefaultCapacity) * kNameBytesPerEvent;
+  while (!blocks_.empty()) {
+    const int64_t end = first_ + std::ssize(blocks_.front().slots);
+    if (end > lowest_ && text_bytes_ <= budget) break;
+    text_bytes_ -= blocks_.front().text_bytes;
+    blocks_.front().amounts.clear();
+    // One that has held very long names would keep their room for good.
+    if (std::ssize(blocks_.front().text) <=
+        kSlotsPerBlock * kNameBytesPerEvent / 4)
+      spare_ = std::move(blocks_.front());
+    blocks_.pop_front();
+    first_ = end;
+    lowest_ = std::max(lowest_, end);
+  }
+}
+
+std::vector<EventRecord> EventRing::Read(int64_t start, int64_t count) const {
+  std::vector<EventRecord> records;
+  if (start < lowest_ || start >= next_) return records;
+  const int64_t end = start + std::min(count, next_ - start);
+  records.reserve(static_cast<size_t>(end - start));
+  for (int64_t at = start - first_; at < end - first_; ++at) {
+    const Block& block = blocks_[static_cast<size_t>(at / kSlotsPerBlock)];
+    const Slot& slot = block.slots[static_cast<size_t>(at % kSlotsPerBlock)];
+    const auto name = [&](size_t index) {
+      return std::string(block.text.data() + slot.edges[index],
+                         slot.edges[index + 1] - slot.edges[index]);
+    };
+    records.push_back({.kind = slot.kind,
+                       .time = slot.time,
+                       .names = {name(0), name(1), name(2), name(3)},
+                       .amount = block.amounts[slot.amount]});
+  }
+  return records;
+}
+
+}  // namespace berth

@@ -1,0 +1,57 @@
+#ifndef BERTH_SCHEDULER_MODEL_MEMBERS_H_
+#define BERTH_SCHEDULER_MODEL_MEMBERS_H_
+
+// A group acts for one placement of its first ask or, if it is a gang, for
+// every placement of all its asks. Those are its members.
+
+#include <cstdint>
+#include <vector>
+
+#include "scheduler/model/allocation.h"
+
+namespace berth {
+
+// Calls `visit` with each member's ask and index, in ask order, for as long as
+// it returns true. Returns whether it always did.
+template <typename Visit>
+bool AllMembers(const AskGroup& group, const Visit& visit) {
+  if (group.kind != GroupKind::kGang) return visit(group.first(), size_t{0});
+  size_t index = 0;
+  for (const auto& entry : group.asks) {
+    for (int32_t i = 0; i < entry.second->remaining; ++i) {
+      if (!visit(*entry.second, index++)) return false;
+    }
+  }
+  return true;
+}
+
+// Calls `visit` with the ask and the node of each member that has a placement.
+template <typename Visit>
+void ForEachPlaced(const AskGroup& group,
+                   const std::vector<Placement>& placements,
+                   const Visit& visit) {
+  AllMembers(group, [&](Allocation& ask, size_t index) {
+    if (index < placements.size()) visit(ask, *placements[index].node);
+    return index < placements.size();
+  });
+}
+
+// Whether it is a single ask with a required node.
+inline bool IsPinned(const AskGroup& group) {
+  return group.kind != GroupKind::kGang && group.first().shape->pinned();
+}
+
+inline size_t CountOf(const AskGroup& group) {
+  return group.kind == GroupKind::kGang
+             ? static_cast<size_t>(group.application->gang->pending_count)
+             : 1;
+}
+
+inline const Resource& TotalOf(const AskGroup& group) {
+  return group.kind == GroupKind::kGang ? group.application->gang->pending
+                                        : group.first().size();
+}
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_MODEL_MEMBERS_H_

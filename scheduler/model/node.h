@@ -1,0 +1,150 @@
+#ifndef BERTH_SCHEDULER_MODEL_NODE_H_
+#define BERTH_SCHEDULER_MODEL_NODE_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/numeric/int128.h"
+#include "absl/strings/string_view.h"
+#include "scheduler/model/shape.h"
+
+namespace berth {
+
+struct Allocation;
+struct Node;
+struct Reservation;
+
+// A summary of nodes, enough to tell that an ask fits none of them.
+struct Supply {
+  // The most that any of them offers, type by type.
+  Sketch room;
+  // Exactly the shapes with a bit that fit at least one.
+  ShapeBits fits;
+  // When one of them last came to offer more.
+  Stamp grown_at = 0;
+
+  static bool CanBeMarked() { return false; }
+  bool Covers(const Supply& other) const {
+    return other.room.FitsIn(room) && fits.Contains(other.fits) &&
+           grown_at >= other.grown_at;
+  }
+
+  void Merge(const Supply& other) {
+    room.RaiseTo(other.room);
+    fits |= other.fits;
+    grown_at = std::max(grown_at, other.grown_at);
+  }
+  bool operator==(const Supply&) const = default;
+};
+
+// A node as it would be if it were empty, which is what reservations go by.
+struct EmptyNode {
+  TreeHook<EmptyNode, Supply> hook;
+  Node* node = nullptr;
+  // Whether its capacity, attributes, drain state or reservations have changed.
+  bool stale = false;
+};
+
+// Only the Ledger changes the amounts.
+struct Node {
+  // One type's part in the load.
+  struct Weight {
+    TypeId type;
+    double weight;
+    double capacity;
+  };
+
+  // NodeIndex keeps these.
+  absl::uint128 id_prefix;
+  double order = 0;
+  TreeHook<Node, Supply> hook;
+  std::string id;
+  absl::InlinedVector<Weight, 2> weights;
+  Stamp grown_at = 0;
+  bool stale = false;
+  // Whether a shape that did not fit at the last refresh may fit now.
+  bool roomier = false;
+  // Small, and unique among the partition's present nodes.
+  uint32_t number = 0;
+
+  // NodeBackoff keeps these. The arrival of the first ask that the shim has
+  // refused here since it last accepted one, and whether the node is tried
+  // last.
+  uint64_t first_refused = 0;
+  bool backed_off = false;
+
+  bool schedulable = true;
+  // Reservations keeps these. Several only if all are for a required node. With
+  // `open_above`, asks of higher priority than that may use the node anyway.
+  std::optional<int32_t> open_above;
+  std::vector<Reservation*> reservations;
+
+  NodeRoom room;
+  Resource allocated;
+  // Foreign ones too, in no order.
+  std::vector<Allocation*> allocations;
+  // Real asks that will run here once their placeholders elsewhere have
+  // stopped. They count in `allocated`.
+  std::vector<Allocation*> incoming;
+
+  Tags attributes;
+  HeldResource capacity;
+  // The `occupiedResource` of older shims.
+  HeldResource reported_occupied;
+  // `reported_occupied` and the foreign allocations.
+  Resource occupied;
+
+  // How many victims have not stopped in time.
+  int64_t overdue = 0;
+  // VictimCache keeps this.
+  uint64_t logged_at = 0;
+
+  EmptyNode empty;
+
+  bool reservable() const { return schedulable && reservations.empty(); }
+};
+
+// The keys point into the values.
+using NodesById = absl::flat_hash_map<absl::string_view, std::unique_ptr<Node>>;
+
+inline Node* FindNode(const NodesById& nodes, absl::string_view id) {
+  const auto found = nodes.find(id);
+  return found == nodes.end() ? nullptr : found->second.get();
+}
+
+inline bool Matches(const Node& node, const Shape& shape) {
+  return shape.selector.empty() || shape.selector.Matches(node.attributes);
+}
+
+// Whether an ask of `shape` could run on the node if it were empty.
+inline bool Covers(const Node& node, const Shape& shape) {
+  return shape.size.FitsIn(*node.capacity) && Matches(node, shape);
+}
+
+// Whether it could run there now, whoever the node is kept for.
+inline bool Fits(const Node& node, const Shape& shape) {
+  return node.room.Fits(shape.size) && Matches(node, shape);
+}
+
+// Whether `a` comes before `b` in the order that asks try nodes. Both must have
+// been in the index since they last changed.
+inline bool TriedBefore(const Node& a, const Node& b) {
+  if (a.order != b.order) return a.order < b.order;
+  return a.id_prefix != b.id_prefix ? a.id_prefix < b.id_prefix : a.id < b.id;
+}
+
+// Whether a real ask of `shape` may take a placeholder's place on `node`.
+inline bool Suits(const Node& node, const Shape& shape) {
+  return (!shape.pinned() || shape.terms.required_node == node.id) &&
+         Matches(node, shape);
+}
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_MODEL_NODE_H_

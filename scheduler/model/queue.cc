@@ -1,0 +1,76 @@
+#include "scheduler/model/queue.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+
+namespace berth {
+
+const Queue* FindDeepest(const Queue& root, absl::string_view path) {
+  const Queue* at = nullptr;
+  for (absl::string_view name : absl::StrSplit(path, '.')) {
+    if (at == nullptr) {
+      if (name != root.name) return nullptr;
+      at = &root;
+      continue;
+    }
+    const auto child = at->children.find(name);
+    if (child == at->children.end()) break;
+    at = child->second.get();
+  }
+  return at;
+}
+
+const Queue* FindQueue(const Queue& root, absl::string_view path) {
+  const std::string folded = absl::AsciiStrToLower(path);
+  const Queue* deepest = FindDeepest(root, folded);
+  return deepest != nullptr && deepest->path == folded ? deepest : nullptr;
+}
+
+std::shared_ptr<const QueueSettings> FindTemplate(const Queue& queue) {
+  for (const Queue* at = &queue; at != nullptr; at = at->parent) {
+    if (at->config != nullptr && at->config->child_template.has_value()) {
+      return {at->config, &*at->config->child_template};
+    }
+  }
+  return nullptr;
+}
+
+int32_t PriorityOf(const Queue& queue, int32_t highest) {
+  using Bounds = std::numeric_limits<int32_t>;
+  const int64_t offset = queue.policy().priority_offset;
+  const int64_t sum = queue.policy().priority_fence ? offset : offset + highest;
+  return static_cast<int32_t>(
+      std::clamp<int64_t>(sum, Bounds::min(), Bounds::max()));
+}
+
+const std::string& UsageNameOf(const Queue& leaf) {
+  const std::string& name = leaf.policy().usage_name;
+  return name.empty() ? leaf.path : name;
+}
+
+bool HasUnusedGuarantee(const Queue& leaf) {
+  TypeSet seen;
+  for (const Queue* queue = &leaf; !queue->is_root(); queue = queue->parent) {
+    for (const auto& amount : *queue->guaranteed) {
+      if (seen.Insert(amount.type) && UnusedGuarantee(*queue, amount.type) > 0)
+        return true;
+    }
+  }
+  return false;
+}
+
+bool IsPreemptible(const Queue& leaf) {
+  if (leaf.applications.empty() ||
+      leaf.policy().preemption == PreemptionPolicy::kDisabled)
+    return false;
+  // Applications that a reload left in a parent may be the common ancestor's
+  // own, and then its guarantee does not count.
+  if (!leaf.children.empty()) return true;
+  if (leaf.guaranteed->empty()) return leaf.allocated != leaf.preempting;
+  return std::ranges::any_of(
+      *leaf.guaranteed, [&](const Resource::Amount& amount) {
+        return NetUsage(leaf, amount.type) > amount.value;
+      });
+}
+
+}  // namespace berth

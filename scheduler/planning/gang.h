@@ -1,0 +1,53 @@
+#ifndef BERTH_SCHEDULER_PLANNING_GANG_H_
+#define BERTH_SCHEDULER_PLANNING_GANG_H_
+
+// Where all members of a group would go at once: those of a gang, or the one of
+// a single ask.
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "scheduler/books/partition.h"
+#include "scheduler/books/trial.h"
+
+namespace berth {
+
+// The nodes that a search may use, and what it takes of them. There is one for
+// placing, one for reserving and one for preempting.
+struct NodeScope {
+  // Chooses where the member with this index goes, among the nodes that the
+  // shim has not refused it, and enters that in the trial.
+  absl::FunctionRef<std::optional<Placement>(const Allocation& member,
+                                             size_t index, Trial&)>
+      claim;
+  // The room that it takes from, if only a node that gains such room can help a
+  // gang that has failed.
+  std::optional<Room> room;
+};
+
+// A placement for each member, in ask order, each chosen with those before it
+// counted. They stay in `trial`. If there are none, the trial is as before.
+std::optional<std::vector<Placement>> PlanGang(const Partition& partition,
+                                               const AskGroup& group,
+                                               const NodeScope& scope,
+                                               Trial& trial);
+
+// Where the gang would go now, or the first thing in the way of it.
+std::variant<std::vector<Placement>, Obstacle> TryGang(
+    const Partition& partition, const AskGroup& group);
+
+// Nothing if any one placeholder could be placed alone. Else the limits in
+// their way or, if there are none, that they lack nodes.
+std::optional<std::vector<Obstacle>> TryEachAlone(const Partition& partition,
+                                                  const AskGroup& group);
+
+// For each member, the reservable node with the smallest shortfall. Nothing if
+// they would not all fit the nodes even if those were empty.
+std::optional<std::vector<Placement>> PlanReservation(
+    const Partition& partition, const AskGroup& group);
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_PLANNING_GANG_H_

@@ -1,0 +1,118 @@
+#include "scheduler/planning/preemption/laws.h"
+
+namespace berth {
+namespace {
+
+// Returns whether `queue` would exceed its maximum with `size`.
+bool AddExcess(const Queue& queue, const Resource& size, Deficit& deficit) {
+  bool exceeds = false;
+  for (const auto& [type, wanted] : size) {
+    const std::optional<int64_t> max = queue.max().Find(type);
+    if (!max.has_value()) continue;
+    const absl::int128 excess =
+        absl::int128(wanted) + queue.allocated.Get(type) -
+        queue.leaving.Get(type) + queue.promised.Get(type) - *max;
+    if (excess > 0) deficit.RaiseTo(type, excess);
+    exceeds |= excess > 0;
+  }
+  return exceeds;
+}
+
+// As the children of `ancestor` show it.
+int32_t CarryUp(int32_t priority, const Queue* from, const Queue* ancestor) {
+  for (; from != ancestor; from = from->parent)
+    priority = PriorityOf(*from, priority);
+  return priority;
+}
+
+}  // namespace
+
+std::optional<VictimScope> FindVictimScope(const Queue& leaf,
+                                           const Resource& size) {
+  std::optional<VictimScope> scope;
+  Deficit quota;
+  TypeSet guaranteed;
+  bool open = true;
+  // Each turn adds one queue to the ask's side. Once a law fails, it fails for
+  // all longer sides.
+  for (const Queue* queue = &leaf; queue != nullptr; queue = queue->parent) {
+    const bool exceeds = AddExcess(*queue, size, quota);
+    open = open && !exceeds && !queue->is_root() &&
+           queue->policy().preemption != PreemptionPolicy::kFence;
+    for (const auto& [type, wanted] : size) {
+      if (queue->guaranteed->Find(type).has_value() &&
+          guaranteed.Insert(type)) {
+        open = open && wanted <= UnusedGuarantee(*queue, type);
+      }
+    }
+    if (!open || guaranteed.empty()) continue;
+    if (!scope.has_value())
+      scope = VictimScope{.leaf = &leaf, .deepest = queue->depth - 1};
+    scope->shallowest = queue->depth - 1;
+  }
+  if (scope.has_value()) scope->quota = quota;
+  return scope;
+}
+
+const Queue* FindCommonAncestor(const VictimScope& scope,
+                                const Queue& victim_queue) {
+  if (victim_queue.policy().preemption == PreemptionPolicy::kDisabled)
+    return nullptr;
+  const Queue* ours = scope.leaf;
+  const Queue* theirs = &victim_queue;
+  while (ours != theirs) {
+    const Queue*& deeper = ours->depth > theirs->depth ? ours : theirs;
+    deeper = deeper->parent;
+  }
+  return ours->depth >= scope.shallowest && ours->depth <= scope.deepest
+             ? ours
+             : nullptr;
+}
+
+bool IsInScope(const VictimScope& scope, int32_t priority,
+               const Allocation& victim) {
+  if (!CanBeVictim(victim)) return false;
+  const Queue* victim_queue = victim.application->queue;
+  const Queue* ancestor = FindCommonAncestor(scope, *victim_queue);
+  return ancestor != nullptr &&
+         CarryUp(victim.traits.priority, victim_queue, ancestor) <=
+             CarryUp(priority, scope.leaf, ancestor);
+}
+
+bool Surplus::Take(const Allocation& victim) {
+  Queue* victim_queue = victim.application->queue;
+  const Queue* ancestor = FindCommonAncestor(scope_, *victim_queue);
+  for (Queue* queue = victim_queue; queue != ancestor; queue = queue->parent) {
+    if (!queue->guaranteed->empty() && !KeepsGuarantee(*queue, victim.size()))
+      return false;
+  }
+  // All the way up, since a later victim may have another common ancestor.
+  for (const Queue* queue = victim_queue; queue != nullptr;
+       queue = queue->parent) {
+    if (!queue->guaranteed->empty()) TakenFrom(*queue).Add(victim.size());
+  }
+  return true;
+}
+
+bool Surplus::KeepsGuarantee(Queue& queue, const Resource& victim) {
+  const Resource& taken = TakenFrom(queue);
+  return std::ranges::any_of(
+      *queue.guaranteed, [&](const Resource::Amount& guarantee) {
+        const TypeId type = guarantee.type;
+        if (victim.Get(type) == 0 || ask_.Get(type) == 0) return false;
+        const absl::int128 needed =
+            absl::int128(guarantee.value) + taken.Get(type) + victim.Get(type);
+        if (watcher_ != nullptr) watcher_(queue, type, needed);
+        return NetUsage(queue, type) >= needed;
+      });
+}
+
+Resource& Surplus::TakenFrom(const Queue& queue) {
+  for (auto& [known, taken] : taken_) {
+    if (known == &queue) return taken;
+  }
+  taken_.emplace_back().first = &queue;
+  return taken_.back().second;
+}
+
+}  // namespace berth
