@@ -63,8 +63,10 @@ class MonitoringRoutesTest : public ::testing::Test {
                            GetBatch()["InstanceUUID"].Text(), "\"}\n"));
     return stream;
   }
-  // Waits for the loop to end the turn that it is in.
+  // Streams are woken at the end of a turn, which a call such as a reload only
+  // posts. One later call can overtake that turn, but a second cannot.
   int Wakes() {
+    proxy_.admin().Loads();
     proxy_.admin().Loads();
     return wakes_;
   }
