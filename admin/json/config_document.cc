@@ -55,6 +55,12 @@ const SchemaKey* FindSchemaKey(absl::string_view key) {
   return nullptr;
 }
 
+// The keys of extraConfig that Berth reads. Any other may hold a password.
+constexpr auto kHarmlessExtraKeys = std::to_array<absl::string_view>(
+    {"event.RESTResponseSize", "event.maxStreams", "event.maxStreamsPerHost",
+     "event.requestCapacity", "event.ringBufferCapacity",
+     "event.trackingEnabled", "health.checkInterval", "log.level"});
+
 enum class KeyStyle { kLower, kPascal };
 
 // Copies a text that has passed the checks into a tree.
@@ -76,7 +82,8 @@ class ConfigCopier {
     }
     boost::json::object extra;
     for (const auto& [name, value] : registration.extra_config) {
-      extra[name] = value;
+      const bool harmless = std::ranges::count(kHarmlessExtraKeys, name) > 0;
+      extra[name] = harmless ? value : "[redacted]";
     }
     boost::json::object top;
     top[Key("partitions")] = std::move(partitions);

@@ -9,7 +9,8 @@ namespace berth {
 
 // An RM's queues.yaml, with its checksum and `extraConfig`, as YuniKorn serves
 // it. Aliases and merges are resolved, comments are gone, and quantities stay
-// as they were written. JSON has the schema's keys in Pascal case.
+// as they were written. JSON has the schema's keys in Pascal case. Of
+// `extraConfig`, only values that are known to be harmless are shown.
 std::string ConfigAsJson(const Registration& registration);
 std::string ConfigAsYaml(const Registration& registration);
 

@@ -423,6 +423,19 @@ partitions:
   Get("/config?rm=nobody", 404);
 }
 
+TEST_F(RoutesTest, OnlyTheValuesOfExtraConfigThatBerthReadsAreServed) {
+  proxy_.admin().Inspect([](ClusterContext& context) {
+    context.SetExtraConfig("rm", {{"event.hook", "hunter2"},
+                                  {"health.checkInterval", "77s"},
+                                  {"ldap.bindPassword", "hunter2"}});
+  });
+  for (const char* target : {"/ws/v1/config", "/debug/fullstatedump"}) {
+    EXPECT_THAT(router_.Handle({.method = "GET", .target = target}).body,
+                testing::AllOf(HasSubstr("77s"), HasSubstr("ldap.bindPassword"),
+                               testing::Not(HasSubstr("hunter2"))));
+  }
+}
+
 TEST_F(RoutesTest, StateDumpIsBehindARedirectAndHasEverything) {
   const HttpResponse moved =
       router_.Handle({.method = "GET", .target = "/ws/v1/fullstatedump"});
