@@ -678,6 +678,7 @@ components:
         count: {type: integer, format: int64, minimum: 0, default: 1}
         spot: {type: integer, format: int64, minimum: 0, default: 0}
         requests: {$ref: "#/components/schemas/Quantities"}
+        limits: {$ref: "#/components/schemas/Quantities"}
 
     JobRequest:
       type: object
@@ -721,7 +722,9 @@ components:
         partition: {type: string}
         queue: {type: string}
         applicationId: {type: string}
+        pods: {type: integer, format: int64, description: "Without the spot ones"}
         request: {$ref: "#/components/schemas/Quantities"}
+        limits: {$ref: "#/components/schemas/Quantities"}
         arrived: {$ref: "#/components/schemas/Time"}
         admitted: {$ref: "#/components/schemas/Time"}
         chargedUntil: {$ref: "#/components/schemas/Time"}

@@ -38,7 +38,8 @@ struct JobSpec {
   // In lower case. Both are empty for none.
   std::string queue;
   std::string application;
-  // Without zeros.
+  // Without zeros. It includes `pods` and `limits.X`, but a job that an earlier
+  // release stored has no `pods`.
   NamedResource request;
 
   bool operator==(const JobSpec&) const = default;

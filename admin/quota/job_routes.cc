@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "admin/quota/body.h"
 #include "admin/quota/quota_routes.h"
 #include "admin/quota/workload_route.h"
@@ -83,7 +84,20 @@ JsonObject JobJson(const JobView& view) {
   json.Always("partition", job.spec.partition);
   json.Set("queue", job.spec.queue);
   json.Set("applicationId", job.spec.application);
-  json.Always("request", AsQuantities(job.spec.request));
+  Quantities request;
+  Quantities limits;
+  for (const auto& [name, amount] : job.spec.request) {
+    absl::string_view resource = name;
+    if (name == kPods) {
+      json.Always("pods", amount);
+    } else {
+      Quantities& side =
+          absl::ConsumePrefix(&resource, kLimitsPrefix) ? limits : request;
+      side[resource] = FormatKubeAmount(name, amount);
+    }
+  }
+  json.Always("request", request);
+  json.Set("limits", limits);
   json.Always("arrived", job.arrived);
   json.Set("admitted", job.admitted);
   json.Set("chargedUntil", job.charged_until);
@@ -160,11 +174,13 @@ absl::StatusOr<JobSpec> ReadJobSpec(const std::string& text) {
   std::vector<PodGroup> groups;
   for (const boost::json::value* entry : body.List("groups")) {
     const BodyObject group(*entry, "each of groups",
-                           {"name", "count", "spot", "requests"}, fault);
+                           {"name", "count", "spot", "requests", "limits"},
+                           fault);
     if (!fault.ok()) break;
     groups.push_back({.count = group.Integer("count").value_or(1),
                       .spot = group.Integer("spot").value_or(0),
-                      .requests = group.QuantitiesIn("requests")});
+                      .requests = group.QuantitiesIn("requests"),
+                      .limits = group.QuantitiesIn("limits")});
   }
   absl::StatusOr<NamedResource> request = SumRequests(groups);
   fault.Update(request.status());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
+#include "quota/jobs/job_request.h"
 
 namespace berth {
 namespace {
@@ -87,13 +88,14 @@ std::vector<JobDemand> FitCheck::Demands(const JobSpec& spec) const {
 void FitCheck::AddQuotaDemands(const JobSpec& spec,
                                std::vector<JobDemand>& demands) const {
   const auto& quotas = book_.quotas();
+  const NamedResource usage = QuotaUsage(spec.request);
   for (auto entry = quotas.lower_bound({spec.name_space, ""});
        entry != quotas.end() && entry->first.first == spec.name_space;
        ++entry) {
     const QuotaRecord& quota = entry->second;
     for (const auto& [key, hard] : quota.hard) {
       const std::string resource(absl::StripPrefix(key, "requests."));
-      const int64_t requested = AmountIn(spec.request, resource);
+      const int64_t requested = AmountIn(usage, resource);
       const int64_t used = UsedOf(quota, key, resource);
       if (requested == 0 && used <= hard) continue;
       demands.push_back(
@@ -115,7 +117,10 @@ void FitCheck::AddQueueDemands(const JobSpec& spec,
     const bool is_root = &queue == &path->queues.back();
     const auto charges = charges_.find({path->partition, queue.path});
     for (const auto& [resource, requested] : spec.request) {
-      if (!is_root && !queue.max.contains(resource)) continue;
+      // Root has none of a resource that no node has. But nodes need not limit
+      // their pods, and know nothing of limits.
+      const bool must_have = is_root && IsPodResource(resource);
+      if (!must_have && !queue.max.contains(resource)) continue;
       const int64_t max = AmountIn(queue.max, resource);
       const absl::int128 charged =
           charges == charges_.end() ? 0 : AmountIn(charges->second, resource);

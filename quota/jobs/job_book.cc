@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "quota/jobs/job_request.h"
+
 namespace berth {
 namespace {
 
@@ -123,7 +125,7 @@ void JobBook::Index(const JobRecord& job) {
     if (!spec.queue.empty()) ++wanted_queues_[{spec.partition, spec.queue}];
   }
   if (job.charged_until.has_value()) {
-    for (const auto& [resource, amount] : spec.request)
+    for (const auto& [resource, amount] : QuotaUsage(spec.request))
       charges_[spec.name_space][resource] += amount;
     if (!spec.queue.empty()) charged_to_queues_[RankOf(job)] = &job;
   }
@@ -143,7 +145,7 @@ void JobBook::Unindex(const JobRecord& job) {
   }
   if (job.charged_until.has_value()) {
     Charges& charges = charges_[spec.name_space];
-    for (const auto& [resource, amount] : spec.request) {
+    for (const auto& [resource, amount] : QuotaUsage(spec.request)) {
       charges[resource] -= amount;
       if (charges[resource] == 0) charges.erase(resource);
     }

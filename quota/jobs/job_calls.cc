@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/text.h"
 #include "quota/jobs/job_admission.h"
+#include "quota/jobs/job_request.h"
 #include "quota/names.h"
 
 namespace berth {
@@ -33,6 +34,14 @@ absl::Status CheckJob(const std::string& id, const JobSpec& spec) {
   if (!spec.application.empty())
     fault.Update(CheckRequiredName("applicationId", spec.application));
   return fault;
+}
+
+// Whether `spec` says again what `job` was enqueued with. A queued job that was
+// stored without its count of pods takes that as a change, and so gains it.
+bool Repeats(const JobRecord& job, JobSpec spec) {
+  if (job.state != JobState::kQueued && !job.spec.request.contains(kPods))
+    spec.request.erase(kPods);
+  return job.spec == spec;
 }
 
 JobView ViewJob(const JobRecord& job, FitCheck& check) {
@@ -113,7 +122,7 @@ absl::Status JobAdmission::Enqueue(const std::string& id, const JobSpec& spec) {
   const JobRecord* former = book_.FindJob(id);
   if (former == nullptr) {
     if (book_.jobs().size() >= kMostJobs) return AtLimit(kMostJobs, "jobs");
-  } else if (former->spec == spec) {
+  } else if (Repeats(*former, spec)) {
     return absl::OkStatus();
   } else if (former->state != JobState::kQueued) {
     return absl::FailedPreconditionError(absl::StrCat(

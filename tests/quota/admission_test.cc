@@ -278,6 +278,20 @@ TEST_F(AdmissionTest, ChargeAndItsDeadlineSurviveARestart) {
   EXPECT_THAT(Admitted(), ElementsAre("first", "second"));
 }
 
+TEST_F(AdmissionTest, JobsThatWereStoredWithoutPodsCanBePutAgain) {
+  const JobSpec stored = {.name_space = "ns", .request = {{"cpu", 3000}}};
+  for (const char* id : {"first", "second"})
+    ASSERT_TRUE(Call(&JobAdmission::PutJob, id, stored).ok());
+  Restart();
+  EXPECT_TRUE(Admits("first", Cpus(3)));
+  EXPECT_FALSE(Admits("second", Cpus(3)));
+  SetQuota({{"pods", "2"}, {"limits.cpu", "5"}}, {});
+  const std::vector<JobDemand> lacking = Get("second").obstacles.lacking;
+  ASSERT_EQ(lacking.size(), 2);
+  EXPECT_EQ(lacking[0].available, 2000);
+  EXPECT_EQ(lacking[1].requested, 3);
+}
+
 TEST_F(AdmissionTest, WaitEndsOnAdmissionDeletionOrItsDeadline) {
   std::vector<std::string> answers;
   for (const auto& [id, seconds] : {std::pair("a", 10), {"a", 30}, {"b", 30}}) {
@@ -320,7 +334,16 @@ TEST(JobRequestTest, RefusesNegativesAndOverflowAndRoundsUpEachPod) {
   EXPECT_EQ(SumRequests(
                 {{.count = 4, .requests = {{"gpu", "0.5"}, {"vcore", "1000"}}}})
                 .value(),
-            (NamedResource{{"cpu", 4000}, {"gpu", 4}}));
+            (NamedResource{{"cpu", 4000}, {"gpu", 4}, {"pods", 4}}));
+}
+
+TEST(JobRequestTest, ALimitAndARequestStandInForEachOther) {
+  EXPECT_EQ(
+      SumRequests({{.count = 2, .requests = {{"cpu", "1"}, {"memory", "5"}}},
+                   {.limits = {{"cpu", "3"}}}})
+          .value(),
+      (NamedResource{
+          {"cpu", 5000}, {"limits.cpu", 5000}, {"memory", 10}, {"pods", 3}}));
 }
 
 }  // namespace

@@ -146,6 +146,36 @@ TEST_F(ApiTest, JobsShowInAnswersTablesAndMetrics) {
   EXPECT_TRUE(Get("/berth/v1/quotas").List().empty());
 }
 
+TEST_F(ApiTest, QuotasCountPodsAndLimits) {
+  const WorkloadClient client = ServeWith("");
+  // Each quota has room for one such job, and not for two.
+  const std::pair<const char*, const char*> cases[] = {
+      {R"("pods": 5)", R"("requests": {})"},
+      {R"("count/pods": 5)", R"("requests": {"cpu": 1})"},
+      {R"("limits.cpu": 6)", R"("requests": {"cpu": 1}, "limits": {"cpu": 2})"},
+      {R"("limits.memory": "3Gi")", R"("requests": {"memory": "1Gi"})"},
+      {R"("requests.nvidia.com/gpu": 3)", R"("limits": {"nvidia.com/gpu": 1})"},
+      {R"("pods": 3)", R"("requests": {"pods": 1})"}};
+  int number = 0;
+  for (const auto& [hard, group] : cases) {
+    const std::string name = absl::StrCat("n", ++number);
+    client.Call("PUT", "/quotas/" + name + "/q",
+                absl::StrFormat(R"({"hard": {%s}})", hard));
+    const std::string job = absl::StrFormat(
+        R"({"namespace": "%s", "groups": [{"count": 3, %s}]})", name, group);
+    for (const char* state : {"ADMITTED", "QUEUED"}) {
+      EXPECT_EQ(
+          FieldOf(client.Call("PUT", "/jobs/" + name + state, job), "state"),
+          state)
+          << hard;
+    }
+  }
+  const JsonView job = Get("/berth/v1/jobs/n3QUEUED");
+  EXPECT_EQ(job["pods"].Number(), 3);
+  EXPECT_EQ(job["limits"]["cpu"].Text(), "6");
+  EXPECT_EQ(job["reason"].Text(), "needs 6 limits.cpu; quota q has 0 left");
+}
+
 TEST_F(ApiTest, UsageShowsInAnswersTablesAndMetrics) {
   const WorkloadClient client = ServeWith("usage.halfLife: 1m");
   Registered("rm",
@@ -213,6 +243,9 @@ TEST_F(ApiTest, BadRequestsNameTheirCause) {
           {"PUT", "/jobs/j",
            R"({"namespace": "n", "groups": [], "queue": "root.a"})", 404,
            "no partition"},
+          {"PUT", "/jobs/j",
+           R"({"groups": [{"requests": {"cpu": 2}, "limits": {"cpu": 1}}]})",
+           400, "above its limit"},
           {"GET", "/jobs/j?wait=30", "", 400, "wait must be a duration"},
           {"GET", "/jobs/j?wait=30s", "", 404, "no job"},
           {"GET", "/jobs?tenent=a", "", 400, "did you mean \"tenant\""},
