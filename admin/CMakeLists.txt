@@ -42,8 +42,8 @@ berth_library(admin
   status/history.cc)
 target_link_libraries(berth_admin
   PUBLIC berth_rmproxy berth_store Boost::headers
-  PRIVATE absl::int128 absl::synchronization OpenSSL::SSL spdlog::spdlog
-    Threads::Threads ZLIB::ZLIB)
+  PRIVATE absl::int128 absl::synchronization Boost::url OpenSSL::SSL
+    spdlog::spdlog Threads::Threads ZLIB::ZLIB)
 
 add_subdirectory(console)
 add_subdirectory(monitoring)

@@ -12,6 +12,7 @@ find_package(yaml-cpp CONFIG REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 if(BERTH_BUILD_PROGRAM)
+  find_package(Boost 1.81 REQUIRED COMPONENTS url)
   find_package(CLI11 CONFIG REQUIRED)
   find_package(SQLite3 REQUIRED)
   find_package(ZLIB REQUIRED)

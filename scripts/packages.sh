@@ -7,7 +7,8 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache mold pkg-config libabsl-dev
     libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc
-    libboost1.81-dev libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
+    libboost1.81-dev libboost-url1.81-dev
+    libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
     libgtest-dev libgmock-dev libbenchmark-dev
     libhiredis-dev libmimalloc-dev prometheus-cpp-dev"

@@ -29,9 +29,8 @@ bool EqualsSecret(absl::string_view given, absl::string_view secret) {
 }  // namespace
 
 std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
-                                       const HttpRequest& request) {
-  // A browser always sends the header; a script on HTTP/1.0 need not.
-  const absl::string_view host = FindHeader(request.headers, "Host");
+                                       absl::string_view host) {
+  // A browser always names the host; a script on HTTP/1.0 need not.
   if (!policy.loopback_only || host.empty()) return std::nullopt;
   const absl::StatusOr<HostPort> parsed = ParseAuthority(host);
   if (parsed.ok() && IsLoopback(parsed->host)) return std::nullopt;

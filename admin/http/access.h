@@ -39,7 +39,7 @@ struct AccessPolicy {
 
 // Each returns the refusal, or nothing if the request may go on.
 std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
-                                       const HttpRequest& request);
+                                       absl::string_view host);
 std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
                                         RouteAccess access,
                                         const HttpRequest& request);

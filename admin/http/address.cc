@@ -1,9 +1,8 @@
 #include "admin/http/address.h"
 
-#include <arpa/inet.h>
-#include <netinet/in.h>
-
 #include <algorithm>
+#include <boost/url/ipv4_address.hpp>
+#include <boost/url/ipv6_address.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -30,6 +29,9 @@ std::string HostPort::ToString() const {
                                       : absl::StrCat(host, ":", port);
 }
 
+// Boost.URL 1.81's parse_authority() will not do. It refuses a name such as
+// 10.0.0.1.example.com and the zone of an IPv6 address, and it reads the port
+// 99999 as 34463.
 absl::StatusOr<HostPort> ParseHostPort(absl::string_view text) {
   const size_t colon = text.rfind(':');
   absl::string_view host = text.substr(0, colon);
@@ -54,14 +56,10 @@ absl::StatusOr<HostPort> ParseHostPort(absl::string_view text) {
 }
 
 bool IsLoopback(absl::string_view host) {
-  if (absl::EqualsIgnoreCase(host, "localhost")) return true;
-  const std::string text(host);
-  if (in_addr v4{}; inet_pton(AF_INET, text.c_str(), &v4) == 1) {
-    return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  }
-  in6_addr v6{};
-  return inet_pton(AF_INET6, text.c_str(), &v6) == 1 &&
-         IN6_IS_ADDR_LOOPBACK(&v6);
+  const auto v4 = boost::urls::parse_ipv4_address({host.data(), host.size()});
+  const auto v6 = boost::urls::parse_ipv6_address({host.data(), host.size()});
+  return absl::EqualsIgnoreCase(host, "localhost") ||
+         (v4 && v4->is_loopback()) || (v6 && v6->is_loopback());
 }
 
 }  // namespace berth

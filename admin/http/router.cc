@@ -50,19 +50,26 @@ void Router::Add(Route route) {
 }
 
 HttpResponse Router::Handle(const HttpRequest& request) const {
-  if (auto refusal = RefuseHost(policy_, request)) return *std::move(refusal);
-
   const absl::StatusOr<Target> target = ParseTarget(request.target);
+  const std::string authority = target.ok() ? target->authority : "";
+  for (const absl::string_view host :
+       {FindHeader(request.headers, "Host"), absl::string_view(authority)}) {
+    if (auto refusal = RefuseHost(policy_, host)) return *std::move(refusal);
+  }
+
+  // The server leaves out the body.
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
   const Entry* chosen = nullptr;
   absl::btree_set<std::string> methods;
   for (const Entry& entry : entries_) {
     if (target.ok() &&
         std::ranges::equal(entry.segments, target->segments, Matches)) {
       methods.insert(entry.route.method);
-      if (entry.route.method == request.method) chosen = &entry;
+      if (entry.route.method == method) chosen = &entry;
     }
   }
   const bool known_path = !methods.empty();
+  if (methods.contains("GET")) methods.insert("HEAD");
   methods.insert("OPTIONS");
   const std::string list = absl::StrJoin(methods, ", ");
 

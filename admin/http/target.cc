@@ -1,85 +1,52 @@
 #include "admin/http/target.h"
 
-#include <utility>
+#include <boost/url/encode.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/pchars.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "core/text.h"
 
 namespace berth {
-namespace {
-
-using Halves = std::pair<absl::string_view, absl::string_view>;
-
-absl::Status CheckEscapes(absl::string_view text) {
-  for (size_t at = text.find('%'); at != absl::string_view::npos;
-       at = text.find('%', at + 1)) {
-    const absl::string_view escape = text.substr(at, 3);
-    if (escape.size() < 3 || !absl::ascii_isxdigit(escape[1]) ||
-        !absl::ascii_isxdigit(escape[2])) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the URL has the bad escape ", Quoted(escape), "; write % as %25"));
-    }
-  }
-  return absl::OkStatus();
-}
-
-// CheckEscapes() has passed.
-std::string Decode(absl::string_view text) {
-  std::string decoded;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '%') {
-      decoded += absl::HexStringToBytes(text.substr(at + 1, 2));
-      at += 2;
-    } else {
-      decoded += text[at];
-    }
-  }
-  return decoded;
-}
-
-}  // namespace
 
 absl::StatusOr<Target> ParseTarget(absl::string_view text) {
-  if (absl::Status fault = CheckEscapes(text); !fault.ok()) return fault;
-  const Halves halves = absl::StrSplit(text, absl::MaxSplits('?', 1));
-
-  Target target;
-  const absl::string_view path =
-      absl::StripSuffix(absl::StripPrefix(halves.first, "/"), "/");
-  for (const absl::string_view segment : absl::StrSplit(path, '/')) {
-    target.segments.push_back(Decode(segment));
+  namespace urls = boost::urls;
+  const bool is_path = absl::StartsWith(text, "/");
+  std::string strict(text);
+  if (is_path) {
+    // Browsers and Go leave characters such as `[` unescaped, which Boost.URL
+    // refuses. This escapes those, and leaves the escapes that are there.
+    strict = absl::StrReplaceAll(
+        urls::encode(strict, urls::pchars + urls::grammar::lut_chars("/?")),
+        {{"%25", "%"}});
   }
-  // `/` has no segment, not one that is empty.
-  if (path.empty()) target.segments.clear();
-  const std::string query = absl::StrReplaceAll(halves.second, {{"+", " "}});
-  for (const absl::string_view parameter :
-       absl::StrSplit(query, '&', absl::SkipEmpty())) {
-    const Halves pair = absl::StrSplit(parameter, absl::MaxSplits('=', 1));
-    if (!target.query.emplace(Decode(pair.first), Decode(pair.second)).second) {
+  const auto url = is_path ? urls::parse_origin_form(strict)
+                           : urls::parse_absolute_uri(strict);
+  if (!url) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the URL ", Quoted(text), " is malformed (",
+                     url.error().message(), "); write % as %25"));
+  }
+  Target target{.authority = std::string(url->encoded_authority()),
+                .segments = {url->segments().begin(), url->segments().end()}};
+  if (!target.segments.empty() && target.segments.back().empty())
+    target.segments.pop_back();
+  for (const urls::param& parameter : url->params({/*space_as_plus=*/true})) {
+    if (parameter.key.empty() && !parameter.has_value) continue;
+    if (!target.query.emplace(parameter.key, parameter.value).second) {
       return absl::InvalidArgumentError(absl::StrCat(
-          "the parameter ", Quoted(pair.first), " is given more than once"));
+          "the parameter ", Quoted(parameter.key), " is given more than once"));
     }
   }
   return target;
 }
 
 std::string PercentEncode(absl::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    if (absl::ascii_isalnum(c) || absl::StrContains("-._~", c)) {
-      encoded += c;
-    } else {
-      absl::StrAppendFormat(&encoded, "%%%02X", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
+  return boost::urls::encode({text.data(), text.size()},
+                             boost::urls::unreserved_chars);
 }
 
 std::string FormatQuery(const Query& query) {

@@ -15,6 +15,8 @@ using Query = absl::btree_map<std::string, std::string>;
 
 // The target of a request, decoded.
 struct Target {
+  // `HOST:PORT`, if the target is a whole URL.
+  std::string authority;
   std::vector<std::string> segments;
   Query query;
 };

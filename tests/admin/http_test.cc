@@ -80,7 +80,7 @@ TEST_F(RouterTest, OnlyANamedOriginGetsCorsHeaders) {
   EXPECT_EQ(preflight.status, 204);
   EXPECT_EQ(FindHeader(preflight.headers, kAllowed), kOrigin);
   EXPECT_EQ(FindHeader(preflight.headers, "Access-Control-Allow-Methods"),
-            "GET, OPTIONS");
+            "GET, HEAD, OPTIONS");
   for (const char* origin : {"https://ui.example.org", "null", ""}) {
     const HttpResponse response = Ask("GET", "/echo/a", {{"Origin", origin}});
     EXPECT_EQ(FindHeader(response.headers, kAllowed), "") << origin;
@@ -154,7 +154,18 @@ TEST_F(RouterTest, PathIsSplitBeforeItIsDecoded) {
   EXPECT_EQ(Ask("GET", "/echo/a?x=1&x=2").status, 400);
   const HttpResponse wrong = Ask("DELETE", "/echo/a");
   EXPECT_THAT(wrong.body, HasSubstr(R"("status_code":405)"));
-  EXPECT_EQ(FindHeader(wrong.headers, "Allow"), "GET, OPTIONS");
+  EXPECT_EQ(FindHeader(wrong.headers, "Allow"), "GET, HEAD, OPTIONS");
+}
+
+TEST_F(RouterTest, WhatClientsLeaveUnescapedIsTakenAsItIs) {
+  EXPECT_EQ(Ask("GET", "/echo/[rm]a|é%2525/?x={}&&y").body, "[rm]a|é%25");
+}
+
+TEST_F(RouterTest, TargetMayBeAbsoluteAndItsHostIsChecked) {
+  EXPECT_EQ(Ask("GET", "http://[::1]:9080/echo/a%20b?x=1").body, "a b");
+  EXPECT_EQ(
+      Ask("GET", "http://ui.example/echo/a", {{"Host", "localhost"}}).status,
+      403);
 }
 
 std::string Gunzip(std::string packed) {

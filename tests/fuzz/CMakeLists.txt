@@ -25,7 +25,7 @@ target_link_libraries(berth_fuzzed_views PUBLIC berth_fuzzed_json berth_schedule
 berth_fuzzed_files(http admin/http/access.cc admin/http/address.cc admin/http/gzip.cc
   admin/http/message.cc admin/http/responses.cc admin/http/router.cc admin/http/target.cc
   admin/routes/list_options.cc)
-target_link_libraries(berth_fuzzed_http PUBLIC berth_fuzzed_json OpenSSL::Crypto ZLIB::ZLIB)
+target_link_libraries(berth_fuzzed_http PUBLIC berth_fuzzed_json Boost::url OpenSSL::Crypto ZLIB::ZLIB)
 berth_fuzzed_files(quota quota/kube_quantity.cc quota/setting_keys.cc quota/settings.cc)
 berth_fuzzed_files(selector scheduler/model/input.cc scheduler/model/selector.cc)
 berth_fuzzed_files(wire rmproxy/outbox.cc rmproxy/wire/decode.cc rmproxy/wire/direct_read.cc
