@@ -134,6 +134,9 @@ absl::Status JobAdmission::Commit() {
       return fault;
     }
     Tally(before, after);
+    for (const JobRecord& job : before.jobs) {
+      if (waiters_.contains(job.id)) waiters_due_.emplace(now_, job.id);
+    }
   }
   book_.Commit();
   return absl::OkStatus();
@@ -169,20 +172,19 @@ FitCheck JobAdmission::NewCheck() const {
 }
 
 void JobAdmission::AnswerWaiters(FitCheck& check) {
-  for (auto entry = waiters_.begin(); entry != waiters_.end();) {
+  while (!waiters_due_.empty() && waiters_due_.begin()->first <= now_) {
+    const auto entry = waiters_.find(waiters_due_.begin()->second);
+    waiters_due_.erase(waiters_due_.begin());
+    if (entry == waiters_.end()) continue;
     auto& [id, waiters] = *entry;
     const JobRecord* job = book_.FindJob(id);
     const bool queued = job != nullptr && job->state == JobState::kQueued;
     while (!waiters.empty() && (!queued || waiters.begin()->first <= now_)) {
       waiters.extract(waiters.begin()).mapped()(ShowJob(id, check));
     }
-    if (waiters.empty()) {
-      entry = waiters_.erase(entry);
-    } else {
-      RunBy(waiters.begin()->first);
-      ++entry;
-    }
+    if (waiters.empty()) waiters_.erase(entry);
   }
+  if (!waiters_due_.empty()) RunBy(waiters_due_.begin()->first);
 }
 
 void JobAdmission::RunBy(absl::Time time) {

@@ -119,6 +119,9 @@ class JobAdmission {
   absl::Time next_run_ = absl::InfiniteFuture();
   // By job.
   std::map<std::string, Waiters> waiters_;
+  // When to look at the waiters of which job: at each one's deadline, and at
+  // once when the job changes. So those that go on waiting cost nothing.
+  absl::btree_set<std::pair<absl::Time, std::string>> waiters_due_;
   FailureLog log_{"job admission"};
 
   std::mutex tallies_mutex_;

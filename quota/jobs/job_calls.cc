@@ -162,6 +162,7 @@ void JobAdmission::GetJob(const std::string& id, absl::Duration wait,
           return done(std::move(view));
         // Only the worker gives a view, and before it runs anything else.
         waiters_[id].emplace(deadline, done);
+        waiters_due_.emplace(deadline, id);
         RunBy(deadline);
       });
 }
