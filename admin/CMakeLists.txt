@@ -6,7 +6,6 @@ berth_library(admin
   http/access.cc
   http/address.cc
   http/connection.cc
-  http/framing.cc
   http/gzip.cc
   http/message.cc
   http/responses.cc

@@ -306,6 +306,10 @@ paths:
       responses:
         "200":
           description: The job
+          headers:
+            Retry-After:
+              description: Seconds to pause before asking again, if too many others wait and so this call could not.
+              schema: {type: integer}
           content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         "404": {$ref: "#/components/responses/NotFound"}
         default: {$ref: "#/components/responses/Error"}

@@ -72,6 +72,10 @@ std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
   return refusal;
 }
 
+bool HasToken(const AccessPolicy& policy, const HttpRequest& request) {
+  return !RefuseToken(policy, RouteAccess::kWorkload, request).has_value();
+}
+
 void AllowOrigin(const AccessPolicy& policy, const HttpRequest& request,
                  absl::string_view methods, HttpResponse& response) {
   if (policy.cors_origins.empty()) return;

@@ -44,6 +44,9 @@ std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
                                         RouteAccess access,
                                         const HttpRequest& request);
 
+// Whether the request has either of the tokens.
+bool HasToken(const AccessPolicy& policy, const HttpRequest& request);
+
 // Adds the CORS headers, with `methods`, if the policy names the request's
 // origin.
 void AllowOrigin(const AccessPolicy& policy, const HttpRequest& request,

@@ -2,22 +2,34 @@
 
 #include <poll.h>
 
-#include <algorithm>
 #include <array>
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/read.hpp>
+#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/buffers_to_string.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/chunk_encode.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/write.hpp>
+#include <chrono>
 #include <exception>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/time/time.h"
-#include "admin/http/framing.h"
+#include "absl/time/clock.h"
 #include "admin/http/responses.h"
-#include "admin/http/transport.h"
 #include "core/text.h"
 #include "spdlog/spdlog.h"
 
@@ -25,348 +37,446 @@ namespace berth {
 namespace {
 
 namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+using asio::awaitable;
 using asio::ip::tcp;
 using boost::system::error_code;
+using Clock = std::chrono::steady_clock;
+
+// With this, an operation returns its error and does not throw it.
+constexpr auto kNoThrow = asio::as_tuple(asio::use_awaitable);
+constexpr size_t kPieceBytes = 64 * limits::kKiB;
+// A client that has been silent for less may only have its request on the way.
+constexpr std::chrono::milliseconds kLeastSilence(250);
+
+std::string FormatBytes(size_t bytes) {
+  if (bytes % limits::kMiB == 0) {
+    return absl::StrCat(bytes / limits::kMiB, " MiB");
+  }
+  return absl::StrCat(bytes / limits::kKiB, " KiB");
+}
+
+// A socket with or without TLS, as one type for Beast and Asio to work on.
+struct ClientStream {
+  using executor_type = tcp::socket::executor_type;
+
+  executor_type get_executor() { return socket.get_executor(); }
+  void async_read_some(const auto& buffers, auto&& done) {
+    if (tls)
+      return tls->async_read_some(buffers, std::forward<decltype(done)>(done));
+    socket.async_read_some(buffers, std::forward<decltype(done)>(done));
+  }
+  void async_write_some(const auto& buffers, auto&& done) {
+    if (tls)
+      return tls->async_write_some(buffers, std::forward<decltype(done)>(done));
+    socket.async_write_some(buffers, std::forward<decltype(done)>(done));
+  }
+
+  tcp::socket socket;
+  std::optional<asio::ssl::stream<tcp::socket&>> tls;
+};
+
+// Parses straight into an HttpRequest. Beast's own message would reserve all
+// that Content-Length promises, and throws on a header of 64 KiB.
+class RequestParser final : public http::basic_parser<true> {
+ public:
+  HttpRequest request;
+  // 11 for HTTP/1.1.
+  int version = 0;
+
+ private:
+  using Text = beast::string_view;
+
+  void on_request_impl(http::verb, Text method, Text target, int its_version,
+                       error_code&) override {
+    request.method = method;
+    request.target = target;
+    version = its_version;
+  }
+  void on_field_impl(http::field, Text name, Text value, error_code&) override {
+    request.headers.emplace_back(name, value);
+  }
+  size_t on_body_impl(Text piece, error_code&) override {
+    request.body.append(piece.data(), piece.size());
+    return piece.size();
+  }
+  size_t on_chunk_body_impl(uint64_t, Text piece, error_code& error) override {
+    return on_body_impl(piece, error);
+  }
+  void on_response_impl(int, Text, int, error_code&) override {}
+  void on_header_impl(error_code&) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>&,
+                         error_code&) override {}
+  void on_chunk_header_impl(uint64_t, Text, error_code&) override {}
+  void on_finish_impl(error_code&) override {}
+};
 
 }  // namespace
 
 // One client: read a request, have it handled, write the response, and again.
-// Its pending operations own it. All but Handle() and NextChunk() runs on the
-// sockets' thread.
+// Its coroutines own it, and run on the sockets' thread. Whatever fails calls
+// Drop(), after which every further step fails at once.
 class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
-  // It is one of `count` for as long as it lives.
-  HttpConnection(tcp::socket socket, std::string peer,
-                 ConnectionCommons& commons, std::atomic<size_t>& count)
-      : transport_(std::move(socket), commons.tls),
-        timer_(transport_.socket().get_executor()),
-        peer_(std::move(peer)),
-        commons_(commons),
-        count_(count) {
-    ++count_;
-  }
-  ~HttpConnection() { --count_; }
+  HttpConnection(tcp::socket socket, HttpConnections& all)
+      : all_(all), stream_{std::move(socket)} {}
+  ~HttpConnection() { list_->erase(place_); }
 
-  void Start() {
-    SetDeadline();
-    transport_.Accept([self = shared_from_this()](error_code error) {
-      if (!error) {
-        self->Greet();
-      } else if (!self->transport_.secure()) {
-        self->Refuse(400, "this port speaks TLS; use https://");
-      }
-    });
+  // Runs `step` beside whatever else the connection does.
+  void Start(awaitable<void> (HttpConnection::*step)()) {
+    asio::co_spawn(
+        stream_.get_executor(), (this->*step)(),
+        [self = shared_from_this()](const std::exception_ptr& error) {
+          self->Drop();
+          if (error) std::rethrow_exception(error);
+        });
   }
 
-  void EndStreamIfIdle() {
-    if (stream_ != nullptr && !writing_) EndStream();
+  awaitable<void> Converse() {
+    error_code error;
+    peer_ = stream_.socket.remote_endpoint(error).address().to_string();
+    std::ignore = stream_.socket.set_option(tcp::no_delay(true), error);
+    if (all_.tls != nullptr) co_await ShakeHands();
+    while (keep_alive_) co_await ServeRequest();
+
+    AwaitClient(all_.limits.patience);
+    if (stream_.tls) {
+      // Otherwise it would wait for the other end to do the same.
+      SSL_set_shutdown(stream_.tls->native_handle(), SSL_RECEIVED_SHUTDOWN);
+      co_await stream_.tls->async_shutdown(kNoThrow);
+    }
+    std::ignore = stream_.socket.shutdown(tcp::socket::shutdown_send, error);
+    // Closing with input unread would reset the connection, and a client that
+    // is still sending would never see why it was refused.
+    co_await Drain();
   }
+
+  void Wake() {
+    woken_ = true;
+    alarm_.cancel();
+  }
+
+  void Drop() {
+    keep_alive_ = false;
+    error_code error;
+    std::ignore = stream_.socket.close(error);
+    Wake();
+    MoveTo(all_.busy);
+  }
+
+  Clock::duration silence() const { return Clock::now() - awaited_since_; }
 
  private:
-  using Step = void (HttpConnection::*)();
-
-  void Greet() {
-    // ServeConnection() has counted it as either admitted or refused.
-    if (&count_ == &commons_.admitted) return AwaitRequest();
-    Refuse(503, absl::StrCat("the limit of ", commons_.limits.connections,
-                             " HTTP connections is reached"));
-  }
-
-  void AwaitRequest() {
-    parser_.emplace(commons_.limits);
-    SetDeadline();
-    Parse();
-  }
-
-  // When it passes, the pending read or write ends and finds `late_` set.
-  void SetDeadline() {
-    late_ = false;
-    CancelAfter(stream_ != nullptr ? commons_.limits.stream_patience
-                                   : commons_.limits.patience);
-  }
-
-  void ClearDeadline() {
-    timer_.expires_at(asio::steady_timer::time_point::max());
-  }
-
-  void CancelAfter(absl::Duration delay) {
-    timer_.expires_after(absl::ToChronoNanoseconds(delay));
-    timer_.async_wait([weak = weak_from_this()](error_code error) {
-      const std::shared_ptr<HttpConnection> self = weak.lock();
-      // The deadline may have moved while this call was queued.
-      if (error || self == nullptr ||
-          self->timer_.expiry() > asio::steady_timer::clock_type::now()) {
-        return;
-      }
-      self->late_ = true;
-      std::ignore = self->transport_.socket().cancel(error);
-      // A TLS operation that is between two of its steps misses a cancellation.
-      self->CancelAfter(absl::Seconds(1));
-    });
-  }
-
-  void Read() {
-    transport_.ReadSome(
-        asio::buffer(piece_),
-        [self = shared_from_this()](error_code error, size_t bytes) {
-          if (self->late_) {
-            self->Refuse(
-                408, absl::StrCat(
-                         "no whole request came within the "
-                         "limit of ",
-                         absl::FormatDuration(self->commons_.limits.patience)));
-          } else if (!error) {
-            if (!self->parser_->has_begun()) self->SetDeadline();
-            self->unparsed_.append(self->piece_.data(), bytes);
-            self->Parse();
-          }
-        });
-  }
-
-  void Parse() {
-    switch (parser_->Parse(unparsed_)) {
-      case RequestParser::Progress::kIncomplete:
-        return Read();
-      case RequestParser::Progress::kAwaitsContinue:
-        return Send("HTTP/1.1 100 Continue\r\n\r\n", "", &HttpConnection::Read);
-      case RequestParser::Progress::kComplete:
-        return Dispatch();
-      case RequestParser::Progress::kRefused:
-        return Respond(parser_->refusal(), Afterwards::kClose);
+  awaitable<void> ShakeHands() {
+    SSL* session = SSL_new(all_.tls.get());
+    if (session == nullptr) throw std::bad_alloc();
+    stream_.tls.emplace(stream_.socket, session);
+    AwaitClient(all_.limits.patience);
+    const auto [error] = co_await stream_.tls->async_handshake(
+        asio::ssl::stream_base::server, kNoThrow);
+    if (error.category() == asio::error::get_ssl_category() &&
+        ERR_GET_REASON(error.value()) == SSL_R_HTTP_REQUEST) {
+      stream_.tls.reset();
+      co_await Refuse(400, "this port speaks TLS; use https://");
+    } else if (error) {
+      Drop();
     }
   }
 
-  void Dispatch() {
-    ClearDeadline();
-    parser_->request().peer = peer_;
-    head_only_ = parser_->request().method == "HEAD";
-    afterwards_ = parser_->afterwards();
-    Work([this] { return commons_.handler(parser_->request()); });
-  }
-
-  void Work(std::function<HttpResponse()> make) {
-    waiting_ = false;
-    asio::post(*commons_.workers,
-               [self = shared_from_this(), home = timer_.get_executor(),
-                make = std::move(make)]() mutable {
-                 HttpResponse response = self->Handle(make);
-                 asio::post(home, [self = std::move(self),
-                                   response = std::move(response)]() mutable {
-                   self->Deliver(std::move(response));
-                 });
-               });
-  }
-
-  HttpResponse Handle(const std::function<HttpResponse()>& make) {
-    try {
-      HttpResponse response = make();
-      if (response.stream != nullptr) response.stream->Start(Waker());
-      return response;
-    } catch (const std::exception& error) {
-      spdlog::error("http: {} failed: {}", Quoted(parser_->request().target),
-                    error.what());
-      return ErrorResponse(500, absl::StrCat("internal error: ", error.what()));
-    }
-  }
-
-  void Deliver(HttpResponse response) {
-    std::string().swap(parser_->request().body);
-    if (response.later) {
-      AwaitResume(response.later);
-    } else if (head_only_) {
-      Send(FormatHead(response, afterwards_), "", StepFor(afterwards_));
-    } else if (response.stream != nullptr) {
-      BeginStream(std::move(response));
+  awaitable<void> ServeRequest() {
+    parser_.emplace();
+    const error_code error = co_await ReadRequest();
+    if (!error) {
+      co_await Respond(co_await Handle());
+    } else if (!parser_->got_some()) {
+      // A client would take a 408 for the answer to its next request.
+      keep_alive_ = false;
+    } else if (late_) {
+      co_await Refuse(408,
+                      absl::StrCat("no whole request came within the limit of ",
+                                   absl::FormatDuration(all_.limits.patience)));
+    } else if (error == http::error::header_limit ||
+               error == http::error::buffer_overflow) {
+      co_await Refuse(431,
+                      absl::StrCat("the URL and headers are past the limit of ",
+                                   FormatBytes(all_.limits.head_bytes)));
     } else {
-      Respond(std::move(response), afterwards_);
+      co_await Refuse(
+          400, absl::StrCat("this is not plain HTTP: ", error.message()));
     }
   }
 
-  void AwaitResume(const std::function<void(HttpResume)>& start) {
-    waiting_ = true;
-    WatchForHangUp();
+  awaitable<error_code> ReadRequest() {
+    RequestParser& parser = *parser_;
+    HttpRequest& request = parser.request;
+    parser.header_limit(all_.limits.head_bytes);
+    parser.body_limit(UINT64_MAX);
+    AwaitRequest();
+    error_code error;
+    if (input_.size() == 0) {
+      // The time for a request starts with its first byte.
+      size_t bytes = 0;
+      std::tie(error, bytes) =
+          co_await asio::async_read(stream_, input_.prepare(limits::kKiB),
+                                    asio::transfer_at_least(1), kNoThrow);
+      if (error) co_return error;
+      input_.commit(bytes);
+      AwaitRequest();
+    }
+    error = std::get<0>(
+        co_await http::async_read_header(stream_, input_, parser, kNoThrow));
+    if (error || parser.is_done()) co_return error;
+
+    request.anonymous_body = !all_.has_token(request);
+    const size_t most = request.anonymous_body
+                            ? all_.limits.anonymous_body_bytes
+                            : all_.limits.body_bytes;
+    error = http::error::body_limit;
+    if (parser.content_length().value_or(0) <= most) {
+      parser.body_limit(most);
+      if (absl::EqualsIgnoreCase(FindHeader(request.headers, "Expect"),
+                                 "100-continue")) {
+        co_await Write("HTTP/1.1 100 Continue\r\n\r\n", "");
+        AwaitRequest();
+      }
+      input_.reserve(kPieceBytes);
+      error = std::get<0>(
+          co_await http::async_read(stream_, input_, parser, kNoThrow));
+    }
+    if (error != http::error::body_limit) co_return error;
+    DropBody(absl::StrCat(
+        "the body is past the limit of ", FormatBytes(most),
+        request.anonymous_body ? " for a request without a token" : ""));
+    co_return error_code();
+  }
+
+  void DropBody(const std::string& cause) {
+    std::string().swap(parser_->request.body);
+    parser_->request.body_fault = absl::ResourceExhaustedError(cause);
+    parser_->request.anonymous_body = false;
+  }
+
+  awaitable<HttpResponse> Handle() {
+    HttpRequest& request = parser_->request;
+    const bool is_read = request.method == "GET";
+    request.peer = peer_;
+    request.may_wait = is_read && all_.waiting.size() < all_.limits.waiting;
+    // The rest of a body that was dropped would be read as the next request. A
+    // client that is told to poll should not hold a connection in between.
+    keep_alive_ = parser_->is_done() && parser_->keep_alive() &&
+                  (request.may_wait || !is_read);
+    if (request.anonymous_body &&
+        all_.anonymous_bodies > all_.limits.connections / 16)
+      DropBody("too many requests without a token are in line; try again");
+    input_.shrink_to_fit();
+    ClearDeadline();
+    MoveTo(request.may_wait ? all_.waiting : all_.busy);
+
+    HttpResponse response;
+    resumed_ = [&] { return all_.handler(request); };
+    const std::function<void()> make = [&] {
+      response = std::exchange(resumed_, nullptr)();
+      if (response.stream != nullptr) response.stream->Start(Waker());
+    };
+    all_.anonymous_bodies += request.anonymous_body;
+    std::string fault = co_await Work(
+        request.anonymous_body ? *all_.anonymous_worker : *all_.workers, make);
+    all_.anonymous_bodies -= request.anonymous_body;
+    std::string().swap(request.body);
+    while (fault.empty() && response.later) {
+      co_await AwaitResume(std::exchange(response.later, nullptr));
+      if (!stream_.socket.is_open()) break;
+      fault = co_await Work(*all_.workers, make);
+    }
+
+    if (!fault.empty()) co_return ErrorResponse(500, fault);
+    if (response.stream != nullptr && is_read && !request.may_wait) {
+      co_return ErrorResponse(
+          503, absl::StrCat("the limit of ", all_.limits.waiting,
+                            " streams and waiting calls is reached"));
+    }
+    co_return response;
+  }
+
+  // Runs `task` on `pool`. Returns why it failed, or else nothing.
+  awaitable<std::string> Work(asio::thread_pool& pool,
+                              const std::function<void()>& task) {
+    return asio::co_spawn(pool, RunTask(task), asio::use_awaitable);
+  }
+
+  awaitable<std::string> RunTask(const std::function<void()>& task) {
+    if (all_.stopping) co_return "the server is stopping";
+    try {
+      task();
+    } catch (const std::exception& error) {
+      spdlog::error("http: {} failed: {}", Quoted(parser_->request.target),
+                    error.what());
+      co_return absl::StrCat("internal error: ", error.what());
+    }
+    co_return "";
+  }
+
+  // Until `resumed_` is set, or the client has left: abandoned long polls would
+  // use up the places of others.
+  awaitable<void> AwaitResume(std::function<void(HttpResume)> start) {
     start([weak = weak_from_this(),
-           door = commons_.door](std::function<HttpResponse()> make) {
+           door = all_.door](std::function<HttpResponse()> make) {
       door->Post([weak, make = std::move(make)]() mutable {
-        if (const auto self = weak.lock()) self->Work(std::move(make));
+        const auto self = weak.lock();
+        if (self == nullptr) return;
+        self->resumed_ = std::move(make);
+        self->Wake();
       });
     });
-  }
-
-  // The timer owns a connection that waits. It lets go if the client has left,
-  // or abandoned long polls would use up the limit on connections.
-  void WatchForHangUp() {
-    timer_.expires_after(
-        absl::ToChronoNanoseconds(commons_.limits.stream_patience));
-    timer_.async_wait([self = shared_from_this()](error_code error) {
-      if (error || !self->waiting_) return;
-      pollfd watched{.fd = self->transport_.socket().native_handle(),
-                     .events = POLLRDHUP};
-      if (poll(&watched, 1, 0) <= 0) self->WatchForHangUp();
-    });
-  }
-
-  static Step StepFor(Afterwards afterwards) {
-    return afterwards == Afterwards::kClose ? &HttpConnection::Close
-                                            : &HttpConnection::AwaitRequest;
-  }
-
-  void Refuse(int status, absl::string_view message) {
-    Respond(ErrorResponse(status, message), Afterwards::kClose);
-  }
-
-  void Respond(HttpResponse response, Afterwards afterwards) {
-    std::string head = FormatHead(response, afterwards);
-    Send(std::move(head), std::move(response.body), StepFor(afterwards));
-  }
-
-  void Send(std::string head, std::string body, Step next) {
-    head_ = std::move(head);
-    body_ = std::move(body);
-    Write(0, next);
-  }
-
-  void Write(size_t sent, Step next) {
-    writing_ = sent < head_.size() + body_.size();
-    if (!writing_) {
-      std::string().swap(body_);
-      (this->*next)();
-      return;
+    while (!resumed_ && stream_.socket.is_open()) {
+      co_await Sleep(all_.limits.stream_patience);
+      pollfd peer{.fd = stream_.socket.native_handle(), .events = POLLRDHUP};
+      if (!resumed_ && poll(&peer, 1, 0) > 0) Drop();
     }
-    SetDeadline();
-    const size_t of_head = std::min(sent, head_.size());
-    transport_.WriteSome(
-        {asio::buffer(head_) + of_head, asio::buffer(body_) + (sent - of_head)},
-        [self = shared_from_this(), sent, next](error_code error,
-                                                size_t bytes) {
-          if (error || self->late_) return self->Drop();
-          self->Write(sent + bytes, next);
-        });
   }
 
   std::function<void()> Waker() {
-    return [weak = weak_from_this(), woken = woken_, door = commons_.door] {
-      if (woken->exchange(true)) return;
+    return [weak = weak_from_this(), door = all_.door] {
       door->Post([weak] {
-        const std::shared_ptr<HttpConnection> self = weak.lock();
-        if (self != nullptr && self->asleep_) self->Pull();
+        if (const auto self = weak.lock()) self->Wake();
       });
     };
   }
 
-  void BeginStream(HttpResponse response) {
-    if (parser_->understands_chunks()) {
-      response.headers.emplace_back("Transfer-Encoding", "chunked");
+  // Wake() ends it early.
+  awaitable<std::tuple<error_code>> Sleep(absl::Duration time) {
+    alarm_.expires_after(absl::ToChronoNanoseconds(time));
+    return alarm_.async_wait(kNoThrow);
+  }
+
+  awaitable<void> Refuse(int status, const std::string& message) {
+    keep_alive_ = false;
+    return Respond(ErrorResponse(status, message));
+  }
+
+  awaitable<void> Respond(HttpResponse response) {
+    const bool head_only = parser_->request.method == "HEAD";
+    const bool streams = response.stream != nullptr;
+    if (streams) keep_alive_ = false;
+    http::response<http::empty_body> head;
+    head.result(response.status);
+    head.set(http::field::date,
+             absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::Now(),
+                              absl::UTCTimeZone()));
+    head.set(http::field::connection, keep_alive_ ? "keep-alive" : "close");
+    head.chunked(streams && parser_->version >= 11);
+    if (!streams && response.status != 204)
+      head.content_length(response.body.size());
+    for (const auto& [name, value] : response.headers) head.insert(name, value);
+    if (head_only) response.body.clear();
+
+    streaming_ = streams && !head_only;
+    co_await Write((std::ostringstream() << head.base()).str(),
+                   std::move(response.body));
+    if (streaming_) co_await SendStream(*response.stream, head.chunked());
+    streaming_ = false;
+  }
+
+  awaitable<void> SendStream(HttpStream& body, bool chunked) {
+    // It finds out when the client leaves while the stream has nothing to say.
+    Start(&HttpConnection::Drain);
+    std::optional<std::string> chunk;
+    const std::function<void()> next = [&] { chunk = body.Next(); };
+    while (stream_.socket.is_open() && !all_.stopping) {
+      ClearDeadline();
+      woken_ = false;
+      chunk.reset();
+      co_await Work(*all_.workers, next);
+      if (!chunk.has_value()) break;
+      if (chunk->empty()) {
+        if (!woken_) co_await Sleep(absl::Hours(1));
+        continue;
+      }
+      if (chunked)
+        chunk =
+            beast::buffers_to_string(http::make_chunk(asio::buffer(*chunk)));
+      co_await Write("", *std::move(chunk));
     }
-    stream_ = response.stream;
-    std::erase_if(commons_.streaming,
-                  [](const auto& other) { return other.expired(); });
-    commons_.streaming.push_back(weak_from_this());
-    // That read owns the connection while the stream has nothing to say, and
-    // finds out when the client leaves.
-    Drain();
-    Send(FormatHead(response, Afterwards::kClose), "", &HttpConnection::Pull);
+    if (chunked)
+      co_await Write("", beast::buffers_to_string(http::make_chunk_last()));
   }
 
-  void Pull() {
-    asleep_ = false;
-    if (stream_ == nullptr) return;
-    ClearDeadline();
-    woken_->store(false);
-    asio::post(*commons_.workers, [self = shared_from_this(), stream = stream_,
-                                   home = timer_.get_executor()]() mutable {
-      asio::post(
-          home, [self = std::move(self), chunk = NextChunk(*stream)]() mutable {
-            self->SendChunk(std::move(chunk));
-          });
-    });
-  }
-
-  static std::optional<std::string> NextChunk(HttpStream& stream) {
-    try {
-      return stream.Next();
-    } catch (const std::exception& error) {
-      spdlog::error("http: a stream failed: {}", error.what());
-      return std::nullopt;
-    }
-  }
-
-  void SendChunk(std::optional<std::string> chunk) {
-    if (stream_ == nullptr) return;
-    if (!chunk.has_value()) return EndStream();
-    if (chunk->empty()) {
-      asleep_ = true;
-      if (woken_->load()) Pull();
-      return;
-    }
-    std::string size;
-    if (parser_->understands_chunks()) {
-      size = absl::StrFormat("%x\r\n", chunk->size());
-      *chunk += "\r\n";
-    }
-    Send(std::move(size), *std::move(chunk), &HttpConnection::Pull);
-  }
-
-  void EndStream() {
-    stream_.reset();
-    Send(parser_->understands_chunks() ? "0\r\n\r\n" : "", "",
-         &HttpConnection::Close);
-  }
-
-  // Closing with input unread would reset the connection, and a client that is
-  // still sending would never see why it was refused.
-  void Close() {
-    SetDeadline();
-    transport_.EndWriting([self = shared_from_this()](error_code error) {
-      if (error) return self->Drop();
-      if (!self->draining_) self->Drain();
-    });
+  awaitable<void> Write(std::string head, std::string body) {
+    const std::array<asio::const_buffer, 2> parts = {asio::buffer(head),
+                                                     asio::buffer(body)};
+    // The client has its time afresh whenever it takes something.
+    const auto more = [this](error_code error, size_t /*sent*/) -> size_t {
+      AwaitClient(streaming_ ? all_.limits.stream_patience
+                             : all_.limits.patience);
+      return error ? 0 : kPieceBytes;
+    };
+    if (std::get<0>(co_await asio::async_write(stream_, parts, more, kNoThrow)))
+      Drop();
   }
 
   // Below TLS, if there is any: nothing that comes now is of interest.
-  void Drain() {
-    draining_ = true;
-    transport_.socket().async_read_some(
-        asio::buffer(piece_),
-        [self = shared_from_this()](error_code error, size_t /*bytes*/) {
-          if (error || self->late_) return self->Drop();
-          self->Drain();
-        });
-  }
-
-  // Ends all that is pending, and with that the connection.
-  void Drop() {
-    stream_.reset();
+  awaitable<void> Drain() {
+    std::string piece(4 * limits::kKiB, '\0');
     error_code error;
-    std::ignore = transport_.socket().close(error);
+    do {
+      error = std::get<0>(co_await stream_.socket.async_read_some(
+          asio::buffer(piece), kNoThrow));
+    } while (!error && !all_.stopping);
   }
 
-  Transport transport_;
-  asio::steady_timer timer_;
-  const std::string peer_;
-  ConnectionCommons& commons_;
-  std::atomic<size_t>& count_;
+  // If the time runs out, the pending read ends with `late_` set.
+  void AwaitRequest() {
+    AwaitClient(all_.limits.patience);
+    reading_ = true;
+  }
+
+  // If the time runs out, the connection is dropped.
+  void AwaitClient(absl::Duration patience) {
+    reading_ = false;
+    awaited_since_ = Clock::now();
+    if (!streaming_ && stream_.socket.is_open()) MoveTo(all_.idle);
+    deadline_.expires_after(absl::ToChronoNanoseconds(patience));
+    deadline_.async_wait([weak = weak_from_this()](error_code error) {
+      const auto self = weak.lock();
+      // The deadline may have moved while this call was queued.
+      if (error || self == nullptr || self->deadline_.expiry() > Clock::now())
+        return;
+      if (!self->reading_) return self->Drop();
+      self->late_ = true;
+      std::ignore =
+          self->stream_.socket.shutdown(tcp::socket::shutdown_receive, error);
+      self->AwaitClient(absl::Seconds(1));
+    });
+  }
+
+  void ClearDeadline() { deadline_.expires_at(Clock::time_point::max()); }
+
+  void MoveTo(HttpConnections::List& list) {
+    list.splice(list.end(), *std::exchange(list_, &list), place_);
+  }
+
+  HttpConnections& all_;
+  HttpConnections::List* list_ = &all_.busy;
+  const HttpConnections::List::iterator place_ =
+      list_->insert(list_->end(), this);
+  ClientStream stream_;
+  std::string peer_;
+  beast::flat_buffer input_{all_.limits.head_bytes + kPieceBytes};
+  bool keep_alive_ = true;
+
+  asio::steady_timer deadline_{stream_.get_executor()};
+  Clock::time_point awaited_since_;
+  bool reading_ = false;
   bool late_ = false;
 
-  std::array<char, 16384> piece_;
-  std::string unparsed_;
-  std::optional<RequestParser> parser_;
-  bool draining_ = false;
-  // Of the request being answered.
-  bool head_only_ = false;
-  bool waiting_ = false;
-  Afterwards afterwards_ = Afterwards::kClose;
-
-  std::string head_;
-  std::string body_;
-  bool writing_ = false;
-
-  // Null once it has ended.
-  std::shared_ptr<HttpStream> stream_;
-  // Whether it had nothing to say, and whether it has woken since Pull().
-  bool asleep_ = false;
-  const std::shared_ptr<std::atomic<bool>> woken_ =
-      std::make_shared<std::atomic<bool>>(false);
+  // Of the request being read or answered.
+  std::optional<RequestParser> parser_{std::in_place};
+  bool streaming_ = false;
+  // What makes the response, once that can be done.
+  std::function<HttpResponse()> resumed_;
+  asio::steady_timer alarm_{stream_.get_executor()};
+  bool woken_ = false;
 };
 
 void SocketsDoor::Post(std::function<void()> task) {
@@ -379,24 +489,20 @@ void SocketsDoor::Shut() {
   sockets_ = nullptr;
 }
 
-void ServeConnection(tcp::socket socket, ConnectionCommons& commons) {
-  const size_t limit = commons.limits.connections;
-  const bool full = commons.admitted >= limit;
-  // A refusal holds a descriptor too, so a flood is dropped without one.
-  if (full && commons.refused >= limit) return;
-  error_code error;
-  const tcp::endpoint peer = socket.remote_endpoint(error);
-  if (error || socket.set_option(tcp::no_delay(true), error)) return;
-  std::make_shared<HttpConnection>(std::move(socket),
-                                   peer.address().to_string(), commons,
-                                   full ? commons.refused : commons.admitted)
-      ->Start();
+bool HttpConnections::MakeRoom() {
+  if (idle.size() + busy.size() < limits.connections) return true;
+  if (idle.empty() || idle.front()->silence() < kLeastSilence) return false;
+  idle.front()->Drop();
+  return true;
 }
 
-void EndHttpStreams(ConnectionCommons& commons) {
-  for (const std::weak_ptr<HttpConnection>& weak : commons.streaming) {
-    if (const auto connection = weak.lock()) connection->EndStreamIfIdle();
-  }
+void HttpConnections::Serve(tcp::socket socket) {
+  std::make_shared<HttpConnection>(std::move(socket), *this)
+      ->Start(&HttpConnection::Converse);
+}
+
+void HttpConnections::WakeStreams() {
+  for (HttpConnection* connection : waiting) connection->Wake();
 }
 
 }  // namespace berth

@@ -7,9 +7,9 @@
 #include <boost/asio/thread_pool.hpp>
 #include <cstddef>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "admin/http/server.h"
 #include "admin/http/tls.h"
@@ -33,27 +33,40 @@ class SocketsDoor {
   boost::asio::io_context* sockets_;
 };
 
-// What the connections of one server have in common. It outlives them.
-struct ConnectionCommons {
+// The open connections of one server, and what they share. It outlives them,
+// and belongs to the sockets' thread.
+struct HttpConnections {
+  // Whether one more may be served. At the limit, this closes the one whose
+  // client has been silent longest, unless that is only a moment.
+  bool MakeRoom();
+  // Answers the client's requests until either end has had enough.
+  void Serve(boost::asio::ip::tcp::socket socket);
+  // Has each streaming response look at `stopping`.
+  void WakeStreams();
+
   HttpLimits limits;
   TlsContext tls;
   HttpServer::Handler handler;
-  boost::asio::thread_pool* workers = nullptr;
+  HttpServer::TokenCheck has_token;
   std::shared_ptr<SocketsDoor> door;
-  // Those being served, and those being told that there are too many.
-  std::atomic<size_t> admitted = 0;
-  std::atomic<size_t> refused = 0;
-  std::vector<std::weak_ptr<HttpConnection>> streaming;
+  std::atomic<bool> stopping = false;
+
+  boost::asio::thread_pool* workers = nullptr;
+  // For requests that have a body and no token. Anybody can send those and they
+  // can be costly, so they go one at a time and leave `workers` free.
+  boost::asio::thread_pool* anonymous_worker = nullptr;
+  size_t anonymous_bodies = 0;
+
+  // Each connection is in one of these. `limits.connections` bounds the first
+  // two together, and `limits.waiting` the third.
+  using List = std::list<HttpConnection*>;
+  // It is the client's turn to send or take something. Longest first.
+  List idle;
+  // A request is being handled that must be answered without delay.
+  List busy;
+  // A request is being handled that may wait for news, or stream.
+  List waiting;
 };
-
-// Both are for the sockets' thread.
-
-// Answers the client's requests until either end has had enough, or refuses it
-// if there are too many.
-void ServeConnection(boost::asio::ip::tcp::socket socket,
-                     ConnectionCommons& commons);
-// Ends the streaming responses that can be ended without waiting.
-void EndHttpStreams(ConnectionCommons& commons);
 
 }  // namespace berth
 

@@ -25,10 +25,15 @@ struct HttpRequest {
   std::string target;
   HttpHeaders headers;
   std::string body;
-  // Not OK if the body is past the limit, and so was dropped.
+  // Not OK if the body is past a limit, and so was dropped.
   absl::Status body_fault;
+  // Whether it has a body and no valid token.
+  bool anonymous_body = false;
   // The client's IP address, without the port.
   std::string peer;
+  // False if too many others wait already. The response may then wait for work
+  // such as a commit, but not for news, and the server refuses a stream.
+  bool may_wait = true;
 };
 
 // A body that is made while it is sent, and holds no thread in between. The

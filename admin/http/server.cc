@@ -1,6 +1,8 @@
 #include "admin/http/server.h"
 
-#include <boost/asio/post.hpp>
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <boost/asio/steady_timer.hpp>
 #include <exception>
 #include <string>
@@ -20,29 +22,45 @@ using boost::system::error_code;
 
 constexpr size_t kWorkers = 4;
 
+// HTTP takes at most half of the process's descriptors, so that shims can
+// always connect and files be opened. Those that wait get at most what the
+// others leave of that.
+HttpLimits WithinDescriptors(HttpLimits limits) {
+  rlimit descriptors{};
+  if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0) return limits;
+  const size_t share = descriptors.rlim_cur / 2;
+  limits.connections = std::min(limits.connections, share / 2);
+  limits.waiting = std::min(limits.waiting, share - limits.connections);
+  return limits;
+}
+
 }  // namespace
 
-// Connections live in the queues of `sockets_` and `workers_` and refer to
-// `commons_`, which fixes the order of those members.
+// Connections live in the queues of `sockets_` and of the pools, and refer to
+// `connections_`, which fixes the order of those members.
 class HttpServer::Listener {
  public:
   Listener(const HttpLimits& limits, TlsContext tls)
-      : commons_{.limits = limits, .tls = std::move(tls)} {
-    commons_.workers = &workers_;
-    commons_.door = std::make_shared<SocketsDoor>(sockets_);
+      : connections_{.limits = WithinDescriptors(limits),
+                     .tls = std::move(tls)} {
+    connections_.workers = &workers_;
+    connections_.anonymous_worker = &anonymous_worker_;
+    connections_.door = std::make_shared<SocketsDoor>(sockets_);
   }
 
   // NOLINTNEXTLINE(bugprone-exception-escape): only if memory has run out.
   ~Listener() {
-    commons_.door->Shut();
-    workers_.stop();
-    workers_.join();
-    // Behind the responses that the workers have just handed over.
-    asio::post(sockets_, [this] {
-      EndHttpStreams(commons_);
-      sockets_.stop();
-    });
+    connections_.door->Shut();
+    connections_.stopping = true;
+    sockets_.stop();
     if (thread_.joinable()) thread_.join();
+    workers_.join();
+    anonymous_worker_.join();
+    // Sends what can be sent without waiting: the responses that the workers
+    // have just handed over, and the ends of streams.
+    connections_.WakeStreams();
+    sockets_.restart();
+    sockets_.poll();
   }
 
   // Returns the port. Throws what Asio throws.
@@ -61,8 +79,9 @@ class HttpServer::Listener {
     return acceptor_.local_endpoint().port();
   }
 
-  void Serve(Handler handler) {
-    commons_.handler = std::move(handler);
+  void Serve(Handler handler, TokenCheck has_token) {
+    connections_.handler = std::move(handler);
+    connections_.has_token = std::move(has_token);
     Accept();
     thread_ = std::thread([this] { Run(); });
   }
@@ -80,11 +99,7 @@ class HttpServer::Listener {
 
   void Accept() {
     acceptor_.async_accept([this](error_code error, tcp::socket socket) {
-      if (!error) {
-        Accept();
-        ServeConnection(std::move(socket), commons_);
-        return;
-      }
+      if (!error) return Admit(std::move(socket));
       // Out of descriptors, most likely. Trying again at once would spin.
       spdlog::warn("http: cannot accept a connection: {}", error.message());
       pause_.expires_after(std::chrono::seconds(1));
@@ -92,11 +107,25 @@ class HttpServer::Listener {
     });
   }
 
-  ConnectionCommons commons_;
+  // Until there is room for `socket`, later clients wait in the kernel's queue.
+  void Admit(tcp::socket socket) {
+    if (connections_.stopping) return;
+    if (connections_.MakeRoom()) {
+      Accept();
+      return connections_.Serve(std::move(socket));
+    }
+    pause_.expires_after(std::chrono::milliseconds(5));
+    pause_.async_wait([this, socket = std::move(socket)](error_code) mutable {
+      Admit(std::move(socket));
+    });
+  }
+
+  HttpConnections connections_;
   asio::io_context sockets_{1};
   tcp::acceptor acceptor_{sockets_};
   asio::steady_timer pause_{sockets_};
   asio::thread_pool workers_{kWorkers};
+  asio::thread_pool anonymous_worker_{1};
   std::thread thread_;
 };
 
@@ -119,8 +148,8 @@ HttpServer::HttpServer(std::unique_ptr<Listener> listener, HostPort address)
 
 HttpServer::~HttpServer() = default;
 
-void HttpServer::Serve(Handler handler) {
-  listener_->Serve(std::move(handler));
+void HttpServer::Serve(Handler handler, TokenCheck has_token) {
+  listener_->Serve(std::move(handler), std::move(has_token));
 }
 
 }  // namespace berth

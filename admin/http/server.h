@@ -19,7 +19,13 @@ struct HttpLimits {
   // length, with each of their bytes escaped.
   size_t head_bytes = 8 * limits::kNameBytes;
   size_t body_bytes = limits::kHttpBodyBytes;
+  // For a request without a token. A Kubernetes ConfigMap holds no more.
+  size_t anonymous_body_bytes = limits::kMiB;
+  // Long polls and streams count as `waiting`, and not as `connections`, so
+  // that they cannot keep other requests out. Both are lowered if the process
+  // may have few descriptors.
   size_t connections = limits::kHttpConnections;
+  size_t waiting = 10'000;
   // For a request to begin, for it to be complete, and for the client to take
   // more of a response.
   absl::Duration patience = absl::Seconds(30);
@@ -33,6 +39,9 @@ struct HttpLimits {
 class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
+  // Whether a request, of which only the head has been read, has a valid token.
+  // It must not block.
+  using TokenCheck = std::function<bool(const HttpRequest&)>;
 
   // Takes the port, where 0 means any. Clients wait until Serve().
   static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(
@@ -41,7 +50,9 @@ class HttpServer {
   ~HttpServer();
 
   // Starts to answer, and returns. Call it once.
-  void Serve(Handler handler);
+  void Serve(
+      Handler handler,
+      TokenCheck has_token = [](const HttpRequest&) { return true; });
 
   // As given, but with the real port.
   const HostPort& address() const { return address_; }

@@ -17,6 +17,7 @@ namespace berth {
 namespace {
 
 constexpr absl::Duration kLongestWait = absl::Seconds(60);
+constexpr char kSecondsBetweenPolls[] = "5";
 
 Quantities AsQuantities(const NamedResource& amounts) {
   Quantities quantities;
@@ -208,12 +209,20 @@ absl::StatusOr<HttpResponse> GetJob(JobAdmission& admission, const Call& call) {
     return absl::InvalidArgumentError(absl::StrCat(
         "wait must be a duration such as 30s, not ", Quoted(text)));
   }
+  const absl::Duration longest =
+      call.request.may_wait ? kLongestWait : absl::ZeroDuration();
+  const bool must_poll = !call.request.may_wait && *wait > longest;
   return WhenDone<AdmissionView>(
       [&](auto done) {
-        admission.GetJob(call.path.at("id"), std::min(*wait, kLongestWait),
+        admission.GetJob(call.path.at("id"), std::min(*wait, longest),
                          std::move(done));
       },
-      RenderOne);
+      [must_poll](const AdmissionView& view) {
+        HttpResponse response = RenderOne(view);
+        if (must_poll && view.jobs.front().job.state == JobState::kQueued)
+          response.headers.emplace_back("Retry-After", kSecondsBetweenPolls);
+        return response;
+      });
 }
 
 absl::StatusOr<HttpResponse> SetJobState(JobAdmission& admission,

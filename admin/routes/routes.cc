@@ -12,7 +12,9 @@ HttpResponse Validate(const Call& call) {
   absl::Status fault = call.request.body_fault;
   ConfigReport report;
   if (fault.ok()) {
-    report = ReadConfig(call.request.body);
+    // Even a small file can expand to one that takes seconds to check.
+    report = ReadConfig(call.request.body, kDefaultConfigName,
+                        /*divisor=*/call.request.anonymous_body ? 4 : 1);
     fault = report.status();
   }
   JsonObject verdict;

@@ -152,7 +152,8 @@ absl::Status RunServer(const ServeOptions& options,
                          .other_services = {usage_service.get()}});
   if (!grpc.ok()) return grpc.status();
   (*http)->Serve(
-      [&router](const HttpRequest& request) { return router.Handle(request); });
+      [&router](const HttpRequest& request) { return router.Handle(request); },
+      std::bind_front(HasToken, policy));
   spdlog::info("listening: grpc {}, http {}{}", (*grpc)->address(),
                encryption.http != nullptr ? "https://" : "",
                (*http)->address().ToString());

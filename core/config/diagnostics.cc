@@ -42,7 +42,7 @@ bool Diagnostics::Charge(size_t bytes, Offset at, absl::string_view what) {
   charged_ += bytes;
   if (!exhausted()) return true;
   Error(at, what, " take the configuration past the limit of ",
-        limits::kConfigDerivedBytes / limits::kMiB, " MiB in memory");
+        ShareOf(limits::kConfigDerivedBytes) / limits::kMiB, " MiB in memory");
   return false;
 }
 

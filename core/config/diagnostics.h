@@ -20,6 +20,11 @@ using Offset = uint32_t;
 // Collects what is wrong with one file, and where.
 class Diagnostics {
  public:
+  // The file may use 1/`divisor` of each limit on size.
+  explicit Diagnostics(size_t divisor = 1) : divisor_(divisor) {}
+
+  size_t ShareOf(size_t limit) const { return limit / divisor_; }
+
   // The cause is the concatenation of `pieces`.
   template <typename... Pieces>
   void Error(Offset at, const Pieces&... pieces) {
@@ -34,7 +39,9 @@ class Diagnostics {
   // limits::kConfigDerivedBytes it reports one error, which blames `what`,
   // and returns false from then on: the caller skips the work.
   bool Charge(size_t bytes, Offset at, absl::string_view what);
-  bool exhausted() const { return charged_ > limits::kConfigDerivedBytes; }
+  bool exhausted() const {
+    return charged_ > ShareOf(limits::kConfigDerivedBytes);
+  }
 
   // Later offsets are in a text embedded in the file. `origins` has the place
   // in the file of each of its bytes, and of its end.
@@ -60,6 +67,7 @@ class Diagnostics {
                                          absl::string_view file,
                                          absl::string_view text);
 
+  size_t divisor_;
   Messages errors_;
   Messages warnings_;
   std::vector<Offset> origins_;

@@ -55,8 +55,9 @@ absl::Status ConfigReport::status() const {
   return absl::InvalidArgumentError(absl::StrJoin(errors, "\n"));
 }
 
-ConfigReport ReadConfig(absl::string_view text, absl::string_view file_name) {
-  Diagnostics diagnostics;
+ConfigReport ReadConfig(absl::string_view text, absl::string_view file_name,
+                        size_t divisor) {
+  Diagnostics diagnostics(divisor);
   if (text.size() > limits::kConfigBytes) {
     diagnostics.Error(0, "the file has ", text.size(),
                       " bytes, more than the limit of ",

@@ -28,8 +28,11 @@ struct ConfigReport {
 // Reads and checks a queues.yaml in any of the forms that docs/queues.md
 // lists. Registration, reload and validation all use this, so they agree. No
 // text makes it throw, crash or use unbounded time or memory. Thread-safe.
+// The limits on expanded aliases, entries in brackets and derived memory are
+// divided by `divisor`, for a text from somebody who is not trusted.
 ConfigReport ReadConfig(absl::string_view text,
-                        absl::string_view file_name = kDefaultConfigName);
+                        absl::string_view file_name = kDefaultConfigName,
+                        size_t divisor = 1);
 
 }  // namespace berth
 

@@ -22,7 +22,8 @@ namespace {
 // memory before it reports the first, so the feed ends when too many are held.
 class Feed : public std::streambuf {
  public:
-  explicit Feed(absl::string_view text) : text_(text) {
+  Feed(absl::string_view text, size_t most_held)
+      : text_(text), most_held_(most_held) {
     // yaml-cpp does not take a lone CR for a line break.
     for (size_t i = 0; i < text_.size(); ++i) {
       if (text_[i] == '\r' && text_[i + 1] != '\n') text_[i] = '\n';
@@ -42,7 +43,7 @@ class Feed : public std::streambuf {
  private:
   int_type underflow() override {
     constexpr size_t kChunkBytes = 4096;
-    overrun_ = overrun_ || held_ > limits::kConfigFlowEntries;
+    overrun_ = overrun_ || held_ > most_held_;
     if (overrun_ || fed_ == text_.size()) return traits_type::eof();
     char* const begin = &text_[fed_];
     fed_ = std::min(fed_ + kChunkBytes, text_.size());
@@ -54,6 +55,7 @@ class Feed : public std::streambuf {
   }
 
   std::string text_;
+  const size_t most_held_;
   size_t fed_ = 0;
   size_t held_ = 0;
   bool overrun_ = false;
@@ -70,8 +72,12 @@ Offset OffsetOf(const YAML::Mark& mark) { return std::max(mark.pos, 0); }
 // Builds the nodes from yaml-cpp's events, and enforces the limits.
 class Builder : public YAML::EventHandler {
  public:
-  Builder(std::deque<YamlNode>& nodes, Feed& feed, size_t text_bytes)
-      : nodes_(nodes), feed_(feed), expanded_bytes_(text_bytes) {}
+  Builder(std::deque<YamlNode>& nodes, Feed& feed, size_t text_bytes,
+          const Diagnostics& diagnostics)
+      : nodes_(nodes),
+        feed_(feed),
+        expanded_bytes_(text_bytes),
+        most_bytes_(diagnostics.ShareOf(limits::kConfigBytes)) {}
 
   // Where the innermost unfinished list or mapping starts.
   Offset open_at() const { return open_.empty() ? 0 : open_.back().node->at; }
@@ -102,11 +108,11 @@ class Builder : public YAML::EventHandler {
     }
     const Subtree& target = anchors_[anchor];
     expanded_bytes_ += target.bytes;
-    if (expanded_bytes_ > limits::kConfigBytes) {
+    if (expanded_bytes_ > most_bytes_) {
       throw Refusal{OffsetOf(mark),
                     absl::StrCat("with its aliases expanded the file is larger "
                                  "than the limit of ",
-                                 limits::kConfigBytes / limits::kMiB, " MiB")};
+                                 most_bytes_ / limits::kMiB, " MiB")};
     }
     CheckNesting(target.height, mark);
     Attach(target);
@@ -185,6 +191,7 @@ class Builder : public YAML::EventHandler {
   std::deque<YamlNode>& nodes_;
   Feed& feed_;
   size_t expanded_bytes_;
+  const size_t most_bytes_;
   std::vector<Subtree> open_;
   // By yaml-cpp's number; filled in when the anchored node ends.
   std::vector<Subtree> anchors_;
@@ -210,7 +217,7 @@ void RefuseStrayDirective(absl::string_view text,
 void WarnOfMoreDocuments(YAML::Parser& parser, Feed& feed,
                          absl::string_view text, Diagnostics& diagnostics) {
   std::deque<YamlNode> nodes;
-  Builder builder(nodes, feed, 0);
+  Builder builder(nodes, feed, 0, diagnostics);
   Offset at = 0;
   try {
     if (!parser.HandleNextDocument(builder)) return;
@@ -233,9 +240,10 @@ std::optional<Document> Document::Parse(absl::string_view text,
                                         Diagnostics& diagnostics) {
   if (!CheckCharacters(text, diagnostics)) return std::nullopt;
   Document document;
-  Feed feed(text);
+  const size_t most_entries = diagnostics.ShareOf(limits::kConfigFlowEntries);
+  Feed feed(text, most_entries);
   std::istream stream(&feed);
-  Builder builder(document.nodes_, feed, text.size());
+  Builder builder(document.nodes_, feed, text.size(), diagnostics);
   try {
     YAML::Parser parser(stream);
     parser.HandleNextDocument(builder);
@@ -256,9 +264,9 @@ std::optional<Document> Document::Parse(absl::string_view text,
     }
   }
   if (feed.overrun()) {
-    diagnostics.Error(
-        builder.open_at(), "one pair of brackets holds more than the limit of ",
-        limits::kConfigFlowEntries, " entries; write it in YAML's block style");
+    diagnostics.Error(builder.open_at(),
+                      "one pair of brackets holds more than the limit of ",
+                      most_entries, " entries; write it in YAML's block style");
   }
   return std::nullopt;
 }

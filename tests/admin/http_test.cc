@@ -241,6 +241,9 @@ TEST_F(HttpServerTest, RequestPastALimitIsRefusedWithThatLimit) {
   EXPECT_THAT(put(2049),
               AllOf(StartsWith("HTTP/1.1 413 "), HasSubstr("2 KiB")));
   EXPECT_THAT(Socket(port).Exchange(absl::StrCat(
+                  kPut, "Transfer-Encoding: chunked\r\n\r\n801\r\n")),
+              StartsWith("HTTP/1.1 413 "));
+  EXPECT_THAT(Socket(port).Exchange(absl::StrCat(
                   "GET /echo/", std::string(1024, 'w'), " HTTP/1.1\r\n\r\n")),
               AllOf(StartsWith("HTTP/1.1 431 "), HasSubstr("1 KiB")));
   std::string many = kPut;
@@ -251,44 +254,56 @@ TEST_F(HttpServerTest, RequestPastALimitIsRefusedWithThatLimit) {
               StartsWith("HTTP/1.1 400 "));
 }
 
-TEST_F(HttpServerTest, ConnectionPastTheLimitIsRefusedAndTheOthersGoOn) {
-  const uint16_t port = Start({.connections = 1});
-  Socket first(port);
-  EXPECT_THAT(Socket(port).Exchange(""),
-              AllOf(StartsWith("HTTP/1.1 503 "), HasSubstr("limit of 1 ")));
-  EXPECT_THAT(first.Exchange("GET /echo/word HTTP/1.1\r\n\r\n", "word"),
-              StartsWith("HTTP/1.1 200 "));
+TEST_F(HttpServerTest, HeadGetsTheHeadersOfGetAndNoBody) {
+  EXPECT_THAT(
+      Socket(Start()).Exchange("HEAD /echo/word HTTP/1.1\r\n\r\n"
+                               "GET /echo/last HTTP/1.0\r\n\r\n"),
+      AllOf(StartsWith("HTTP/1.1 200 "), HasSubstr("Content-Length: 4\r\n"),
+            HasSubstr("\r\n\r\nHTTP/1.1 200 "), EndsWith("last")));
 }
 
-TEST_F(HttpServerTest, ClientThatStopsWaitingFreesItsConnection) {
+TEST_F(HttpServerTest, ClientThatHasBeenSilentLongestMakesRoomForANewOne) {
+  const uint16_t port = Start({.connections = 1, .patience = absl::Hours(1)});
+  for (const std::string& part :
+       {std::string(), std::string("GET /ec"),
+        absl::StrCat(kPut, "Content-Length: 2\r\n\r\nb")}) {
+    Socket silent(port);
+    silent.Send(part);
+    EXPECT_THAT(Socket(port).Exchange("GET /echo/word HTTP/1.0\r\n\r\n"),
+                EndsWith("word"));
+    EXPECT_TRUE(silent.IsClosed());
+  }
+}
+
+TEST_F(HttpServerTest, ClientThatWaitsHoldsAPlaceOfItsOwnUntilItLeaves) {
   absl::Notification waiting;
   HttpResume resume;
-  server_ = HttpServer::Listen(
-                {.host = "127.0.0.1"},
-                {.connections = 1, .stream_patience = absl::Milliseconds(10)})
+  server_ = HttpServer::Listen({.host = "127.0.0.1"},
+                               {.connections = 1,
+                                .waiting = 1,
+                                .stream_patience = absl::Milliseconds(10)})
                 .value();
   server_->Serve([&](const HttpRequest& request) -> HttpResponse {
-    if (request.target != "/wait") return {};
+    if (request.target != "/wait")
+      return {.body = request.may_wait ? "wait" : "poll"};
     return {.later = [&](HttpResume given) {
       resume = std::move(given);
       waiting.Notify();
     }};
   });
   const uint16_t port = server_->address().port;
-  const auto is_served = [&] {
-    return Socket(port)
-        .Exchange("GET / HTTP/1.0\r\n\r\n")
-        .starts_with("HTTP/1.1 200 ");
+  const auto ask = [&] {
+    return Socket(port).Exchange("GET / HTTP/1.0\r\n\r\n");
   };
   {
     Socket patient(port);
     patient.Send("GET /wait HTTP/1.1\r\n\r\n");
     waiting.WaitForNotification();
     absl::SleepFor(absl::Milliseconds(50));
-    EXPECT_FALSE(is_served());
+    EXPECT_THAT(ask(), EndsWith("poll"));
   }
   const absl::Time deadline = absl::Now() + absl::Seconds(30);
-  while (!is_served()) {
+  while (!ask().ends_with("wait")) {
     ASSERT_LT(absl::Now(), deadline);
     absl::SleepFor(absl::Milliseconds(10));
   }
@@ -296,11 +311,48 @@ TEST_F(HttpServerTest, ClientThatStopsWaitingFreesItsConnection) {
   resume([] { return HttpResponse(); });
 }
 
-TEST_F(HttpServerTest, IdleOrHalfSentRequestIsGivenUpOnAtTheLimit) {
+TEST_F(HttpServerTest, BodiesWithoutATokenWaitInALineOfTheirOwn) {
+  absl::Notification begun;
+  absl::Notification may_end;
+  server_ =
+      HttpServer::Listen({.host = "127.0.0.1"}, {.connections = 8}).value();
+  server_->Serve(
+      [&](const HttpRequest& request) -> HttpResponse {
+        if (request.body == "slow") {
+          begun.Notify();
+          may_end.WaitForNotification();
+        }
+        return {.body = request.body_fault.ToString()};
+      },
+      [](const HttpRequest& request) { return request.target == "/token"; });
+  const auto post = [](const char* target, const char* body) {
+    return absl::StrCat("POST ", target,
+                        " HTTP/1.0\r\nContent-Length: 4\r\n\r\n", body);
+  };
+  const uint16_t port = server_->address().port;
+  Socket first(port);
+  first.Send(post("/", "slow"));
+  begun.WaitForNotification();
+  EXPECT_THAT(Socket(port).Exchange(post("/", "next")), EndsWith("try again"));
+  EXPECT_THAT(Socket(port).Exchange(post("/token", "next")), EndsWith("OK"));
+  may_end.Notify();
+  EXPECT_THAT(first.Exchange(""), EndsWith("OK"));
+  EXPECT_THAT(Socket(port).Exchange(post("/", "next")), EndsWith("OK"));
+}
+
+TEST_F(HttpServerTest, IdleConnectionIsClosedWithoutAWord) {
+  const uint16_t port = Start({.patience = absl::Milliseconds(200)});
+  EXPECT_TRUE(Socket(port).IsClosed());
+  Socket used(port);
+  used.Exchange("GET /echo/word HTTP/1.1\r\n\r\n", "word");
+  EXPECT_TRUE(used.IsClosed());
+}
+
+TEST_F(HttpServerTest, HalfSentRequestIsGivenUpOnAtTheLimit) {
   EXPECT_EQ(HttpLimits().patience, absl::Seconds(30));
   const uint16_t port = Start({.patience = absl::Milliseconds(200)});
   for (const std::string& part :
-       {std::string(), std::string("GET /ec"),
+       {std::string("GET /ec"),
         absl::StrCat(kPut, "Content-Length: 2\r\n\r\nb")}) {
     const absl::Time start = absl::Now();
     EXPECT_THAT(
@@ -423,7 +475,7 @@ TEST_F(HttpStreamTest, SilentStreamOutlastsThePatienceForRequests) {
   Socket reader(port);
   reader.Exchange(kGet, kEndOfHead);
   // A later connection has run out of time, so the reader's would have too.
-  EXPECT_THAT(Socket(port).Exchange(""), StartsWith("HTTP/1.1 408 "));
+  EXPECT_TRUE(Socket(port).IsClosed());
   feeds_[0].Push("late.");
   EXPECT_EQ(reader.Exchange("", ".\r\n"), "5\r\nlate.\r\n");
 }

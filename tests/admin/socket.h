@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <string>
 
@@ -44,6 +45,13 @@ class Socket {
       text += byte;
     }
     return text;
+  }
+
+  // Whether the server closes without sending anything more.
+  bool IsClosed() const {
+    char byte = 0;
+    const ssize_t size = read(socket_, &byte, 1);
+    return size == 0 || (size < 0 && errno == ECONNRESET);
   }
 
  private:

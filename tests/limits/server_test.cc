@@ -14,7 +14,6 @@
 namespace berth {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
@@ -109,7 +108,7 @@ TEST_F(CappedServerTest, HttpBodyAndQueuesMayHave16MiB) {
   EXPECT_EQ(GetQueue("root.at")["queuename"].Text(), "root.at");
 }
 
-TEST_F(CappedServerTest, HttpServes1024ConnectionsAndRefusesTheNext) {
+TEST_F(CappedServerTest, HttpKeeps1024ConnectionsAndThenClosesTheOldest) {
   rlimit descriptors{};
   ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &descriptors), 0);
   descriptors.rlim_cur = descriptors.rlim_max;
@@ -124,10 +123,14 @@ TEST_F(CappedServerTest, HttpServes1024ConnectionsAndRefusesTheNext) {
                 StartsWith("HTTP/1.1 200 "));
   }
 
-  EXPECT_THAT(Socket(port).Exchange(""),
-              AllOf(StartsWith("HTTP/1.1 503 "), HasSubstr("limit of 1024")));
-  EXPECT_THAT(sockets.front().Exchange(request, "HTTP/1.1 200 "),
-              HasSubstr("HTTP/1.1 200 "));
+  const auto is_served = [&](Socket& socket) {
+    return socket.Exchange(request, "HTTP/1.1 200 ").ends_with(" 200 ");
+  };
+  EXPECT_TRUE(is_served(sockets.front()));
+
+  EXPECT_TRUE(is_served(sockets.emplace_back(port)));
+  EXPECT_FALSE(is_served(sockets[1]));
+  EXPECT_TRUE(is_served(sockets[2]));
   ExpectCalmRmIsServed();
 }
 

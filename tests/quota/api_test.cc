@@ -302,6 +302,56 @@ TEST_F(ApiTest, LongPollsHoldUpNeitherOtherCallsNorTheEnd) {
   EXPECT_EQ(last.Read(), "");
 }
 
+TEST_F(ApiTest, PollsAndIdleClientsLeaveRoomThoughDescriptorsAreFew) {
+  const std::string program =
+      WriteFile("berth", absl::StrCat("#!/bin/sh\nulimit -n 128\nexec '",
+                                      BuiltProgram("berth"), "' \"$@\"\n"));
+  std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+  server_ = StartLocalServer(program, Path("")).value();
+  const WorkloadClient client(server_, Path("data"));
+  client.Call("PUT", "/quotas/ns/q", R"({"hard": {"cpu": "5"}})");
+  for (const char* id : {"first", "next"})
+    ASSERT_EQ(client.PutJob(id, 5).status, 200);
+  std::list<OpenGet> polls;
+  for (int i = 0; i < 130; ++i)
+    polls.emplace_back(server_.http, "/berth/v1/jobs/next?wait=60s");
+  ASSERT_THAT(polls.back().Read(),
+              AllOf(HasSubstr(" 200 "), HasSubstr("Retry-After: "),
+                    HasSubstr("\"QUEUED\"")));
+
+  EXPECT_THAT(OpenGet(server_.http, "/ws/v1/events/stream").Read(),
+              HasSubstr(" 503 "));
+  EXPECT_TRUE(Get("/ws/v1/scheduler/healthcheck")["Healthy"].Flag());
+  EXPECT_THAT(OpenGet(server_.http, "/metrics").Read(), HasSubstr(" 200 "));
+  Registered();
+  ASSERT_EQ(client.Call("DELETE", "/jobs/first").status, 200);
+  EXPECT_THAT(polls.front().Read(), HasSubstr("\"ADMITTED\""));
+}
+
+TEST_F(ApiTest, OnlyATokenLetsALargeFileBeValidated) {
+  Serve();
+  // Why it is refused, if it is.
+  const auto reason = [&](const std::string& token, const std::string& text) {
+    return FieldOf(HttpClient({.server = server_.http, .token_file = token})
+                       .CallAsAdmin("POST", "/ws/v1/validate-conf", text)
+                       .value(),
+                   "reason");
+  };
+  const std::string wrong = WriteFile("wrong", "wrong");
+  std::string text = "partitions: [{queues: [{name: a}]}]\n";
+  text.resize(1 << 20, '#');
+  EXPECT_EQ(reason(wrong, text), "");
+  EXPECT_THAT(reason(wrong, text + "#"), HasSubstr("limit of 1 MiB"));
+  EXPECT_EQ(reason(Path("data/client.token"), text + "#"), "");
+
+  text = "partitions:\n- queues:\n  - name: a\n    properties: &p {k: " +
+         std::string(30'000, 'v') + "}\n";
+  for (int i = 0; i < 150; ++i)
+    absl::StrAppend(&text, "  - {name: q", i, ", properties: *p}\n");
+  EXPECT_THAT(reason(wrong, text), HasSubstr("limit of 4 MiB"));
+  EXPECT_EQ(reason(Path("data/client.token"), text), "");
+}
+
 TEST_F(ApiTest, ReportUsageNeedsAToken) {
   Serve();
   const auto plain = grpc::InsecureChannelCredentials();
