@@ -381,12 +381,11 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   awaitable<void> SendStream(HttpStream& body, bool chunked) {
     // It finds out when the client leaves while the stream has nothing to say.
     Start(&HttpConnection::Drain);
-    std::optional<std::string> chunk;
-    const std::function<void()> next = [&] { chunk = body.Next(); };
     while (stream_.socket.is_open() && !all_.stopping) {
       ClearDeadline();
       woken_ = false;
-      chunk.reset();
+      std::optional<std::string> chunk;
+      const std::function<void()> next = [&] { chunk = body.Next(); };
       co_await Work(*all_.workers, next);
       if (!chunk.has_value()) break;
       if (chunk->empty()) {

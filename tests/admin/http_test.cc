@@ -350,14 +350,19 @@ TEST_F(HttpServerTest, IdleConnectionIsClosedWithoutAWord) {
 
 TEST_F(HttpServerTest, HalfSentRequestIsGivenUpOnAtTheLimit) {
   EXPECT_EQ(HttpLimits().patience, absl::Seconds(30));
-  const uint16_t port = Start({.patience = absl::Milliseconds(200)});
   for (const std::string& part :
        {std::string("GET /ec"),
         absl::StrCat(kPut, "Content-Length: 2\r\n\r\nb")}) {
+    server_ = HttpServer::Listen({.host = "127.0.0.1"},
+                                 {.patience = absl::Milliseconds(200)})
+                  .value();
+    // Before the server starts, so that it never finds the connection idle.
+    Socket socket(server_->address().port);
+    socket.Send(part);
     const absl::Time start = absl::Now();
-    EXPECT_THAT(
-        Socket(port).Exchange(part),
-        AllOf(StartsWith("HTTP/1.1 408 "), HasSubstr("limit of 200ms")));
+    server_->Serve([](const HttpRequest&) { return HttpResponse(); });
+    EXPECT_THAT(socket.Exchange(""), AllOf(StartsWith("HTTP/1.1 408 "),
+                                           HasSubstr("limit of 200ms")));
     EXPECT_GE(absl::Now() - start, absl::Milliseconds(200));
   }
 }
