@@ -13,10 +13,12 @@
 #include "admin/config/config_service.h"
 #include "admin/console/console.h"
 #include "admin/http/server.h"
+#include "admin/monitoring/exposition.h"
 #include "admin/monitoring/monitoring.h"
 #include "admin/quota/quota_routes.h"
 #include "admin/routes/routes.h"
 #include "cli/serve/encryption.h"
+#include "cli/serve/log.h"
 #include "cli/serve/queues_option.h"
 #include "cli/serve/settings_file.h"
 #include "core/config/duration.h"
@@ -24,21 +26,12 @@
 #include "quota/usage/usage_service.h"
 #include "rmproxy/grpc/grpc_server.h"
 #include "rmproxy/rm_proxy.h"
-#include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
 #include "store/data_directory.h"
 #include "store/token_file.h"
 
 namespace berth {
 namespace {
-
-void SetUpLog(const std::string& level) {
-  spdlog::set_default_logger(std::make_shared<spdlog::logger>(
-      "berth", std::make_shared<spdlog::sinks::stderr_sink_mt>()));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v",
-                      spdlog::pattern_time_type::utc);
-  spdlog::set_level(spdlog::level::from_str(level));
-}
 
 // Threads inherit the mask, so these signals reach only sigwait().
 sigset_t TakeSignals() {
@@ -109,7 +102,7 @@ absl::Status RunServer(const ServeOptions& options,
                        const ServerSettings& settings, const Storage& storage,
                        const Encryption& encryption,
                        const std::optional<QueuesFile>& queues,
-                       const sigset_t& signals) {
+                       const sigset_t& signals, const ServerLog& log) {
   const HostPort http_address = *ParseHostPort(options.http);
   SharedQuotas shared(settings, *storage.database);
   RmProxy proxy(SchedulerOptionsOf(options, settings), &shared.broker());
@@ -134,6 +127,9 @@ absl::Status RunServer(const ServeOptions& options,
   AddUsageHistoryRoutes(router, shared.usage(), proxy.admin());
   AddMonitoringRoutes(router, proxy.admin(), [&](Exposition& out) {
     AddQuotaMetrics(shared, admission, out);
+    out.Counter({"berth_log_lines_dropped_total",
+                 "Log lines that standard error did not take."},
+                {}, log.dropped_lines());
   });
   AddConsoleRoutes(router);
 
@@ -169,7 +165,7 @@ absl::Status RunServer(const ServeOptions& options,
 }  // namespace
 
 absl::Status Serve(const ServeOptions& options) {
-  SetUpLog(options.log_level);
+  const ServerLog log(options.log_level);
   const absl::StatusOr<Encryption> encryption = SetUpEncryption(options);
   if (!encryption.ok()) return encryption.status();
 
@@ -186,8 +182,13 @@ absl::Status Serve(const ServeOptions& options) {
   const sigset_t signals = TakeSignals();
   RaiseDescriptorLimit();
   const absl::StatusOr<Storage> storage = OpenStorage(options.data_dir);
-  if (!storage.ok()) return storage.status();
-  return RunServer(options, *settings, *storage, *encryption, queues, signals);
+  absl::Status status = storage.ok()
+                            ? RunServer(options, *settings, *storage,
+                                        *encryption, queues, signals, log)
+                            : storage.status();
+  // The caller prints a failure, and may wait for a pipe that nobody reads.
+  if (!status.ok()) pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  return status;
 }
 
 }  // namespace berth
