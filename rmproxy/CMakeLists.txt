@@ -7,6 +7,8 @@ berth_library(rmproxy
   extra_config.cc
   group_resolver.cc
   grpc/grpc_server.cc
+  grpc/listener.cc
+  grpc/local_user.cc
   grpc/message_bytes.cc
   grpc/poller_nudge.cc
   grpc/session.cc

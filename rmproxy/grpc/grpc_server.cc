@@ -1,27 +1,25 @@
 #include "rmproxy/grpc/grpc_server.h"
 
 #include <grpc/grpc_security_constants.h>
-#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
+#include <grpcpp/server_posix.h>
 #include <spdlog/spdlog.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <mutex>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
-#include "absl/synchronization/notification.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "rmproxy/event_loop.h"
+#include "rmproxy/grpc/listener.h"
+#include "rmproxy/grpc/local_user.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/poller_nudge.h"
 #include "rmproxy/grpc/session.h"
@@ -59,11 +57,10 @@ class Service final : public RawService {
   Service(RmProxy& proxy, const GrpcServerOptions& options)
       : proxy_(proxy), has_tls_(options.tls.has_value()) {}
 
-  // Lets registrations through, or with an error refuses them. Call it once.
-  void Open(const absl::Status& fault) {
-    if (!fault.ok())
-      start_ = absl::UnavailableError("the server did not start");
-    opened_.Notify();
+  // Call it before gRPC gets a connection without TLS.
+  void NoteConnection(int socket) {
+    const std::lock_guard lock(users_mutex_);
+    users_[absl::StrCat("fd:", socket)] = peers_.Find(socket);
   }
 
   grpc::ServerUnaryReactor* RegisterResourceManager(
@@ -72,42 +69,45 @@ class Service final : public RawService {
     grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
     *response = SerializeMessage(si::v1::RegisterResourceManagerResponse());
     registrar_.Post([this, context, reactor, bytes = *request]() mutable {
-      opened_.WaitForNotification();
       si::v1::RegisterResourceManagerRequest parsed;
       // A call that its shim has given up on must not wipe what came after it.
       absl::Status status = context->IsCancelled()
                                 ? absl::CancelledError()
                                 : ParseMessage(bytes, parsed);
-      status.Update(start_);
-      if (status.ok()) status = RightsOf(*context)(parsed.rmid());
-      if (status.ok()) status = exchange_.Register(proxy_, parsed);
+      const LocalUser user = UserOf(*context);
+      if (status.ok())
+        status = CheckMayRegister(RightsOf(*context), user, parsed.rmid());
+      if (absl::IsPermissionDenied(status))
+        spdlog::warn("refusing a registration: {}",
+                     std::string(status.message()));
+      if (status.ok()) status = exchange_.Register(proxy_, parsed, user);
       reactor->Finish(ToGrpcStatus(status));
     });
     return reactor;
   }
 
   Stream* UpdateAllocation(grpc::CallbackServerContext* context) override {
-    return Stream::Open(exchange_, Lane::kAllocations, RightsOf(*context));
+    return OpenStream(Lane::kAllocations, *context);
   }
   Stream* UpdateApplication(grpc::CallbackServerContext* context) override {
-    return Stream::Open(exchange_, Lane::kApplications, RightsOf(*context));
+    return OpenStream(Lane::kApplications, *context);
   }
   Stream* UpdateNode(grpc::CallbackServerContext* context) override {
-    return Stream::Open(exchange_, Lane::kNodes, RightsOf(*context));
+    return OpenStream(Lane::kNodes, *context);
   }
 
   Session* OpenSession(const grpc::CallbackServerContext& context) {
     return Session::Open(
         registrar_,
-        [this, rights = RightsOf(context)](const v1::Open& open,
-                                           std::shared_ptr<Recipient> recipient)
+        [this, rights = RightsOf(context), user = UserOf(context)](
+            const v1::Open& open, std::shared_ptr<Recipient> recipient)
             -> absl::StatusOr<std::shared_ptr<Mailbox>> {
-          opened_.WaitForNotification();
           const std::string& rm = open.registration().rmid();
-          if (absl::Status fault = start_.ok() ? rights(rm) : start_;
+          if (absl::Status fault = CheckMayRegister(rights, user, rm);
               !fault.ok())
             return fault;
-          auto mailbox = sessions_.Register(proxy_, open, std::move(recipient));
+          auto mailbox =
+              sessions_.Register(proxy_, open, std::move(recipient), user);
           const std::shared_ptr<Switchboard> older = exchange_.Find(rm);
           if (mailbox.ok() && older != nullptr) older->Abort();
           return mailbox;
@@ -115,6 +115,27 @@ class Service final : public RawService {
   }
 
  private:
+  Stream* OpenStream(Lane lane, const grpc::CallbackServerContext& context) {
+    return Stream::Open(exchange_, lane, RightsOf(context), UserOf(context));
+  }
+
+  // On the registrar, so that no other registration comes in between.
+  absl::Status CheckMayRegister(const Stream::Rights& rights, LocalUser user,
+                                const std::string& rm) {
+    absl::Status status = rights(rm);
+    status.Update(sessions_.CheckMayReplace(rm, user));
+    if (const auto board = exchange_.Find(rm);
+        board != nullptr && board->connected())
+      status.Update(CheckOwner(user, board->owner(), rm));
+    return status;
+  }
+
+  LocalUser UserOf(const grpc::CallbackServerContext& context) {
+    const std::lock_guard lock(users_mutex_);
+    const auto found = users_.find(context.peer());
+    return found == users_.end() ? std::nullopt : found->second;
+  }
+
   Stream::Rights RightsOf(const grpc::CallbackServerContext& context) const {
     return [client = has_tls_ ? context.auth_context() : nullptr,
             open = !has_tls_](const std::string& rm) {
@@ -127,8 +148,12 @@ class Service final : public RawService {
 
   RmProxy& proxy_;
   const bool has_tls_;
-  absl::Status start_;
-  absl::Notification opened_;
+  std::mutex users_mutex_;
+  PeerUsers peers_;
+  // By gRPC's name for the peer, which has the number of its socket. gRPC 1.51
+  // closes a socket only after its last call, so no call sees its number
+  // reused.
+  absl::flat_hash_map<std::string, LocalUser> users_;
   Exchange exchange_;
   SessionRoll sessions_;
   // Registration reads a file and waits for the loop; gRPC's threads must not.
@@ -149,51 +174,24 @@ class ShimService final
   berth::Service& scheduler_;
 };
 
-// gRPC tells why it cannot listen only in its log, on the thread that tried.
-thread_local std::string last_grpc_error;
-
-void LogFromGrpc(gpr_log_func_args* entry) {
-  if (entry->severity == GPR_LOG_SEVERITY_ERROR)
-    last_grpc_error = entry->message;
-  spdlog::debug("gRPC: {}", Printable(entry->message));
-}
-
-std::string ListenFailure() {
-  constexpr absl::string_view kMark = "os_error:\"";
-  const size_t mark = last_grpc_error.find(std::string(kMark));
-  if (mark == std::string::npos)
-    return "it is not a usable HOST:PORT or unix:PATH";
-  const size_t start = mark + kMark.size();
-  return last_grpc_error.substr(start,
-                                last_grpc_error.find('"', start) - start);
-}
-
-// gRPC would take the socket away from a server that is using it.
-bool IsSocketInUse(absl::string_view path) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
-  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  const bool answered =
-      connect(probe, reinterpret_cast<const sockaddr*>(&address),
-              sizeof(address)) == 0;
-  close(probe);
-  return answered;
-}
-
-std::shared_ptr<grpc::ServerCredentials> CredentialsOf(
-    const std::optional<GrpcTls>& tls) {
-  if (!tls.has_value()) return grpc::InsecureServerCredentials();
+// Null if gRPC cannot use the texts.
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const GrpcTls& tls) {
   grpc::SslServerCredentialsOptions options(
       GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_root_certs = tls->client_ca;
-  options.pem_key_cert_pairs.push_back({tls->key, tls->certificate});
-  return grpc::SslServerCredentials(options);
+  options.pem_root_certs = tls.client_ca;
+  options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
+  auto credentials = grpc::SslServerCredentials(options);
+  // gRPC reports bad ones only for a port of its own, so try a server that
+  // serves nothing.
+  grpc::CallbackGenericService nothing;
+  grpc::ServerBuilder trial;
+  trial.RegisterCallbackGenericService(&nothing);
+  trial.AddListeningPort("127.0.0.1:0", credentials);
+  return trial.BuildAndStart() == nullptr ? nullptr : credentials;
 }
 
 void SetOptions(const GrpcServerOptions& options,
                 grpc::ServerBuilder& builder) {
-  // Otherwise a second server shares the port without a word.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(limits::kGrpcRequestBytes);
   // gRPC holds a message until it is whole, whatever its size. When all of them
   // together reach the quota, it cancels calls with RESOURCE_EXHAUSTED.
@@ -214,9 +212,23 @@ struct GrpcServer::Parts {
   Parts(RmProxy& proxy, const GrpcServerOptions& options)
       : service(proxy, options) {}
 
+  // Only the way that is without TLS tells a call which socket it came on.
+  void Take(int socket) {
+    if (tls != nullptr) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters
+          connection{.fd = socket};
+      return tls->HandleNewConnection(&connection);
+    }
+    service.NoteConnection(socket);
+    grpc::AddInsecureChannelFromFd(server.get(), socket);
+  }
+
   Service service;
   ShimService shim_service{service};
   std::unique_ptr<grpc::Server> server;
+  // Takes the connections with TLS.
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> tls;
+  std::unique_ptr<GrpcListener> listener;
   std::unique_ptr<PollerNudge> nudge;
 };
 
@@ -225,7 +237,6 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     const GrpcServerOptions& options) {
   static std::once_flag once;
   std::call_once(once, [] {
-    gpr_set_log_function(LogFromGrpc);
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   });
@@ -233,50 +244,52 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     return absl::UnavailableError(absl::StrCat(
         "cannot listen for gRPC on ", Printable(address), ": ", cause));
   };
-  absl::string_view path = address;
-  const bool local = absl::ConsumePrefix(&path, "unix:");
-  if (local && IsSocketInUse(path)) return failure("Address already in use");
+  auto listener = GrpcListener::Listen(address);
+  if (!listener.ok()) return failure(listener.status().message());
 
   auto parts = std::make_unique<Parts>(proxy, options);
   grpc::ServerBuilder builder;
   SetOptions(options, builder);
-  int port = 0;
-  builder.AddListeningPort(address, CredentialsOf(options.tls), &port);
+  if (options.tls.has_value()) {
+    const auto credentials = CredentialsOf(*options.tls);
+    if (credentials == nullptr)
+      return failure(
+          "gRPC cannot use the certificate, key or authorities; each must be a "
+          "regular file in PEM form");
+    parts->tls = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        credentials);
+  }
   builder.RegisterService(&parts->service);
   builder.RegisterService(&parts->shim_service);
   for (grpc::Service* other : options.other_services)
     builder.RegisterService(other);
-  last_grpc_error.clear();
-  // The socket must be closed to others from its first moment.
-  const mode_t mask = umask(0077);
   parts->server = builder.BuildAndStart();
-  umask(mask);
-  if (parts->server == nullptr || port == 0) return failure(ListenFailure());
-  parts->nudge = std::make_unique<PollerNudge>(*parts->server);
+  if (parts->server == nullptr) return failure("gRPC did not start");
+  if (absl::Status fault =
+          options.prepare ? options.prepare() : absl::OkStatus();
+      !fault.ok())
+    return fault;
 
-  std::string bound = address;
-  if (local) {
-    chmod(std::string(path).c_str(), 0600);
-  } else {
-    bound = absl::StrCat(address.substr(0, address.rfind(':')), ":", port);
-  }
-  std::unique_ptr<GrpcServer> server(
-      new GrpcServer(std::move(parts), std::move(bound)));
-  absl::Status fault = options.prepare ? options.prepare() : absl::OkStatus();
-  server->parts_->service.Open(fault);
-  if (!fault.ok()) return fault;
   for (const char* name :
        {Scheduler::service_full_name(), v1::Shim::service_full_name()})
-    server->parts_->server->GetHealthCheckService()->SetServingStatus(name,
-                                                                      true);
-  return server;
+    parts->server->GetHealthCheckService()->SetServingStatus(name, true);
+  parts->nudge = std::make_unique<PollerNudge>(*parts->server);
+  parts->listener = *std::move(listener);
+  parts->listener->Accept(std::bind_front(&Parts::Take, parts.get()));
+  return std::unique_ptr<GrpcServer>(new GrpcServer(std::move(parts)));
 }
 
-GrpcServer::GrpcServer(std::unique_ptr<Parts> parts, std::string address)
-    : parts_(std::move(parts)), address_(std::move(address)) {}
+GrpcServer::GrpcServer(std::unique_ptr<Parts> parts)
+    : parts_(std::move(parts)) {}
+
+const std::string& GrpcServer::address() const {
+  return parts_->listener->address();
+}
 
 // Streams never end by themselves, so there is nothing to wait for.
 GrpcServer::~GrpcServer() {
+  parts_->listener.reset();
   parts_->nudge.reset();
   parts_->server->Shutdown(std::chrono::system_clock::now());
 }

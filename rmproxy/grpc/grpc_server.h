@@ -29,7 +29,7 @@ struct GrpcTls {
 
 struct GrpcServerOptions {
   std::optional<GrpcTls> tls;
-  // If set, it runs once the address is taken, while registrations wait. Its
+  // If set, it runs once the address is taken, while clients wait. Its
   // failure is that of Start().
   std::function<absl::Status()> prepare;
   // Served on the same address. They must outlive the server.
@@ -40,6 +40,9 @@ struct GrpcServerOptions {
 
 // Serves an RmProxy as si.v1.Scheduler and berth.v1.Shim, with gRPC's health
 // and reflection services. The destructor ends all calls.
+//
+// Without TLS, only the local user who made a registration, and root, may open
+// streams on it or, while it has one, replace it.
 class GrpcServer {
  public:
   // `address` is HOST:PORT, where port 0 means any, or unix:PATH, which gets
@@ -51,15 +54,14 @@ class GrpcServer {
   ~GrpcServer();
 
   // As given, but with the real port.
-  const std::string& address() const { return address_; }
+  const std::string& address() const;
 
  private:
   struct Parts;
 
-  GrpcServer(std::unique_ptr<Parts> parts, std::string address);
+  explicit GrpcServer(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;
-  std::string address_;
 };
 
 }  // namespace berth

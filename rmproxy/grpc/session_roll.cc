@@ -9,8 +9,8 @@
 namespace berth {
 
 absl::StatusOr<std::shared_ptr<Mailbox>> SessionRoll::Register(
-    RmProxy& proxy, const v1::Open& open,
-    std::shared_ptr<Recipient> recipient) {
+    RmProxy& proxy, const v1::Open& open, std::shared_ptr<Recipient> recipient,
+    LocalUser user) {
   if (open.incarnation().size() > limits::kNameBytes) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "the incarnation is past the limit of %d bytes", limits::kNameBytes));
@@ -37,8 +37,18 @@ absl::StatusOr<std::shared_ptr<Mailbox>> SessionRoll::Register(
   if (mailbox.ok())
     latest_[rm] = {.incarnation = open.incarnation(),
                    .attempt = open.attempt(),
-                   .mailbox = *mailbox};
+                   .mailbox = *mailbox,
+                   .owner = user};
   return mailbox;
+}
+
+absl::Status SessionRoll::CheckMayReplace(const std::string& rm,
+                                          LocalUser user) const {
+  const auto known = latest_.find(rm);
+  if (known == latest_.end()) return absl::OkStatus();
+  const std::shared_ptr<Mailbox> mailbox = known->second.mailbox.lock();
+  if (mailbox == nullptr || !mailbox->cause().ok()) return absl::OkStatus();
+  return CheckOwner(user, known->second.owner, rm);
 }
 
 }  // namespace berth

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "rmproxy/courier.h"
+#include "rmproxy/grpc/local_user.h"
 #include "si-proto/shim.pb.h"
 
 namespace berth {
@@ -21,13 +22,17 @@ class SessionRoll {
  public:
   absl::StatusOr<std::shared_ptr<Mailbox>> Register(
       RmProxy& proxy, const v1::Open& open,
-      std::shared_ptr<Recipient> recipient);
+      std::shared_ptr<Recipient> recipient, LocalUser user);
+
+  // Fails if `rm` has an open session that `user` may not replace.
+  absl::Status CheckMayReplace(const std::string& rm, LocalUser user) const;
 
  private:
   struct Latest {
     std::string incarnation;
     uint64_t attempt = 0;
     std::weak_ptr<Mailbox> mailbox;
+    LocalUser owner;
   };
 
   // By rmID.

@@ -15,9 +15,10 @@
 
 namespace berth {
 
-Stream* Stream::Open(Exchange& exchange, Lane lane, Rights rights) {
+Stream* Stream::Open(Exchange& exchange, Lane lane, Rights rights,
+                     LocalUser user) {
   const std::shared_ptr<Stream> stream(
-      new Stream(exchange, lane, std::move(rights)));
+      new Stream(exchange, lane, std::move(rights), user));
   stream->self_ = stream;
   stream->StartSendInitialMetadata();
   stream->Read();
@@ -92,11 +93,13 @@ absl::Status Stream::Bind(const std::string& rm) {
         Quoted(rm)));
   }
   if (absl::Status fault = rights_(rm); !fault.ok()) return fault;
+  std::shared_ptr<Switchboard> board = exchange_.Find(rm);
+  if (board == nullptr || board->lost()) return NotRegistered(rm);
+  if (absl::Status fault = CheckOwner(user_, board->owner(), rm); !fault.ok())
+    return fault;
   rm_ = rm;
-  board_ = exchange_.Find(rm);
-  if (board_ == nullptr || !board_->Attach(lane_, self_))
-    return NotRegistered(rm);
-  return absl::OkStatus();
+  board_ = std::move(board);
+  return board_->Attach(lane_, self_) ? absl::OkStatus() : NotRegistered(rm);
 }
 
 void Stream::OnWriteDone(bool ok) {

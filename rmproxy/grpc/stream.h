@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "rmproxy/grpc/local_user.h"
 #include "rmproxy/outbox.h"
 
 namespace berth {
@@ -28,7 +29,8 @@ class Stream final
   // Whether the client may act as an rmID.
   using Rights = std::function<absl::Status(const std::string& rm)>;
 
-  static Stream* Open(Exchange& exchange, Lane lane, Rights rights);
+  static Stream* Open(Exchange& exchange, Lane lane, Rights rights,
+                      LocalUser user);
 
   // One at a time: the switchboard hears when it is done. Returns false if the
   // stream has ended.
@@ -37,8 +39,11 @@ class Stream final
   void End(const absl::Status& status);
 
  private:
-  Stream(Exchange& exchange, Lane lane, Rights rights)
-      : exchange_(exchange), lane_(lane), rights_(std::move(rights)) {}
+  Stream(Exchange& exchange, Lane lane, Rights rights, LocalUser user)
+      : exchange_(exchange),
+        lane_(lane),
+        rights_(std::move(rights)),
+        user_(user) {}
 
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
@@ -55,6 +60,7 @@ class Stream final
   Exchange& exchange_;
   const Lane lane_;
   const Rights rights_;
+  const LocalUser user_;
   std::shared_ptr<Stream> self_;
   // Set by the first request, before any write.
   std::string rm_;

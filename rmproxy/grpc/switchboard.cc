@@ -56,7 +56,7 @@ absl::Status Switchboard::Register(
       ++own.marks;
     }
   }
-  ReportConnected();
+  mailbox_->SetConnected(HasStream());
   return absl::OkStatus();
 }
 
@@ -65,12 +65,17 @@ void Switchboard::Abort() {
   const uint64_t registration = registration_;
   lock.unlock();
   Lose(registration,
-       absl::AbortedError("a session of this rmID has taken over"));
+       absl::AbortedError("a session or another user has taken the rmID over"));
 }
 
 bool Switchboard::lost() {
   const std::lock_guard lock(mutex_);
   return mailbox_ == nullptr;
+}
+
+bool Switchboard::connected() {
+  const std::lock_guard lock(mutex_);
+  return HasStream();
 }
 
 bool Switchboard::Attach(Lane lane, std::shared_ptr<Stream> stream) {
@@ -149,7 +154,7 @@ void Switchboard::Connect(Lane lane, std::shared_ptr<Stream> stream) {
   Line& own = line(lane);
   own.stream = std::move(stream);
   own.writing = own.half_closed = false;
-  ReportConnected();
+  mailbox_->SetConnected(HasStream());
 }
 
 void Switchboard::Pump(Lane lane) {
@@ -167,16 +172,21 @@ void Switchboard::Pump(Lane lane) {
   mailbox_->SetReady(lane);
 }
 
-void Switchboard::ReportConnected() {
-  mailbox_->SetConnected(std::ranges::any_of(
-      lines_, [](const Line& any) { return any.stream != nullptr; }));
+bool Switchboard::HasStream() const {
+  return std::ranges::any_of(
+      lines_, [](const Line& any) { return any.stream != nullptr; });
 }
 
 absl::Status Exchange::Register(
-    RmProxy& proxy, const si::v1::RegisterResourceManagerRequest& request) {
-  std::shared_ptr<Switchboard> board = Find(request.rmid());
-  if (board == nullptr) board = std::make_shared<Switchboard>();
+    RmProxy& proxy, const si::v1::RegisterResourceManagerRequest& request,
+    LocalUser user) {
+  const std::shared_ptr<Switchboard> older = Find(request.rmid());
+  std::shared_ptr<Switchboard> board =
+      older != nullptr && older->owner() == user
+          ? older
+          : std::make_shared<Switchboard>(user);
   absl::Status status = board->Register(proxy, request);
+  if (status.ok() && older != nullptr && older != board) older->Abort();
   const std::lock_guard lock(mutex_);
   if (status.ok()) boards_[request.rmid()] = std::move(board);
   absl::erase_if(boards_,

@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "rmproxy/grpc/local_user.h"
 #include "rmproxy/mailbox.h"
 #include "rmproxy/wire/decode.h"
 #include "si-proto/si.pb.h"
@@ -25,15 +26,22 @@ class Stream;
 // replaced while the other stays. Thread-safe.
 class Switchboard : public std::enable_shared_from_this<Switchboard> {
  public:
+  explicit Switchboard(LocalUser owner) : owner_(owner) {}
+
+  // Who made all of its registrations.
+  LocalUser owner() const { return owner_; }
+
   // One call at a time. Responses of the former registration are dropped.
   absl::Status Register(RmProxy& proxy,
                         const si::v1::RegisterResourceManagerRequest& request);
 
-  // Ends its streams, since the rmID has registered by another way.
+  // Ends its streams, since the rmID has registered by another way or user.
   void Abort();
 
   // Whether its registration has ended, with none in its place.
   bool lost();
+  // Whether any stream is attached.
+  bool connected();
 
   // Makes `stream` that of its lane, and ends the one before. Returns false if
   // the registration has been lost.
@@ -70,8 +78,9 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
   // These need the lock.
   void Connect(Lane lane, std::shared_ptr<Stream> stream);
   void Pump(Lane lane);
-  void ReportConnected();
+  bool HasStream() const;
 
+  const LocalUser owner_;
   std::mutex mutex_;
   std::shared_ptr<Mailbox> mailbox_;
   uint64_t registration_ = 0;
@@ -82,9 +91,10 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
 // The switchboards of all rmIDs that have registered over gRPC. Thread-safe.
 class Exchange {
  public:
-  // One call at a time.
+  // One call at a time. The streams stay open only if `user` is the same.
   absl::Status Register(RmProxy& proxy,
-                        const si::v1::RegisterResourceManagerRequest& request);
+                        const si::v1::RegisterResourceManagerRequest& request,
+                        LocalUser user);
   // Null if there is none.
   std::shared_ptr<Switchboard> Find(const std::string& rm);
 

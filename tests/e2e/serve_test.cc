@@ -1,9 +1,18 @@
 // How the program starts, refuses to start, and ends.
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <filesystem>
 #include <string>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "admin/http/server.h"
+#include "tests/e2e/bare_stream.h"
 #include "tests/e2e/fixture.h"
 
 namespace berth {
@@ -96,6 +105,73 @@ TEST_F(ServeTest, UnixSocketIsPrivateAndNotTakenFromALiveServer) {
   // A kill -9 leaves the file behind.
   Serve({.grpc = address});
   Registered().AddNode("node", 1);
+}
+
+TEST_F(ServeTest, ShimsConnectAfterAShortageOfDescriptors) {
+  Serve({.arguments = {"--log-level", "debug"}});
+  rlimit plenty{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &plenty), 0);
+  const rlimit few{.rlim_cur = 3, .rlim_max = plenty.rlim_max};
+  ASSERT_EQ(prlimit(server_.process->pid(), RLIMIT_NOFILE, &few, nullptr), 0);
+  const auto early = NewChannel(server_.grpc);
+  early->GetState(/*try_to_connect=*/true);
+  AwaitLog("Too many open files");
+
+  ASSERT_EQ(prlimit(server_.process->pid(), RLIMIT_NOFILE, &plenty, nullptr),
+            0);
+  Registered().AddNode("node", 1);
+}
+
+TEST_F(ServeTest, LogThatNobodyReadsIsDroppedAndCounted) {
+  ASSERT_EQ(mkfifo(Path("log").c_str(), 0600), 0);
+  const int pipe = open(Path("log").c_str(), O_RDONLY | O_NONBLOCK);
+  const absl::Cleanup close_pipe = [pipe] { close(pipe); };
+  const auto read_until = [pipe](const std::string& text) {
+    std::string log;
+    Eventually(text, [&] {
+      std::array<char, 65536> piece;
+      for (ssize_t n = 0; (n = read(pipe, piece.data(), piece.size())) > 0;)
+        log.append(piece.data(), n);
+      return absl::StrContains(log, text);
+    });
+    return log;
+  };
+  server_.grpc = "unix:" + Path("socket");
+  server_.process = ChildProcess::Start(
+                        {BuiltProgram("berth"), "serve", "--grpc", server_.grpc,
+                         "--http", kAnyPort, "--data-dir", Path("data")},
+                        Path("log"), IfOrphaned::kDies)
+                        .value();
+  read_until("listening");
+
+  // Each refusal logs over 500 bytes, since it spells out the rmID's controls.
+  const auto channel = NewChannel(server_.grpc);
+  const auto refusal = [&](const std::string& request) {
+    ByteStream call(*channel, "/si.v1.Scheduler/RegisterResourceManager");
+    call.Write(Bytes(request));
+    call.HalfClose();
+    return call.Finish().error_code();
+  };
+  const auto overflow = [&] {
+    auto request = MakeRequest<si::v1::RegisterResourceManagerRequest>(
+        std::string(120, '\1'), "config: 'partitions: 7'");
+    for (int i = 0; i < 2500; ++i)
+      ASSERT_EQ(refusal(request.SerializeAsString()), grpc::INVALID_ARGUMENT);
+    // Protobuf itself logs an rmID that is not UTF-8.
+    for (int i = 0; i < 50; ++i)
+      ASSERT_EQ(refusal("\x0A\x01\xFF"), grpc::INVALID_ARGUMENT);
+  };
+  ASSERT_NO_FATAL_FAILURE(overflow());
+  const std::string log = read_until("did not take them\n");
+  const auto kept = std::ranges::count(log, '\n') - 1;
+  EXPECT_THAT(log, HasSubstr("warning log: " + std::to_string(2500 - kept) +
+                             " lines dropped"));
+  Registered("heard");
+  read_until("\"heard\" registered");
+
+  ASSERT_NO_FATAL_FAILURE(overflow());
+  Signal(SIGTERM);
+  EXPECT_EQ(AwaitExit(), 0);
 }
 
 TEST_F(ServeTest, InvalidQueuesFileStopsTheStart) {
