@@ -1,56 +1,35 @@
 #include "admin/json/json.h"
 
 #include <boost/json/src.hpp>
+#include <boost/locale/utf.hpp>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/limits.h"
-#include "core/text.h"
 
 namespace berth {
-namespace {
-
-// Appends the character that `text` starts with, which is DEL or not ASCII.
-// Returns its length.
-size_t AppendCharacter(absl::string_view text, std::string& out) {
-  const auto byte = [&](size_t at) -> unsigned {
-    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
-  };
-  const size_t length = byte(0) < 0xC2   ? 1
-                        : byte(0) < 0xE0 ? 2
-                        : byte(0) < 0xF0 ? 3
-                                         : 4;
-  const absl::string_view character = text.substr(0, length);
-  if (Printable(character) == character) {
-    absl::StrAppend(&out, character);
-    return length;
-  }
-  if (byte(0) == 0x7F || (byte(0) == 0xC2 && (byte(1) & 0xE0) == 0x80)) {
-    absl::StrAppendFormat(&out, "\\u%04x", byte(length - 1));
-    return length;
-  }
-  out += "\\ufffd";
-  return 1;
-}
-
-}  // namespace
 
 std::string JsonText(const boost::json::value& value) {
   // Boost escapes the controls below 0x20 and passes all other bytes on. Those
   // from DEL up can only be within strings.
   const std::string raw = boost::json::serialize(value);
   std::string text;
-  absl::string_view rest = raw;
-  while (true) {
-    size_t plain = 0;
-    while (plain < rest.size() &&
-           static_cast<unsigned char>(rest[plain]) < 0x7F) {
-      ++plain;
+  const char* copied = raw.data();
+  const char* const end = raw.data() + raw.size();
+  for (const char* next = copied; next != end;) {
+    const char* const start = next;
+    uint32_t point = boost::locale::utf::utf_traits<char>::decode(next, end);
+    if (!boost::locale::utf::is_valid_codepoint(point)) {
+      point = 0xFFFD;
+      next = start + 1;
+    } else if (point < 0x7F || point >= 0xA0) {
+      continue;
     }
-    text.append(rest.data(), plain);
-    if (plain == rest.size()) return text;
-    rest.remove_prefix(plain + AppendCharacter(rest.substr(plain), text));
+    absl::StrAppendFormat(&text.append(copied, start), "\\u%04x", point);
+    copied = next;
   }
+  text.append(copied, end);
+  return text;
 }
 
 absl::StatusOr<boost::json::value> ParseJson(absl::string_view text) {
