@@ -1,7 +1,6 @@
 berth_library(traces
   node_sizes.cc
   traces/formats.cc
-  traces/gzip.cc
   traces/itp.cc
   traces/job_list.cc
   traces/numbers.cc

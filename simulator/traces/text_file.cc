@@ -1,11 +1,12 @@
 #include "simulator/traces/text_file.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
-#include <cstdio>
 #include <cstring>
 #include <memory>
 
@@ -15,7 +16,6 @@
 #include "core/config/encoding.h"
 #include "core/limits.h"
 #include "core/text.h"
-#include "simulator/traces/gzip.h"
 #include "simulator/traces/records.h"
 
 namespace berth {
@@ -52,13 +52,6 @@ absl::Status Refuse(absl::string_view name, absl::string_view cause) {
 
 absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
                                         std::string bytes) {
-  if (IsGzip(bytes)) {
-    absl::StatusOr<std::string> unpacked = Gunzip(
-        bytes,
-        std::clamp(bytes.size() * kGzipRatio, kGzipFreeBytes, kFileBytes));
-    if (!unpacked.ok()) return Refuse(name, unpacked.status().message());
-    bytes = *std::move(unpacked);
-  }
   for (const BinaryFormat& format : kBinaryFormats) {
     if (absl::StartsWith(bytes, format.magic)) {
       return Refuse(name, format.advice);
@@ -86,25 +79,43 @@ absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
 
 absl::StatusOr<TextFile> ReadTextFile(const std::string& path) {
   if (path.empty()) return absl::InvalidArgumentError("a file name is empty");
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(
-      std::fopen(path.c_str(), "rb"), close);
-  if (file == nullptr) return Refuse(path, std::strerror(errno));
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return Refuse(path, std::strerror(errno));
+  return ReadTextFile(path, descriptor);
+}
 
+absl::StatusOr<TextFile> ReadTextFile(absl::string_view name, int descriptor) {
   std::string bytes;
+  size_t limit = kFileBytes;
   if (struct stat facts = {};
-      fstat(fileno(file.get()), &facts) == 0 && S_ISREG(facts.st_mode))
+      fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode)) {
     bytes.reserve(std::min<size_t>(facts.st_size, kFileBytes));
+    limit = std::clamp(facts.st_size * kGzipRatio, kGzipFreeBytes, kFileBytes);
+  }
+  // gzread() passes on what is not gzip as it is.
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
+      gzdopen(descriptor, "rb"), gzclose);
   std::string chunk(kChunkBytes, '\0');
-  while (const size_t count =
-             std::fread(chunk.data(), 1, chunk.size(), file.get())) {
-    if (bytes.size() + count > kFileBytes) {
-      return Refuse(path, "is larger than the limit of 1 GiB");
+  while (true) {
+    const int count = gzread(file.get(), chunk.data(), kChunkBytes);
+    if (count <= 0) break;
+    if (bytes.size() + count > limit) {
+      return Refuse(name,
+                    limit == kFileBytes
+                        ? "is larger than the limit of 1 GiB"
+                        : absl::StrCat("unpacks to more than the limit of ",
+                                       limit / limits::kMiB,
+                                       " MiB for a gzip file of its size"));
     }
     bytes.append(chunk, 0, count);
   }
-  if (std::ferror(file.get()) != 0) return Refuse(path, std::strerror(errno));
-  return DecodeTextFile(path, std::move(bytes));
+  int error = Z_MEM_ERROR;
+  gzerror(file.get(), &error);
+  if (error == Z_OK) return DecodeTextFile(name, std::move(bytes));
+  return Refuse(name, error == Z_BUF_ERROR
+                          ? "is gzip that is cut off; copy it again"
+                      : error == Z_DATA_ERROR ? "is damaged gzip; copy it again"
+                                              : std::strerror(errno));
 }
 
 absl::Status CheckLineLengths(const TextFile& file) {

@@ -19,12 +19,14 @@ struct TextFile {
   std::string text;
 };
 
-// Unpacks gzip. Fails, naming the file, if it is not text.
+// Fails, naming the file, if it is not text.
 absl::StatusOr<TextFile> DecodeTextFile(absl::string_view name,
                                         std::string bytes);
 
-// The same for a file or pipe, of up to 1 GiB.
+// The same for a file or pipe of up to 1 GiB, which may be gzip.
 absl::StatusOr<TextFile> ReadTextFile(const std::string& path);
+// Closes `descriptor`.
+absl::StatusOr<TextFile> ReadTextFile(absl::string_view name, int descriptor);
 
 // Fails at the first line of more than 1 MiB, which no table has.
 absl::Status CheckLineLengths(const TextFile& file);

@@ -10,7 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/civil_time.h"
+#include "absl/strings/str_replace.h"
 #include "core/config/duration.h"
 
 namespace berth {
@@ -53,34 +53,27 @@ bool HasDateMarks(absl::string_view text) {
 }
 
 absl::StatusOr<Moment> ParseDate(absl::string_view text) {
-  static const re2::LazyRE2 kDate = {
-      R"((?i)(\d{4})[-/]?(\d\d?)[-/]?(\d\d?))"
-      R"((?:[T ] *(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?)"
-      R"( *(Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)?)"};
-  std::string year, month, day, hour, minute, second, fraction;
-  std::string zone, sign, zone_hours, zone_minutes;
-  if (!RE2::FullMatch({text.data(), text.size()}, *kDate, &year, &month, &day,
-                      &hour, &minute, &second, &fraction, &zone, &sign,
-                      &zone_hours, &zone_minutes)) {
-    return absl::InvalidArgumentError(
-        "is not a time with one meaning; write seconds, or the year first as "
-        "in 2024-03-01T09:30:00");
+  const std::string date = absl::StrReplaceAll(
+      absl::AsciiStrToUpper(text),
+      {{"/", "-"}, {",", "."}, {"T", " "}, {"UTC", "Z"}, {"GMT", "Z"}});
+  for (const char* format :
+       {"%E4Y-%m-%d %H:%M:%E*S", "%E4Y-%m-%d %H:%M", "%E4Y-%m-%d",
+        "%E4Y%m%d %H:%M:%E*S", "%E4Y%m%d %H:%M", "%E4Y%m%d %H%M%E*S",
+        "%E4Y%m%d %H%M"}) {
+    absl::Time time;
+    const bool local = absl::ParseTime(format, date, &time, nullptr);
+    if (!local &&
+        !absl::ParseTime(absl::StrCat(format, " %Ez"), date, &time, nullptr))
+      continue;
+    const absl::StatusOr<absl::Duration> since = WithinLimit(
+        absl::Trunc(time - absl::UnixEpoch(), absl::Nanoseconds(1)));
+    if (!since.ok()) return since.status();
+    return Moment{*since,
+                  local ? TraceClock::kLocalDates : TraceClock::kZonedDates};
   }
-  const absl::CivilSecond civil(Digits(year), Digits(month), Digits(day),
-                                Digits(hour), Digits(minute), Digits(second));
-  if (civil.month() != Digits(month) || civil.day() != Digits(day) ||
-      civil.hour() != Digits(hour) || civil.minute() != Digits(minute) ||
-      Digits(zone_hours) > 23 || Digits(zone_minutes) > 59) {
-    return absl::InvalidArgumentError("is no day and time of the calendar");
-  }
-  const absl::Duration offset =
-      absl::Hours(Digits(zone_hours)) + absl::Minutes(Digits(zone_minutes));
-  const absl::StatusOr<absl::Duration> time = WithinLimit(
-      absl::Seconds(civil - absl::CivilSecond(1970)) +
-      FractionOfSecond(fraction) + (sign == "-" ? offset : -offset));
-  if (!time.ok()) return time.status();
-  return Moment{
-      *time, zone.empty() ? TraceClock::kLocalDates : TraceClock::kZonedDates};
+  return absl::InvalidArgumentError(
+      "is not a time with one meaning; write seconds, or a day of the calendar "
+      "with its year first, as in 2024-03-01T09:30:00");
 }
 
 absl::Status NotASpan() {
@@ -88,6 +81,7 @@ absl::Status NotASpan() {
       "is not a duration; write seconds, or as in 2-03:30:00, PT1H30M or 90m");
 }
 
+// absl::ParseTime() reads times of day, whose hours end at 23.
 absl::StatusOr<absl::Duration> ParseColons(absl::string_view text,
                                            TwoFields two_fields) {
   static const re2::LazyRE2 kColons = {

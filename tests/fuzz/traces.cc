@@ -1,7 +1,5 @@
-// Each input is read as a trace of any format and as a list of nodes, plain and
-// in gzip. A small trace is also simulated and reported.
-
-#include <zlib.h>
+// Each input is read as a trace of any format and as a list of nodes. A small
+// trace is also simulated and reported.
 
 #include <algorithm>
 #include <cstdint>
@@ -13,7 +11,6 @@
 #include "simulator/reports/reports.h"
 #include "simulator/simulate.h"
 #include "simulator/traces/formats.h"
-#include "simulator/traces/gzip.h"
 #include "tests/fuzz/target.h"
 
 namespace berth {
@@ -21,33 +18,6 @@ namespace fuzz {
 namespace {
 
 constexpr int64_t kMostSimulatedTasks = 100;
-
-// A gzip member of one block that is stored as it is, so that mutations leave
-// its text readable.
-std::string StoredMember(absl::string_view text) {
-  std::string member("\x1F\x8B\x08\0\0\0\0\0\0\x03\x01", 11);
-  const auto append = [&](uint64_t number, int bytes) {
-    for (int i = 0; i < bytes; ++i)
-      member += static_cast<char>(number >> (8 * i));
-  };
-  append(text.size(), 2);
-  append(~text.size(), 2);
-  absl::StrAppend(&member, text);
-  append(crc32(0, reinterpret_cast<const Bytef*>(text.data()), text.size()), 4);
-  append(text.size(), 4);
-  return member;
-}
-
-void CheckGzip(absl::string_view input, const absl::StatusOr<TextFile>& plain) {
-  if (IsGzip(input) || input.size() > UINT16_MAX) return;
-  const size_t half = input.size() / 2;
-  const std::string packed =
-      StoredMember(input.substr(0, half)) + StoredMember(input.substr(half));
-  const absl::StatusOr<TextFile> file = DecodeTextFile("f", packed);
-  Require(file.status() == plain.status() &&
-              (!file.ok() || file->text == plain->text),
-          "gzip changes nothing");
-}
 
 void RequireNamesFile(const absl::Status& status) {
   RequireExplained(status);
@@ -136,7 +106,6 @@ void CheckJobs(const TextFile& file, Notes& notes) {
 void CheckTrace(absl::string_view input) {
   const absl::StatusOr<TextFile> file = DecodeTextFile("f", std::string(input));
   RequireNamesFile(file.status());
-  CheckGzip(input, file);
   if (!file.ok()) return;
   Notes notes;
   CheckJobs(*file, notes);
@@ -160,7 +129,7 @@ FuzzTarget TracesTarget() {
                 "y;model=V100\r\n",
                 "JobID|Submit|Elapsed|NCPUS|NNodes|ReqMem\n1|2024-03-01T09:00:"
                 "00|10:00|4|2|2Gn\n",
-                fuzz::StoredMember("name,submit,duration,vcore\na,0,1h,1\n")},
+                "name,submit,duration,vcore\na,0,1h,1\n"},
       .words = {"9223372036854775807",
                 "2147483647",
                 "1000000",

@@ -1,6 +1,8 @@
 #include "tests/simulator/testing.h"
 
 #define ZLIB_CONST
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <stdexcept>
@@ -16,7 +18,10 @@ namespace berth::testing {
 
 absl::StatusOr<Scenario> ScenarioOf(absl::string_view trace,
                                     const RunSetup& setup, Notes& notes) {
-  const auto file = DecodeTextFile(setup.file_name, std::string(trace));
+  const int memory = memfd_create("trace", MFD_CLOEXEC);
+  if (pwrite(memory, trace.data(), trace.size(), 0) != std::ssize(trace))
+    throw std::runtime_error("cannot write the trace");
+  const auto file = ReadTextFile(setup.file_name, memory);
   if (!file.ok()) return file.status();
   const auto units = UnitsPerGpu(*file);
   if (!units.ok()) return units.status();
