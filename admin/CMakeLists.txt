@@ -42,7 +42,7 @@ berth_library(admin
 target_link_libraries(berth_admin
   PUBLIC berth_rmproxy berth_store Boost::headers
   PRIVATE absl::int128 absl::synchronization Boost::url OpenSSL::SSL
-    spdlog::spdlog Threads::Threads ZLIB::ZLIB)
+    spdlog::spdlog Threads::Threads yaml-cpp ZLIB::ZLIB)
 
 add_subdirectory(console)
 add_subdirectory(monitoring)

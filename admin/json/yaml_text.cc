@@ -1,19 +1,24 @@
 #include "admin/json/yaml_text.h"
 
+#include <yaml-cpp/emitter.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "admin/json/json.h"
+#include "core/text.h"
 
 namespace berth {
 namespace {
 
-// YAML allows a key 1,024 characters, unless a `?` announces it.
-constexpr size_t kLongestPlainKey = 1000;
+// YAML allows a key 1,024 characters, unless a `?` announces it. An escape
+// takes up to four for a byte.
+constexpr size_t kLongestPlainKey = 250;
 
+// The emitter would leave "007" and "no" bare, which readers take for other
+// types.
 bool NeedsNoQuotes(absl::string_view text) {
   constexpr std::array<absl::string_view, 9> kTypedWords = {
       "true", "false", "yes", "no", "on", "off", "y", "n", "null"};
@@ -26,61 +31,44 @@ bool NeedsNoQuotes(absl::string_view text) {
          std::ranges::count(kTypedWords, absl::AsciiStrToLower(text)) == 0;
 }
 
-std::string YamlScalar(const boost::json::value& value) {
-  if (const auto* text = value.if_string();
-      text != nullptr && NeedsNoQuotes({text->data(), text->size()})) {
-    return {text->data(), text->size()};
-  }
-  if (const double* number = value.if_double()) {
-    // YAML 1.1 takes JSON's 5E-1 for a string. No double needs more digits.
-    std::array<char, 400> digits;
-    return {digits.data(),
-            std::to_chars(digits.data(), digits.data() + digits.size(), *number,
-                          std::chars_format::fixed)
-                .ptr};
-  }
-  return JsonText(value);
-}
-
-bool IsYamlBlock(const boost::json::value& value) {
-  return (value.is_object() && !value.get_object().empty()) ||
-         (value.is_array() && !value.get_array().empty());
-}
-
-// Goes on from where `out` ends, and indents further lines by `margin`.
-void AppendYaml(const boost::json::value& value, const std::string& margin,
-                std::string& out) {
-  if (!IsYamlBlock(value)) {
-    absl::StrAppend(&out, YamlScalar(value), "\n");
-    return;
-  }
-  const std::string inner = margin + "  ";
-  absl::string_view lead;
-  if (const auto* list = value.if_array()) {
-    for (const boost::json::value& entry : *list) {
-      absl::StrAppend(&out, lead, "- ");
-      AppendYaml(entry, inner, out);
-      lead = margin;
+void Emit(const boost::json::value& value, YAML::Emitter& out) {
+  if (const auto* object = value.if_object()) {
+    out << (object->empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+    for (const auto& member : *object) {
+      if (member.key().size() > kLongestPlainKey) out << YAML::LongKey;
+      Emit(member.key(), out);
+      Emit(member.value(), out);
     }
-    return;
-  }
-  for (const auto& member : value.get_object()) {
-    std::string key = YamlScalar(member.key());
-    if (key.size() > kLongestPlainKey)
-      key = absl::StrCat("? ", key, "\n", margin);
-    absl::StrAppend(&out, lead, key, ":",
-                    IsYamlBlock(member.value()) ? "\n" + inner : " ");
-    AppendYaml(member.value(), inner, out);
-    lead = margin;
+    out << YAML::EndMap;
+  } else if (const auto* list = value.if_array()) {
+    out << (list->empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+    for (const boost::json::value& entry : *list) Emit(entry, out);
+    out << YAML::EndSeq;
+  } else if (const auto* string = value.if_string()) {
+    const std::string text(string->data(), string->size());
+    if (!NeedsNoQuotes(text)) out << YAML::DoubleQuoted;
+    // Otherwise DEL would go out as it is.
+    if (Printable(text) != text) out << YAML::EscapeNonAscii;
+    out << text;
+  } else if (const double* number = value.if_double()) {
+    // YAML 1.1 takes 1e+20 for a string. No double needs more digits.
+    std::array<char, 400> digits{};
+    std::to_chars(digits.begin(), digits.end(), *number,
+                  std::chars_format::fixed);
+    out << digits.data();
+  } else if (value.is_null()) {
+    out << YAML::Null;
+  } else {
+    out << JsonText(value);
   }
 }
 
 }  // namespace
 
 std::string YamlText(const boost::json::value& value) {
-  std::string text;
-  AppendYaml(value, "", text);
-  return text;
+  YAML::Emitter out;
+  Emit(value, out);
+  return std::string(out.c_str()) + '\n';
 }
 
 }  // namespace berth

@@ -21,7 +21,7 @@ berth_fuzzed_files(views admin/json/allocation_json.cc admin/json/application_js
   admin/json/config_document.cc admin/json/node_json.cc admin/json/partition_json.cc
   admin/json/queue_json.cc admin/json/units.cc admin/json/usage_json.cc admin/json/yaml_text.cc
   tests/fuzz/looks.cc)
-target_link_libraries(berth_fuzzed_views PUBLIC berth_fuzzed_json berth_scheduler)
+target_link_libraries(berth_fuzzed_views PUBLIC berth_fuzzed_json berth_scheduler yaml-cpp)
 berth_fuzzed_files(http admin/http/access.cc admin/http/address.cc admin/http/gzip.cc
   admin/http/message.cc admin/http/responses.cc admin/http/router.cc admin/http/target.cc
   admin/routes/list_options.cc)
@@ -48,7 +48,7 @@ berth_fuzzer(selectors SelectorsTarget USES berth_fuzzed_selector)
 berth_fuzzer(durations DurationsTarget)
 berth_fuzzer(acls AclsTarget)
 berth_fuzzer(config ConfigTarget USES berth_fuzzed_quota berth_fuzzed_views)
-berth_fuzzer(traces TracesTarget USES berth_fuzzed_json berth_simulator ZLIB::ZLIB)
+berth_fuzzer(traces TracesTarget USES berth_fuzzed_json berth_simulator)
 berth_fuzzer(urls UrlsTarget USES berth_fuzzed_http)
 berth_fuzzer(requests RequestsTarget SOURCES script.cc
   USES berth_fuzzed_views berth_fuzzed_wire)
