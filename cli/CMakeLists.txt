@@ -1,5 +1,5 @@
 berth_library(http_client http_client.cc output.cc)
-target_link_libraries(berth_http_client PUBLIC berth_admin)
+target_link_libraries(berth_http_client PUBLIC berth_admin PRIVATE CURL::libcurl)
 
 # The commit is looked up in every build. A new one compiles only this file.
 set(version ${CMAKE_CURRENT_BINARY_DIR}/version.cc)

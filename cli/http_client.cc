@@ -1,188 +1,141 @@
 #include "cli/http_client.h"
 
-#include <array>
-#include <boost/asio/connect.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
-#include <chrono>
-#include <exception>
+#include <curl/curl.h>
 
-#include "absl/functional/function_ref.h"
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "admin/http/message.h"
-#include "admin/http/transport.h"
+#include "admin/http/tls.h"
 #include "admin/json/json.h"
 #include "cli/json_view.h"
 #include "cli/output.h"
 #include "core/limits.h"
+#include "core/text.h"
 #include "store/data_directory.h"
 #include "store/token_file.h"
 
 namespace berth {
 namespace {
 
-namespace asio = boost::asio;
-namespace http = boost::beast::http;
-using asio::ip::tcp;
-using boost::system::error_code;
-
-constexpr std::chrono::seconds kConnectTime(10);
-constexpr std::chrono::seconds kAnswerTime(120);
+constexpr long kConnectSeconds = 10;
+constexpr long kSilentSeconds = 120;
 constexpr size_t kAnswerBytes = 2048 * limits::kMiB;
 
-// One connection, whose steps block up to a time limit.
-class Exchange {
- public:
-  Exchange(HostPort server, const TlsContext& tls)
-      : server_(std::move(server)), transport_(tcp::socket(io_), tls) {}
+size_t KeepAnswer(char* bytes, size_t /*one*/, size_t count, void* answer) {
+  auto& text = *static_cast<std::string*>(answer);
+  if (text.size() + count > kAnswerBytes) return 0;
+  text.append(bytes, count);
+  return count;
+}
 
-  absl::Status Connect() {
-    const auto endpoints = tcp::resolver(io_).resolve(
-        server_.host, std::to_string(server_.port), error_);
-    if (!error_) {
-      error_ = asio::error::timed_out;
-      asio::async_connect(
-          transport_.socket(), endpoints,
-          [this](error_code error, const tcp::endpoint&) { error_ = error; });
-      Wait(kConnectTime);
-    }
-    if (!error_) return Handshake();
-    return absl::UnavailableError(absl::StrFormat(
-        "no server answers at %s (%s); start one with `berth serve`, or name "
-        "one with --server or BERTH_SERVER",
-        server_.ToString(), error_.message()));
-  }
+absl::Status NoAnswer(const std::string& server, absl::string_view cause) {
+  return absl::UnavailableError(
+      absl::StrFormat("%s gave no proper answer (%s); is it the --http address "
+                      "of a running Berth?",
+                      server, cause));
+}
 
-  absl::StatusOr<JsonReply> Send(const HttpRequest& request) {
-    text_ = absl::StrFormat(
-        "%s %s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n"
-        "Content-Length: %d\r\n",
-        request.method, request.target, server_.ToString(),
-        request.body.size());
-    for (const auto& [name, value] : request.headers) {
-      absl::StrAppend(&text_, name, ": ", value, "\r\n");
-    }
-    absl::StrAppend(&text_, "\r\n", request.body);
-    parser_.body_limit(kAnswerBytes);
-
-    for (size_t sent = 0; !error_ && sent < text_.size(); sent += moved_) {
-      transport_.WriteSome({asio::buffer(text_) + sent}, Note());
-      Wait(kAnswerTime);
-    }
-    if (!error_) ReadAnswer();
-    if (error_) return NoAnswer(error_.message());
-
-    const int status = static_cast<int>(parser_.get().result_int());
-    absl::StatusOr<boost::json::value> body = ParseJson(parser_.get().body());
-    if (!body.ok()) {
-      return NoAnswer(absl::StrCat("status ", status, " without JSON"));
-    }
-    return JsonReply{.status = status, .body = *std::move(body)};
-  }
-
-  absl::Status NoAnswer(absl::string_view cause) const {
-    return absl::UnavailableError(absl::StrFormat(
-        "%s gave no proper answer (%s); is it the --http address of a running "
-        "Berth?",
-        server_.ToString(), cause));
-  }
-
- private:
-  absl::Status Handshake() {
-    error_ = asio::error::timed_out;
-    transport_.Connect(server_.host,
-                       [this](error_code error) { error_ = error; });
-    Wait(kConnectTime);
-    if (!error_) return absl::OkStatus();
-    const std::string fault = transport_.CertificateFault();
-    if (fault.empty()) {
-      return absl::UnavailableError(absl::StrFormat(
-          "cannot speak TLS with %s (%s); was it started with --tls-cert?",
-          server_.ToString(), error_.message()));
-    }
+absl::Status CallFailure(CURL* curl, CURLcode code, const std::string& server,
+                         const std::string& cause) {
+  if (code == CURLE_PEER_FAILED_VERIFICATION) {
     return absl::UnavailableError(absl::StrFormat(
         "the certificate of %s is not trusted (%s); it must name that host, "
         "and come from an authority of --ca or of the system",
-        server_.ToString(), fault));
+        server, cause));
   }
-
-  void ReadAnswer() {
-    parser_.eager(true);
-    std::string unparsed;
-    while (!error_ && !parser_.is_done()) {
-      transport_.ReadSome(asio::buffer(piece_), Note());
-      Wait(kAnswerTime);
-      if (error_ == asio::error::eof && parser_.got_some()) {
-        return parser_.put_eof(error_);
-      }
-      unparsed.append(piece_.data(), moved_);
-      while (!error_ && !unparsed.empty() && !parser_.is_done()) {
-        unparsed.erase(0, parser_.put(asio::buffer(unparsed), error_));
-      }
-      if (error_ == http::error::need_more) error_ = {};
-    }
+  if (code == CURLE_SSL_CONNECT_ERROR) {
+    return absl::UnavailableError(absl::StrFormat(
+        "cannot speak TLS with %s (%s); was it started with --tls-cert?",
+        server, cause));
   }
+  long sent = 0;
+  long error = 0;
+  curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &sent);
+  curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &error);
+  if (sent > 0) return NoAnswer(server, cause);
+  return absl::UnavailableError(absl::StrFormat(
+      "no server answers at %s (%s); start one with `berth serve`, or name "
+      "one with --server or BERTH_SERVER",
+      server, error != 0 ? std::strerror(static_cast<int>(error)) : cause));
+}
 
-  // Keeps the result of one read or write, which until then is a timeout.
-  Transport::Done Note() {
-    error_ = asio::error::timed_out;
-    moved_ = 0;
-    return [this](error_code error, size_t bytes) {
-      error_ = error;
-      moved_ = bytes;
-    };
-  }
-
-  void Wait(std::chrono::seconds limit) {
-    io_.restart();
-    io_.run_for(limit);
-  }
-
-  HostPort server_;
-  asio::io_context io_;
-  Transport transport_;
-  error_code error_;
-  size_t moved_ = 0;
-  std::string text_;
-  std::array<char, 65536> piece_;
-  http::response_parser<http::string_body> parser_;
-};
-
-// Null for plain HTTP.
-absl::StatusOr<TlsContext> ChooseTls(const ServerOptions& options) {
-  if (options.ca.empty()) {
-    if (!absl::StartsWith(options.server, "https://")) return TlsContext();
-  } else if (absl::StartsWith(options.server, "http://")) {
+absl::StatusOr<JsonReply> Call(const ServerOptions& options,
+                               const std::string& method,
+                               const std::string& target,
+                               const std::string& token = "",
+                               const std::string& body = "") {
+  const absl::StatusOr<HostPort> address = ParseServer(options.server);
+  if (!address.ok()) return address.status();
+  const std::string server = address->ToString();
+  const bool own_ca = !options.ca.empty();
+  if (own_ca && absl::StartsWith(options.server, "http://")) {
     return absl::InvalidArgumentError(
         "--ca is for a server that speaks TLS; write https://HOST:PORT");
   }
-  return LoadClientTls(options.ca);
-}
+  const bool tls = own_ca || absl::StartsWith(options.server, "https://");
 
-// `prepare` runs once there is a connection, so that a missing server is not
-// reported as a missing token.
-absl::StatusOr<JsonReply> Call(
-    const ServerOptions& options,
-    absl::FunctionRef<absl::StatusOr<HttpRequest>()> prepare) {
-  const absl::StatusOr<HostPort> address = ParseServer(options.server);
-  if (!address.ok()) return address.status();
-  const absl::StatusOr<TlsContext> tls = ChooseTls(options);
-  if (!tls.ok()) return tls.status();
-  try {
-    Exchange exchange(*address, *tls);
-    if (absl::Status fault = exchange.Connect(); !fault.ok()) return fault;
-    const absl::StatusOr<HttpRequest> request = prepare();
-    if (!request.ok()) return request.status();
-    return exchange.Send(*request);
-  } catch (const std::exception& error) {
-    return absl::UnavailableError(
-        absl::StrCat("cannot call ", address->ToString(), ": ", error.what()));
+  [[maybe_unused]] static const CURLcode once =
+      curl_global_init(CURL_GLOBAL_DEFAULT);
+  char cause[CURL_ERROR_SIZE] = "";
+  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(),
+                                                    curl_easy_cleanup);
+  const auto set = [&](CURLoption option, auto value) {
+    curl_easy_setopt(curl.get(), option, value);
+  };
+  set(CURLOPT_URL, absl::StrCat(tls ? "https://" : "http://", server).c_str());
+  set(CURLOPT_REQUEST_TARGET, target.c_str());
+  set(CURLOPT_CUSTOMREQUEST, method.c_str());
+  // A proxy from the environment would see the token, and cannot reach
+  // loopback.
+  set(CURLOPT_PROXY, "");
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set(CURLOPT_LOW_SPEED_TIME, kSilentSeconds);
+  set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  // These variables move the system's authorities, but libcurl ignores them.
+  if (const char* file =
+          own_ca ? options.ca.c_str() : std::getenv("SSL_CERT_FILE"))
+    set(CURLOPT_CAINFO, file);
+  if (const char* folder = std::getenv("SSL_CERT_DIR"); folder || own_ca)
+    set(CURLOPT_CAPATH, own_ca ? nullptr : folder);
+  if (!token.empty()) {
+    set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    set(CURLOPT_XOAUTH2_BEARER, token.c_str());
   }
+  // Otherwise libcurl calls the body a form.
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      curl_slist_append(nullptr, "Content-Type:"), curl_slist_free_all);
+  set(CURLOPT_HTTPHEADER, headers.get());
+  if (method != "GET") {
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+    set(CURLOPT_POSTFIELDS, body.data());
+  }
+  std::string answer;
+  set(CURLOPT_WRITEFUNCTION, KeepAnswer);
+  set(CURLOPT_WRITEDATA, &answer);
+  set(CURLOPT_ERRORBUFFER, cause);
+
+  const CURLcode code = curl_easy_perform(curl.get());
+  if (code == CURLE_SSL_CACERT_BADFILE) {
+    // libcurl does not say what is wrong with the file.
+    if (const auto loaded = LoadClientTls(options.ca); !loaded.ok())
+      return loaded.status();
+  }
+  if (code != CURLE_OK)
+    return CallFailure(curl.get(), code, server, Printable(cause));
+  long status = 0;
+  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  absl::StatusOr<boost::json::value> json = ParseJson(answer);
+  if (!json.ok())
+    return NoAnswer(server, absl::StrCat("status ", status, " without JSON"));
+  return JsonReply{.status = static_cast<int>(status),
+                   .body = *std::move(json)};
 }
 
 }  // namespace
@@ -211,8 +164,7 @@ absl::Status JsonReply::Error() const {
 }
 
 absl::StatusOr<JsonReply> HttpClient::Get(const std::string& target) const {
-  absl::StatusOr<JsonReply> reply = Call(
-      options_, [&] { return HttpRequest{.method = "GET", .target = target}; });
+  absl::StatusOr<JsonReply> reply = Call(options_, "GET", target);
   if (reply.ok() && reply->status == 401) return CallAsAdmin("GET", target);
   return reply;
 }
@@ -225,17 +177,14 @@ absl::StatusOr<boost::json::value> HttpClient::Fetch(
   return std::move(reply->body);
 }
 
-absl::StatusOr<JsonReply> HttpClient::CallAsAdmin(const std::string& method,
-                                                  const std::string& target,
-                                                  std::string body) const {
-  return Call(options_, [&]() -> absl::StatusOr<HttpRequest> {
-    const absl::StatusOr<std::string> token = FindToken();
-    if (!token.ok()) return token.status();
-    return HttpRequest{.method = method,
-                       .target = target,
-                       .headers = {{"Authorization", "Bearer " + *token}},
-                       .body = std::move(body)};
-  });
+absl::StatusOr<JsonReply> HttpClient::CallAsAdmin(
+    const std::string& method, const std::string& target,
+    const std::string& body) const {
+  const absl::StatusOr<std::string> token = FindToken();
+  if (token.ok()) return Call(options_, method, target, *token, body);
+  // A missing server must not be reported as a missing token.
+  const absl::Status server = Call(options_, "GET", "/ws/v1/clusters").status();
+  return server.ok() ? token.status() : server;
 }
 
 absl::StatusOr<std::string> HttpClient::FindToken() const {

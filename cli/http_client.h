@@ -34,7 +34,7 @@ struct JsonReply {
   absl::Status Error() const;
 };
 
-// Calls Berth's HTTP API, with one connection for each call.
+// Calls Berth's HTTP API, with one connection for each call and no proxy.
 class HttpClient {
  public:
   explicit HttpClient(ServerOptions options) : options_(std::move(options)) {}
@@ -50,7 +50,7 @@ class HttpClient {
   // Sends the admin token along.
   absl::StatusOr<JsonReply> CallAsAdmin(const std::string& method,
                                         const std::string& target,
-                                        std::string body = "") const;
+                                        const std::string& body = "") const;
 
  private:
   absl::StatusOr<std::string> FindToken() const;

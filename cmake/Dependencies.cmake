@@ -14,11 +14,12 @@ pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 if(BERTH_BUILD_PROGRAM)
   find_package(Boost 1.81 REQUIRED COMPONENTS url)
   find_package(CLI11 CONFIG REQUIRED)
+  find_package(CURL REQUIRED)
   find_package(SQLite3 REQUIRED)
   find_package(ZLIB REQUIRED)
   find_library(BERTH_SQLITECPP SQLiteCpp REQUIRED)
   find_library(BERTH_CSV csv REQUIRED)
-  # Its CMake package would also want civetweb and curl.
+  # Its CMake package would also want civetweb.
   pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
   pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis)
 endif()

@@ -10,7 +10,7 @@ declare -A groups=(
     libboost1.81-dev libboost-url1.81-dev
     libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
-    libgtest-dev libgmock-dev libbenchmark-dev
+    libgtest-dev libgmock-dev libbenchmark-dev libcurl4-openssl-dev
     libhiredis-dev libmimalloc-dev prometheus-cpp-dev"
   [package]="dpkg-dev file"
   [test]="nodejs chromium chromium-driver redis-server groff-base"

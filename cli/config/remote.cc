@@ -52,10 +52,9 @@ absl::Status Report(const absl::StatusOr<JsonReply>& reply,
 absl::Status ApplyConfig(const ConfigOptions& options) {
   absl::StatusOr<std::string> bytes = options.ReadFile();
   if (!bytes.ok()) return bytes.status();
-  return Report(
-      HttpClient(options.server)
-          .CallAsAdmin("PUT", TargetOf("", options), *std::move(bytes)),
-      options, DescribeOutcome);
+  return Report(HttpClient(options.server)
+                    .CallAsAdmin("PUT", TargetOf("", options), *bytes),
+                options, DescribeOutcome);
 }
 
 absl::Status RollBackConfig(const ConfigOptions& options) {

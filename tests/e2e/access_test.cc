@@ -8,6 +8,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "cli/http_client.h"
+#include "rmproxy/grpc/grpc_server.h"
+#include "rmproxy/rm_proxy.h"
 #include "si-proto/si.grpc.pb.h"
 #include "tests/e2e/certificates.h"
 #include "tests/e2e/fixture.h"
@@ -104,6 +106,18 @@ TEST_F(AccessTest, ClientTrustsOnlyItsAuthorityAndTheNamedHost) {
               Complains(1, HasSubstr("cannot load")));
 }
 
+TEST_F(AccessTest, ClientKeepsAwayFromTheProxiesOfTheEnvironment) {
+  Serve();
+  const std::string proxy = "all_proxy=socks5h://localhost" + Path("absent");
+  const auto client =
+      ChildProcess::Start({"/usr/bin/env", "-i", proxy, BuiltProgram("berth"),
+                           "config", "history", "--server", server_.http},
+                          Path("output"), IfOrphaned::kDies)
+          .value();
+  Eventually("berth to end", [&] { return client->ExitStatus().has_value(); });
+  EXPECT_EQ(client->ExitStatus(), 0) << client->ReadOutput();
+}
+
 TEST_F(AccessTest, WrongSchemeIsToldWhichIsRight) {
   Serve({.arguments = With()});
   EXPECT_THAT(History(BareHttp()), Complains(1, HasSubstr("use https://")));
@@ -136,6 +150,14 @@ TEST_F(AccessTest, UnusableTlsOptionsStopTheStart) {
               Complains(1, HasSubstr("cannot load")));
   EXPECT_THAT(TryToServe(With({"--insecure-http"})),
               Complains(1, HasSubstr("no port would use")));
+}
+
+TEST(GrpcTlsTest, TextsThatGrpcCannotUseStopTheStart) {
+  RmProxy proxy;
+  EXPECT_THAT(GrpcServer::Start(proxy, "127.0.0.1:0", {.tls = GrpcTls()})
+                  .status()
+                  .ToString(),
+              HasSubstr("cannot use the certificate"));
 }
 
 TEST_F(AccessTest, PrivateReadsNeedTheAdminToken) {

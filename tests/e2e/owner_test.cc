@@ -106,11 +106,7 @@ class OwnerTest : public EndToEndTest,
 };
 
 INSTANTIATE_TEST_SUITE_P(Sockets, OwnerTest,
-                         testing::Values("127.0.0.1:0", "[::1]:0", "unix"),
-                         [](const auto& info) {
-                           return std::array{"Ipv4", "Ipv6",
-                                             "Unix"}[info.index];
-                         });
+                         testing::Values("127.0.0.1:0", "[::1]:0", "unix"));
 
 TEST_P(OwnerTest, RegistrationWithAStreamIsItsMakersAndRoots) {
   ASSERT_EQ(Register(alice_), grpc::OK);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/asio/ip/tcp.hpp>
 #include <csignal>
 #include <filesystem>
 #include <string>
@@ -142,7 +143,10 @@ TEST_F(ServeTest, LogThatNobodyReadsIsDroppedAndCounted) {
                          "--http", kAnyPort, "--data-dir", Path("data")},
                         Path("log"), IfOrphaned::kDies)
                         .value();
-  read_until("listening");
+  const std::string listening = read_until("\n");
+  const size_t colon = listening.rfind(':');
+  const std::string http_port =
+      listening.substr(colon + 1, listening.size() - colon - 2);
 
   // Each refusal logs over 500 bytes, since it spells out the rmID's controls.
   const auto channel = NewChannel(server_.grpc);
@@ -163,9 +167,15 @@ TEST_F(ServeTest, LogThatNobodyReadsIsDroppedAndCounted) {
   };
   ASSERT_NO_FATAL_FAILURE(overflow());
   const std::string log = read_until("did not take them\n");
-  const auto kept = std::ranges::count(log, '\n') - 1;
-  EXPECT_THAT(log, HasSubstr("warning log: " + std::to_string(2500 - kept) +
-                             " lines dropped"));
+  const std::string dropped =
+      std::to_string(2501 - std::ranges::count(log, '\n'));
+  EXPECT_THAT(log, HasSubstr("warning log: " + dropped + " lines dropped"));
+  boost::asio::ip::tcp::iostream scrape("127.0.0.1", http_port);
+  scrape
+      << "GET /metrics HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
+      << std::flush;
+  EXPECT_THAT(std::string(std::istreambuf_iterator<char>(scrape), {}),
+              HasSubstr("berth_log_lines_dropped_total " + dropped + "\n"));
   Registered("heard");
   read_until("\"heard\" registered");
 
