@@ -212,7 +212,8 @@ struct GrpcServer::Parts {
   Parts(RmProxy& proxy, const GrpcServerOptions& options)
       : service(proxy, options) {}
 
-  // Only the way that is without TLS tells a call which socket it came on.
+  // gRPC has two ways in. Only one speaks TLS, and only the other tells a call
+  // which socket it came on.
   void Take(int socket) {
     if (tls != nullptr) {
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters

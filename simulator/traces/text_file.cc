@@ -111,6 +111,12 @@ absl::StatusOr<TextFile> ReadTextFile(absl::string_view name, int descriptor) {
   }
   int error = Z_MEM_ERROR;
   gzerror(file.get(), &error);
+  if (error == Z_OK && gzdirect(file.get()) == 0) {
+    // zlib overlooks a cut at the end of a chunk, unless it is told to read on.
+    gzclearerr(file.get());
+    gzread(file.get(), chunk.data(), 1);
+    gzerror(file.get(), &error);
+  }
   if (error == Z_OK) return DecodeTextFile(name, std::move(bytes));
   return Refuse(name, error == Z_BUF_ERROR
                           ? "is gzip that is cut off; copy it again"

@@ -214,6 +214,9 @@ TEST(GzipTest, RefusesWhatIsCutOffDamagedOrFarTooLarge) {
               HasSubstr("is cut off"));
   bytes[bytes.size() - 6] ^= 1;
   EXPECT_THAT(JobsIn(bytes), HasSubstr("is damaged"));
+  const std::string blank = Gzipped(std::string(70'000, '\n'));
+  for (size_t size = 2; size < blank.size(); ++size)
+    EXPECT_THAT(JobsIn(blank.substr(0, size)), HasSubstr("is cut off")) << size;
   const std::string megabyte = Gzipped(std::string(1 << 20, '\n'));
   std::string bomb;
   for (int i = 0; i < 100; ++i) bomb += megabyte;
