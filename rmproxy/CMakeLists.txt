@@ -1,4 +1,5 @@
 berth_library(rmproxy
+  clock.cc
   cluster_admin.cc
   courier.cc
   dispatcher.cc

@@ -2,29 +2,20 @@
 
 #include <pthread.h>
 
-#include <algorithm>
-#include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 #include <utility>
 
+#include "rmproxy/clock.h"
+
 namespace berth {
-namespace {
 
 namespace asio = boost::asio;
-
-template <typename Clock>
-int64_t Nanoseconds() {
-  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
-}
-
-}  // namespace
 
 struct EventLoop::Parts {
   asio::io_context context{1};
@@ -33,8 +24,6 @@ struct EventLoop::Parts {
   asio::steady_timer timer{context};
   absl::Time timer_set_for = absl::InfiniteFuture();
   std::function<void()> timer_task;
-  // The most that the system's clock has been seen ahead of the steady one.
-  std::atomic<int64_t> offset = INT64_MIN;
   std::thread thread;
 };
 
@@ -50,15 +39,7 @@ void EventLoop::Stop() {
   if (parts_->thread.joinable()) parts_->thread.join();
 }
 
-absl::Time EventLoop::Now() {
-  const int64_t wall = Nanoseconds<std::chrono::system_clock>();
-  const int64_t steady = Nanoseconds<std::chrono::steady_clock>();
-  int64_t offset = parts_->offset.load();
-  while (offset < wall - steady &&
-         !parts_->offset.compare_exchange_weak(offset, wall - steady)) {
-  }
-  return absl::FromUnixNanos(steady + std::max(offset, wall - steady));
-}
+absl::Time EventLoop::Now() { return SteadyNow(); }
 
 void EventLoop::Post(std::function<void()> task) {
   asio::post(parts_->context, std::move(task));

@@ -16,7 +16,7 @@ class EventLoop final : public Executor {
   explicit EventLoop(const char* name);
   ~EventLoop() override;
 
-  // The time of day, except that it follows the system's clock only forwards.
+  // SteadyNow(), which no step of the wall clock moves.
   absl::Time Now() override;
   void Post(std::function<void()> task) override;
   void SetTimer(absl::Time time, std::function<void()> task) override;

@@ -65,7 +65,12 @@ void LoadQuotas(SQLite::Database& sqlite, std::vector<QuotaRecord>& quotas) {
 
 void ReplaceJobs(SQLite::Database& sqlite,
                  const std::vector<JobRecord>& removed,
-                 const std::vector<JobRecord>& added) {
+                 const std::vector<JobRecord>& added,
+                 absl::Duration clock_steps) {
+  const auto stored = [&](std::optional<absl::Time> time) {
+    if (time.has_value()) *time += clock_steps;
+    return time;
+  };
   Sql remove(sqlite, "DELETE FROM jobs WHERE id = ?");
   for (const JobRecord& job : removed) remove.Run(job.id);
   Sql row(sqlite,
@@ -75,8 +80,8 @@ void ReplaceJobs(SQLite::Database& sqlite,
     const JobSpec& spec = job.spec;
     row.Run(job.id, spec.name_space, spec.tenant, spec.priority, spec.partition,
             spec.queue, spec.application, std::string(JobStateName(job.state)),
-            job.arrival, job.turn, job.arrived, job.admitted, job.charged_until,
-            job.finished);
+            job.arrival, job.turn, stored(job.arrived), stored(job.admitted),
+            stored(job.charged_until), stored(job.finished));
     for (const auto& [resource, value] : spec.request)
       amount.Run(job.id, resource, value);
   }
@@ -129,9 +134,10 @@ absl::StatusOr<AdmissionRecords> LoadAdmissionRecords(Database& database) {
 
 absl::Status ReplaceAdmissionRecords(Database& database,
                                      const AdmissionRecords& removed,
-                                     const AdmissionRecords& added) {
+                                     const AdmissionRecords& added,
+                                     absl::Duration clock_steps) {
   return database.Transact([&](SQLite::Database& sqlite) {
-    ReplaceJobs(sqlite, removed.jobs, added.jobs);
+    ReplaceJobs(sqlite, removed.jobs, added.jobs, clock_steps);
     ReplaceQuotas(sqlite, removed.quotas, added.quotas);
   });
 }

@@ -81,10 +81,11 @@ struct AdmissionRecords {
 absl::StatusOr<AdmissionRecords> LoadAdmissionRecords(Database& database);
 
 // In one transaction: deletes the records with the names of those in `removed`,
-// and then adds `added`.
+// and then adds `added`, with `clock_steps` added to their times.
 absl::Status ReplaceAdmissionRecords(Database& database,
                                      const AdmissionRecords& removed,
-                                     const AdmissionRecords& added);
+                                     const AdmissionRecords& added,
+                                     absl::Duration clock_steps = {});
 
 }  // namespace berth
 

@@ -13,7 +13,8 @@ void SetTimes(JsonObject& json, const ApplicationView& application) {
   json.Set("submissionTime", application.submitted);
   if (application.first_running.has_value()) {
     // The one time that YuniKorn's API gives in milliseconds.
-    json.Set("startTime", absl::ToUnixMillis(*application.first_running));
+    json.Set("startTime",
+             absl::ToUnixMillis(ToWallTime(*application.first_running)));
   }
   json.Set("finishedTime", application.finished);
   std::vector<JsonObject> log;

@@ -36,7 +36,7 @@ JsonObject ExcessJson(const std::string& rm, const Excess& excess) {
 JsonObject RevisionJson(const Revision& revision) {
   JsonObject json;
   json.Always("number", revision.number);
-  json.Always("time", revision.time);
+  json.Always("time", absl::ToUnixNanos(revision.time));
   json.Always("source", revision.source);
   json.Set("rm", revision.rm);
   json.Set("file", revision.file_name);

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "rmproxy/clock.h"
 
 namespace berth {
 
@@ -21,8 +22,9 @@ std::string JsonText(const boost::json::value& value);
 
 absl::StatusOr<boost::json::value> ParseJson(absl::string_view text);
 
-// Builds an object. A field may be a string, a number, a bool, a time (written
-// in Unix nanoseconds), a JsonObject, or an optional, list or map of those.
+// Builds an object. A field may be a string, a number, a bool, a steady time
+// (written in Unix nanoseconds of the wall clock), a JsonObject, or an
+// optional, list or map of those.
 class JsonObject {
  public:
   // Leaves the field out if it is absent, zero, false or empty, as the REST
@@ -71,7 +73,7 @@ boost::json::value JsonObject::Convert(T&& field) {
   } else if constexpr (std::is_arithmetic_v<Plain>) {
     return field;
   } else if constexpr (std::same_as<Plain, absl::Time>) {
-    return absl::ToUnixNanos(field);
+    return absl::ToUnixNanos(ToWallTime(field));
   } else if constexpr (std::convertible_to<T, absl::string_view>) {
     const absl::string_view text = field;
     return boost::json::string_view(text.data(), text.size());

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "absl/time/clock.h"
+#include "rmproxy/clock.h"
 #include "scheduler/views/views.h"
 
 namespace berth {
@@ -59,7 +59,7 @@ ClusterSample SampleCluster(ClusterAdmin& cluster) {
     if (auto partition = SamplePartition(cluster, name))
       sample.partitions.push_back(*std::move(partition));
   }
-  sample.time = absl::Now();
+  sample.time = SteadyNow();
   return sample;
 }
 

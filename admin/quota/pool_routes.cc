@@ -67,7 +67,8 @@ HttpResponse ShowPool(TokenPools& pools, const std::string& name) {
     for (const HeldToken& held : result.tokens) {
       JsonObject& token = tokens.emplace_back();
       token.Always("token", held.token);
-      token.Set("expires", held.expires);
+      if (held.expires.has_value())
+        token.Always("expires", absl::ToUnixNanos(*held.expires));
     }
     json.Always("tokens", std::move(tokens));
     return JsonResponse(json);

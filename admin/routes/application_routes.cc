@@ -10,12 +10,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "admin/http/responses.h"
 #include "admin/json/application_json.h"
 #include "admin/routes/listings.h"
 #include "admin/routes/routes.h"
 #include "core/text.h"
+#include "rmproxy/clock.h"
 #include "scheduler/views/views.h"
 
 namespace berth {
@@ -97,7 +97,7 @@ absl::StatusOr<HttpResponse> ShowApplication(PartitionReader& reader,
                      ", not in ", Quoted(queue->second)));
   }
   return JsonResponse(
-      ApplicationJson(*application, reader.name(), absl::Now()));
+      ApplicationJson(*application, reader.name(), SteadyNow()));
 }
 
 }  // namespace
@@ -125,7 +125,7 @@ absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
   const auto add = [&](const auto& view, ApplicationState state) {
     if (filter.status.empty() ||
         absl::EqualsIgnoreCase(filter.status, StateName(state))) {
-      list.Add(ApplicationJson(view, reader.name(), absl::Now()));
+      list.Add(ApplicationJson(view, reader.name(), SteadyNow()));
     }
   };
   absl::Status fault;
@@ -157,7 +157,7 @@ absl::StatusOr<size_t> ListEndedApplications(PartitionReader& reader,
            (ending == EndedKind::kRejected);
   });
   const size_t total = options.Cut(ended);
-  const absl::Time now = absl::Now();
+  const absl::Time now = SteadyNow();
   for (const auto& application : ended) {
     // An ended application has no work left to count.
     list.Add(

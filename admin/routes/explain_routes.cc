@@ -3,11 +3,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "admin/http/responses.h"
 #include "admin/json/json.h"
 #include "admin/routes/routes.h"
 #include "core/text.h"
+#include "rmproxy/clock.h"
 #include "rmproxy/cluster_admin.h"
 #include "scheduler/views/explain.h"
 
@@ -41,7 +41,7 @@ absl::StatusOr<HttpResponse> ExplainApplication(ClusterAdmin& cluster,
                             : context.Partitions()) {
       has_partition = partition != nullptr;
       if (has_partition)
-        explanation = Explain(*partition, id, key, absl::Now());
+        explanation = Explain(*partition, id, key, SteadyNow());
       if (explanation.has_value()) break;
     }
   });

@@ -11,6 +11,7 @@
 #include "admin/routes/routes.h"
 #include "admin/status/health.h"
 #include "admin/status/history.h"
+#include "rmproxy/clock.h"
 
 namespace berth {
 namespace {
@@ -88,7 +89,7 @@ void AddStatusRoutes(Router& router, ClusterAdmin& cluster) {
   const auto history = std::make_shared<ClusterHistory>(cluster);
   router.Add({.path = "/ws/v1/scheduler/healthcheck",
               .handler = [health](const Call&) {
-                return JsonResponse(health->Report(absl::Now()));
+                return JsonResponse(health->Report(SteadyNow()));
               }});
   router.Add({.path = "/ws/v1/history/apps", .handler = [history](const Call&) {
                 return JsonResponse(history->Applications());

@@ -2,20 +2,22 @@
 
 #include <string>
 
-#include "absl/time/clock.h"
+#include "rmproxy/clock.h"
 #include "scheduler/views/views.h"
 
 namespace berth {
 
 ClusterHistory::ClusterHistory(ClusterAdmin& cluster, absl::Duration period)
-    : cluster_(cluster), thread_([this, period] {
-        while (!stopping_.WaitForNotificationWithTimeout(period)) {
-          TakeSample(absl::Now());
+    : cluster_(cluster), thread_([this, period, stopping = stop_.get_future()] {
+        // Abseil's timed waits would follow the wall clock.
+        while (stopping.wait_for(absl::ToChronoNanoseconds(period)) ==
+               std::future_status::timeout) {
+          TakeSample(SteadyNow());
         }
       }) {}
 
 ClusterHistory::~ClusterHistory() {
-  stopping_.Notify();
+  stop_.set_value();
   thread_.join();
 }
 

@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <future>
 #include <mutex>
 #include <thread>
 
-#include "absl/synchronization/notification.h"
 #include "absl/time/time.h"
 #include "admin/json/json.h"
 #include "rmproxy/cluster_admin.h"
@@ -44,7 +44,7 @@ class ClusterHistory {
   ClusterAdmin& cluster_;
   mutable std::mutex mutex_;
   std::deque<Sample> samples_;
-  absl::Notification stopping_;
+  std::promise<void> stop_;
   std::thread thread_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "quota/jobs/round.h"
+#include "rmproxy/clock.h"
 
 namespace berth {
 namespace {
@@ -126,7 +127,8 @@ absl::Status JobAdmission::Commit() {
   if (before.jobs.size() + before.quotas.size() + after.jobs.size() +
           after.quotas.size() >
       0) {
-    absl::Status fault = ReplaceAdmissionRecords(database_, before, after);
+    absl::Status fault =
+        ReplaceAdmissionRecords(database_, before, after, LastingClockSteps());
     log_.Note(fault, now_);
     if (!fault.ok()) {
       book_.Undo();

@@ -134,9 +134,10 @@ absl::btree_map<std::string, double> DecayPriorities(
   const auto left_after = [&](absl::Duration time) {
     return std::exp2(-absl::FDivDuration(time, settings.half_life));
   };
-  const absl::Duration elapsed = cluster.report.has_value()
-                                     ? next.time - cluster.current.time
-                                     : kFirstReportCovers;
+  const absl::Duration elapsed =
+      cluster.report.has_value()
+          ? std::max(next.time - cluster.current.time, absl::ZeroDuration())
+          : kFirstReportCovers;
   const double kept = left_after(elapsed);
   const double billed = 1 - left_after(std::min(elapsed, settings.active_for));
   absl::btree_map<std::string, double> priorities;

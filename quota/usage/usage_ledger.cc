@@ -27,6 +27,12 @@ std::string TimeText(absl::Time time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", time, absl::UTCTimeZone());
 }
 
+// A stored report that is further ahead than any may be was written before the
+// clock was set back. It must not bar the reports that follow.
+bool IsOutdated(absl::Time time, absl::Time stored, absl::Time now) {
+  return time < stored && stored <= now + kMostAhead;
+}
+
 absl::Status Outdated(const std::string& cluster, absl::Time time,
                       absl::Time stored) {
   return absl::FailedPreconditionError(
@@ -79,7 +85,8 @@ void UsageLedger::Report(const api::ClusterUsageReport& report,
                bytes = report.SerializeAsString(),
                digest = *std::move(read)](UsageSnapshot& snapshot) {
     const auto former = ClusterIn(snapshot, id);
-    if (former->report.has_value() && digest.time < former->current.time) {
+    if (former->report.has_value() &&
+        IsOutdated(digest.time, former->current.time, Now())) {
       return Outdated(id, digest.time, former->current.time);
     }
     const ResourceFigures weights =
@@ -100,13 +107,14 @@ void UsageLedger::ReportLeases(const api::ClusterLeasedReport& report,
                                const std::string& pool, Done<Snapshot> done) {
   const absl::StatusOr<ReportDigest> read = Digest(report);
   if (absl::Status fault = CheckTime(read); !fault.ok()) return done(fault);
-  Edit edit = [id = report.cluster_id(), time = read->time,
+  Edit edit = [this, id = report.cluster_id(), time = read->time,
                bytes = report.SerializeAsString(),
                by_priority =
                    UsageByPriority(report, pool, Now()).SerializeAsString()](
                   UsageSnapshot& snapshot) {
     const auto former = ClusterIn(snapshot, id);
-    if (former->leased.has_value() && time < former->leases.time)
+    if (former->leased.has_value() &&
+        IsOutdated(time, former->leases.time, Now()))
       return Outdated(id, time, former->leases.time);
     snapshot[id] = std::make_shared<const ClusterUsage>(ClusterRecord{
         former->record.report, bytes, by_priority, former->record.priorities});

@@ -11,6 +11,7 @@
 #include "quota/settings.h"
 #include "quota/store_health.h"
 #include "quota/usage/snapshot.h"
+#include "rmproxy/clock.h"
 #include "store/shared_store.h"
 
 namespace berth {
@@ -36,7 +37,8 @@ class UsageLedger {
 
   // The last that the store gave. Never null.
   Snapshot Latest();
-  absl::Time Now() { return worker_.Now(); }
+  // Reports are dated by the wall clock, since other processes write them too.
+  absl::Time Now() { return worker_.Now() + LastingClockSteps(); }
   const UsageSettings& settings() const { return settings_; }
 
  private:

@@ -98,7 +98,7 @@ void UsageReporter::Tick() {
   std::vector<UsageSample> samples = scheduler_.take_samples(all);
   history_in_use_ =
       std::ranges::any_of(samples, &UsageSample::orders_by_history);
-  const absl::Time now = executor_.Now();
+  const absl::Time now = ledger_.Now();
   for (const UsageSample& sample : samples) {
     // The others are measured only from the next tick on.
     if (!sample.orders_by_history && !settings.report &&
@@ -118,7 +118,7 @@ void UsageReporter::Tick() {
                 samples = std::move(samples)](const auto& /*snapshot*/) {
     door->Post([this, samples] { Inform(samples); });
   });
-  executor_.SetTimer(now + settings.interval, [this] { Tick(); });
+  executor_.SetTimer(executor_.Now() + settings.interval, [this] { Tick(); });
 }
 
 void UsageReporter::Warn(const absl::Status& refusal) {
@@ -133,7 +133,7 @@ void UsageReporter::Inform(const std::vector<UsageSample>& samples) {
     if (!sample.orders_by_history) continue;
     scheduler_.set_history(
         sample.cluster,
-        HistoryFor(sample, *snapshot, ledger_.settings(), executor_.Now()));
+        HistoryFor(sample, *snapshot, ledger_.settings(), ledger_.Now()));
   }
 }
 

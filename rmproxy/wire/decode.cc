@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "rmproxy/clock.h"
 #include "rmproxy/wire/entries.h"
 
 namespace berth {
@@ -177,7 +178,7 @@ NewApplication DecodeEntry(const si::v1::AddApplicationRequest& wire,
       .hard = wire.gangschedulingstyle() == "Hard"};
   if (const auto seconds = ParseInteger(
           FindTag(entry.tags, "yunikorn.apache.org/creationTime"))) {
-    entry.gang.created = absl::FromUnixSeconds(*seconds);
+    entry.gang.created = FromWallTime(absl::FromUnixSeconds(*seconds));
   }
   return entry;
 }

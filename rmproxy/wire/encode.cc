@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/text.h"
+#include "rmproxy/clock.h"
 #include "rmproxy/wire/entries.h"
 #include "scheduler/views/event_wording.h"
 
@@ -113,7 +114,7 @@ class Encoder {
       wire.set_type(static_cast<si::v1::EventRecord::Type>(wording.type));
       wire.set_objectid(std::move(record.names.object));
       wire.set_message(std::move(wording.message));
-      wire.set_timestampnano(absl::ToUnixNanos(record.time));
+      wire.set_timestampnano(absl::ToUnixNanos(ToWallTime(record.time)));
       wire.set_eventchangetype(
           static_cast<si::v1::EventRecord::ChangeType>(wording.change));
       wire.set_eventchangedetail(wording.detail);
@@ -178,7 +179,8 @@ class Encoder {
     si::v1::UpdatedApplication& wire = *applications().add_updated();
     wire.set_applicationid(std::move(reply.id));
     wire.set_state(StateName(reply.state));
-    wire.set_statetransitiontimestamp(absl::ToUnixNanos(reply.time));
+    wire.set_statetransitiontimestamp(
+        absl::ToUnixNanos(ToWallTime(reply.time)));
     wire.set_message(reply.message);
   }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "rmproxy/clock.h"
 #include "si-proto/si.pb.h"
 
 namespace berth {
@@ -13,7 +14,7 @@ void SetDetails(AskDetails details, AllocationEntry& entry) {
   const std::string* created = FindTag(details.tags, "creationTime");
   if (int64_t seconds = 0;
       created != nullptr && absl::SimpleAtoi(*created, &seconds))
-    entry.created = absl::FromUnixSeconds(seconds);
+    entry.created = FromWallTime(absl::FromUnixSeconds(seconds));
   entry.details = std::make_shared<AskDetails>(std::move(details));
 }
 

@@ -157,6 +157,14 @@ TEST_P(UsageTest, TopLevelQueuesCountOnlyWithoutNodeTypes) {
   EXPECT_EQ(Pool().queues["q"].current["cpu"], 1);
 }
 
+TEST_P(UsageTest, ReportFromBeforeTheClockWasSetBackBarsNoOther) {
+  api::ClusterUsageReport ahead = Make({}, {});
+  *ahead.mutable_report_time() = ToTimestamp(clock_.now() + absl::Hours(1));
+  Plant("c1",
+        {.report = ahead.SerializeAsString(), .priorities = {{"q", "8"}}});
+  EXPECT_EQ(PriorityAfter(Make(all_, all_)), 8);
+}
+
 TEST_P(UsageTest, InvalidOrOlderReportChangesNothing) {
   api::ClusterUsageReport report = Make(all_, all_);
   ASSERT_TRUE(Send(report).ok());
