@@ -1,12 +1,13 @@
 #include "quota/quota_services.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "quota/jobs/job_admission.h"
 #include "quota/pools/pool_keeper.h"
 #include "quota/usage/usage_reporter.h"
+#include "rmproxy/clock.h"
 #include "rmproxy/cluster_admin.h"
 #include "rmproxy/event_loop.h"
 #include "store/redis_store.h"
@@ -18,7 +19,7 @@ namespace {
 std::unique_ptr<SharedStore> OpenStore(const StoreSettings& settings,
                                        Database& database) {
   if (settings.redis.has_value()) return MakeRedisStore(*settings.redis);
-  return MakeSqliteStore(database, absl::Now);
+  return MakeSqliteStore(database, SteadyNow, LastingClockSteps);
 }
 
 }  // namespace
@@ -31,7 +32,10 @@ struct SharedQuotas::Parts {
         usage_store(OpenStore(settings.store, database)),
         watchdog(watchdog_loop, settings.store.timeout),
         pools(settings.pools, *token_store, token_loop, watchdog),
-        keeper(pools, keeper_loop, settings.token_lease),
+        keeper(pools, keeper_loop, settings.token_lease,
+               settings.store.redis.has_value() && !settings.pools.empty()
+                   ? kRedisHeartbeat
+                   : absl::InfiniteDuration()),
         usage(settings.usage, *usage_store, usage_loop, watchdog) {}
 
   EventLoop watchdog_loop{"berth-watchdog"};
@@ -92,6 +96,13 @@ absl::StatusOr<std::unique_ptr<ClusterQuotas>> ClusterQuotas::Start(
     ClusterAdmin& cluster) {
   absl::StatusOr<AdmissionRecords> records = LoadAdmissionRecords(database);
   if (!records.ok()) return records.status();
+  // The wall clock may have been set back since they were stored.
+  const absl::Time now = SteadyNow();
+  for (JobRecord& job : records->jobs) {
+    job.arrived = std::min(job.arrived, now);
+    if (job.charged_until > now + settings.admission.assume_timeout)
+      job.charged_until = now + settings.admission.assume_timeout;
+  }
   return std::unique_ptr<ClusterQuotas>(
       new ClusterQuotas(std::make_unique<Parts>(
           settings, database, *std::move(records), shared, cluster)));

@@ -15,6 +15,7 @@
 #include "core/quantity.h"
 #include "core/text.h"
 #include "quota/setting_keys.h"
+#include "store/shared_store.h"
 
 namespace berth {
 namespace {
@@ -137,8 +138,8 @@ class SettingsReader {
       const std::string name = Name(record["name"]).value_or("");
       const PoolSettings& pool = pools.emplace_back(PoolSettings{
           .name = name,
-          .key = Name(record["rediskey"])
-                     .value_or("redisresourcemanager:berth:" + name),
+          .key =
+              Name(record["rediskey"]).value_or(kDefaultPoolKeyPrefix + name),
           .quota =
               Count(record["quota"], 1, most, "; tokens.maxQuota sets the most")
                   .value_or(0),

@@ -71,7 +71,7 @@ void Submit(TokenBroker& broker, const std::string& rm, TokenRequest request,
     case TokenRequest::Kind::kAcquire:
       break;
   }
-  // If the registration has ended, nobody waits, and a granted token lapses.
+  // If the registration has ended, nobody waits for the answer.
   broker.Acquire(
       rm, std::move(request.token),
       [id = request.id, mailbox = std::move(mailbox)](TokenVerdict verdict) {
@@ -221,6 +221,11 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
 absl::Status Dispatcher::ForgetRm(const std::string& rm) {
   const auto found = clients_.find(rm);
   if (found == clients_.end()) {
+    // Tokens outlast a restart, which the registration does not.
+    if (tokens_ != nullptr && tokens_->HasTokensOf(rm)) {
+      tokens_->Forget(rm);
+      return absl::OkStatus();
+    }
     return absl::NotFoundError(
         absl::StrFormat("there is no RM %s", Quoted(rm)));
   }
@@ -315,9 +320,11 @@ void Dispatcher::Turn() {
   absl::Time next = absl::InfiniteFuture();
   for (auto& [rm, client] : clients_) {
     next = std::min(next, Serve(rm, client));
-    const absl::Time now = executor_.Now();
-    next = std::min(
-        {next, WatchAnswers(rm, client, now), WatchTokens(rm, client, now)});
+    next = std::min(next, WatchAnswers(rm, client, executor_.Now()));
+    const bool connected = !client.unconnected_since.has_value();
+    if (tokens_ != nullptr &&
+        std::exchange(client.connected, connected) != connected)
+      tokens_->SetConnected(rm, connected);
   }
   SoundAlarms();
   if (next == absl::InfinitePast()) {
@@ -386,17 +393,6 @@ absl::Time Dispatcher::WatchAnswers(const std::string& rm, Client& client,
   spdlog::error("{}", std::string(cause.message()));
   client.mailbox->Close(cause);
   return absl::InfinitePast();
-}
-
-absl::Time Dispatcher::WatchTokens(const std::string& rm, Client& client,
-                                   absl::Time now) {
-  if (tokens_ == nullptr) return absl::InfiniteFuture();
-  const absl::Time pauses =
-      client.unconnected_since.value_or(absl::InfiniteFuture()) + kPatience;
-  const bool renewing = pauses > now;
-  if (std::exchange(client.renewing, renewing) != renewing)
-    tokens_->SetRenewing(rm, renewing);
-  return renewing ? pauses : absl::InfiniteFuture();
 }
 
 bool Dispatcher::ApplyNext(const std::string& rm, Client& client) {

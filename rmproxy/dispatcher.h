@@ -82,7 +82,8 @@ class Dispatcher {
     uint64_t answered = 0;
     // How many passes in a row have ended with decisions left.
     uint64_t cut_short = 0;
-    bool renewing = true;
+    // As the TokenBroker was last told.
+    bool connected = false;
     LatencyHistogram delays;
   };
 
@@ -90,12 +91,10 @@ class Dispatcher {
   void Turn();
   // Returns when the RM needs its next turn, if nothing new comes.
   absl::Time Serve(const std::string& rm, Client& client);
-  // These two return when to look again. The first closes the mailbox of an RM
-  // that does not answer; the second stops renewing the tokens of one that is
-  // gone.
+  // Closes the mailbox of an RM that does not answer. Returns when to look
+  // again.
   absl::Time WatchAnswers(const std::string& rm, Client& client,
                           absl::Time now);
-  absl::Time WatchTokens(const std::string& rm, Client& client, absl::Time now);
   StepResult Step(const std::string& rm, const Client& client, Input input) {
     return cluster_.Step(rm, std::move(input), client.now, output_);
   }

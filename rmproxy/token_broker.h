@@ -12,12 +12,15 @@ namespace berth {
 // Gets and keeps the tokens of tagged asks. The loop calls it, so no method may
 // wait. Calls about one token take effect in the order made, even where a
 // release has to be tried again.
+//
+// A token that is kept for an RM has no lease, so it outlasts any absence of
+// the shim or of this server. It gets one once it is known to be left over.
 class TokenBroker {
  public:
   virtual ~TokenBroker() = default;
 
   // Calls `done` once, on any thread, within the store's timeout. A granted
-  // token is kept for `rm`: its lease is renewed until Release() or Forget().
+  // token is kept for `rm` until Release() or Forget().
   virtual void Acquire(const std::string& rm, AskToken token,
                        std::function<void(TokenVerdict)> done) = 0;
   // Takes and keeps the token of a replayed allocation, whatever the limits.
@@ -30,11 +33,16 @@ class TokenBroker {
   // for now. That ends within the store's timeout.
   virtual bool IsBehind(const std::string& /*rm*/) { return false; }
 
-  // Stops renewing the RM's tokens, or renews them at once and from then on.
-  virtual void SetRenewing(const std::string& rm, bool renewing) = 0;
-  // Lets all that are kept for the RM lapse, and those still being acquired.
-  // Those that it gets afterwards are renewed.
+  // While an RM is connected, this server has the last word on its tokens: it
+  // takes those that are missing, and lets those that it does not keep lapse.
+  // Otherwise the RM may have moved to another server, and they are left alone.
+  virtual void SetConnected(const std::string& rm, bool connected) = 0;
+  // Lets all the RM's tokens lapse, whichever server took them, unless they are
+  // acquired or restored again within the lease. It is then not connected.
   virtual void Forget(const std::string& rm) = 0;
+  // Whether the store had tokens of the RM, without a lease, when it was last
+  // read.
+  virtual bool HasTokensOf(const std::string& /*rm*/) { return false; }
 
   // `listener` is called, on any thread, whenever this process has taken tokens
   // out of a pool, for whatever caller or cause. It does not wait. When this

@@ -13,7 +13,7 @@ declare -A groups=(
     libgtest-dev libgmock-dev libbenchmark-dev libcurl4-openssl-dev
     libhiredis-dev libmimalloc-dev prometheus-cpp-dev"
   [package]="dpkg-dev file"
-  [test]="nodejs chromium chromium-driver redis-server groff-base"
+  [test]="nodejs chromium chromium-driver redis-server libfaketime groff-base"
   [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
     node-js-yaml node-typescript"
   [sanitize]="clang-19 libclang-rt-19-dev llvm-19"

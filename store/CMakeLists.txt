@@ -4,6 +4,7 @@ berth_library(store
   data_directory.cc
   database.cc
   migrations.cc
+  pool_copy.cc
   redis_connection.cc
   redis_store.cc
   sqlite_store.cc

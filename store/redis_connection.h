@@ -55,6 +55,8 @@ class RedisConnection {
 
   // Says that the server's clock has just shown this time.
   void SetClock(int64_t unix_milliseconds);
+  // What it showed then.
+  absl::Time clock() const { return absl::FromUnixMillis(clock_); }
   // What that clock will show when a command sent now times out.
   int64_t Deadline() const;
 

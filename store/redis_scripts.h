@@ -16,20 +16,60 @@ if now > tonumber(ARGV[1]) then
 end
 )lua";
 
-// KEYS: a pool's set, and its leases. Then six arguments for each call: kind,
-// token, quota, project cap, domain cap and ttl, the last three empty if
-// absent. Result: how many expired, then for each call its outcome and how many
-// are held. The outcome is a TokenLimit, how many were released, or tokens and
-// expiries in turn.
-inline constexpr char kTokensScript[] = R"lua(
-local set, leases = KEYS[1], KEYS[2]
-local held, expired = call('SCARD', set), 0
-for _, token in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now)) do
-  expired = expired + call('SREM', set, token)
-  call('ZREM', leases, token)
-end
-held = held - expired
+// Comes before kTokensScript, and checks that Redis has kept the pool.
+//
+// KEYS: the pool's set, its leases, its state, the last serial of each server,
+// and the serials of the tokens that were restored. ARGV from 2: the server's
+// id, the last serial that it saw, the hold-off after a loss, and a count of
+// facts (see PoolCopy), each a token, a serial and a ttl. If data is lost and
+// the count is empty, nothing is done and the result is an empty list.
+inline constexpr char kPoolStateScript[] = R"lua(
+local set, leases, state, servers, restored = unpack(KEYS)
+local server, seen, facts = ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[5])
+local held = call('SCARD', set)
+local last = call('HMGET', state, 'serial', 'clock', 'closed', 'granted', 'leases')
+local serial, closed = tonumber(last[1]) or 0, tonumber(last[3]) or 0
+-- Flyte may empty the set of its own tokens, so only Berth's are missed.
+local granted = tonumber(last[4]) or held
+local evicted = (granted > 0 and held == 0) or
+                (last[5] == '1' and call('EXISTS', leases) == 0)
+-- After a flush, a restart or a failover, Redis has forgotten our last call.
+local lost = seen > 0 and (evicted or not last[1] or
+                           (tonumber(call('ZSCORE', servers, server)) or 0) < seen)
+if lost and not facts then return {now, {}} end
 
+-- As the first write, this also lets the script run when Redis is out of memory.
+call('ZREMRANGEBYRANK', servers, 0, -1001)
+
+-- Servers call several times a second. A longer gap, or a negative one, is a
+-- step of the clock or a time in which no holder could renew: it does not count.
+local gap = now - (tonumber(last[2]) or now)
+if gap < 0 or gap > 1000 then
+  for _, token in ipairs(call('ZRANGE', leases, 0, -1)) do
+    call('ZINCRBY', leases, gap, token)
+  end
+else
+  closed = math.max(closed - gap, 0)
+end
+
+-- The other servers then find their last calls forgotten too.
+if evicted or not last[1] then call('DEL', servers) end
+if evicted or lost then
+  closed = tonumber(ARGV[4])
+  -- Far past any serial that another server saw before the loss.
+  serial = math.max(serial, seen) + 1000000
+end
+serial = serial + 1
+granted = math.min(granted, held)
+)lua";
+
+// After the facts come six arguments for each call: kind, token, quota, project
+// cap, domain cap and ttl, the last three empty if absent. A ttl is a number of
+// milliseconds, or `never`. Result: the serial, whether the facts were needed,
+// how many expired, then for each call its outcome and how many are held. The
+// outcome is a TokenLimit or -1 while the pool is closed, how many were
+// released, or tokens and expiries in turn.
+inline constexpr char kTokensScript[] = R"lua(
 -- By project and by domain. It is counted once, when a cap first could apply.
 local counts
 local function scopes(token)
@@ -50,26 +90,19 @@ local function full(scope, cap)
   return (counts[scope] or 0) >= cap
 end
 local function add(token, change)
-  held = held + change
+  held, granted = held + change, math.max(granted + change, 0)
   if counts then tally(token, change) end
 end
 
-local function take(i)
-  local token, ttl = ARGV[i + 1], tonumber(ARGV[i + 5])
-  if call('SISMEMBER', set, token) == 0 then
-    if ARGV[i] == 'allocate' then
-      if held >= tonumber(ARGV[i + 2]) then return 1 end
-      local domain, project = scopes(token)
-      if full(project, tonumber(ARGV[i + 3])) then return 2 end
-      if full(domain, tonumber(ARGV[i + 4])) then return 3 end
-    end
-    call('SADD', set, token)
-    add(token, 1)
-    -- Flyte knows nothing of leases, and may have left one behind.
-    if not ttl then call('ZREM', leases, token) end
+local function put(token, ttl)
+  local added = call('SADD', set, token)
+  add(token, added)
+  if tonumber(ttl) then
+    call('ZADD', leases, now + ttl, token)
+  -- Flyte knows nothing of leases, and may have left one behind.
+  elseif ttl == 'never' or added == 1 then
+    call('ZREM', leases, token)
   end
-  if ttl then call('ZADD', leases, now + ttl, token) end
-  return 0
 end
 
 local function release(token)
@@ -77,6 +110,20 @@ local function release(token)
   call('ZREM', leases, token)
   add(token, -released)
   return released
+end
+
+local function take(i)
+  local kind, token = ARGV[i], ARGV[i + 1]
+  if kind ~= 'keep' and call('SISMEMBER', set, token) == 0 then
+    if kind == 'lease' then return 0 end
+    if held >= tonumber(ARGV[i + 2]) then return 1 end
+    local domain, project = scopes(token)
+    if full(project, tonumber(ARGV[i + 3])) then return 2 end
+    if full(domain, tonumber(ARGV[i + 4])) then return 3 end
+    if closed > 0 or seen == 0 then return -1 end
+  end
+  put(token, ARGV[i + 5])
+  return 0
 end
 
 local function list()
@@ -88,15 +135,38 @@ local function list()
   return tokens
 end
 
-local result = {expired}
-for i = 2, #ARGV, 6 do
-  local kind, outcome = ARGV[i], 0
-  if kind == 'release' then outcome = release(ARGV[i + 1])
+local first_call = 6 + 3 * (facts or 0)
+for i = 6, lost and first_call - 1 or 0, 3 do
+  local token, as_of, ttl = ARGV[i], tonumber(ARGV[i + 1]), ARGV[i + 2]
+  if as_of >= (tonumber(call('HGET', restored, token)) or 0) then
+    call('HSET', restored, token, as_of)
+    if ttl == '0' then release(token) else put(token, ttl) end
+  end
+end
+
+local expired = 0
+for _, token in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now)) do
+  expired = expired + release(token)
+end
+
+local result = {serial, lost and 1 or 0, expired}
+for i = first_call, #ARGV, 6 do
+  local kind, token, outcome = ARGV[i], ARGV[i + 1], 0
+  if kind == 'release' then outcome = release(token)
   elseif kind == 'list' then outcome = list()
   elseif kind ~= 'count' then outcome = take(i) end
+  -- What is done now outranks what other servers have yet to restore.
+  if closed > 0 and (kind == 'release' or call('SISMEMBER', set, token) == 1) then
+    call('HSET', restored, token, serial)
+  end
   result[#result + 1] = outcome
   result[#result + 1] = held
 end
+
+if closed > 0 then call('PEXPIRE', restored, 600000) end
+call('ZADD', servers, serial, server)
+call('HSET', state, 'serial', serial, 'clock', now, 'closed', closed,
+     'granted', granted, 'leases', call('EXISTS', leases))
 return {now, result}
 )lua";
 

@@ -1,7 +1,10 @@
 #include "store/redis_store.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <map>
+#include <random>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,6 +12,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "store/pool_copy.h"
 #include "store/redis_scripts.h"
 
 namespace berth {
@@ -20,7 +25,7 @@ struct ScriptCall {
 };
 
 struct Script {
-  const char* text;
+  std::string text;
   // Empty until the server has it.
   std::string sha;
 };
@@ -33,12 +38,30 @@ const char* KindWord(TokenCall::Kind kind) {
       return "keep";
     case TokenCall::Kind::kRelease:
       return "release";
+    case TokenCall::Kind::kLease:
+      return "lease";
     case TokenCall::Kind::kList:
       return "list";
     case TokenCall::Kind::kCount:
       break;
   }
   return "count";
+}
+
+std::string TtlWord(absl::Duration ttl) {
+  return ttl == absl::InfiniteDuration()
+             ? "never"
+             : absl::StrCat(absl::ToInt64Milliseconds(ttl));
+}
+
+absl::Time ReadSteadyClock() {
+  return absl::UnixEpoch() +
+         absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
+}
+
+std::string NewServerId() {
+  std::random_device random;
+  return absl::StrCat(absl::Hex(random()), "-", absl::Hex(random()));
 }
 
 void AppendArguments(const TokenCall& call, std::vector<std::string>& out) {
@@ -48,9 +71,7 @@ void AppendArguments(const TokenCall& call, std::vector<std::string>& out) {
   for (const std::optional<int64_t> cap : {call.project_cap, call.domain_cap}) {
     out.push_back(cap.has_value() ? absl::StrCat(*cap) : "");
   }
-  out.push_back(call.ttl.has_value()
-                    ? absl::StrCat(absl::ToInt64Milliseconds(*call.ttl))
-                    : "");
+  out.push_back(call.ttl.has_value() ? TtlWord(*call.ttl) : "");
 }
 
 void AppendArguments(const ClusterChange& change,
@@ -72,7 +93,13 @@ void AppendArguments(const ClusterChange& change,
   }
 }
 
-TokenResult ReadOutcome(TokenCall::Kind kind, RedisReply& outcome) {
+absl::StatusOr<TokenResult> ReadOutcome(TokenCall::Kind kind,
+                                        RedisReply& outcome) {
+  if (outcome.number < 0) {
+    return absl::UnavailableError(
+        "Redis has lost this pool's tokens, and it grants no more for a few "
+        "seconds, while all servers restore theirs; try again");
+  }
   TokenResult result;
   if (kind == TokenCall::Kind::kRelease) {
     result.released = outcome.number;
@@ -99,42 +126,29 @@ ScriptCall OnClusterHashes() {
 }
 
 class RedisStore final : public SharedStore {
- public:
-  explicit RedisStore(RedisOptions options) : connection_(std::move(options)) {}
+  using TokenResults = std::vector<absl::StatusOr<TokenResult>>;
+  // The indexes of each pool's calls, by its key.
+  using CallsByPool = absl::btree_map<std::string, std::vector<size_t>>;
 
-  std::vector<absl::StatusOr<TokenResult>> Apply(
-      absl::Span<const TokenCall> calls) override {
+ public:
+  RedisStore(const RedisOptions& options, RedisHoldOffs hold_offs)
+      : connection_(options),
+        after_joining_(std::min(hold_offs.after_joining, options.timeout / 2)),
+        after_loss_(hold_offs.after_loss) {}
+
+  TokenResults Apply(absl::Span<const TokenCall> calls) override {
     // A script for each pool, so that a key of the wrong type fails only its
     // own.
-    absl::btree_map<absl::string_view, std::vector<size_t>> by_pool;
-    for (size_t i = 0; i < calls.size(); ++i)
+    CallsByPool by_pool;
+    for (size_t i = 0; i < calls.size(); ++i) {
       by_pool[calls[i].key].push_back(i);
-    std::vector<ScriptCall> scripts;
-    for (const auto& [key, indexes] : by_pool) {
-      ScriptCall& script = scripts.emplace_back(ScriptCall{
-          .keys = {std::string(key), absl::StrCat("berth:leases:", key)}});
-      for (const size_t i : indexes)
-        AppendArguments(calls[i], script.arguments);
+      if (calls[i].kind != TokenCall::Kind::kAllocate) continue;
+      if (absl::Status fault = Join(calls[i].key); !fault.ok() && !connected())
+        return TokenResults(calls.size(), fault);
     }
-    std::vector<absl::StatusOr<RedisReply>> replies = Run(tokens_, scripts);
-
-    std::vector<absl::StatusOr<TokenResult>> results(calls.size());
-    auto next = replies.begin();
-    for (const auto& [key, indexes] : by_pool) {
-      absl::StatusOr<RedisReply>& reply = *next++;
-      if (reply.ok() && reply->items.size() != 1 + 2 * indexes.size())
-        reply = Garbled();
-      for (size_t n = 0; n < indexes.size(); ++n) {
-        absl::StatusOr<TokenResult>& result = results[indexes[n]];
-        if (!reply.ok()) {
-          result = reply.status();
-          continue;
-        }
-        result = ReadOutcome(calls[indexes[n]].kind, reply->items[2 * n + 1]);
-        result->held = reply->items[2 * n + 2].number;
-        if (n == 0) result->expired = reply->items[0].number;
-      }
-    }
+    TokenResults results(calls.size());
+    by_pool = RunPools(by_pool, calls, Facts::kLeftOut, results);
+    if (!by_pool.empty()) RunPools(by_pool, calls, Facts::kSent, results);
     return results;
   }
 
@@ -172,6 +186,88 @@ class RedisStore final : public SharedStore {
   absl::Status Connect() override { return connection_.Open(); }
 
  private:
+  enum class Facts : uint8_t { kLeftOut, kSent };
+
+  struct Pool {
+    PoolCopy copy;
+    absl::Time grants_from = absl::InfinitePast();
+  };
+
+  // Sees to RedisHoldOffs::after_joining.
+  absl::Status Join(const std::string& key) {
+    const Pool& pool = pools_[key];
+    if (pool.copy.serial() == 0) {
+      absl::Status fault = Apply({{.key = key}}).front().status();
+      if (!fault.ok()) return fault;
+    }
+    absl::SleepFor(pool.grants_from - ReadSteadyClock());
+    return absl::OkStatus();
+  }
+
+  ScriptCall OnPool(const std::string& key, Facts facts) {
+    const PoolCopy& copy = pools_[key].copy;
+    ScriptCall script{.keys = {key, "berth:leases:" + key, "berth:state:" + key,
+                               "berth:servers:" + key, "berth:restored:" + key},
+                      .arguments = {id_, absl::StrCat(copy.serial()),
+                                    TtlWord(after_loss_), ""}};
+    if (facts == Facts::kLeftOut) return script;
+    const std::vector<PoolCopy::Fact> known = copy.Facts();
+    script.arguments.back() = absl::StrCat(known.size());
+    for (const PoolCopy::Fact& fact : known) {
+      script.arguments.insert(
+          script.arguments.end(),
+          {fact.token, absl::StrCat(fact.serial), TtlWord(fact.left)});
+    }
+    return script;
+  }
+
+  // Fills in the results, except for the pools that it returns: those that
+  // Redis has lost, and wants the facts of.
+  CallsByPool RunPools(const CallsByPool& by_pool,
+                       absl::Span<const TokenCall> calls, Facts facts,
+                       TokenResults& results) {
+    std::vector<ScriptCall> scripts;
+    for (const auto& [key, indexes] : by_pool) {
+      ScriptCall& script = scripts.emplace_back(OnPool(key, facts));
+      for (const size_t i : indexes)
+        AppendArguments(calls[i], script.arguments);
+    }
+    std::vector<absl::StatusOr<RedisReply>> replies = Run(tokens_, scripts);
+
+    CallsByPool lost;
+    auto next = replies.begin();
+    for (const auto& [key, indexes] : by_pool) {
+      absl::StatusOr<RedisReply>& reply = *next++;
+      if (reply.ok() && reply->items.size() == 3 + 2 * indexes.size()) {
+        ReadResults(pools_[key], reply->items, indexes, calls, results);
+      } else if (reply.ok() && facts == Facts::kLeftOut) {
+        lost[key] = indexes;
+      } else {
+        for (const size_t i : indexes)
+          results[i] = reply.ok() ? Garbled() : reply.status();
+      }
+    }
+    return lost;
+  }
+
+  void ReadResults(Pool& pool, std::vector<RedisReply>& items,
+                   const std::vector<size_t>& indexes,
+                   absl::Span<const TokenCall> calls, TokenResults& results) {
+    const absl::Time now = ReadSteadyClock();
+    if (pool.copy.serial() == 0) pool.grants_from = now + after_joining_;
+    pool.copy.NoteScript(items[0].number, now);
+    for (size_t n = 0; n < indexes.size(); ++n) {
+      const TokenCall& call = calls[indexes[n]];
+      absl::StatusOr<TokenResult>& result = results[indexes[n]];
+      result = ReadOutcome(call.kind, items[2 * n + 3]);
+      if (!result.ok()) continue;
+      result->restored = std::exchange(items[1].number, 0) != 0;
+      result->expired = std::exchange(items[2].number, 0);
+      result->held = items[2 * n + 4].number;
+      pool.copy.NoteCall(call, *result, connection_.clock());
+    }
+  }
+
   absl::Status Garbled() const {
     return connection_.Failure("a script's answer has the wrong form");
   }
@@ -238,15 +334,21 @@ class RedisStore final : public SharedStore {
   }
 
   RedisConnection connection_;
-  Script tokens_{kTokensScript};
+  const absl::Duration after_joining_;
+  const absl::Duration after_loss_;
+  const std::string id_ = NewServerId();
+  // By key.
+  std::map<std::string, Pool> pools_;
+  Script tokens_{absl::StrCat(kPoolStateScript, kTokensScript)};
   Script read_{kReadClustersScript};
   Script change_{kChangeClustersScript};
 };
 
 }  // namespace
 
-std::unique_ptr<SharedStore> MakeRedisStore(RedisOptions options) {
-  return std::make_unique<RedisStore>(std::move(options));
+std::unique_ptr<SharedStore> MakeRedisStore(const RedisOptions& options,
+                                            RedisHoldOffs hold_offs) {
+  return std::make_unique<RedisStore>(options, hold_offs);
 }
 
 }  // namespace berth

@@ -13,6 +13,9 @@
 
 namespace berth {
 
+// With the pool's name after it, this is its key unless the settings name one.
+inline constexpr char kDefaultPoolKeyPrefix[] = "redisresourcemanager:berth:";
+
 // One step on the tokens of a pool. Each first drops the expired leases.
 struct TokenCall {
   enum class Kind : uint8_t {
@@ -21,6 +24,8 @@ struct TokenCall {
     // Grants it whatever the limits.
     kKeep,
     kRelease,
+    // Starts the lease anew if the token is held, and never grants it.
+    kLease,
     kCount,
     kList,
   };
@@ -28,13 +33,14 @@ struct TokenCall {
   Kind kind = Kind::kCount;
   // The pool's name in the store.
   std::string key;
-  // `ex:PROJECT:DOMAIN:...`, for the first three kinds.
+  // `ex:PROJECT:DOMAIN:...`, for the first four kinds.
   std::string token;
   int64_t quota = 0;
   std::optional<int64_t> project_cap;
   std::optional<int64_t> domain_cap;
   // Starts the lease anew, and is at least a millisecond. Without it, a held
-  // token keeps its lease and a new one has none.
+  // token keeps its lease and a new one has none. InfiniteDuration() takes a
+  // lease away.
   std::optional<absl::Duration> ttl;
 };
 
@@ -59,6 +65,8 @@ struct TokenResult {
   // How many tokens this call took out, as expired and by a release.
   int64_t expired = 0;
   int64_t released = 0;
+  // Whether the store had lost the pool, and this call has restored it.
+  bool restored = false;
   // Of kList, in order.
   std::vector<HeldToken> tokens;
 };

@@ -49,6 +49,9 @@ class TokenBatch {
       case TokenCall::Kind::kKeep:
         result.limit = Take(call, pool);
         break;
+      case TokenCall::Kind::kLease:
+        if (IsHeld(call)) put_.Run(call.key, call.token, ExpiryOf(call));
+        break;
       case TokenCall::Kind::kRelease:
         result.released = remove_.Run(call.key, call.token);
         pool.Add(call.token, -result.released);
@@ -79,8 +82,18 @@ class TokenBatch {
     absl::flat_hash_map<std::string, int64_t> scopes;
   };
 
+  bool IsHeld(const TokenCall& call) {
+    return count_range_.Count(call.key, call.token, call.token) > 0;
+  }
+
+  std::optional<absl::Time> ExpiryOf(const TokenCall& call) const {
+    const absl::Duration ttl = call.ttl.value_or(absl::InfiniteDuration());
+    if (ttl == absl::InfiniteDuration()) return std::nullopt;
+    return now_ + ttl;
+  }
+
   TokenLimit Take(const TokenCall& call, Counts& pool) {
-    const bool held = count_range_.Count(call.key, call.token, call.token) > 0;
+    const bool held = IsHeld(call);
     if (!held && call.kind == TokenCall::Kind::kAllocate) {
       if (pool.held >= call.quota) return TokenLimit::kPool;
       const auto [project, domain] = ScopesOf(call.token);
@@ -89,9 +102,8 @@ class TokenBatch {
       if (IsFull(call.key, domain, call.domain_cap, pool))
         return TokenLimit::kDomain;
     }
-    std::optional<absl::Time> expires;
-    if (call.ttl.has_value()) expires = now_ + *call.ttl;
-    if (!held || expires.has_value()) put_.Run(call.key, call.token, expires);
+    if (!held || call.ttl.has_value())
+      put_.Run(call.key, call.token, ExpiryOf(call));
     if (!held) pool.Add(call.token, 1);
     return TokenLimit::kNone;
   }
@@ -142,20 +154,32 @@ void WriteCluster(SQLite::Database& sqlite, const ClusterChange& change) {
 
 class SqliteStore final : public SharedStore {
  public:
-  SqliteStore(Database& database, std::function<absl::Time()> clock)
-      : database_(database), clock_(std::move(clock)) {}
+  SqliteStore(Database& database, std::function<absl::Time()> clock,
+              std::function<absl::Duration()> clock_steps)
+      : database_(database),
+        clock_(std::move(clock)),
+        clock_steps_(std::move(clock_steps)) {}
 
   std::vector<absl::StatusOr<TokenResult>> Apply(
       absl::Span<const TokenCall> calls) override {
     std::vector<absl::StatusOr<TokenResult>> results;
     results.reserve(calls.size());
+    const absl::Duration steps = clock_steps_();
     const absl::Status fault =
         database_.Transact([&](SQLite::Database& sqlite) {
-          TokenBatch batch(sqlite, clock_());
+          if (steps != stored_steps_) {
+            Sql(sqlite, "UPDATE pool_tokens SET expires_ms = expires_ms + ?")
+                .Run(absl::ToInt64Milliseconds(steps - stored_steps_));
+          }
+          TokenBatch batch(sqlite, clock_() + steps);
           for (const TokenCall& call : calls)
             results.emplace_back(batch.Apply(call));
         });
-    if (!fault.ok()) results.assign(calls.size(), fault);
+    if (fault.ok()) {
+      stored_steps_ = steps;
+    } else {
+      results.assign(calls.size(), fault);
+    }
     return results;
   }
 
@@ -196,13 +220,18 @@ class SqliteStore final : public SharedStore {
  private:
   Database& database_;
   std::function<absl::Time()> clock_;
+  std::function<absl::Duration()> clock_steps_;
+  // Those that the stored leases include.
+  absl::Duration stored_steps_;
 };
 
 }  // namespace
 
 std::unique_ptr<SharedStore> MakeSqliteStore(
-    Database& database, std::function<absl::Time()> clock) {
-  return std::make_unique<SqliteStore>(database, std::move(clock));
+    Database& database, std::function<absl::Time()> clock,
+    std::function<absl::Duration()> clock_steps) {
+  return std::make_unique<SqliteStore>(database, std::move(clock),
+                                       std::move(clock_steps));
 }
 
 }  // namespace berth

@@ -11,9 +11,11 @@
 namespace berth {
 
 // The store in the data directory. `database` must outlive it. Leases run by
-// `clock`.
-std::unique_ptr<SharedStore> MakeSqliteStore(Database& database,
-                                             std::function<absl::Time()> clock);
+// `clock`, which does not jump. They are stored by the wall clock, for the next
+// process to read, and so move with `clock_steps`: how far that is ahead.
+std::unique_ptr<SharedStore> MakeSqliteStore(
+    Database& database, std::function<absl::Time()> clock,
+    std::function<absl::Duration()> clock_steps = absl::ZeroDuration);
 
 }  // namespace berth
 

@@ -1,5 +1,7 @@
 #include "quota/pools/token_pools.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <memory>
 #include <utility>
@@ -96,6 +98,10 @@ void TokenPools::Release(const PoolRequest& request, Done<TokenResult> done) {
   Submit(TokenCall::Kind::kRelease, request, std::move(done));
 }
 
+void TokenPools::Lease(const PoolRequest& request, Done<TokenResult> done) {
+  Submit(TokenCall::Kind::kLease, request, std::move(done));
+}
+
 void TokenPools::ListTokens(const std::string& pool, Done<TokenResult> done) {
   Submit(TokenCall::Kind::kList, {.pool = pool}, std::move(done));
 }
@@ -162,6 +168,12 @@ std::vector<absl::StatusOr<TokenResult>> TokenPools::Run(
     fault.Update(results[i].status());
     if (!results[i].ok()) continue;
     const std::string& pool = Record(calls[i], *results[i], now);
+    if (results[i]->restored) {
+      spdlog::warn(
+          "token pools: the store had lost pool {}; it holds {} tokens now "
+          "that this server has restored its own",
+          Quoted(pool), results[i]->held);
+    }
     if (const int64_t count = results[i]->expired + results[i]->released;
         count > 0)
       freed[pool] += count;

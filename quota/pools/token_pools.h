@@ -61,6 +61,8 @@ class TokenPools {
   // Takes the token whatever the limits.
   void Keep(const PoolRequest& request, Done<TokenResult> done);
   void Release(const PoolRequest& request, Done<TokenResult> done);
+  // Gives the token the request's `ttl`, if it is held.
+  void Lease(const PoolRequest& request, Done<TokenResult> done);
   void ListTokens(const std::string& pool, Done<TokenResult> done);
 
   // Drops the expired leases of all pools, and then gives their Statuses().

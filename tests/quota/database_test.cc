@@ -63,6 +63,31 @@ TEST_F(DatabaseTest, FirstReleasesFileKeepsItsRevisionsAndGainsTheNewTables) {
   EXPECT_EQ(LoadAdmissionRecords(*database)->quotas, records.quotas);
 }
 
+TEST_F(DatabaseTest, StoredTimesMoveWithTheWallClock) {
+  absl::Duration steps;
+  const auto store = MakeSqliteStore(
+      *database_, [&] { return clock_.now(); }, [&] { return steps; });
+  ASSERT_TRUE(store
+                  ->Apply({{.kind = TokenCall::Kind::kKeep,
+                            .key = "key",
+                            .token = "ex:a:d:e-1",
+                            .ttl = absl::Minutes(1)}})
+                  .at(0)
+                  .ok());
+  for (const int hours : {1, -1}) {
+    steps = absl::Hours(hours);
+    const auto listed = store->Apply({{TokenCall::Kind::kList, "key"}});
+    EXPECT_EQ(listed.at(0).value().tokens.at(0).expires,
+              clock_.now() + steps + absl::Minutes(1));
+  }
+  ASSERT_EQ(ReplaceAdmissionRecords(
+                *database_, {},
+                {.jobs = {{.id = "j", .arrived = clock_.now()}}}, steps),
+            absl::OkStatus());
+  EXPECT_EQ(LoadAdmissionRecords(*database_)->jobs.at(0).arrived,
+            clock_.now() + steps);
+}
+
 TEST_F(DatabaseTest, FullDatabaseFailsTheWholeBatchAndKeepsWhatItHad) {
   const auto store = NewSqliteStore();
   std::vector<TokenCall> calls = {

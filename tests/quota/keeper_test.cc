@@ -13,11 +13,13 @@ using testing::IsEmpty;
 
 class KeeperTest : public QuotaTest {
  protected:
-  static AskToken Ask(const std::string& name) { return {"p", "a", "d", name}; }
-  TokenVerdict Acquire(const std::string& name, const std::string& rm = "rm") {
+  static AskToken Ask(const std::string& name) {
+    return {"p", "a", "d", "[rm]" + name};
+  }
+  TokenVerdict Acquire(const std::string& name) {
     return clock_
         .Await<TokenVerdict>(
-            [&](const auto& done) { keeper_.Acquire(rm, Ask(name), done); })
+            [&](const auto& done) { keeper_.Acquire("rm", Ask(name), done); })
         .value();
   }
   // Without dropping the expired.
@@ -54,17 +56,18 @@ TEST_F(KeeperTest, OnlyTheRmWithManyUnansweredCallsIsBehind) {
   EXPECT_FALSE(keeper_.IsBehind("rm"));
 }
 
-TEST_F(KeeperTest, RenewsGrantedTokensUntilTheyAreReleased) {
+TEST_F(KeeperTest, KeepsGrantedTokensUntilTheyAreReleased) {
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
   ASSERT_EQ(Acquire("y"), TokenVerdict::kGranted);
   ASSERT_EQ(Acquire("z"), TokenVerdict::kPoolFull);
   keeper_.Release("rm", Ask("y"));
   clock_.Advance(absl::Minutes(20));
-  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]x"));
   EXPECT_EQ(pools_.Statuses()[0].expired, 0);
 }
 
 TEST_F(KeeperTest, TokenThatIsKeptStaysKeptWhenItIsAskedForAgain) {
+  keeper_.SetConnected("rm", true);
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
   Execute("DELETE FROM pool_tokens");
   ASSERT_EQ(Acquire("y"), TokenVerdict::kGranted);
@@ -74,11 +77,31 @@ TEST_F(KeeperTest, TokenThatIsKeptStaysKeptWhenItIsAskedForAgain) {
   EXPECT_EQ(Held().size(), 3);
 }
 
-TEST_F(KeeperTest, RenewalRestoresAMissingToken) {
+TEST_F(KeeperTest, TokenIsKeptThoughALaterCallForItFails) {
+  HandClock worker;
+  TokenPools pools({{"p", "key", 2}}, *store_, worker.NewExecutor(), watchdog_);
+  PoolKeeper keeper(pools, clock_.NewExecutor(), absl::Minutes(5));
+  keeper.SetConnected("rm", true);
+  keeper.Acquire("rm", Ask("x"), [](TokenVerdict) {});
+  clock_.Run();
+  // This one begins before the keeper hears of the grant.
+  keeper.Acquire("rm", Ask("x"), [](TokenVerdict) {});
+  worker.Run();
+  SetWritable(false);
+  for (int second = 0; second < 330; ++second) {
+    clock_.Advance(absl::Seconds(1));
+    worker.Run();
+    SetWritable(true);
+  }
+  EXPECT_EQ(Held().size(), 1);
+}
+
+TEST_F(KeeperTest, ReviewRestoresAMissingToken) {
+  keeper_.SetConnected("rm", true);
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
   Execute("DELETE FROM pool_tokens");
-  clock_.Advance(absl::Seconds(100));
-  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+  clock_.Advance(absl::Seconds(10));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]x"));
 }
 
 TEST_F(KeeperTest, ForgottenTokensLapseUnlessReplayed) {
@@ -89,17 +112,34 @@ TEST_F(KeeperTest, ForgottenTokensLapseUnlessReplayed) {
   clock_.Advance(absl::Seconds(299));
   EXPECT_EQ(Held().size(), 3);
   clock_.Advance(absl::Seconds(11));
-  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-z"));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]z"));
 }
 
-TEST_F(KeeperTest, PausedRmLosesItsTokensAndRetakesThemAtOnce) {
+TEST_F(KeeperTest, TokensOfAnAbsentRmLastUntilItRegistersElsewhereWithoutThem) {
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
-  ASSERT_EQ(Acquire("y", "other"), TokenVerdict::kGranted);
-  keeper_.SetRenewing("rm", false);
-  clock_.Advance(absl::Seconds(310));
-  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-y"));
-  keeper_.SetRenewing("rm", true);
-  EXPECT_EQ(Held().size(), 2);
+  ASSERT_EQ(Acquire("y"), TokenVerdict::kGranted);
+  PoolKeeper elsewhere(pools_, clock_.NewExecutor(), absl::Minutes(5));
+  elsewhere.Forget("r");
+  clock_.Advance(absl::Hours(1));
+  ASSERT_EQ(Held().size(), 2);
+
+  SetWritable(false);
+  elsewhere.Forget("rm");
+  elsewhere.Restore("rm", Ask("y"));
+  clock_.Advance(absl::Seconds(3));
+  SetWritable(true);
+  clock_.Advance(absl::Seconds(315));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]y"));
+}
+
+TEST_F(KeeperTest, ConnectedRmKeepsTokensThatAnotherServerForgets) {
+  keeper_.SetConnected("rm", true);
+  ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
+  PoolKeeper elsewhere(pools_, clock_.NewExecutor(), absl::Minutes(5));
+  elsewhere.Forget("rm");
+  clock_.Advance(absl::Hours(1));
+  EXPECT_EQ(Held().size(), 1);
+  EXPECT_EQ(pools_.Statuses()[0].expired, 0);
 }
 
 TEST_F(KeeperTest, FailedReleaseAndReplayAreRetried) {
@@ -109,14 +149,15 @@ TEST_F(KeeperTest, FailedReleaseAndReplayAreRetried) {
   keeper_.Release("rm", Ask("x"));
   keeper_.Restore("rm", Ask("z"));
   clock_.Advance(absl::Seconds(3));
-  ASSERT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+  ASSERT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]x"));
   SetWritable(true);
   clock_.Advance(absl::Seconds(1));
-  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-z"));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]z"));
   EXPECT_GT(watchdog_.errors(), 0);
 }
 
 TEST_F(KeeperTest, ReleasePastTheMostThatAreOwedIsLeftToTheLease) {
+  keeper_.SetConnected("rm", true);
   ASSERT_EQ(Acquire("at"), TokenVerdict::kGranted);
   ASSERT_EQ(Acquire("past"), TokenVerdict::kGranted);
   SetWritable(false);
@@ -127,8 +168,8 @@ TEST_F(KeeperTest, ReleasePastTheMostThatAreOwedIsLeftToTheLease) {
   clock_.Run();
   SetWritable(true);
   clock_.Advance(absl::Seconds(1));
-  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-past"));
-  clock_.Advance(absl::Seconds(310));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]past"));
+  clock_.Advance(absl::Seconds(320));
   EXPECT_THAT(Held(), IsEmpty());
 }
 
@@ -140,10 +181,11 @@ TEST_F(KeeperTest, RetriedReleaseDoesNotUndoALaterGrant) {
   SetWritable(true);
   ASSERT_EQ(Acquire("x"), TokenVerdict::kGranted);
   clock_.Advance(absl::Seconds(5));
-  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-x"));
+  EXPECT_THAT(Held(), ElementsAre("ex:a:d:berth-[rm]x"));
 }
 
-TEST_F(KeeperTest, ReleaseRightAfterAcquireLeavesNothingToRenew) {
+TEST_F(KeeperTest, ReleaseRightAfterAcquireLeavesNothingToRestore) {
+  keeper_.SetConnected("rm", true);
   keeper_.Acquire("rm", Ask("x"), [](TokenVerdict) {});
   keeper_.Release("rm", Ask("x"));
   clock_.Advance(absl::Seconds(101));

@@ -114,8 +114,9 @@ class StoreSuite : public QuotaTest,
  protected:
   // Another way to the same data, as a second server has.
   std::unique_ptr<SharedStore> NewStore() {
-    return redis_ != nullptr ? MakeRedisStore(redis_->options())
-                             : NewSqliteStore();
+    return redis_ != nullptr
+               ? MakeRedisStore(redis_->options(), {.after_joining = {}})
+               : NewSqliteStore();
   }
 
   const std::unique_ptr<RedisServer> redis_ =

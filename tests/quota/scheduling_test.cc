@@ -85,7 +85,7 @@ TEST_F(SchedulingTest, TaggedAskWaitsForATokenThatACallerHolds) {
   const JsonView token = Get("/berth/v1/pools/p")["tokens"].List().at(0);
   EXPECT_EQ(token["token"].Text(),
             "ex:default:default:berth-[rm]default/app/x");
-  EXPECT_TRUE(token["expires"].present());
+  EXPECT_FALSE(token["expires"].present());
   shim.SendAllocations(Release("app", "x"));
   Eventually("the token's release", [&] { return client.Held() == 0; });
 }
@@ -100,6 +100,48 @@ TEST_F(SchedulingTest, ReplayRetakesItsTokenAboveTheQuota) {
   EXPECT_EQ(FieldOf(client.Token("allocate", "3"), "status"), "EXHAUSTED");
   ASSERT_EQ(client.Token("release", "2").status, 200);
   EXPECT_EQ(FieldOf(client.Token("allocate", "3"), "status"), "GRANTED");
+}
+
+TEST_F(SchedulingTest, TokensOutlastTheServerUntilTheirRmIsBackOrForgotten) {
+  const std::string settings =
+      "tokens.lease: 100ms\npools: [{name: p, quota: 2}]";
+  ServeWith(settings);
+  for (const char* rm : {"back", "gone"}) {
+    GrpcClient connection({.address = server_.grpc});
+    TestShim shim(connection, rm);
+    ASSERT_EQ(shim.Register(), absl::OkStatus());
+    shim.AddNode("node", 1);
+    shim.AddApp("app");
+    shim.SendAllocations(Tagged("x"));
+    ASSERT_THAT(shim.Allocations(1), ElementsAre("new app/x on node"));
+  }
+  server_ = {};
+  absl::SleepFor(absl::Milliseconds(150));
+  const WorkloadClient client = ServeWith(settings);
+  ASSERT_EQ(client.Held(), 2);
+  Registered("back");
+  Eventually("one to lapse", [&] { return client.Held() == 1; });
+  const HttpClient admin({.server = server_.http, .data_dir = Path("data")});
+  EXPECT_EQ(admin.CallAsAdmin("DELETE", "/berth/v1/rms/never", "")->status,
+            404);
+  EXPECT_EQ(admin.CallAsAdmin("DELETE", "/berth/v1/rms/gone", "")->status, 200);
+  Eventually("the other to lapse", [&] { return client.Held() == 0; });
+}
+
+TEST_F(SchedulingTest, IdleServersRestoreAllTokensWhenRedisComesBackEmpty) {
+  RedisServer redis;
+  const WorkloadClient client = ServeWith(
+      OnRedis(redis) + "store.timeout: 30s\npools: [{name: p, quota: 2}]");
+  ASSERT_EQ(ServeSecond().Token("allocate", "outside").status, 200);
+  TestShim& shim = Cluster();
+  shim.SendAllocations(Tagged("x"));
+  ASSERT_THAT(shim.Allocations(1), ElementsAre("new app/x on node"));
+  redis.Stop();
+  redis.Start();
+  Eventually("both tokens", [&] {
+    return redis.Call({"SCARD", "redisresourcemanager:berth:p"}).number == 2;
+  });
+  EXPECT_NE(FieldOf(client.Token("allocate", "third"), "status"), "GRANTED");
 }
 
 class OutageTest : public SchedulingTest,

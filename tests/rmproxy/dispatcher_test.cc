@@ -173,14 +173,14 @@ TEST_F(DispatcherTest, ShimThatNeverAnswersLosesItsRoomAndHoldsUpNoOther) {
   EXPECT_EQ(AllocationsOf("other"), 1);
 }
 
-TEST_F(DispatcherTest, TokensAndReportsOfAnRmStopAfterAMinuteWithoutAStream) {
+TEST_F(DispatcherTest, BrokerFollowsAnRmsStreamsAndItsReportsStopWithoutThem) {
   struct Broker final : TokenBroker {
     void Acquire(const std::string&, AskToken,
                  std::function<void(TokenVerdict)>) override {}
     void Restore(const std::string&, AskToken) override {}
     void Release(const std::string&, AskToken) override {}
-    void SetRenewing(const std::string& rm, bool renewing) override {
-      calls.push_back((renewing ? "renew " : "pause ") + rm);
+    void SetConnected(const std::string& rm, bool connected) override {
+      calls.push_back((connected ? "here " : "away ") + rm);
     }
     void Forget(const std::string& rm) override {
       calls.push_back("forget " + rm);
@@ -197,12 +197,13 @@ TEST_F(DispatcherTest, TokensAndReportsOfAnRmStopAfterAMinuteWithoutAStream) {
   EXPECT_EQ(dispatcher.TakeUsageSamples(true).size(), 1);
 
   executor_.Run(absl::Seconds(1));
-  EXPECT_THAT(broker.calls, ElementsAre("forget rm", "pause rm"));
   EXPECT_THAT(dispatcher.TakeUsageSamples(true), IsEmpty());
 
   box->SetConnected(true);
   executor_.Run();
-  EXPECT_EQ(broker.calls.back(), "renew rm");
+  box->SetConnected(false);
+  executor_.Run();
+  EXPECT_THAT(broker.calls, ElementsAre("forget rm", "here rm", "away rm"));
 }
 
 TEST_F(DispatcherTest, LargeRequestLetsOthersInButIsDecidedOnAsAWhole) {

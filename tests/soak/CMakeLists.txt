@@ -23,8 +23,6 @@ set(seeds 1 2 3 5 6 7 13 14 17 19 21 24 42 53 75 76 78 84 100 102 104 107 122 12
 list(TRANSFORM seeds PREPEND "--seed;")
 add_test(NAME SoakTest.FixedSeedsPassAndReachEveryFaultAndOutcome
   COMMAND soak ${seeds} --reach-all)
-# Two placements share a token, and the later call for it fails while the first is under way.
-add_test(NAME SoakTest.TokenIsRenewedThoughALaterCallForItFails COMMAND soak --seed 303498)
 add_test(NAME SoakTest.ASeedRepeatsItsRunAndAFailureNamesIt
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/driver_test.sh $<TARGET_FILE:soak>)
 

@@ -30,8 +30,12 @@ TokenLimit ExpectedLimit(const FaultyStore::Leases& leases,
              : TokenLimit::kNone;
 }
 
+// Failures this close together leave no room for a retry between them.
+constexpr absl::Duration kBetweenRetries = absl::Seconds(1);
+
 // The store keeps whole milliseconds.
 absl::Time AsStored(absl::Time time) {
+  if (time == absl::InfiniteFuture()) return time;
   return absl::FromUnixMillis(absl::ToUnixMillis(time));
 }
 
@@ -45,6 +49,17 @@ FaultyStore::FaultyStore(Stage& stage, Database& database)
 void FaultyStore::Begin(Trouble trouble, absl::Duration duration) {
   trouble_ = trouble;
   until_ = stage_.now() + duration;
+}
+
+void FaultyStore::NoteTroubleUntil(absl::Time time) {
+  if (stage_.now() > last_trouble_ + kBetweenRetries) spells_[stage_.now()];
+  last_trouble_ = spells_.rbegin()->second = std::max(last_trouble_, time);
+}
+
+absl::Time FaultyStore::CalmFrom(absl::Time time) const {
+  const auto next = spells_.upper_bound(time + kBetweenRetries);
+  return next == spells_.begin() ? time
+                                 : std::max(time, std::prev(next)->second);
 }
 
 void FaultyStore::SetDiskFull(bool full) {
@@ -110,6 +125,9 @@ void FaultyStore::Follow(const TokenCall& call, const TokenResult& result) {
     stage_.Count("outcome: token refused");
   } else if (call.kind == TokenCall::Kind::kRelease) {
     leases.erase(call.token);
+  } else if (call.kind == TokenCall::Kind::kLease) {
+    if (leases.contains(call.token))
+      leases[call.token] = AsStored(stage_.now() + call.ttl.value());
   } else if (call.kind == TokenCall::Kind::kAllocate ||
              call.kind == TokenCall::Kind::kKeep) {
     const auto [lease, added] =

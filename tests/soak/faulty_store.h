@@ -27,10 +27,10 @@ class FaultyStore final : public SharedStore {
   // Makes SQLite itself refuse all writes, those of job admission too.
   void SetDiskFull(bool full);
   // For trouble that the store does not see, such as a stalled caller.
-  void NoteTroubleUntil(absl::Time time) {
-    last_trouble_ = std::max(last_trouble_, time);
-  }
+  void NoteTroubleUntil(absl::Time time);
   absl::Time last_trouble() const { return last_trouble_; }
+  // When a call that is first made at `time` gets through at the latest.
+  absl::Time CalmFrom(absl::Time time) const;
 
   // By the pools' keys. Some may have ended.
   const std::map<std::string, Leases>& pools() const { return pools_; }
@@ -58,6 +58,8 @@ class FaultyStore final : public SharedStore {
   Trouble trouble_ = Trouble::kErrors;
   absl::Time until_ = absl::InfinitePast();
   absl::Time last_trouble_ = absl::InfinitePast();
+  // When each spell of trouble began and ended.
+  std::map<absl::Time, absl::Time> spells_;
   std::map<std::string, Leases> pools_;
 };
 

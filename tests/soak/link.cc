@@ -66,11 +66,15 @@ void Link::Register() {
   Require(status.ok(), "cannot register: ", status.message());
   if (stage_.tracing())
     stage_.Trace(absl::StrCat(rm_, " registers with ", queues_));
-  // A stalled thread may yet take a token for the last registration.
-  if (std::exchange(ever_registered_, true))
-    tokens_lapse_by_ =
-        stage_.now() + site_.settings.token_lease + absl::Seconds(20);
+  if (std::exchange(ever_registered_, true)) registered_again_ = stage_.now();
   Registered();
+}
+
+// The lease starts once the store can be told. A stalled thread may yet take a
+// token for the last registration.
+absl::Time Link::tokens_lapse_by() const {
+  return site_.store.CalmFrom(registered_again_) + site_.settings.token_lease +
+         absl::Seconds(20);
 }
 
 void Link::Configured(bool ok, const std::string& queues) {

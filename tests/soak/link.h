@@ -52,7 +52,7 @@ class Link {
   void Poll();
 
   // Until then, tokens of an earlier registration may be left to lapse.
-  absl::Time tokens_lapse_by() const { return tokens_lapse_by_; }
+  absl::Time tokens_lapse_by() const;
 
  protected:
   Link(Site& site, std::string rm, LinkUser& user, Delivery delivery);
@@ -91,7 +91,7 @@ class Link {
   std::deque<Thread> down_;
   uint64_t attempt_ = 0;
   bool ever_registered_ = false;
-  absl::Time tokens_lapse_by_ = absl::InfinitePast();
+  absl::Time registered_again_ = absl::InfinitePast();
 };
 
 // The three streams of si.v1.
