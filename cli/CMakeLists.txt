@@ -11,7 +11,7 @@ add_custom_target(berth_commit
   VERBATIM)
 set_source_files_properties(${version} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_executable(berth main.cc shared_options.cc ${version})
+add_executable(berth backup_commands.cc main.cc shared_options.cc ${version})
 add_dependencies(berth berth_commit)
 add_custom_command(TARGET berth POST_BUILD
   COMMAND berth completion > berth.bash

@@ -20,6 +20,8 @@ void AddServeCommand(CLI::App& app, Action& chosen);
 void AddDemoCommand(CLI::App& app, Action& chosen);
 void AddSimulateCommand(CLI::App& app, Action& chosen);
 void AddConfigCommand(CLI::App& app, Action& chosen);
+// These are backup and restore.
+void AddBackupCommands(CLI::App& app, Action& chosen);
 // These are get, explain and events.
 void AddInspectCommands(CLI::App& app, Action& chosen);
 // These are completion and manual.

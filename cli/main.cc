@@ -24,6 +24,7 @@ int Run(int argc, char** argv) {
   berth::AddSimulateCommand(app, chosen);
   berth::AddConfigCommand(app, chosen);
   berth::AddInspectCommands(app, chosen);
+  berth::AddBackupCommands(app, chosen);
   berth::AddReferenceCommands(app, chosen);
 
   try {

@@ -60,8 +60,8 @@ absl::StatusOr<std::unique_ptr<DataDirectory>> DataDirectory::Lock(
   if (access((path / "").c_str(), W_OK | X_OK) != 0) {
     return Unusable(path, errno);
   }
-  const int lock = open((path / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC,
-                        S_IRUSR | S_IWUSR);
+  const int lock = open((path / kLockFile).c_str(),
+                        O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (lock < 0) return Unusable(path, errno);
   std::unique_ptr<DataDirectory> directory(new DataDirectory(lock));
   if (flock(lock, LOCK_EX | LOCK_NB) == 0) return directory;
@@ -73,5 +73,12 @@ absl::StatusOr<std::unique_ptr<DataDirectory>> DataDirectory::Lock(
 }
 
 DataDirectory::~DataDirectory() { close(lock_); }
+
+bool SyncToDisk(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool synced = file >= 0 && fsync(file) == 0;
+  if (file >= 0) close(file);
+  return synced;
+}
 
 }  // namespace berth

@@ -33,8 +33,12 @@ class DataDirectory {
   int lock_;
 };
 
+// For a file or a directory. A failure sets errno.
+bool SyncToDisk(const std::filesystem::path& path);
+
 // The files in it.
 inline constexpr char kDatabaseFile[] = "berth.db";
+inline constexpr char kLockFile[] = "lock";
 inline constexpr char kAdminTokenFile[] = "admin.token";
 inline constexpr char kClientTokenFile[] = "client.token";
 

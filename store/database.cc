@@ -12,7 +12,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "core/text.h"
+#include "store/wal_guard.h"
 
 namespace berth {
 namespace {
@@ -32,6 +34,14 @@ absl::Status Damaged(const std::string& name, absl::string_view cause) {
 absl::Status CannotOpen(const std::string& name, absl::string_view cause) {
   return absl::UnavailableError(
       absl::StrFormat("cannot open the database %s: %s", name, cause));
+}
+
+absl::Status OpenFailure(const std::string& name,
+                         const SQLite::Exception& error) {
+  const int code = error.getErrorCode();
+  return code == SQLITE_CORRUPT || code == SQLITE_NOTADB
+             ? Damaged(name, error.what())
+             : CannotOpen(name, error.what());
 }
 
 // Only reads. Returns the schema version.
@@ -83,6 +93,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(
       open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file < 0) return CannotOpen(name, std::generic_category().message(errno));
   close(file);
+  if (absl::Status fault = WalGuard::Check(path); !fault.ok()) return fault;
 
   try {
     auto sqlite = std::make_unique<SQLite::Database>(
@@ -93,14 +104,49 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(
     sqlite->exec(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
         "PRAGMA foreign_keys = ON");
-    Migrate(*sqlite, *version, migrations);
-    return std::unique_ptr<Database>(
-        new Database(std::move(sqlite), std::move(name)));
+    std::unique_ptr<Database> database(new Database(std::move(sqlite), name));
+    database->guard_ = std::make_unique<WalGuard>(*database->sqlite_, path);
+    Migrate(*database->sqlite_, *version, migrations);
+    database->guard_->CheckpointIfDue();
+    return database;
   } catch (const SQLite::Exception& error) {
-    const int code = error.getErrorCode();
-    return code == SQLITE_CORRUPT || code == SQLITE_NOTADB
-               ? Damaged(name, error.what())
-               : CannotOpen(name, error.what());
+    return OpenFailure(name, error);
+  }
+}
+
+absl::Status Database::Copy(const std::filesystem::path& from, Writers writers,
+                            const std::filesystem::path& to) {
+  const std::string name = Printable(from.string());
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(from, error))
+    return CannotOpen(name, error ? error.message() : "it is not a file");
+  if (access(from.c_str(), R_OK) != 0)
+    return CannotOpen(name, std::generic_category().message(errno));
+  if (absl::Status fault = WalGuard::Check(from); !fault.ok()) return fault;
+  // Unless it is called immutable, SQLite makes files beside a database that it
+  // only reads, and so cannot read a backup in a read-only place.
+  const bool immutable =
+      writers == Writers::kNone &&
+      !std::filesystem::exists(from.string() + kWalSuffix, error);
+  const std::string uri = absl::StrCat(
+      "file://",
+      absl::StrReplaceAll(std::filesystem::absolute(from).string(),
+                          {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}}),
+      immutable ? "?immutable=1" : "");
+  try {
+    SQLite::Database sqlite(uri, SQLite::OPEN_READONLY | SQLite::OPEN_URI,
+                            kBusyMilliseconds);
+    const absl::StatusOr<int> version =
+        Inspect(sqlite, name, Migrations().size());
+    if (!version.ok()) return version.status();
+    if (*version == 0) return CannotOpen(name, "it is empty");
+    SQLite::Statement vacuum(sqlite, "VACUUM INTO ?");
+    vacuum.bind(1, std::filesystem::absolute(to).string());
+    if (vacuum.tryExecuteStep() == SQLITE_DONE) return absl::OkStatus();
+    return absl::UnavailableError(absl::StrCat(
+        "cannot copy the database ", name, ": ", sqlite.getErrorMsg()));
+  } catch (const SQLite::Exception& failure) {
+    return OpenFailure(name, failure);
   }
 }
 
@@ -125,6 +171,7 @@ absl::Status Database::Transact(
     SQLite::Transaction transaction(*sqlite_);
     work(*sqlite_);
     transaction.commit();
+    if (guard_ != nullptr) guard_->CheckpointIfDue();
     return absl::OkStatus();
   } catch (const SQLite::Exception& error) {
     return absl::UnavailableError(

@@ -7,6 +7,6 @@ berth_test(quota
   USES berth_quota berth_redis_server ${BERTH_SQLITECPP} SQLite::SQLite3)
 
 berth_test(quota_e2e
-  SOURCES api_test.cc clock_test.cc faults_test.cc scheduling_test.cc
+  SOURCES api_test.cc backup_test.cc clock_test.cc faults_test.cc scheduling_test.cc
   USES berth_e2e_fixture berth_redis_server berth_usage_messages ${BERTH_SQLITECPP}
     SQLite::SQLite3)

@@ -156,8 +156,7 @@ TEST_F(FaultsTest, FullDiskRefusesWritesAndLosesNothing) {
   const WorkloadClient client = ServeWith(settings);
   ASSERT_EQ(client.Token("allocate", "kept").status, 200);
   ASSERT_EQ(client.PutJob("kept", 1).status, 200);
-  rlimit limit = {std::filesystem::file_size(Path("data/berth.db-wal")),
-                  RLIM_INFINITY};
+  rlimit limit = {4096, RLIM_INFINITY};
   ASSERT_EQ(prlimit(server_.process->pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
   EXPECT_THAT(client.Token("allocate", "lost"),
               IsRefused(503, "berth.db failed"));

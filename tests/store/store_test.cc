@@ -85,6 +85,33 @@ TEST_F(StoreTest, FailedTransactionIsUndone) {
   EXPECT_EQ(Sum(), 1);
 }
 
+TEST_F(StoreTest, WalFitsItsFileAcrossCheckpointsAndNoEarlierCopy) {
+  const auto database = Database::Open(file_, {kFirst}).value();
+  // What a crash would leave, with `bytes` in place of the database.
+  const auto open_beside_wal = [&](const std::string& bytes) {
+    const std::string copy = directory_->path() / "copy";
+    std::ofstream(copy) << bytes;
+    for (const char* suffix : {"-wal", "-stamp"}) {
+      fs::copy_file(file_.string() + suffix, copy + suffix,
+                    fs::copy_options::overwrite_existing);
+    }
+    return Database::Open(copy, {kFirst}).status();
+  };
+  for (int checkpoint = 0; checkpoint < 2; ++checkpoint) {
+    const std::string earlier = Contents();
+    for (const char* sql :
+         {"INSERT INTO t VALUES (zeroblob(4200000))", kSecond}) {
+      ASSERT_TRUE(
+          database
+              ->Transact([&](SQLite::Database& sqlite) { sqlite.exec(sql); })
+              .ok());
+      EXPECT_EQ(open_beside_wal(Contents()), absl::OkStatus());
+    }
+    EXPECT_THAT(open_beside_wal(earlier).ToString(),
+                HasSubstr("is not the file"));
+  }
+}
+
 TEST_F(StoreTest, RevisionsComeBackAsStored) {
   const absl::Time time = absl::FromUnixMillis(1234);
   const std::vector<Revision> revisions = {
