@@ -13,7 +13,6 @@ berth_library(admin
   http/server.cc
   http/target.cc
   http/tls.cc
-  http/transport.cc
   # In a batch with the routes, clang-tidy would see into Boost.JSON and object to it.
   json/json.cc
   json/allocation_json.cc
