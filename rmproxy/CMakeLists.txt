@@ -1,9 +1,8 @@
 berth_library(rmproxy
   clock.cc
   cluster_admin.cc
-  courier.cc
+  response_writer.cc
   dispatcher.cc
-  embedded_scheduler.cc
   event_loop.cc
   extra_config.cc
   group_resolver.cc
@@ -13,9 +12,8 @@ berth_library(rmproxy
   grpc/message_bytes.cc
   grpc/poller_nudge.cc
   grpc/session.cc
-  grpc/session_roll.cc
   grpc/stream.cc
-  grpc/switchboard.cc
+  grpc/stream_registry.cc
   mailbox.cc
   outbox.cc
   rm_proxy.cc

@@ -8,7 +8,7 @@
 namespace berth {
 
 void ClusterAdmin::Inspect(absl::FunctionRef<void(ClusterContext&)> read,
-                           EventAlarm on_change) {
+                           Watcher on_change) {
   loop_.Call([&] {
     read(dispatcher_.cluster());
     dispatcher_.WatchChanges(std::move(on_change));
@@ -48,10 +48,10 @@ absl::Status ClusterAdmin::ForgetRm(const std::string& rm) {
 }
 
 EventPage ClusterAdmin::ReadEvents(int64_t start, int64_t count,
-                                   EventAlarm alarm) {
+                                   Watcher watcher) {
   EventPage page;
   loop_.Call(
-      [&] { page = dispatcher_.ReadEvents(start, count, std::move(alarm)); });
+      [&] { page = dispatcher_.ReadEvents(start, count, std::move(watcher)); });
   return page;
 }
 

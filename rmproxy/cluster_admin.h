@@ -43,7 +43,7 @@ struct EventPage {
 };
 
 // Is called on the loop, and so must not wait. Letting it expire cancels it.
-using EventAlarm = std::weak_ptr<const std::function<void()>>;
+using Watcher = std::weak_ptr<const std::function<void()>>;
 
 // How far behind the loop is with one RM, and the RM with its responses.
 struct RmLoad {
@@ -71,7 +71,7 @@ class ClusterAdmin {
   //
   // `on_change` is called once, when anything that it read may have changed.
   void Inspect(absl::FunctionRef<void(ClusterContext&)> read,
-               EventAlarm on_change = {});
+               Watcher on_change = {});
 
   // Of each partition whose RM has had a stream in the last 60 s. With `all`
   // false, it starts to measure only once some queue orders by history, and
@@ -94,8 +94,8 @@ class ClusterAdmin {
   absl::Status ForgetRm(const std::string& rm);
 
   // As EventRing::Read(). Keep `count` to a few hundred. If `start` is the next
-  // event to come, `alarm` is called once when it has come or tracking ends.
-  EventPage ReadEvents(int64_t start, int64_t count, EventAlarm alarm = {});
+  // event to come, `watcher` is called once when it has come or tracking ends.
+  EventPage ReadEvents(int64_t start, int64_t count, Watcher watcher = {});
 
   // By rmID.
   std::vector<RmLoad> Loads();

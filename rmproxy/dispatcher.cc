@@ -47,17 +47,17 @@ void LogQueues(const std::string& rm, const ConfigReport& own_queues,
   }
 }
 
-void AddAlarm(std::vector<EventAlarm>& alarms, EventAlarm alarm) {
-  if (alarm.expired()) return;
-  std::erase_if(alarms, [own = alarm.lock()](const EventAlarm& other) {
+void AddWatcher(std::vector<Watcher>& watchers, Watcher watcher) {
+  if (watcher.expired()) return;
+  std::erase_if(watchers, [own = watcher.lock()](const Watcher& other) {
     return other.expired() || other.lock() == own;
   });
-  alarms.push_back(std::move(alarm));
+  watchers.push_back(std::move(watcher));
 }
 
-void Sound(std::vector<EventAlarm>& alarms) {
-  for (const EventAlarm& alarm : std::exchange(alarms, {})) {
-    if (const auto sound = alarm.lock()) (*sound)();
+void NotifyAll(std::vector<Watcher>& watchers) {
+  for (const Watcher& watcher : std::exchange(watchers, {})) {
+    if (const auto notify = watcher.lock()) (*notify)();
   }
 }
 
@@ -157,9 +157,9 @@ absl::Status Dispatcher::Reload(const std::string& rm,
   const auto found = clients_.find(rm);
   if (found == clients_.end()) return NotRegistered(rm);
   Client& client = found->second;
-  for (size_t left = client.mailbox->state().letters;
+  for (size_t left = client.mailbox->state().items;
        left > 0 && ApplyNext(rm, client);) {
-    if (!client.mailbox->state().mid_letter) --left;
+    if (!client.mailbox->state().mid_request) --left;
   }
   Wake();
   client.now = executor_.Now();
@@ -211,7 +211,7 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
   for (auto& [rm, client] : clients_) {
     std::shared_ptr<const Config> config = admin_queues_.For(rm);
     if (config == nullptr) config = *client.own_queues;
-    if (client.mailbox->state().letters == 0) client.now = executor_.Now();
+    if (client.mailbox->state().items == 0) client.now = executor_.Now();
     BERTH_CHECK(Step(rm, client, NewQueues{std::move(config)}).fault.ok());
   }
   Wake();
@@ -246,9 +246,9 @@ absl::Status Dispatcher::ForgetRm(const std::string& rm) {
 }
 
 EventPage Dispatcher::ReadEvents(int64_t start, int64_t count,
-                                 EventAlarm alarm) {
+                                 Watcher watcher) {
   const EventRing& events = cluster_.journal().events;
-  if (start == events.next()) AddAlarm(alarms_, std::move(alarm));
+  if (start == events.next()) AddWatcher(event_watchers_, std::move(watcher));
   return {.settings = event_settings_,
           .lowest = events.lowest(),
           .next = events.next(),
@@ -260,7 +260,7 @@ std::vector<RmLoad> Dispatcher::Loads() const {
   for (const auto& [rm, client] : clients_) {
     const Mailbox::State state = client.mailbox->state();
     loads.push_back({.rm = rm,
-                     .inbox_requests = state.letters,
+                     .inbox_requests = state.items,
                      .inbox_bytes = state.inbox_bytes,
                      .outbox_bytes = state.outbox_bytes,
                      .delays = client.delays});
@@ -297,15 +297,15 @@ void Dispatcher::ApplyExtraConfig() {
   log_level_.Follow(all);
 }
 
-void Dispatcher::WatchChanges(EventAlarm alarm) {
-  AddAlarm(change_alarms_, std::move(alarm));
+void Dispatcher::WatchChanges(Watcher watcher) {
+  AddWatcher(change_watchers_, std::move(watcher));
 }
 
-void Dispatcher::SoundAlarms() {
-  Sound(change_alarms_);
+void Dispatcher::NotifyWatchers() {
+  NotifyAll(change_watchers_);
   const int64_t next = cluster_.journal().events.next();
   if (std::exchange(announced_, next) != next || !event_settings_.tracking)
-    Sound(alarms_);
+    NotifyAll(event_watchers_);
 }
 
 void Dispatcher::Wake() {
@@ -326,7 +326,7 @@ void Dispatcher::Turn() {
         std::exchange(client.connected, connected) != connected)
       tokens_->SetConnected(rm, connected);
   }
-  SoundAlarms();
+  NotifyWatchers();
   if (next == absl::InfinitePast()) {
     Wake();
   } else {
@@ -358,12 +358,12 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
   if (tokens_ != nullptr && tokens_->IsBehind(rm)) return start + kSlice;
 
   const int64_t cycle = cluster_.journal().StartTiming();
-  const bool catches_up = pauses > start && !state.mid_letter &&
+  const bool catches_up = pauses > start && !state.mid_request &&
                           client.cut_short % (kTurnsToCatchUp + 1) != 0;
   while (!catches_up && ApplyNext(rm, client)) {
     // Nothing is decided on half a request.
     if (const Mailbox::State after = client.mailbox->state();
-        after.outbox_full || after.mid_letter)
+        after.outbox_full || after.mid_request)
       return absl::InfinitePast();
     if (executor_.Now() >= start + kSlice) break;
   }
@@ -372,8 +372,8 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
     cluster_.journal().StopTiming(Phase::kCycle, cycle);
     return next;
   }
-  return client.mailbox->state().letters > 0 ? absl::InfinitePast()
-                                             : absl::InfiniteFuture();
+  return client.mailbox->state().items > 0 ? absl::InfinitePast()
+                                           : absl::InfiniteFuture();
 }
 
 absl::Time Dispatcher::WatchAnswers(const std::string& rm, Client& client,
@@ -396,24 +396,24 @@ absl::Time Dispatcher::WatchAnswers(const std::string& rm, Client& client,
 }
 
 bool Dispatcher::ApplyNext(const std::string& rm, Client& client) {
-  std::optional<Mailbox::Letter> letter = client.mailbox->TakeLetter();
-  if (!letter.has_value()) return false;
+  std::optional<Mailbox::InboxItem> item = client.mailbox->TakeItem();
+  if (!item.has_value()) return false;
   client.delays.Observe(
-      absl::ToDoubleSeconds(executor_.Now() - letter->received));
-  client.now = std::max(client.now, letter->received);
-  if (const OwnReload* reload = letter->reload.get()) {
+      absl::ToDoubleSeconds(executor_.Now() - item->received));
+  client.now = std::max(client.now, item->received);
+  if (const OwnReload* reload = item->reload.get()) {
     client.mailbox->DeliverConfigured(
         ReloadNow(rm, client, reload->queues, reload->extra_config));
     return true;
   }
-  Step(rm, client, std::move(letter->event));
+  Step(rm, client, std::move(item->event));
   Forward(rm, client);
   return true;
 }
 
 absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
   const absl::Time start = executor_.Now();
-  const bool caught_up = client.mailbox->state().letters == 0;
+  const bool caught_up = client.mailbox->state().items == 0;
   if (caught_up) client.now = start;
   Journal& journal = cluster_.journal();
   const int64_t pass = journal.StartTiming();

@@ -57,9 +57,9 @@ class Dispatcher {
       const AdminQueues& queues);
   absl::StatusOr<std::vector<ReloadPreview>> SetQueues(AdminQueues queues);
   absl::Status ForgetRm(const std::string& rm);
-  EventPage ReadEvents(int64_t start, int64_t count, EventAlarm alarm);
+  EventPage ReadEvents(int64_t start, int64_t count, Watcher watcher);
   std::vector<RmLoad> Loads() const;
-  void WatchChanges(EventAlarm alarm);
+  void WatchChanges(Watcher watcher);
   std::vector<UsageSample> TakeUsageSamples(bool all);
   void SetUsageHistory(const NewUsageHistory& history);
 
@@ -72,7 +72,7 @@ class Dispatcher {
     std::shared_ptr<Mailbox> mailbox;
     // What its own text gave, whether or not that is in force.
     absl::StatusOr<std::shared_ptr<const Config>> own_queues;
-    // The time as its partitions know it. It never passes a letter that is
+    // The time as its partitions know it. It never passes an item that is
     // still in the inbox, so that a busy loop costs no replay its wait.
     absl::Time now;
     std::optional<absl::Time> full_since;
@@ -105,7 +105,7 @@ class Dispatcher {
   void Forward(const std::string& rm, Client& client, bool idle = false);
   // After any RM's extraConfig has come, changed or gone.
   void ApplyExtraConfig();
-  void SoundAlarms();
+  void NotifyWatchers();
 
   Executor& executor_;
   const LookUpUser look_up_user_;
@@ -118,11 +118,11 @@ class Dispatcher {
 
   EventSettings event_settings_;
   LogLevelOverride log_level_;
-  // The number of the next event when the alarms last sounded.
+  // The number of the next event when the watchers were last called.
   int64_t announced_ = 0;
-  std::vector<EventAlarm> alarms_;
-  // These sound after any turn.
-  std::vector<EventAlarm> change_alarms_;
+  std::vector<Watcher> event_watchers_;
+  // These are called after any turn.
+  std::vector<Watcher> change_watchers_;
 };
 
 // The error for a request of an RM that must register first.

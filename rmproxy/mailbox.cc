@@ -92,26 +92,26 @@ Mailbox::Mailbox(Delivery delivery, Executor& clock,
       connected_(delivery == Delivery::kInOrder),
       outbox_(delivery) {}
 
-absl::Status Mailbox::Send(Letter letter) {
+absl::Status Mailbox::Send(InboxItem item) {
   const std::lock_guard lock(mutex_);
   if (!cause_.ok()) return cause_;
   if (!inbox_full()) {
     sent_while_full_ = 0;
-  } else if (delivery_ == Delivery::kPaced && IsRequest(letter.event)) {
+  } else if (delivery_ == Delivery::kPaced && IsRequest(item.event)) {
     if (sent_while_full_ == kSendsWhileFull) return InboxFull();
     ++sent_while_full_;
   }
-  letter.bytes += sizeof(Letter);
-  letter.received = clock_.Now();
-  inbox_bytes_ += letter.bytes;
-  inbox_.push_back(std::move(letter));
+  item.bytes += sizeof(InboxItem);
+  item.received = clock_.Now();
+  inbox_bytes_ += item.bytes;
+  inbox_.push_back(std::move(item));
   WakeLoop();
   return absl::OkStatus();
 }
 
 bool Mailbox::HasRoom(std::function<void()> resume) {
   const std::lock_guard lock(mutex_);
-  if (wants_letters()) return true;
+  if (has_room()) return true;
   resumers_.push_back(std::move(resume));
   return false;
 }
@@ -175,40 +175,40 @@ Mailbox::State Mailbox::state() {
   return {.closed = !cause_.ok(),
           .connected = connected_,
           .outbox_full = outbox_full(),
-          .mid_letter = taken_ > 0,
-          .letters = inbox_.size(),
+          .mid_request = taken_ > 0,
+          .items = inbox_.size(),
           .inbox_bytes = inbox_bytes_,
           .outbox_bytes = outbox_.bytes()};
 }
 
-std::optional<Mailbox::Letter> Mailbox::TakeLetter() {
+std::optional<Mailbox::InboxItem> Mailbox::TakeItem() {
   std::unique_lock lock(mutex_);
   if (inbox_.empty()) return std::nullopt;
-  Letter& first = inbox_.front();
+  InboxItem& first = inbox_.front();
   if (first.numbered && taken_ == 0) {
     outbox_.NoteHandled();
     NumberEntries(first.event, outbox_.handled());
   }
   const size_t left = CountEntries(first.event) - taken_;
   if (left > kEntriesPerPart) {
-    Letter part{.event = TakeEntries(first.event, taken_, kEntriesPerPart),
-                .received = first.received};
+    InboxItem part{.event = TakeEntries(first.event, taken_, kEntriesPerPart),
+                   .received = first.received};
     taken_ += kEntriesPerPart;
     return part;
   }
-  Letter letter = std::move(first);
+  InboxItem item = std::move(first);
   if (taken_ > 0)
-    letter.event = TakeEntries(letter.event, std::exchange(taken_, 0), left);
+    item.event = TakeEntries(item.event, std::exchange(taken_, 0), left);
   inbox_.pop_front();
-  inbox_bytes_ -= letter.bytes;
+  inbox_bytes_ -= item.bytes;
   if (!inbox_full()) room_.notify_all();
   ResumeSenders(lock);
-  return letter;
+  return item;
 }
 
 void Mailbox::ResumeSenders(std::unique_lock<std::mutex>& lock) {
   const Resumers resumers =
-      wants_letters() ? std::exchange(resumers_, {}) : Resumers();
+      has_room() ? std::exchange(resumers_, {}) : Resumers();
   lock.unlock();
   for (const auto& resume : resumers) resume();
 }

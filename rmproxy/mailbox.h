@@ -42,7 +42,7 @@ class Mailbox {
   // and a full outbox stops it.
   static constexpr size_t kEntriesPerPart = 4096;
 
-  struct Letter {
+  struct InboxItem {
     Input event;
     // If set, it stands in place of the event.
     std::shared_ptr<const OwnReload> reload;
@@ -57,9 +57,9 @@ class Mailbox {
     bool closed = false;
     bool connected = false;
     bool outbox_full = false;
-    // Whether only some parts of the first letter have been taken.
-    bool mid_letter = false;
-    size_t letters = 0;
+    // Whether only some parts of the first item have been taken.
+    bool mid_request = false;
+    size_t items = 0;
     size_t inbox_bytes = 0;
     size_t outbox_bytes = 0;
   };
@@ -72,7 +72,7 @@ class Mailbox {
 
   // Queues the event even if the inbox is full. Fails with the cause of
   // Close(), or if a paced sender keeps ignoring HasRoom().
-  absl::Status Send(Letter letter);
+  absl::Status Send(InboxItem item);
   absl::Status Send(Input event, size_t bytes) {
     return Send({.event = std::move(event), .bytes = bytes});
   }
@@ -100,8 +100,8 @@ class Mailbox {
   // The loop's side.
 
   State state();
-  // The first letter, or its next part.
-  std::optional<Letter> TakeLetter();
+  // The first item, or its next part.
+  std::optional<InboxItem> TakeItem();
   // Empties `replies` into the outbox.
   void Deliver(std::vector<Reply>& replies, bool loop_is_idle = false);
   void DeliverConfigured(absl::Status outcome);
@@ -118,7 +118,7 @@ class Mailbox {
 
   bool inbox_full() const { return inbox_bytes_ >= kInboxBytes; }
   bool outbox_full() const { return outbox_.bytes() >= kOutboxBytes; }
-  bool wants_letters() const {
+  bool has_room() const {
     return inbox_bytes_ < (outbox_full() ? kInboxBytes : kReadAheadBytes);
   }
   // Unlocks.
@@ -134,8 +134,8 @@ class Mailbox {
   std::condition_variable batch_ready_;
   absl::Status cause_;
   bool connected_;
-  std::deque<Letter> inbox_;
-  // The entries of the first letter that have been taken.
+  std::deque<InboxItem> inbox_;
+  // The entries of the first item that have been taken.
   size_t taken_ = 0;
   size_t inbox_bytes_ = 0;
   int sent_while_full_ = 0;

@@ -31,9 +31,9 @@ enum class Delivery {
 struct Batch {
   Lane lane = Lane::kAllocations;
   std::vector<Reply> replies;
-  // How many numbered letters the loop had taken when it decided these.
+  // How many numbered items the loop had taken when it decided these.
   uint64_t handled = 0;
-  // In place of replies: the outcome of a reload that came as a letter.
+  // In place of replies: the outcome of a reload that came as an item.
   std::optional<absl::Status> configured;
 
   bool is_mark() const { return replies.empty() && !configured.has_value(); }
@@ -52,7 +52,7 @@ class Outbox {
   // These add a batch without replies.
   void AddMark(Lane lane);
   void AddConfigured(absl::Status outcome);
-  // What is added from now on follows one more numbered letter.
+  // What is added from now on follows one more numbered item.
   void NoteHandled() { ++handled_; }
   uint64_t handled() const { return handled_; }
 

@@ -6,10 +6,11 @@
 
 #include "core/config/reader.h"
 #include "core/text.h"
-#include "rmproxy/courier.h"
 #include "rmproxy/dispatcher.h"
+#include "rmproxy/embedded_scheduler.h"
 #include "rmproxy/event_loop.h"
 #include "rmproxy/group_resolver.h"
+#include "rmproxy/response_writer.h"
 #include "rmproxy/wire/decode.h"
 
 namespace berth {
@@ -53,14 +54,14 @@ RmProxy::RmProxy(SchedulerOptions options, TokenBroker* tokens)
 RmProxy::~RmProxy() {
   if (tokens_ != nullptr)
     tokens_->SetListener([](const std::string&, int64_t) {});
-  std::vector<std::unique_ptr<Courier>> couriers;
+  std::vector<std::unique_ptr<ResponseWriter>> writers;
   loop_->Call([&] {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
     for (const auto& mailbox : mailboxes_) mailbox.second->Close(Stopping());
-    couriers = std::move(couriers_);
+    writers = std::move(writers_);
   });
-  couriers.clear();
+  writers.clear();
   loop_->Stop();
 }
 
@@ -99,10 +100,10 @@ absl::StatusOr<std::shared_ptr<Mailbox>> RmProxy::Register(
     absl::erase_if(mailboxes_, [](const auto& entry) {
       return !entry.second->cause().ok();
     });
-    std::erase_if(couriers_,
-                  [](const auto& courier) { return courier->finished(); });
-    couriers_.push_back(
-        std::make_unique<Courier>(mailbox, std::move(recipient)));
+    std::erase_if(writers_,
+                  [](const auto& writer) { return writer->finished(); });
+    writers_.push_back(
+        std::make_unique<ResponseWriter>(mailbox, std::move(recipient)));
   });
   if (status.ok()) return mailbox;
   spdlog::warn("RM {} cannot register: {}", Quoted(request.rmid()),
@@ -165,6 +166,10 @@ absl::Status RmProxy::Send(const std::string& rm, const Decode& decode) {
   if (absl::Status fault = (*mailbox)->WaitForRoom(); !fault.ok()) return fault;
   Decoded decoded = decode();
   return (*mailbox)->Send(std::move(decoded.event), decoded.bytes);
+}
+
+std::unique_ptr<SchedulerApi> MakeEmbeddedScheduler() {
+  return std::make_unique<RmProxy>();
 }
 
 }  // namespace berth

@@ -16,7 +16,7 @@
 
 namespace berth {
 
-class Courier;
+class ResponseWriter;
 class Recipient;
 class GroupResolver;
 
@@ -72,7 +72,7 @@ class RmProxy final : public SchedulerApi {
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<Mailbox>> mailboxes_;
   // One for each registration, kept until its thread has ended.
-  std::vector<std::unique_ptr<Courier>> couriers_;
+  std::vector<std::unique_ptr<ResponseWriter>> writers_;
 };
 
 }  // namespace berth

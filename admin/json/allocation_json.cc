@@ -1,8 +1,8 @@
-#include "admin/json/allocation_json.h"
-
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "admin/json/cluster_json.h"
 
 namespace berth {
 namespace {

@@ -1,10 +1,8 @@
-#include "admin/json/application_json.h"
-
 #include <cstdint>
 #include <utility>
 #include <vector>
 
-#include "admin/json/allocation_json.h"
+#include "admin/json/cluster_json.h"
 
 namespace berth {
 namespace {

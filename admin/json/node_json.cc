@@ -1,10 +1,8 @@
-#include "admin/json/node_json.h"
-
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "admin/json/allocation_json.h"
+#include "admin/json/cluster_json.h"
 #include "admin/json/units.h"
 
 namespace berth {

@@ -1,10 +1,9 @@
-#include "admin/json/partition_json.h"
-
 #include <cstdint>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "admin/json/cluster_json.h"
 #include "admin/json/units.h"
 
 namespace berth {

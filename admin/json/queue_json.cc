@@ -1,7 +1,6 @@
-#include "admin/json/queue_json.h"
-
 #include <cstdint>
 
+#include "admin/json/cluster_json.h"
 #include "admin/json/units.h"
 
 namespace berth {

@@ -1,7 +1,7 @@
-#include "admin/json/usage_json.h"
-
 #include <utility>
 #include <vector>
+
+#include "admin/json/cluster_json.h"
 
 namespace berth {
 namespace {

@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "admin/http/responses.h"
-#include "admin/json/application_json.h"
+#include "admin/json/cluster_json.h"
 #include "admin/routes/listings.h"
 #include "admin/routes/routes.h"
 #include "core/text.h"

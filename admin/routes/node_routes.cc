@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "admin/http/responses.h"
-#include "admin/json/node_json.h"
+#include "admin/json/cluster_json.h"
 #include "admin/json/units.h"
 #include "admin/routes/listings.h"
 #include "admin/routes/routes.h"

@@ -7,7 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "admin/http/responses.h"
-#include "admin/json/queue_json.h"
+#include "admin/json/cluster_json.h"
 #include "admin/routes/listings.h"
 #include "admin/routes/routes.h"
 #include "scheduler/views/views.h"

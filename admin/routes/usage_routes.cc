@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "admin/http/responses.h"
-#include "admin/json/usage_json.h"
+#include "admin/json/cluster_json.h"
 #include "admin/routes/partition_reader.h"
 #include "admin/routes/routes.h"
 #include "core/config/names.h"

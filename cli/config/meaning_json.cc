@@ -3,8 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "admin/json/partition_json.h"
-#include "admin/json/queue_json.h"
+#include "admin/json/cluster_json.h"
 
 namespace berth {
 namespace {

@@ -23,9 +23,8 @@
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/poller_nudge.h"
 #include "rmproxy/grpc/session.h"
-#include "rmproxy/grpc/session_roll.h"
 #include "rmproxy/grpc/stream.h"
-#include "rmproxy/grpc/switchboard.h"
+#include "rmproxy/grpc/stream_registry.h"
 #include "si-proto/shim.grpc.pb.h"
 #include "si-proto/si.grpc.pb.h"
 
@@ -80,7 +79,7 @@ class Service final : public RawService {
       if (absl::IsPermissionDenied(status))
         spdlog::warn("refusing a registration: {}",
                      std::string(status.message()));
-      if (status.ok()) status = exchange_.Register(proxy_, parsed, user);
+      if (status.ok()) status = registry_.Register(proxy_, parsed, user);
       reactor->Finish(ToGrpcStatus(status));
     });
     return reactor;
@@ -108,7 +107,7 @@ class Service final : public RawService {
             return fault;
           auto mailbox =
               sessions_.Register(proxy_, open, std::move(recipient), user);
-          const std::shared_ptr<Switchboard> older = exchange_.Find(rm);
+          const std::shared_ptr<RmStreams> older = registry_.Find(rm);
           if (mailbox.ok() && older != nullptr) older->Abort();
           return mailbox;
         });
@@ -116,7 +115,7 @@ class Service final : public RawService {
 
  private:
   Stream* OpenStream(Lane lane, const grpc::CallbackServerContext& context) {
-    return Stream::Open(exchange_, lane, RightsOf(context), UserOf(context));
+    return Stream::Open(registry_, lane, RightsOf(context), UserOf(context));
   }
 
   // On the registrar, so that no other registration comes in between.
@@ -124,9 +123,9 @@ class Service final : public RawService {
                                 const std::string& rm) {
     absl::Status status = rights(rm);
     status.Update(sessions_.CheckMayReplace(rm, user));
-    if (const auto board = exchange_.Find(rm);
-        board != nullptr && board->connected())
-      status.Update(CheckOwner(user, board->owner(), rm));
+    if (const auto streams = registry_.Find(rm);
+        streams != nullptr && streams->connected())
+      status.Update(CheckOwner(user, streams->owner(), rm));
     return status;
   }
 
@@ -154,8 +153,8 @@ class Service final : public RawService {
   // closes a socket only after its last call, so no call sees its number
   // reused.
   absl::flat_hash_map<std::string, LocalUser> users_;
-  Exchange exchange_;
-  SessionRoll sessions_;
+  StreamRegistry registry_;
+  SessionRegistry sessions_;
   // Registration reads a file and waits for the loop; gRPC's threads must not.
   EventLoop registrar_{"berth-registrar"};
 };

@@ -11,6 +11,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "rmproxy/grpc/message_bytes.h"
+#include "rmproxy/rm_proxy.h"
 #include "rmproxy/wire/decode.h"
 #include "rmproxy/wire/encode.h"
 
@@ -50,7 +51,7 @@ Session* Session::Open(Executor& registrar, Register register_rm) {
   const std::shared_ptr<Session> session(
       new Session(registrar, std::move(register_rm)));
   session->self_ = session;
-  // Until it is registered, no courier watches it.
+  // Until it is registered, no writer watches it.
   session->opening_.Set(std::chrono::system_clock::now() + kSilence,
                         [weak = std::weak_ptr(session)](bool due) {
                           const std::shared_ptr<Session> late =
@@ -168,9 +169,9 @@ absl::Status Session::CheckRm(const std::string& rm) const {
                       Quoted(rm_), Quoted(rm)));
 }
 
-absl::Status Session::Send(Mailbox::Letter letter) {
-  sent_bytes_ += letter.bytes + sizeof(letter);
-  return mailbox_->Send(std::move(letter));
+absl::Status Session::Send(Mailbox::InboxItem item) {
+  sent_bytes_ += item.bytes + sizeof(item);
+  return mailbox_->Send(std::move(item));
 }
 
 absl::Status Session::Forward(v1::Request& request) {
@@ -306,6 +307,49 @@ void Session::OnCancel() { End(absl::CancelledError()); }
 
 void Session::OnDone() {
   const std::shared_ptr<Session> last = std::move(self_);
+}
+
+absl::StatusOr<std::shared_ptr<Mailbox>> SessionRegistry::Register(
+    RmProxy& proxy, const v1::Open& open, std::shared_ptr<Recipient> recipient,
+    LocalUser user) {
+  if (open.incarnation().size() > limits::kNameBytes) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "the incarnation is past the limit of %d bytes", limits::kNameBytes));
+  }
+  absl::erase_if(latest_, [](const auto& entry) {
+    return entry.second.mailbox.expired();
+  });
+  const std::string& rm = open.registration().rmid();
+  if (const auto known = latest_.find(rm);
+      known != latest_.end() && !open.incarnation().empty() &&
+      known->second.incarnation == open.incarnation() &&
+      known->second.attempt > open.attempt()) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("attempt %d has come after attempt %d", open.attempt(),
+                        known->second.attempt));
+  }
+
+  absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
+      proxy.Register(open.registration(),
+                     {.predicates = open.predicates(),
+                      .scheduling_states = open.scheduling_states(),
+                      .events = open.events()},
+                     std::move(recipient), Delivery::kInOrder);
+  if (mailbox.ok())
+    latest_[rm] = {.incarnation = open.incarnation(),
+                   .attempt = open.attempt(),
+                   .mailbox = *mailbox,
+                   .owner = user};
+  return mailbox;
+}
+
+absl::Status SessionRegistry::CheckMayReplace(const std::string& rm,
+                                              LocalUser user) const {
+  const auto known = latest_.find(rm);
+  if (known == latest_.end()) return absl::OkStatus();
+  const std::shared_ptr<Mailbox> mailbox = known->second.mailbox.lock();
+  if (mailbox == nullptr || !mailbox->cause().ok()) return absl::OkStatus();
+  return CheckOwner(user, known->second.owner, rm);
 }
 
 }  // namespace berth

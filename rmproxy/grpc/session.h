@@ -14,15 +14,19 @@
 #include <mutex>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "rmproxy/courier.h"
 #include "rmproxy/executor.h"
+#include "rmproxy/grpc/local_user.h"
+#include "rmproxy/response_writer.h"
 #include "si-proto/shim.pb.h"
 
 namespace berth {
 
+class RmProxy;
+
 // One call of berth.v1.Shim/Session, which is one registration. It decodes
-// requests on gRPC's threads, and writes from the registration's courier. It
+// requests on gRPC's threads, and writes from the registration's writer. It
 // owns itself until gRPC is done with it. Thread-safe.
 class Session final
     : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>,
@@ -61,7 +65,7 @@ class Session final
   absl::Status Begin(const v1::Request& request);
   absl::Status Forward(v1::Request& request);
   absl::Status Forward(const v1::Answers& answers);
-  absl::Status Send(Mailbox::Letter letter);
+  absl::Status Send(Mailbox::InboxItem item);
   absl::Status CheckRm(const std::string& rm) const;
   // Ends the session if it is not open, and its time for that is over.
   void CheckOpening();
@@ -83,7 +87,7 @@ class Session final
   grpc::ByteBuffer request_;
   std::string rm_;
   uint64_t last_answered_ = 0;
-  // Of the letters sent since the mailbox was last asked for room.
+  // Of the items sent since the mailbox was last asked for room.
   size_t sent_bytes_ = 0;
 
   std::atomic<uint64_t> last_asked_ = 0;
@@ -98,6 +102,30 @@ class Session final
   grpc::ByteBuffer response_;
   // Silence counts only while Berth listens.
   std::optional<Clock::time_point> listening_since_;
+};
+
+// Registers sessions, and refuses an attempt that a later one of the same shim
+// has overtaken. It would abort the session that the shim is using, and the
+// shim would then stop. Not thread-safe.
+class SessionRegistry {
+ public:
+  absl::StatusOr<std::shared_ptr<Mailbox>> Register(
+      RmProxy& proxy, const v1::Open& open,
+      std::shared_ptr<Recipient> recipient, LocalUser user);
+
+  // Fails if `rm` has an open session that `user` may not replace.
+  absl::Status CheckMayReplace(const std::string& rm, LocalUser user) const;
+
+ private:
+  struct Latest {
+    std::string incarnation;
+    uint64_t attempt = 0;
+    std::weak_ptr<Mailbox> mailbox;
+    LocalUser owner;
+  };
+
+  // By rmID.
+  absl::flat_hash_map<std::string, Latest> latest_;
 };
 
 }  // namespace berth

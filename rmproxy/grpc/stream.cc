@@ -10,15 +10,15 @@
 #include "core/text.h"
 #include "rmproxy/dispatcher.h"
 #include "rmproxy/grpc/message_bytes.h"
-#include "rmproxy/grpc/switchboard.h"
-#include "rmproxy/wire/direct_read.h"
+#include "rmproxy/grpc/stream_registry.h"
+#include "rmproxy/wire/decode.h"
 
 namespace berth {
 
-Stream* Stream::Open(Exchange& exchange, Lane lane, Rights rights,
+Stream* Stream::Open(StreamRegistry& registry, Lane lane, Rights rights,
                      LocalUser user) {
   const std::shared_ptr<Stream> stream(
-      new Stream(exchange, lane, std::move(rights), user));
+      new Stream(registry, lane, std::move(rights), user));
   stream->self_ = stream;
   stream->StartSendInitialMetadata();
   stream->Read();
@@ -45,8 +45,8 @@ void Stream::Read() {
 
 void Stream::OnReadDone(bool ok) {
   if (!ok) {
-    if (board_ == nullptr) return End(absl::OkStatus());
-    return board_->NoteHalfClosed(lane_, *this);
+    if (streams_ == nullptr) return End(absl::OkStatus());
+    return streams_->NoteHalfClosed(lane_, *this);
   }
   absl::Status status = lane_ == Lane::kAllocations ? ReceiveAllocations()
                         : lane_ == Lane::kApplications
@@ -80,37 +80,38 @@ absl::Status Stream::ReceiveAllocations() {
 
 absl::Status Stream::Forward(const std::string& rm, Decoded request) {
   if (absl::Status fault = Bind(rm); !fault.ok()) return fault;
-  return board_->Send(std::move(request), [weak = std::weak_ptr(self_)] {
+  return streams_->Send(std::move(request), [weak = std::weak_ptr(self_)] {
     if (const auto stream = weak.lock()) stream->Read();
   });
 }
 
 absl::Status Stream::Bind(const std::string& rm) {
-  if (board_ != nullptr) {
+  if (streams_ != nullptr) {
     if (rm == rm_) return absl::OkStatus();
     return absl::FailedPreconditionError(absl::StrFormat(
         "this stream belongs to rmID %s, but a request names %s", Quoted(rm_),
         Quoted(rm)));
   }
   if (absl::Status fault = rights_(rm); !fault.ok()) return fault;
-  std::shared_ptr<Switchboard> board = exchange_.Find(rm);
-  if (board == nullptr || board->lost()) return NotRegistered(rm);
-  if (absl::Status fault = CheckOwner(user_, board->owner(), rm); !fault.ok())
+  std::shared_ptr<RmStreams> streams = registry_.Find(rm);
+  if (streams == nullptr || streams->lost()) return NotRegistered(rm);
+  if (absl::Status fault = CheckOwner(user_, streams->owner(), rm); !fault.ok())
     return fault;
   rm_ = rm;
-  board_ = std::move(board);
-  return board_->Attach(lane_, self_) ? absl::OkStatus() : NotRegistered(rm);
+  streams_ = std::move(streams);
+  return streams_->Attach(lane_, self_) ? absl::OkStatus() : NotRegistered(rm);
 }
 
 void Stream::OnWriteDone(bool ok) {
   if (!ok) End(absl::CancelledError());
-  board_->NoteWritten(lane_, *this);
+  streams_->NoteWritten(lane_, *this);
 }
 
 void Stream::OnCancel() { End(absl::CancelledError()); }
 
 void Stream::OnDone() {
-  if (board_ != nullptr) std::exchange(board_, nullptr)->Detach(lane_, *this);
+  if (streams_ != nullptr)
+    std::exchange(streams_, nullptr)->Detach(lane_, *this);
   const std::shared_ptr<Stream> last = std::move(self_);
 }
 

@@ -16,12 +16,12 @@
 
 namespace berth {
 
-class Exchange;
-class Switchboard;
+class StreamRegistry;
+class RmStreams;
 struct Decoded;
 
 // One call of UpdateAllocation, UpdateApplication or UpdateNode. It decodes
-// requests on gRPC's threads and passes them to the switchboard of its rmID.
+// requests on gRPC's threads and passes them to the RmStreams of its rmID.
 // It owns itself until gRPC is done with it. Thread-safe.
 class Stream final
     : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
@@ -29,18 +29,18 @@ class Stream final
   // Whether the client may act as an rmID.
   using Rights = std::function<absl::Status(const std::string& rm)>;
 
-  static Stream* Open(Exchange& exchange, Lane lane, Rights rights,
+  static Stream* Open(StreamRegistry& registry, Lane lane, Rights rights,
                       LocalUser user);
 
-  // One at a time: the switchboard hears when it is done. Returns false if the
+  // One at a time: RmStreams hears when it is done. Returns false if the
   // stream has ended.
   bool Write(const grpc::ByteBuffer& response);
   // Only the first call counts. A write in progress goes out first.
   void End(const absl::Status& status);
 
  private:
-  Stream(Exchange& exchange, Lane lane, Rights rights, LocalUser user)
-      : exchange_(exchange),
+  Stream(StreamRegistry& registry, Lane lane, Rights rights, LocalUser user)
+      : registry_(registry),
         lane_(lane),
         rights_(std::move(rights)),
         user_(user) {}
@@ -57,14 +57,14 @@ class Stream final
   absl::Status Forward(const std::string& rm, Decoded request);
   absl::Status Bind(const std::string& rm);
 
-  Exchange& exchange_;
+  StreamRegistry& registry_;
   const Lane lane_;
   const Rights rights_;
   const LocalUser user_;
   std::shared_ptr<Stream> self_;
   // Set by the first request, before any write.
   std::string rm_;
-  std::shared_ptr<Switchboard> board_;
+  std::shared_ptr<RmStreams> streams_;
   grpc::ByteBuffer request_;
 
   std::mutex mutex_;

@@ -1,15 +1,17 @@
 #ifndef BERTH_RMPROXY_WIRE_DECODE_H_
 #define BERTH_RMPROXY_WIRE_DECODE_H_
 
+// From si.v1 requests to the scheduler's events. Partition names are qualified
+// here. No request is refused: the scheduler checks each entry.
 #include <cstddef>
+#include <optional>
 #include <string>
 
+#include "absl/strings/string_view.h"
 #include "rmproxy/mailbox.h"
 #include "scheduler/model/input.h"
 #include "si-proto/shim.pb.h"
 
-// From si.v1 requests to the scheduler's events. Partition names are qualified
-// here. No request is refused: the scheduler checks each entry.
 namespace berth {
 
 struct Decoded {
@@ -31,6 +33,19 @@ OwnReload DecodeReload(const si::v1::UpdateConfigurationRequest& request);
 ShimAnswer DecodeAnswer(const v1::Answer& answer);
 
 Tags DecodeTags(const google::protobuf::Map<std::string, std::string>& tags);
+
+struct DirectRequest {
+  std::string rm;
+  Decoded decoded;
+};
+
+// Decodes the bytes of an AllocationRequest without building the message, whose
+// maps cost several times as much as all the rest of an ask's way.
+//
+// It gives what Decode() would, or nothing where protobuf must be asked: for
+// the older dialect's asks, text that is not ASCII, a field that is unknown or
+// comes twice, and anything malformed or past a limit.
+std::optional<DirectRequest> ReadDirectly(absl::string_view bytes);
 
 }  // namespace berth
 

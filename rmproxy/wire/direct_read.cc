@@ -1,5 +1,3 @@
-#include "rmproxy/wire/direct_read.h"
-
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -7,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/limits.h"
+#include "rmproxy/wire/decode.h"
 #include "rmproxy/wire/entries.h"
 
 namespace berth {

@@ -1,5 +1,3 @@
-#include "rmproxy/wire/direct_write.h"
-
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <variant>
 
 #include "absl/container/flat_hash_map.h"
+#include "rmproxy/wire/encode.h"
 #include "rmproxy/wire/entries.h"
 #include "si-proto/si.pb.h"
 

@@ -1,13 +1,15 @@
 #ifndef BERTH_RMPROXY_WIRE_ENCODE_H_
 #define BERTH_RMPROXY_WIRE_ENCODE_H_
 
+// Each reply is in the dialect of the entry that caused it.
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "rmproxy/outbox.h"
 #include "si-proto/shim.pb.h"
 
-// Each reply is in the dialect of the entry that caused it.
 namespace berth {
 
 // Makes the si.v1 response of `batch`, whose lane is one of si.v1's. It is
@@ -19,6 +21,11 @@ void EncodeResponse(
 // out.
 void EncodeNotices(std::vector<Batch> batches,
                    absl::FunctionRef<void(const v1::SessionResponse&)> use);
+
+// The bytes of the AllocationResponse that EncodeResponse() would make, without
+// building it. Nothing unless the batch has only placements and releases of
+// allocations.
+std::optional<std::string> WriteDirectly(const Batch& batch);
 
 }  // namespace berth
 

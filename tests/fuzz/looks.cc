@@ -2,11 +2,7 @@
 
 #include "absl/numeric/int128.h"
 #include "absl/strings/str_join.h"
-#include "admin/json/application_json.h"
-#include "admin/json/node_json.h"
-#include "admin/json/partition_json.h"
-#include "admin/json/queue_json.h"
-#include "admin/json/usage_json.h"
+#include "admin/json/cluster_json.h"
 #include "scheduler/views/event_wording.h"
 #include "scheduler/views/explain.h"
 #include "scheduler/views/invariants.h"

@@ -12,8 +12,6 @@
 #include "core/config/reader.h"
 #include "rmproxy/outbox.h"
 #include "rmproxy/wire/decode.h"
-#include "rmproxy/wire/direct_read.h"
-#include "rmproxy/wire/direct_write.h"
 #include "rmproxy/wire/encode.h"
 #include "rmproxy/wire/entries.h"
 #include "scheduler/views/preview.h"

@@ -7,8 +7,7 @@
 #include <random>
 
 #include "absl/strings/escaping.h"
-#include "rmproxy/wire/direct_read.h"
-#include "rmproxy/wire/direct_write.h"
+#include "rmproxy/wire/decode.h"
 #include "rmproxy/wire/encode.h"
 #include "tests/rmproxy/decoded_text.h"
 

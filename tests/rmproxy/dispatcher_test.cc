@@ -222,7 +222,7 @@ TEST_F(DispatcherTest, LargeRequestLetsOthersInButIsDecidedOnAsAWhole) {
   Send<si::v1::AllocationRequest>(small, Ask("app", "task", 1));
   // This comes after one turn of each.
   executor_.Post([&] {
-    EXPECT_TRUE(large->state().mid_letter);
+    EXPECT_TRUE(large->state().mid_request);
     EXPECT_EQ(AllocationsOf("small"), 1);
   });
   EXPECT_THAT(Read(large, Lane::kAllocations),

@@ -15,7 +15,7 @@ Link::Link(Site& site, std::string rm, LinkUser& user, Delivery delivery)
       delivery_(delivery),
       latency_(absl::Milliseconds(stage_.AnyOf(std::array{0, 2, 30, 200}))),
       queues_(site.RandomQueues()),
-      courier_(stage_, "event: a courier empties an outbox") {
+      courier_(stage_, "event: a writer empties an outbox") {
   for (int left = delivery == Delivery::kPaced ? 3 : 1; left > 0; --left) {
     up_.emplace_back(stage_, Counter("event: the server reads a message"));
     down_.emplace_back(stage_, Counter("event: a shim reads a message"))
@@ -29,7 +29,7 @@ bool Link::idle() const {
       !std::ranges::all_of(down_, empty))
     return false;
   const Mailbox::State state = mailbox_->state();
-  return !state.closed && state.letters == 0 && state.outbox_bytes == 0;
+  return !state.closed && state.items == 0 && state.outbox_bytes == 0;
 }
 
 void Link::Cut() {

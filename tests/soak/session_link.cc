@@ -71,20 +71,20 @@ class SessionLink final : public Link, private ProposalBook {
     if (stage_.tracing())
       stage_.Trace(absl::StrCat(rm_, " up: ", message.ShortDebugString()));
     for (v1::Request& request : *message.mutable_requests()) {
-      // A mailbox that is closed is the courier's to report.
+      // A mailbox that is closed is the writer's to report.
       mailbox_->Send(LetterOf(request)).IgnoreError();
     }
   }
 
-  Mailbox::Letter LetterOf(v1::Request& request) {
-    const auto letter = [](Decoded decoded) {
-      return Mailbox::Letter{.event = std::move(decoded.event),
-                             .bytes = decoded.bytes,
-                             .numbered = true};
+  Mailbox::InboxItem LetterOf(v1::Request& request) {
+    const auto item = [](Decoded decoded) {
+      return Mailbox::InboxItem{.event = std::move(decoded.event),
+                                .bytes = decoded.bytes,
+                                .numbered = true};
     };
     const auto decode = [&](auto& update) {
       update.set_rmid(rm_);
-      return letter(Decode(update, update.ByteSizeLong()));
+      return item(Decode(update, update.ByteSizeLong()));
     };
     if (request.has_allocations())
       return decode(*request.mutable_allocations());
@@ -92,7 +92,7 @@ class SessionLink final : public Link, private ProposalBook {
       return decode(*request.mutable_applications());
     if (request.has_nodes()) return decode(*request.mutable_nodes());
     if (request.has_take_back())
-      return letter(DecodeTakeBack(request.take_back().allocations(), rm_));
+      return item(DecodeTakeBack(request.take_back().allocations(), rm_));
     if (request.has_configuration()) {
       return {.reload = std::make_shared<OwnReload>(
                   DecodeReload(request.configuration())),

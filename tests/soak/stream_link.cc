@@ -1,11 +1,9 @@
-// The three streams of si.v1, carried as Stream and Switchboard carry them.
+// The three streams of si.v1, carried as Stream and RmStreams carry them.
 
 #include <optional>
 #include <utility>
 
 #include "rmproxy/wire/decode.h"
-#include "rmproxy/wire/direct_read.h"
-#include "rmproxy/wire/direct_write.h"
 #include "rmproxy/wire/encode.h"
 #include "tests/soak/link.h"
 
@@ -76,7 +74,7 @@ class StreamLink final : public Link {
     ToServer(static_cast<size_t>(lane), [this, lane,
                                          bytes = request.SerializeAsString()] {
       Decoded decoded = Read(lane, bytes);
-      // A mailbox that is closed is the courier's to report.
+      // A mailbox that is closed is the writer's to report.
       mailbox_->Send(std::move(decoded.event), decoded.bytes).IgnoreError();
     });
   }

@@ -11,9 +11,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "quota/batcher.h"
-#include "rmproxy/courier.h"
 #include "rmproxy/event_loop.h"
 #include "rmproxy/group_resolver.h"
+#include "rmproxy/response_writer.h"
 #include "tests/threads/together.h"
 
 namespace berth {
@@ -80,10 +80,9 @@ TEST(HandOffTest, MailboxHoldsBackSendersAndLosesNothing) {
   EventLoop loop("test");
   std::shared_ptr<Mailbox> mailbox;
   const auto echo = [&] {
-    while (const std::optional<Mailbox::Letter> letter =
-               mailbox->TakeLetter()) {
+    while (const std::optional<Mailbox::InboxItem> item = mailbox->TakeItem()) {
       std::vector<Reply> replies = {
-          NodeAccepted{std::get<TokensFreed>(letter->event).pool}};
+          NodeAccepted{std::get<TokensFreed>(item->event).pool}};
       mailbox->Deliver(replies);
     }
   };
@@ -91,7 +90,7 @@ TEST(HandOffTest, MailboxHoldsBackSendersAndLosesNothing) {
                                       [&] { loop.Post(echo); });
   const auto reader = std::make_shared<Reader>();
   {
-    const Courier courier(mailbox, reader);
+    const ResponseWriter writer(mailbox, reader);
     Together(kSenders, [&](int sender) {
       for (int i = 0; i < kEach; ++i) {
         EXPECT_EQ(mailbox->WaitForRoom(), absl::OkStatus());

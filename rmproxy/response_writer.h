@@ -1,5 +1,5 @@
-#ifndef BERTH_RMPROXY_COURIER_H_
-#define BERTH_RMPROXY_COURIER_H_
+#ifndef BERTH_RMPROXY_RESPONSE_WRITER_H_
+#define BERTH_RMPROXY_RESPONSE_WRITER_H_
 
 #include <atomic>
 #include <memory>
@@ -30,10 +30,10 @@ std::shared_ptr<Recipient> RecipientFor(
 // The thread that encodes and delivers one registration's responses, so that
 // neither holds up the loop or another RM. It ends when the mailbox is closed,
 // and the destructor waits for that.
-class Courier {
+class ResponseWriter {
  public:
-  Courier(std::shared_ptr<Mailbox> mailbox,
-          std::shared_ptr<Recipient> recipient);
+  ResponseWriter(std::shared_ptr<Mailbox> mailbox,
+                 std::shared_ptr<Recipient> recipient);
 
   bool finished() const { return finished_; }
 
@@ -44,4 +44,4 @@ class Courier {
 
 }  // namespace berth
 
-#endif  // BERTH_RMPROXY_COURIER_H_
+#endif  // BERTH_RMPROXY_RESPONSE_WRITER_H_

@@ -1,5 +1,5 @@
-#ifndef BERTH_RMPROXY_GRPC_SWITCHBOARD_H_
-#define BERTH_RMPROXY_GRPC_SWITCHBOARD_H_
+#ifndef BERTH_RMPROXY_GRPC_STREAM_REGISTRY_H_
+#define BERTH_RMPROXY_GRPC_STREAM_REGISTRY_H_
 
 #include <grpcpp/support/byte_buffer.h>
 
@@ -24,9 +24,9 @@ class Stream;
 
 // Connects the streams of one rmID to its current registration. Either may be
 // replaced while the other stays. Thread-safe.
-class Switchboard : public std::enable_shared_from_this<Switchboard> {
+class RmStreams : public std::enable_shared_from_this<RmStreams> {
  public:
-  explicit Switchboard(LocalUser owner) : owner_(owner) {}
+  explicit RmStreams(LocalUser owner) : owner_(owner) {}
 
   // Who made all of its registrations.
   LocalUser owner() const { return owner_; }
@@ -88,21 +88,21 @@ class Switchboard : public std::enable_shared_from_this<Switchboard> {
   std::array<Line, kLanes> lines_;
 };
 
-// The switchboards of all rmIDs that have registered over gRPC. Thread-safe.
-class Exchange {
+// The streams of all rmIDs that have registered over gRPC. Thread-safe.
+class StreamRegistry {
  public:
   // One call at a time. The streams stay open only if `user` is the same.
   absl::Status Register(RmProxy& proxy,
                         const si::v1::RegisterResourceManagerRequest& request,
                         LocalUser user);
   // Null if there is none.
-  std::shared_ptr<Switchboard> Find(const std::string& rm);
+  std::shared_ptr<RmStreams> Find(const std::string& rm);
 
  private:
   std::mutex mutex_;
-  absl::flat_hash_map<std::string, std::shared_ptr<Switchboard>> boards_;
+  absl::flat_hash_map<std::string, std::shared_ptr<RmStreams>> by_rm_;
 };
 
 }  // namespace berth
 
-#endif  // BERTH_RMPROXY_GRPC_SWITCHBOARD_H_
+#endif  // BERTH_RMPROXY_GRPC_STREAM_REGISTRY_H_

@@ -1,37 +1,36 @@
-#include "rmproxy/grpc/switchboard.h"
+#include "rmproxy/grpc/stream_registry.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "rmproxy/courier.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/grpc/stream.h"
+#include "rmproxy/response_writer.h"
 #include "rmproxy/rm_proxy.h"
-#include "rmproxy/wire/direct_write.h"
 #include "rmproxy/wire/encode.h"
 
 namespace berth {
 
 // The recipient of one registration.
-class Switchboard::Callback final : public Recipient {
+class RmStreams::Callback final : public Recipient {
  public:
-  Callback(std::shared_ptr<Switchboard> board, uint64_t registration)
-      : board_(std::move(board)), registration_(registration) {}
+  Callback(std::shared_ptr<RmStreams> streams, uint64_t registration)
+      : streams_(std::move(streams)), registration_(registration) {}
 
   void Serve(const std::shared_ptr<Mailbox>& mailbox) override {
     while (std::optional<Batch> batch = mailbox->TakeBatch())
       Take(*std::move(batch));
     if (const absl::Status cause = mailbox->cause(); IsLoss(cause))
-      board_->Lose(registration_, cause);
+      streams_->Lose(registration_, cause);
   }
-  void Take(Batch batch) { board_->Respond(registration_, std::move(batch)); }
+  void Take(Batch batch) { streams_->Respond(registration_, std::move(batch)); }
 
  private:
-  const std::shared_ptr<Switchboard> board_;
+  const std::shared_ptr<RmStreams> streams_;
   const uint64_t registration_;
 };
 
-absl::Status Switchboard::Register(
+absl::Status RmStreams::Register(
     RmProxy& proxy, const si::v1::RegisterResourceManagerRequest& request) {
   std::unique_lock lock(mutex_);
   registering_ = true;
@@ -60,7 +59,7 @@ absl::Status Switchboard::Register(
   return absl::OkStatus();
 }
 
-void Switchboard::Abort() {
+void RmStreams::Abort() {
   std::unique_lock lock(mutex_);
   const uint64_t registration = registration_;
   lock.unlock();
@@ -68,17 +67,17 @@ void Switchboard::Abort() {
        absl::AbortedError("a session or another user has taken the rmID over"));
 }
 
-bool Switchboard::lost() {
+bool RmStreams::lost() {
   const std::lock_guard lock(mutex_);
   return mailbox_ == nullptr;
 }
 
-bool Switchboard::connected() {
+bool RmStreams::connected() {
   const std::lock_guard lock(mutex_);
   return HasStream();
 }
 
-bool Switchboard::Attach(Lane lane, std::shared_ptr<Stream> stream) {
+bool RmStreams::Attach(Lane lane, std::shared_ptr<Stream> stream) {
   const std::lock_guard lock(mutex_);
   if (mailbox_ == nullptr) return false;
   Line& own = line(lane);
@@ -91,13 +90,13 @@ bool Switchboard::Attach(Lane lane, std::shared_ptr<Stream> stream) {
   return true;
 }
 
-void Switchboard::Detach(Lane lane, const Stream& stream) {
+void RmStreams::Detach(Lane lane, const Stream& stream) {
   const std::lock_guard lock(mutex_);
   if (line(lane).stream.get() == &stream) Connect(lane, nullptr);
 }
 
-absl::Status Switchboard::Send(Decoded request,
-                               const std::function<void()>& read_next) {
+absl::Status RmStreams::Send(Decoded request,
+                             const std::function<void()>& read_next) {
   std::unique_lock lock(mutex_);
   if (mailbox_ == nullptr)
     return absl::FailedPreconditionError("the rmID must register again");
@@ -110,21 +109,21 @@ absl::Status Switchboard::Send(Decoded request,
   return absl::OkStatus();
 }
 
-void Switchboard::NoteWritten(Lane lane, const Stream& stream) {
+void RmStreams::NoteWritten(Lane lane, const Stream& stream) {
   const std::lock_guard lock(mutex_);
   if (line(lane).stream.get() != &stream) return;
   line(lane).writing = false;
   Pump(lane);
 }
 
-void Switchboard::NoteHalfClosed(Lane lane, const Stream& stream) {
+void RmStreams::NoteHalfClosed(Lane lane, const Stream& stream) {
   const std::lock_guard lock(mutex_);
   if (line(lane).stream.get() != &stream) return;
   line(lane).half_closed = true;
   if (mailbox_->RequestMark(lane)) ++line(lane).marks;
 }
 
-void Switchboard::Respond(uint64_t registration, Batch batch) {
+void RmStreams::Respond(uint64_t registration, Batch batch) {
   const Lane lane = batch.lane;
   grpc::ByteBuffer bytes;
   if (std::optional<std::string> direct = WriteDirectly(batch)) {
@@ -140,7 +139,7 @@ void Switchboard::Respond(uint64_t registration, Batch batch) {
   Pump(lane);
 }
 
-void Switchboard::Lose(uint64_t registration, const absl::Status& cause) {
+void RmStreams::Lose(uint64_t registration, const absl::Status& cause) {
   const std::lock_guard lock(mutex_);
   if (registration != registration_) return;
   mailbox_.reset();
@@ -150,14 +149,14 @@ void Switchboard::Lose(uint64_t registration, const absl::Status& cause) {
   }
 }
 
-void Switchboard::Connect(Lane lane, std::shared_ptr<Stream> stream) {
+void RmStreams::Connect(Lane lane, std::shared_ptr<Stream> stream) {
   Line& own = line(lane);
   own.stream = std::move(stream);
   own.writing = own.half_closed = false;
   mailbox_->SetConnected(HasStream());
 }
 
-void Switchboard::Pump(Lane lane) {
+void RmStreams::Pump(Lane lane) {
   Line& own = line(lane);
   if (!own.next.has_value() || own.writing) return;
   // Only the mark that NoteHalfClosed() asked for is empty.
@@ -172,32 +171,32 @@ void Switchboard::Pump(Lane lane) {
   mailbox_->SetReady(lane);
 }
 
-bool Switchboard::HasStream() const {
+bool RmStreams::HasStream() const {
   return std::ranges::any_of(
       lines_, [](const Line& any) { return any.stream != nullptr; });
 }
 
-absl::Status Exchange::Register(
+absl::Status StreamRegistry::Register(
     RmProxy& proxy, const si::v1::RegisterResourceManagerRequest& request,
     LocalUser user) {
-  const std::shared_ptr<Switchboard> older = Find(request.rmid());
-  std::shared_ptr<Switchboard> board =
+  const std::shared_ptr<RmStreams> older = Find(request.rmid());
+  std::shared_ptr<RmStreams> streams =
       older != nullptr && older->owner() == user
           ? older
-          : std::make_shared<Switchboard>(user);
-  absl::Status status = board->Register(proxy, request);
-  if (status.ok() && older != nullptr && older != board) older->Abort();
+          : std::make_shared<RmStreams>(user);
+  absl::Status status = streams->Register(proxy, request);
+  if (status.ok() && older != nullptr && older != streams) older->Abort();
   const std::lock_guard lock(mutex_);
-  if (status.ok()) boards_[request.rmid()] = std::move(board);
-  absl::erase_if(boards_,
+  if (status.ok()) by_rm_[request.rmid()] = std::move(streams);
+  absl::erase_if(by_rm_,
                  [](const auto& entry) { return entry.second->lost(); });
   return status;
 }
 
-std::shared_ptr<Switchboard> Exchange::Find(const std::string& rm) {
+std::shared_ptr<RmStreams> StreamRegistry::Find(const std::string& rm) {
   const std::lock_guard lock(mutex_);
-  const auto found = boards_.find(rm);
-  return found == boards_.end() ? nullptr : found->second;
+  const auto found = by_rm_.find(rm);
+  return found == by_rm_.end() ? nullptr : found->second;
 }
 
 }  // namespace berth

@@ -1,4 +1,4 @@
-#include "rmproxy/courier.h"
+#include "rmproxy/response_writer.h"
 
 #include <pthread.h>
 
@@ -54,11 +54,11 @@ std::shared_ptr<Recipient> RecipientFor(
   return std::make_shared<CallbackRecipient>(std::move(callback));
 }
 
-Courier::Courier(std::shared_ptr<Mailbox> mailbox,
-                 std::shared_ptr<Recipient> recipient)
+ResponseWriter::ResponseWriter(std::shared_ptr<Mailbox> mailbox,
+                               std::shared_ptr<Recipient> recipient)
     : thread_([this, mailbox = std::move(mailbox),
                recipient = std::move(recipient)]() mutable {
-        pthread_setname_np(pthread_self(), "berth-courier");
+        pthread_setname_np(pthread_self(), "berth-writer");
         std::exchange(recipient, nullptr)->Serve(mailbox);
         finished_ = true;
       }) {}
