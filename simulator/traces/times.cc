@@ -59,7 +59,7 @@ absl::StatusOr<Moment> ParseDate(absl::string_view text) {
   for (const char* format :
        {"%E4Y-%m-%d %H:%M:%E*S", "%E4Y-%m-%d %H:%M", "%E4Y-%m-%d",
         "%E4Y%m%d %H:%M:%E*S", "%E4Y%m%d %H:%M", "%E4Y%m%d %H%M%E*S",
-        "%E4Y%m%d %H%M"}) {
+        "%E4Y%m%d %H%M", "%E4Y-%m-%d %H%M%E*S", "%E4Y-%m-%d %H%M"}) {
     absl::Time time;
     const bool local = absl::ParseTime(format, date, &time, nullptr);
     if (!local &&
