@@ -425,9 +425,12 @@ partitions:
 
 TEST_F(RoutesTest, OnlyTheValuesOfExtraConfigThatBerthReadsAreServed) {
   proxy_.admin().Inspect([](ClusterContext& context) {
-    context.SetExtraConfig("rm", {{"event.hook", "hunter2"},
-                                  {"health.checkInterval", "77s"},
-                                  {"ldap.bindPassword", "hunter2"}});
+    Output out;
+    context.Step("rm",
+                 NewExtraConfig{{{"event.hook", "hunter2"},
+                                 {"health.checkInterval", "77s"},
+                                 {"ldap.bindPassword", "hunter2"}}},
+                 context.journal().now, out);
   });
   for (const char* target : {"/ws/v1/config", "/debug/fullstatedump"}) {
     EXPECT_THAT(router_.Handle({.method = "GET", .target = target}).body,

@@ -17,7 +17,7 @@ void RequireJson(const JsonObject& object) {
   Require(ParseJson(text).ok(), "a view is valid JSON", text);
 }
 
-void LookAtApplication(Partition& partition, const std::string& id,
+void LookAtApplication(const Partition& partition, const std::string& id,
                        absl::Time now) {
   const ApplicationView application = ViewApplication(partition, id).value();
   RequireJson(ApplicationJson(application, "p", now));
@@ -31,7 +31,7 @@ void LookAtApplication(Partition& partition, const std::string& id,
             wait.reason.code);
 }
 
-void LookAtPartition(Partition& partition, absl::Time now) {
+void LookAtPartition(const Partition& partition, absl::Time now) {
   const PartitionView whole = ViewPartition(partition);
   RequireJson(PartitionJson(whole));
   // Room that is held for an answer is charged before it is listed, and a
@@ -82,7 +82,7 @@ void RequireBalanced(ClusterContext& cluster) {
 }
 
 void LookAtEverything(ClusterContext& cluster, absl::Time now) {
-  for (Partition* partition : cluster.Partitions())
+  for (const Partition* partition : cluster.Partitions())
     LookAtPartition(*partition, now);
   const EventRing& events = cluster.journal().events;
   for (const EventRecord& event :

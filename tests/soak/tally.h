@@ -16,7 +16,7 @@ inline constexpr auto kCounterNames = std::to_array<std::string_view>({
     "event: a shim dials, or its timer fires",
     "event: the server reads a message",
     "event: a task of the scheduler's loop",
-    "event: a courier empties an outbox",
+    "event: a writer empties an outbox",
     "event: a shim reads a message",
     "event: a user is looked up",
     "event: a task of the lease keeper",
