@@ -1,5 +1,6 @@
 #include "admin/status/history.h"
 
+#include <algorithm>
 #include <string>
 
 #include "rmproxy/clock.h"
@@ -9,9 +10,11 @@ namespace berth {
 
 ClusterHistory::ClusterHistory(ClusterAdmin& cluster, absl::Duration period)
     : cluster_(cluster), thread_([this, period, stopping = stop_.get_future()] {
-        // Abseil's timed waits would follow the wall clock.
-        while (stopping.wait_for(absl::ToChronoNanoseconds(period)) ==
-               std::future_status::timeout) {
+        // Abseil's timed waits would follow the wall clock. The standard ones
+        // overflow on an infinite period.
+        const auto wait =
+            absl::ToChronoNanoseconds(std::min(period, absl::Hours(1'000'000)));
+        while (stopping.wait_for(wait) == std::future_status::timeout) {
           TakeSample(SteadyNow());
         }
       }) {}
