@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <condition_variable>
 #include <mutex>
 
 namespace berth {
@@ -43,6 +44,17 @@ absl::Time FromWallTime(absl::Time wall) {
 }
 
 absl::Duration LastingClockSteps() { return ObserveClocks().lasting(); }
+
+bool SleepUnlessStopped(absl::Duration duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  // An infinite duration would overflow.
+  std::condition_variable_any().wait_for(
+      lock, stop,
+      absl::ToChronoNanoseconds(std::min(duration, absl::Hours(1'000'000))),
+      [] { return false; });
+  return !stop.stop_requested();
+}
 
 void ClockSteps::Observe(absl::Time steady, absl::Time wall) {
   // In whole seconds, so that equal creation times stay equal when converted.

@@ -1,6 +1,8 @@
 #ifndef BERTH_RMPROXY_CLOCK_H_
 #define BERTH_RMPROXY_CLOCK_H_
 
+#include <stop_token>
+
 #include "absl/time/time.h"
 
 // The wall clock can be stepped at any moment, by NTP or by hand. So every
@@ -23,6 +25,10 @@ absl::Time FromWallTime(absl::Time wall);
 // What to add to a steady time before it is stored, or compared with the times
 // of other processes. It leaves out a step that may yet be taken back.
 absl::Duration LastingClockSteps();
+
+// Waits that long, and returns true; or returns false once a stop is requested.
+// Abseil's timed waits would last an hour more if the clock went back an hour.
+bool SleepUnlessStopped(absl::Duration duration, const std::stop_token& stop);
 
 // Follows how far the wall clock is ahead of steady time. The functions above
 // share one; it is public for tests.

@@ -1,6 +1,5 @@
 #include "admin/status/history.h"
 
-#include <algorithm>
 #include <string>
 
 #include "rmproxy/clock.h"
@@ -9,20 +8,11 @@
 namespace berth {
 
 ClusterHistory::ClusterHistory(ClusterAdmin& cluster, absl::Duration period)
-    : cluster_(cluster), thread_([this, period, stopping = stop_.get_future()] {
-        // Abseil's timed waits would follow the wall clock. The standard ones
-        // overflow on an infinite period.
-        const auto wait =
-            absl::ToChronoNanoseconds(std::min(period, absl::Hours(1'000'000)));
-        while (stopping.wait_for(wait) == std::future_status::timeout) {
+    : cluster_(cluster), thread_([this, period](const std::stop_token& stop) {
+        while (SleepUnlessStopped(period, stop)) {
           TakeSample(SteadyNow());
         }
       }) {}
-
-ClusterHistory::~ClusterHistory() {
-  stop_.set_value();
-  thread_.join();
-}
 
 void ClusterHistory::TakeSample(absl::Time now) {
   Sample sample = {.time = now};

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <future>
 #include <mutex>
 #include <thread>
 
@@ -23,7 +22,6 @@ class ClusterHistory {
   // The first sample is taken after one `period`. `cluster` must outlive it.
   explicit ClusterHistory(ClusterAdmin& cluster,
                           absl::Duration period = absl::Minutes(1));
-  ~ClusterHistory();
 
   // What the thread does once a period.
   void TakeSample(absl::Time now);
@@ -44,8 +42,7 @@ class ClusterHistory {
   ClusterAdmin& cluster_;
   mutable std::mutex mutex_;
   std::deque<Sample> samples_;
-  std::promise<void> stop_;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace berth

@@ -17,6 +17,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "rmproxy/clock.h"
 
 namespace berth {
 namespace {
@@ -123,7 +124,7 @@ void GrpcListener::Accept(const Take& take) {
 
 void GrpcListener::AcceptFrom(int socket, const Take& take) {
   pthread_setname_np(pthread_self(), "berth-accept");
-  for (bool failing = false; !stopping_.HasBeenNotified();) {
+  for (bool failing = false; !stopping_.stop_requested();) {
     const int connection =
         accept4(socket, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
     const std::error_code error(errno, std::generic_category());
@@ -131,7 +132,7 @@ void GrpcListener::AcceptFrom(int socket, const Take& take) {
       failing = false;
       const std::lock_guard lock(taking_);
       take(connection);
-    } else if (!stopping_.WaitForNotificationWithTimeout(kAcceptPause) &&
+    } else if (SleepUnlessStopped(kAcceptPause, stopping_.get_token()) &&
                !std::exchange(failing, true)) {
       // Out of descriptors, most likely. The client waits in the backlog.
       spdlog::warn("grpc: cannot accept a connection: {}", error.message());
@@ -140,7 +141,7 @@ void GrpcListener::AcceptFrom(int socket, const Take& take) {
 }
 
 GrpcListener::~GrpcListener() {
-  stopping_.Notify();
+  stopping_.request_stop();
   if (!path_.empty()) unlink(path_.c_str());
   // This ends a wait in accept4().
   for (const int socket : sockets_) shutdown(socket, SHUT_RDWR);

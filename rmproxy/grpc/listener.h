@@ -4,12 +4,12 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/synchronization/notification.h"
 
 namespace berth {
 
@@ -46,7 +46,7 @@ class GrpcListener {
   // Of a unix socket, once it is ours to remove.
   std::string path_;
   std::vector<int> sockets_;
-  absl::Notification stopping_;
+  std::stop_source stopping_;
   std::mutex taking_;
   std::vector<std::jthread> threads_;
 };

@@ -6,6 +6,9 @@
 
 #include <chrono>
 
+#include "absl/synchronization/notification.h"
+#include "rmproxy/clock.h"
+
 namespace berth {
 namespace {
 
@@ -29,11 +32,11 @@ void Nudge(grpc::GenericStub& stub) {
 }  // namespace
 
 PollerNudge::PollerNudge(grpc::Server& server)
-    : thread_([this, channel = server.InProcessChannel({})] {
-        pthread_setname_np(pthread_self(), "berth-nudge");
-        grpc::GenericStub stub(channel);
-        while (!stopping_.WaitForNotificationWithTimeout(kNudgeInterval))
-          Nudge(stub);
-      }) {}
+    : thread_(
+          [channel = server.InProcessChannel({})](const std::stop_token& stop) {
+            pthread_setname_np(pthread_self(), "berth-nudge");
+            grpc::GenericStub stub(channel);
+            while (SleepUnlessStopped(kNudgeInterval, stop)) Nudge(stub);
+          }) {}
 
 }  // namespace berth

@@ -3,8 +3,6 @@
 
 #include <thread>
 
-#include "absl/synchronization/notification.h"
-
 namespace grpc {
 class Server;
 }  // namespace grpc
@@ -18,10 +16,8 @@ namespace berth {
 class PollerNudge {
  public:
   explicit PollerNudge(grpc::Server& server);
-  ~PollerNudge() { stopping_.Notify(); }
 
  private:
-  absl::Notification stopping_;
   std::jthread thread_;
 };
 
