@@ -1,5 +1,7 @@
 #include "scheduler/books/ended_applications.h"
 
+#include "scheduler/model/queue.h"
+
 namespace berth {
 namespace {
 

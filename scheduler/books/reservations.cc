@@ -1,5 +1,6 @@
 #include "scheduler/books/reservations.h"
 
+#include "scheduler/books/ledger.h"
 #include "scheduler/books/notifier.h"
 #include "scheduler/model/members.h"
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scheduler/model/allocation.h"
+#include "scheduler/model/application.h"
 
 namespace berth {
 

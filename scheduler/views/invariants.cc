@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/text.h"
+#include "scheduler/books/partition.h"
 #include "scheduler/model/members.h"
 
 namespace berth {
