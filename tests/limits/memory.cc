@@ -13,7 +13,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "core/check.h"
 #include "core/limits.h"
 
 #ifdef BERTH_ADDRESS_SANITIZER
@@ -40,13 +39,17 @@ size_t HeapBytes() {
 #endif
 }
 
-void AwaitRest(pid_t process) {
+// 0 once the process has ended.
+static absl::Duration ProcessorTime(pid_t process) {
   clockid_t clock = 0;
-  BERTH_CHECK(clock_getcpuclockid(process, &clock) == 0);
+  timespec reading{};
+  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &reading);
+  return absl::DurationFromTimespec(reading);
+}
+
+void AwaitRest(pid_t process) {
   for (absl::Duration before = -absl::InfiniteDuration();;) {
-    timespec reading{};
-    BERTH_CHECK(clock_gettime(clock, &reading) == 0);
-    const absl::Duration used = absl::DurationFromTimespec(reading);
+    const absl::Duration used = ProcessorTime(process);
     if (used - std::exchange(before, used) < absl::Milliseconds(10)) return;
     absl::SleepFor(absl::Milliseconds(200));
   }
@@ -57,17 +60,18 @@ ResourceCap::ResourceCap(pid_t process, size_t bytes) {
   if (kSanitized) bytes = 2 * bytes + 512 * limits::kMiB;
   watcher_ = std::jthread(
       [process, bytes, start = ResidentBytes(process),
-       deadline = absl::Now() + kTime](const std::stop_token& stop) {
+       deadline = ProcessorTime(process) + kTime](const std::stop_token& stop) {
         size_t growth = 0;
         while (!stop.stop_requested() && growth <= bytes &&
-               absl::Now() < deadline) {
+               ProcessorTime(process) < deadline) {
           absl::SleepFor(absl::Milliseconds(5));
           growth =
               std::max(growth, std::max(ResidentBytes(process), start) - start);
         }
-        absl::FPrintF(stderr, "memory grew by %d MiB, of %d allowed%s\n",
-                      growth / limits::kMiB, bytes / limits::kMiB,
-                      absl::Now() < deadline ? "" : ", and the time is up");
+        absl::FPrintF(
+            stderr, "memory grew by %d MiB, of %d allowed%s\n",
+            growth / limits::kMiB, bytes / limits::kMiB,
+            ProcessorTime(process) < deadline ? "" : ", and the time is up");
         if (growth > bytes || !stop.stop_requested()) std::abort();
       });
 }

@@ -34,9 +34,9 @@ size_t HeapBytes();
 void AwaitRest(pid_t process);
 
 // While one lives, it aborts this program if `process` grows by more than
-// `bytes` or the time runs out. It watches resident memory, since a limit on
-// address space stops AddressSanitizer from starting, and allows for what that
-// adds.
+// `bytes` or uses up its processor time, which a busy machine does not shorten.
+// It watches resident memory, since a limit on address space stops
+// AddressSanitizer from starting, and allows for what that adds.
 class ResourceCap {
  public:
   static constexpr absl::Duration kTime = absl::Seconds(kSanitized ? 240 : 90);
