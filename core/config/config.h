@@ -26,6 +26,8 @@ enum class PreemptionPolicy { kDefault, kFence, kDisabled };
 
 // A queue's properties, understood.
 struct QueuePolicy {
+  static constexpr absl::Duration kLongestPatience = absl::Hours(6);
+
   // Of the queue's applications.
   SortPolicy sort = SortPolicy::kFifo;
   bool priority_first = true;
@@ -40,6 +42,13 @@ struct QueuePolicy {
   double usage_factor = 1;
   // Empty means its path.
   std::string usage_name;
+  // The limit of work that names none, and the most that any may name.
+  absl::Duration time_limit = absl::InfiniteDuration();
+  // The most that a holder is delayed on purpose. Unset, that is its own
+  // expected duration, up to kLongestPatience.
+  std::optional<absl::Duration> patience;
+  // Whether the users of a leaf take turns by their shares.
+  bool share_by_user = false;
 
   bool operator==(const QueuePolicy&) const = default;
 };

@@ -14,6 +14,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "scheduler/model/run_time.h"
 #include "scheduler/model/shape.h"
 
 namespace berth {
@@ -57,6 +58,7 @@ struct Allocation {
 
   absl::Time created;
   absl::Time placed_at;
+  RunTime run_time;
   // Of a victim: when it becomes overdue.
   absl::Time due = absl::InfiniteFuture();
   // Unique in the partition.

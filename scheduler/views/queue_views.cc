@@ -97,6 +97,14 @@ absl::StatusOr<std::vector<QueueRoom>> ViewQueueRoom(const Partition& partition,
   return rooms;
 }
 
+NamedResource ViewKeptIdle(const Partition& partition) {
+  Resource kept;
+  for (const auto& [id, node] : partition.nodes) {
+    if (!node->reservations.empty()) kept.Add(node->room.free());
+  }
+  return partition.types.Named(kept);
+}
+
 NamedResource ViewAllocated(const Partition& partition,
                             absl::string_view application) {
   const Application* found = partition.FindApplication(application);

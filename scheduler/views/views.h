@@ -173,6 +173,8 @@ struct QueueRoom {
 absl::StatusOr<std::vector<QueueRoom>> ViewQueueRoom(const Partition& partition,
                                                      absl::string_view path);
 
+// The free room that reservations keep from work which would outlast them.
+NamedResource ViewKeptIdle(const Partition& partition);
 // With placeholders. Empty if there is no such application.
 NamedResource ViewAllocated(const Partition& partition,
                             absl::string_view application);

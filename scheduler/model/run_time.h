@@ -1,0 +1,55 @@
+#ifndef BERTH_SCHEDULER_MODEL_RUN_TIME_H_
+#define BERTH_SCHEDULER_MODEL_RUN_TIME_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include "absl/time/time.h"
+
+// How long work is expected to run. Plans count in whole seconds, so that work
+// which started together is expected to end together.
+namespace berth {
+
+// A duration or, counted from the Unix epoch, a time.
+using Seconds = int64_t;
+inline constexpr Seconds kForever = std::numeric_limits<Seconds>::max();
+// Longer estimates count as this, which keeps all sums of times small.
+inline constexpr Seconds kLongestEstimate = Seconds{10} * 365 * 24 * 3600;
+
+inline Seconds RoundUp(absl::Time time) {
+  return absl::ToUnixSeconds(time + absl::Seconds(1) - absl::Nanoseconds(1));
+}
+
+inline Seconds EstimateOf(absl::Duration duration) {
+  return std::clamp<Seconds>(
+      absl::ToInt64Seconds(absl::Ceil(duration, absl::Seconds(1))), 1,
+      kLongestEstimate);
+}
+
+// The tags of an ask, or of its application. The last is for replays.
+inline constexpr char kExpectedDurationTag[] = "berth.io/expected-duration";
+inline constexpr char kTimeLimitTag[] = "berth.io/time-limit";
+inline constexpr char kStartedTag[] = "berth.io/started";
+
+// Fixed when an ask or a replay arrives, but for `started`.
+struct RunTime {
+  // From 1 to kLongestEstimate, and no longer than `limit`, rounded up.
+  Seconds expected = 3600;
+  // Whether nobody has stated `expected`.
+  bool guessed = true;
+  absl::Duration limit = absl::InfiniteDuration();
+  // Once it is placed. For a replay, that is before Berth knew of it.
+  absl::Time started;
+};
+
+// When work that began at `from` is expected to end, which is after `now`.
+// Each time that it outlives the estimate, that is doubled.
+inline Seconds DoubledEnd(Seconds from, Seconds expected, Seconds now) {
+  while (from + expected <= now) expected *= 2;
+  return from + expected;
+}
+
+}  // namespace berth
+
+#endif  // BERTH_SCHEDULER_MODEL_RUN_TIME_H_
