@@ -106,12 +106,28 @@ bool SetUsageName(absl::string_view value, QueuePolicy& policy) {
   return !value.empty();
 }
 
+bool SetTimeLimit(absl::string_view value, QueuePolicy& policy) {
+  return absl::EqualsIgnoreCase(value, "none") ||
+         SetDelay<&QueuePolicy::time_limit>(value, policy);
+}
+
+bool SetPatience(absl::string_view value, QueuePolicy& policy) {
+  const std::optional<absl::Duration> patience = ParseGoDuration(value);
+  if (patience >= absl::ZeroDuration()) policy.patience = patience;
+  return policy.patience.has_value() || absl::EqualsIgnoreCase(value, "auto");
+}
+
+bool SetShareBy(absl::string_view value, QueuePolicy& policy) {
+  policy.share_by_user = absl::EqualsIgnoreCase(value, "user");
+  return policy.share_by_user || absl::EqualsIgnoreCase(value, "application");
+}
+
 struct Property {
   const char* name;
   bool (*set)(absl::string_view value, QueuePolicy& policy);
-  // For the warning about a bad value.
+  // For the message about a bad value. Without a fallback, that is an error.
   const char* form;
-  const char* fallback;
+  const char* fallback = nullptr;
 };
 
 constexpr Property kProperties[] = {
@@ -129,12 +145,17 @@ constexpr Property kProperties[] = {
     {"berth.io/queue.order", SetQueueOrder, "history or fair", "fair"},
     {kUsageFactor, SetUsageFactor, "a number of at least 1", "1"},
     {kUsageName, SetUsageName, "a name", "the queue's path"},
+    {"berth.io/time-limit", SetTimeLimit,
+     "none or a positive duration such as 90m or 48h"},
+    {"berth.io/reservation.patience", SetPatience,
+     "auto or a duration such as 0s or 2h"},
+    {"berth.io/share-by", SetShareBy, "user or application"},
     // These two are accepted, and have no effect.
     {"application.unschedasks.backoff", IsCount, "a count", "0"},
     {"application.unschedasks.backoff.delay", IsDelay, kDurationForm, "30s"},
 };
 
-void WarnIfUseless(Field entry, Diagnostics& diagnostics) {
+void CheckProperty(Field entry, Diagnostics& diagnostics) {
   const std::string& name = entry.key->text;
   const std::string& value = entry.value->text;
   std::vector<absl::string_view> names;
@@ -142,7 +163,11 @@ void WarnIfUseless(Field entry, Diagnostics& diagnostics) {
     names.emplace_back(property.name);
     if (name != property.name) continue;
     QueuePolicy scratch;
-    if (!property.set(value, scratch)) {
+    if (property.set(value, scratch)) return;
+    if (property.fallback == nullptr) {
+      diagnostics.Error(entry.at(), name, " must be ", property.form, ", not ",
+                        Quoted(value));
+    } else {
       diagnostics.Warn(entry.at(), name, " must be ", property.form, ", so ",
                        Quoted(value), " is read as ", property.fallback);
     }
@@ -173,7 +198,7 @@ Properties ReadProperties(Field mapping, Diagnostics& diagnostics) {
        ReadMapping(mapping, KeyCase::kExact, diagnostics)) {
     const std::optional<absl::string_view> value = ReadName(entry, diagnostics);
     if (!value.has_value()) continue;
-    WarnIfUseless(entry, diagnostics);
+    CheckProperty(entry, diagnostics);
     properties.emplace(entry.key->text, *value);
   }
   return properties;

@@ -7,7 +7,7 @@
 
 namespace berth::config {
 
-// A `properties` mapping as written. Warns of unknown names and bad values.
+// A `properties` mapping as written. Reports unknown names and bad values.
 Properties ReadProperties(Field mapping, Diagnostics& diagnostics);
 
 // Adds to `own` what the configured queue at `at` takes from its parent.
