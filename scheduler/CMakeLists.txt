@@ -11,6 +11,7 @@ berth_library(scheduler
   apply/predicates/questions.cc
   apply/queue_tree.cc
   apply/releases.cc
+  apply/run_times.cc
   apply/size_checks.cc
   apply/step_context.cc
   apply/unschedulable.cc
@@ -29,6 +30,7 @@ berth_library(scheduler
   books/recorder.cc
   books/recorder_layout.cc
   books/reservations.cc
+  books/run_history.cc
   books/token_requests.cc
   books/trial.cc
   books/usage_meter.cc

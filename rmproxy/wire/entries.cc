@@ -1,20 +1,30 @@
 #include "rmproxy/wire/entries.h"
 
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "rmproxy/clock.h"
+#include "scheduler/model/run_time.h"
 #include "si-proto/si.pb.h"
 
 namespace berth {
+namespace {
+
+// `tag` may be null.
+std::optional<absl::Time> ReadUnixTime(const std::string* tag) {
+  int64_t seconds = 0;
+  if (tag == nullptr || !absl::SimpleAtoi(*tag, &seconds)) return std::nullopt;
+  return FromWallTime(absl::FromUnixSeconds(seconds));
+}
+
+}  // namespace
 
 void SetDetails(AskDetails details, AllocationEntry& entry) {
   if (details.tags.empty() && details.task_group.empty()) return;
-  const std::string* created = FindTag(details.tags, "creationTime");
-  if (int64_t seconds = 0;
-      created != nullptr && absl::SimpleAtoi(*created, &seconds))
-    entry.created = FromWallTime(absl::FromUnixSeconds(seconds));
+  entry.created = ReadUnixTime(FindTag(details.tags, "creationTime"));
+  details.started = ReadUnixTime(FindTagOrLabel(details.tags, kStartedTag));
   entry.details = std::make_shared<AskDetails>(std::move(details));
 }
 

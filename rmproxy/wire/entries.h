@@ -39,7 +39,7 @@ class PartitionNames {
   std::string qualified_;
 };
 
-// Gives the entry its details, if there are any, and the age that they state.
+// Gives the entry its details, if there are any, and the times that they state.
 void SetDetails(AskDetails details, AllocationEntry& entry);
 // From the tags of an Allocation.
 Foreign ForeignOf(const AllocationEntry& entry);

@@ -10,6 +10,7 @@
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/placeholders.h"
 #include "scheduler/apply/releases.h"
+#include "scheduler/apply/run_times.h"
 #include "scheduler/apply/size_checks.h"
 #include "scheduler/model/input.h"
 
@@ -127,8 +128,9 @@ ShapeRef Resized(Partition& partition, const Allocation& known,
 enum class Stated { kNo, kQuietly, kWithEcho };
 
 // Resizes or moves what is placed, or places what was pending.
-absl::Status Rebook(const StepContext& step, Allocation& allocation,
-                    ShapeRef shape, Node& node, Stated stated) {
+absl::Status Rebook(const StepContext& step, const AllocationEntry& entry,
+                    Allocation& allocation, ShapeRef shape, Node& node,
+                    Stated stated) {
   Partition& partition = step.partition;
   shape = Resized(partition, allocation, std::move(shape));
   const bool ends_hold = allocation.is_held() && stated != Stated::kNo;
@@ -152,6 +154,9 @@ absl::Status Rebook(const StepContext& step, Allocation& allocation,
   } else {
     StopWaiting(partition, allocation);
     allocation.placed_at = step.now;
+    // Its age would count the time for which it was seen to wait.
+    allocation.run_time.started =
+        StartOf(entry.details.get(), step.now, step.now);
     allocation.dialect = Dialect::kAllocations;
   }
   allocation.shape = std::move(shape);
@@ -173,7 +178,7 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
   if (Allocation* known =
           counted ? set.FindById(entry.id) : set.FindKeyed(entry.key)) {
     partition.waiting_replays.Cancel(entry);
-    return Rebook(step, *known, std::move(shape), node,
+    return Rebook(step, entry, *known, std::move(shape), node,
                   entry.echo ? Stated::kWithEcho : Stated::kQuietly);
   }
   absl::Status fault = CheckCharge(partition, node, shape->size, entry.foreign);
@@ -189,6 +194,12 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
   if (counted) owned->dialect = Dialect::kAsks;
   owned->shape = std::move(shape);
   owned->placed_at = step.now;
+  if (application != nullptr) {
+    SetRunTime(partition, *owned, owned->size(),
+               ReadTimeTags(owned->details.get(), *application).stated);
+  }
+  owned->run_time.started =
+      StartOf(owned->details.get(), owned->created, step.now);
   Allocation& allocation = counted ? set.AddCounted(std::move(owned))
                                    : set.AddKeyed(std::move(owned));
   partition.ledger.Charge(allocation, {&node});
@@ -201,12 +212,20 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
   return absl::OkStatus();
 }
 
+// As the shim sees it. `ask` may be null.
+bool IsWaiting(const Allocation* ask) {
+  return ask != nullptr && (!ask->placed() || ask->is_held());
+}
+
 // `tags` is what ReadScope() has made of the entry.
 absl::Status Ask(const StepContext& step, AllocationEntry& entry,
-                 ShapeRef shape, const absl::Status& tags,
-                 Application& application) {
+                 ShapeRef shape, absl::Status tags, Application& application) {
   Partition& partition = step.partition;
   AllocationSet& set = application.allocations;
+  const TimeTags times = ReadTimeTags(entry.details.get(), application);
+  // A known ask keeps its times, though a reload may have lowered the leaf's.
+  if (!times.fault.ok() && !IsWaiting(set.FindKeyed(entry.key)))
+    tags.Update(times.fault);
   if (application.held > 0 && tags.ok())
     YieldHolds(step, entry, shape, application);
   Allocation* known = entry.id.empty() ? nullptr : set.FindById(entry.id);
@@ -214,7 +233,8 @@ absl::Status Ask(const StepContext& step, AllocationEntry& entry,
   const bool placed = known != nullptr && known->placed();
   if (placed && entry.dialect == Dialect::kAllocations) {
     partition.waiting_replays.Cancel(entry);
-    return Rebook(step, *known, std::move(shape), *known->node, Stated::kNo);
+    return Rebook(step, entry, *known, std::move(shape), *known->node,
+                  Stated::kNo);
   }
   absl::Status fault = CheckPending(partition, shape->size, entry.count, known);
   fault.Update(tags);
@@ -241,6 +261,7 @@ absl::Status Ask(const StepContext& step, AllocationEntry& entry,
   }
   if (known == nullptr) {
     known = &set.AddKeyed(NewAllocation(step, entry, &application));
+    SetRunTime(partition, *known, shape->size, times.stated);
   } else {
     shape = Resized(partition, *known, std::move(shape));
     const bool repeats =
@@ -291,7 +312,7 @@ absl::Status TryAllocation(const StepContext& step, AllocationEntry& entry) {
       return absl::NotFoundError(absl::StrFormat("application %s is unknown",
                                                  Quoted(entry.application)));
     }
-    return Ask(step, entry, *std::move(shape), tags, *application);
+    return Ask(step, entry, *std::move(shape), std::move(tags), *application);
   }
   Node* node = partition.FindNode(entry.node);
   if (node != nullptr && (foreign || application != nullptr)) {

@@ -12,6 +12,7 @@
 #include "scheduler/apply/placeholders.h"
 #include "scheduler/apply/queue_tree.h"
 #include "scheduler/apply/releases.h"
+#include "scheduler/apply/run_times.h"
 #include "scheduler/apply/size_checks.h"
 #include "scheduler/model/input.h"
 #include "scheduler/planning/placement_rules.h"
@@ -103,6 +104,8 @@ void Admit(const StepContext& step, NewApplication entry) {
   absl::Status fault = tag_types.status();
   fault.Update(wanted.status());
   if (is_gang) fault.Update(CheckGang(leaf, entry));
+  const TimeTags times = ReadTimeTags(entry.tags, leaf);
+  fault.Update(times.fault);
   if (!fault.ok() && !entry.forced) {
     PruneQueue(partition, leaf);
     Reject(step, entry, fault.message());
@@ -117,6 +120,8 @@ void Admit(const StepContext& step, NewApplication entry) {
   application.queue = &leaf;
   application.arrival = ++partition.arrivals;
   application.submitted = application.state_since = step.now;
+  application.stated_times = times.stated;
+  application.user_key = RunHistory::KeyOf(application.submitter.user);
   application.peak = HeldResource(partition.types, {});
   application.placeholder_timeout = PlaceholderTimeout(entry.gang, step.now);
   application.hard_gang = entry.gang.hard;
@@ -228,6 +233,8 @@ void HandleRemovedApplication(const StepContext& step,
     std::ranges::stable_partition(
         all, [](const Allocation* one) { return !one->placed(); });
     for (Allocation* allocation : all) {
+      // Some shims end a job this way.
+      partition.run_history.NoteRelease(*allocation, step.now);
       Discard(step, *allocation, Ending::kReleased,
               "its application was removed");
     }

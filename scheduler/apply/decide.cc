@@ -4,6 +4,7 @@
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/placeholders.h"
 #include "scheduler/apply/releases.h"
+#include "scheduler/apply/run_times.h"
 #include "scheduler/model/members.h"
 #include "scheduler/planning/preemption/preemption.h"
 
@@ -83,6 +84,8 @@ void FireTimers(const StepContext& step) {
   RejectOverdueReplays(step);
   FireTokenTimers(step);
   partition.predicates.FireTimers(step.now);
+  // First, so that nothing is preempted that must stop anyway.
+  FireTimeLimits(step);
   FirePreemptionTimers(step);
   FireGangTimers(step);
   FireLifecycleTimers(step);
@@ -132,6 +135,7 @@ absl::Time NextDeadline(const Partition& partition) {
        partition.waiting_replays.NextDeadline(),
        partition.user_look_ups.NextDeadline(),
        partition.victim_index.NextDeadline(),
+       partition.time_limits.NextDeadline(),
        partition.reservations.NextDeadline(),
        partition.over_quota.NextDeadline(), partition.gangs.NextDeadline(),
        partition.backlog.NextDeadline(), partition.tokens.NextDeadline(),

@@ -17,7 +17,7 @@ Allocation& TakeRoom(const StepContext& step, Allocation& ask,
   partition.recorder.NoteWithinLimits(ask);
   Allocation& allocation = SplitOff(partition, ask);
   GiveId(partition, allocation);
-  allocation.placed_at = step.now;
+  allocation.placed_at = allocation.run_time.started = step.now;
   allocation.held = held;
   partition.ledger.Place(ask, allocation, placement);
   DropIfSpent(ask, allocation);

@@ -100,7 +100,7 @@ void FinishReplacement(const StepContext& step, Allocation& placeholder) {
   Delete(step, placeholder, Ending::kReplaced);
 
   GiveId(partition, real);
-  real.placed_at = step.now;
+  real.placed_at = real.run_time.started = step.now;
   real.replaced_placeholder = true;
   partition.ledger.Charge(real, {&node});
   partition.recorder.NotePlacement(real);

@@ -80,6 +80,7 @@ void ReleasePlaced(const StepContext& step, Allocation& allocation,
       termination == Termination::kPreempted) {
     Delete(step, allocation, EndingFor(termination));
   } else {
+    step.partition.run_history.NoteRelease(allocation, step.now);
     Discard(step, allocation, Ending::kReleased,
             "released by the resource manager");
   }

@@ -7,6 +7,7 @@
 #include "scheduler/books/gangs.h"
 #include "scheduler/books/over_quota_timers.h"
 #include "scheduler/books/retry_rounds.h"
+#include "scheduler/books/time_limits.h"
 #include "scheduler/books/usage_meter.h"
 #include "scheduler/books/victim_cache.h"
 #include "scheduler/books/victim_index.h"
@@ -20,8 +21,8 @@ class Notifier {
   // They hear in this order. Those that only take note come first, since the
   // last three act on a change and may cause further ones.
   using Indexes = std::tuple<NodeIndex&, VictimCache&, VictimIndex&,
-                             RetryRounds&, UsageMeter&, OverQuotaTimers&,
-                             Gangs&, Reservations&, Backlog&>;
+                             RetryRounds&, UsageMeter&, TimeLimits&,
+                             OverQuotaTimers&, Gangs&, Reservations&, Backlog&>;
 
   explicit Notifier(Indexes indexes) : indexes_(std::move(indexes)) {}
 

@@ -13,6 +13,7 @@
 #include "scheduler/books/ledger.h"
 #include "scheduler/books/notifier.h"
 #include "scheduler/books/predicates/predicates.h"
+#include "scheduler/books/run_history.h"
 #include "scheduler/books/token_requests.h"
 #include "scheduler/books/user_look_ups.h"
 #include "scheduler/books/waiting_replays.h"
@@ -64,10 +65,11 @@ struct Partition : PartitionIdentity {
   Gangs gangs{backlog, reservations};
   VictimIndex victim_index;
   OverQuotaTimers over_quota;
+  TimeLimits time_limits;
   RetryRounds retries{options.retry_interval};
   UsageMeter meter{types, root, nodes, journal};
   Notifier notifier{{node_index, victim_cache, victim_index, retries, meter,
-                     over_quota, gangs, reservations, backlog}};
+                     time_limits, over_quota, gangs, reservations, backlog}};
   Ledger ledger{root, shared, backlog, gangs, reservations, recorder, notifier};
   TokenRequests tokens{qualified_name, options, shared, backlog, gangs};
   Predicates predicates{shared, nodes, node_index, backlog, gangs};
@@ -89,6 +91,7 @@ struct Partition : PartitionIdentity {
   // By when they complete, then by arrival.
   absl::btree_map<std::pair<absl::Time, uint64_t>, Application*> completing;
   EndedApplications ended;
+  RunHistory run_history;
   WaitingReplays waiting_replays;
   UserLookUps user_look_ups;
 };

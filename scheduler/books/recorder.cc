@@ -252,6 +252,13 @@ void Recorder::NoteReservation(const Reservation& reservation, int sign) {
       });
 }
 
+void Recorder::NoteTimeLimit(const Allocation& allocation) {
+  Add(EventKind::kReachedTimeLimit,
+      {allocation.key, allocation.application->id,
+       absl::FormatDuration(allocation.run_time.limit)},
+      allocation.shape->named);
+}
+
 void Recorder::NoteVictim(const Allocation& victim, const Allocation& ask,
                           PreemptionCause cause) {
   ++victim.application->queue->tally.victims[cause];

@@ -61,6 +61,7 @@ class Recorder {
   // After the sums have changed.
   void NoteCharge(const Allocation& allocation, const Node& node, int sign);
   void NoteReservation(const Reservation& reservation, int sign);
+  void NoteTimeLimit(const Allocation& allocation);
   void NoteVictim(const Allocation& victim, const Allocation& ask,
                   PreemptionCause cause);
   void NoteVictims(const std::vector<Allocation*>& victims,

@@ -50,6 +50,9 @@ struct TaskGroup {
   // Its key in TaskGroups, while a replacement may start.
   std::optional<AskRank> ready_as;
   PlaceholderTally tally;
+  // What those of its asks get that state no times, so that a real ask is
+  // expected to run as long as was planned for its placeholder.
+  std::optional<RunTime> run_time;
 };
 
 // An application's placeholders. It is a gang proper if `wanted` is not empty.
@@ -114,6 +117,10 @@ struct Application {
   uint64_t arrival = 0;
   // The earliest of its arrival and the creation of its asks.
   absl::Time submitted;
+  // For the asks that state none.
+  StatedTimes stated_times;
+  // Stands for its user in the RunHistory.
+  uint64_t user_key = 0;
 
   AllocationSet allocations;
   // Null until it has a placeholderAsk or a task group.

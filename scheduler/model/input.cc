@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "core/config/names.h"
 #include "core/text.h"
 
@@ -46,6 +47,17 @@ const std::string* FindTag(const Tags& tags, absl::string_view name) {
     if (tag.first == name) return &tag.second;
   }
   return nullptr;
+}
+
+const std::string* FindTagOrLabel(const Tags& tags, absl::string_view name) {
+  const std::string* label = nullptr;
+  for (const auto& [key, value] : tags) {
+    absl::string_view rest = key;
+    if (!absl::ConsumeSuffix(&rest, name)) continue;
+    if (rest.empty()) return &value;
+    if (rest == "kubernetes.io/label/") label = &value;
+  }
+  return label;
 }
 
 const std::string* FindTagIgnoringCase(const Tags& tags,

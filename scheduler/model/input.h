@@ -51,6 +51,8 @@ struct AskTraits {
 struct AskDetails {
   std::string task_group;
   Tags tags;
+  // What kStartedTag says, by the scheduler's clock.
+  std::optional<absl::Time> started;
 };
 
 // An ask or, with a node, a replay; for a known key, a resize or a move.
@@ -265,6 +267,9 @@ inline constexpr char kNodeSelectorTag[] = "berth.io/node-selector";
 const std::string* FindTag(const Tags& tags, absl::string_view name);
 const std::string* FindTagIgnoringCase(const Tags& tags,
                                        absl::string_view name);
+// Also under the prefix that the labels of a pod arrive with. The bare tag
+// wins.
+const std::string* FindTagOrLabel(const Tags& tags, absl::string_view name);
 
 // `[rm]name`, where an empty name is `default`. A name that already starts
 // with `[` stays as it is.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "absl/time/time.h"
 
@@ -32,12 +33,19 @@ inline constexpr char kExpectedDurationTag[] = "berth.io/expected-duration";
 inline constexpr char kTimeLimitTag[] = "berth.io/time-limit";
 inline constexpr char kStartedTag[] = "berth.io/started";
 
+// What the first two of those say. Both are positive.
+struct StatedTimes {
+  std::optional<absl::Duration> expected;
+  std::optional<absl::Duration> limit;
+};
+
 // Fixed when an ask or a replay arrives, but for `started`.
 struct RunTime {
   // From 1 to kLongestEstimate, and no longer than `limit`, rounded up.
   Seconds expected = 3600;
   // Whether nobody has stated `expected`.
   bool guessed = true;
+  // Placeholders and foreign work have none.
   absl::Duration limit = absl::InfiniteDuration();
   // Once it is placed. For a replay, that is before Berth knew of it.
   absl::Time started;

@@ -3,7 +3,6 @@
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "core/text.h"
 #include "scheduler/model/input.h"
 
@@ -14,18 +13,6 @@ constexpr char kPoolTag[] = "berth.io/pool";
 constexpr char kProjectTag[] = "berth.io/project";
 constexpr char kDomainTag[] = "berth.io/domain";
 constexpr char kNamespaceTag[] = "kubernetes.io/meta/namespace";
-
-// The labels of a pod arrive under a prefix. The bare tag wins.
-const std::string* FindTagOrLabel(const Tags& tags, absl::string_view name) {
-  const std::string* label = nullptr;
-  for (const auto& [key, value] : tags) {
-    absl::string_view rest = key;
-    if (!absl::ConsumeSuffix(&rest, name)) continue;
-    if (rest.empty()) return &value;
-    if (rest == "kubernetes.io/label/") label = &value;
-  }
-  return label;
-}
 
 absl::Status ReadPart(const Tags& tags, const char* tag, std::string& part) {
   const std::string* value = FindTagOrLabel(tags, tag);

@@ -26,6 +26,8 @@ EventWording TemplateOf(EventKind kind) {
     case EventKind::kPreemptedForMaximum:
       return {kRequest, kNone, 0,
               "is preempted because queue $0 is above its maximum"};
+    case EventKind::kReachedTimeLimit:
+      return {kRequest, kNone, 0, "has run for its time limit of $0"};
     case EventKind::kLargerThanPlaceholder:
       return {kRequest, kNone, 0,
               "is larger than its placeholder $0, which is released"};

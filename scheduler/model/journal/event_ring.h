@@ -27,6 +27,8 @@ enum class EventKind : uint8_t {
   kPreemptedForAsk,
   // Likewise; the queue.
   kPreemptedForMaximum,
+  // Likewise; the limit.
+  kReachedTimeLimit,
   // Likewise; the placeholder.
   kLargerThanPlaceholder,
   // Likewise; the node and the shim's reason.
