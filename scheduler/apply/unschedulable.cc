@@ -1,8 +1,13 @@
 #include <algorithm>
+#include <string>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "scheduler/apply/decide.h"
+#include "scheduler/books/backlog/order.h"
 #include "scheduler/model/members.h"
 #include "scheduler/planning/gang.h"
 #include "scheduler/planning/placement.h"
@@ -11,38 +16,89 @@
 namespace berth {
 namespace {
 
-// What has been reported under each limit. No sum exceeds what is pending.
+int64_t MostApplications(const Queue& queue) {
+  return queue.settings.max_applications;
+}
+int64_t MostApplications(const Account& account) {
+  return account.limit->max_applications;
+}
+
+// Calls `visit` with each queue and account that limits `application`, for as
+// long as it returns true. Returns whether it always did.
+template <typename Visit>
+bool AllLimits(const Application& application, const Visit& visit) {
+  for (const Queue* queue = application.queue; queue != nullptr;
+       queue = queue->parent) {
+    if (!visit(*queue)) return false;
+  }
+  return std::ranges::all_of(application.accounts, [&](const Account* account) {
+    return visit(*account);
+  });
+}
+
+// What has been reported under each limit, and so would run there if nodes
+// came. No sum exceeds what is pending.
 class Reported {
  public:
-  void Add(const Application& application, const Resource& size,
-           int64_t times) {
-    for (const Queue* queue = application.queue; !queue->is_root();
-         queue = queue->parent)
-      sums_[queue].Add(size, times);
-    for (const Account* account : application.accounts)
-      sums_[account].Add(size, times);
+  void Add(const Application& application, const Resource& size) {
+    const bool starts = WouldStart(application);
+    if (starts) starting_.insert(&application);
+    AllLimits(application, [&](const auto& limit) {
+      Sum& sum = sums_[&limit];
+      sum.size.Add(size);
+      sum.starting += starts ? 1 : 0;
+      return true;
+    });
   }
 
-  bool HasRoomFor(const Application& application, const Resource& size,
-                  int64_t times) {
-    const auto within = [&](const auto* limit) {
-      const Resource& sum = sums_[limit];
+  bool HasRoomFor(const Application& application, const Resource& size) {
+    const bool starts = WouldStart(application);
+    return AllLimits(application, [&](const auto& limit) {
+      const Sum& sum = sums_[&limit];
+      const int64_t most = MostApplications(limit);
+      if (starts && most > 0 && limit.running + sum.starting >= most)
+        return false;
       return std::ranges::all_of(size, [&](const Resource::Amount& amount) {
-        return !MaxOf(*limit).Find(amount.type).has_value() ||
-               sum.Get(amount.type) + amount.value * times <=
-                   Headroom(*limit, amount.type, Claimant::kHolder);
+        return !MaxOf(limit).Find(amount.type).has_value() ||
+               sum.size.Get(amount.type) + amount.value <=
+                   Headroom(limit, amount.type, Claimant::kHolder);
       });
-    };
-    for (const Queue* queue = application.queue; !queue->is_root();
-         queue = queue->parent) {
-      if (!within(queue)) return false;
-    }
-    return std::ranges::all_of(application.accounts, within);
+    });
   }
 
  private:
-  absl::flat_hash_map<const void*, Resource> sums_;
+  struct Sum {
+    Resource size;
+    // Applications that do not count as running yet.
+    int64_t starting = 0;
+  };
+
+  bool WouldStart(const Application& application) const {
+    return !application.admitted() && !starting_.contains(&application);
+  }
+
+  absl::flat_hash_map<const void*, Sum> sums_;
+  absl::flat_hash_set<const Application*> starting_;
 };
+
+bool IsUntold(const Allocation& ask) {
+  return !ask.told.unschedulable && !ask.shape->pinned();
+}
+
+// What the limits must allow for `ask` to be reported. A gang starts whole or
+// not at all, so for its member that is all which has not been reported.
+Resource SizeToReport(const Allocation& ask) {
+  Resource size;
+  if (ask.group->kind != GroupKind::kGang) {
+    size.Add(ask.size(), ask.remaining);
+    return size;
+  }
+  for (const auto& [rank, member] : ask.group->asks) {
+    if (!member->told.unschedulable)
+      size.Add(member->size(), member->remaining);
+  }
+  return size;
+}
 
 bool LacksOnlyNodes(const Partition& partition, const AskGroup& group) {
   const Allocation& ask = group.first();
@@ -65,11 +121,16 @@ void Report(const StepContext& step, const AskGroup& group,
             Reported& reported) {
   const Application& application = *group.application;
   std::string reason;
+  bool first = true;
   for (const auto& [rank, ask] : group.asks) {
-    if (ask->told.unschedulable || ask->shape->pinned()) continue;
-    if (!reported.HasRoomFor(application, ask->size(), ask->remaining)) return;
-    if (reason.empty()) reason = FindBriefReason(step.partition, group).message;
-    reported.Add(application, ask->size(), ask->remaining);
+    if (!IsUntold(*ask)) continue;
+    if (first || group.kind != GroupKind::kGang) {
+      const Resource size = SizeToReport(*ask);
+      if (!reported.HasRoomFor(application, size)) return;
+      reported.Add(application, size);
+    }
+    if (std::exchange(first, false))
+      reason = FindBriefReason(step.partition, group).message;
     ask->told.unschedulable = true;
     step.Send(Unschedulable{
         .application = application.id, .key = ask->key, .reason = reason});
@@ -81,25 +142,33 @@ void Report(const StepContext& step, const AskGroup& group,
 void ReportUnschedulable(const StepContext& step) {
   Partition& partition = step.partition;
   Reported reported;
-  std::vector<const AskGroup*> untold;
+  // The first of each group that has any.
+  std::vector<const Allocation*> untold;
   ForEachQueue(partition.root, [&](const Queue& queue) {
     if (queue.pending.empty()) return;
     for (const auto& [arrival, application] : queue.applications) {
       for (const AskGroup* group : application->groups.Elements()) {
         Resource told;
-        bool all = true;
+        const Allocation* first = nullptr;
         for (const auto& [rank, ask] : group->asks) {
           if (ask->told.unschedulable) told.Add(ask->size(), ask->remaining);
-          all &= ask->told.unschedulable;
+          if (first == nullptr && IsUntold(*ask)) first = ask;
         }
-        reported.Add(*application, told, 1);
-        if (!all) untold.push_back(group);
+        if (!told.empty()) reported.Add(*application, told);
+        if (first != nullptr) untold.push_back(first);
       }
     }
   });
-  for (const AskGroup* group : untold) {
-    if (LacksOnlyNodes(partition, *group)) Report(step, *group, reported);
-  }
+  // Mostly the earlier reports have used up the limits, and little is left to
+  // sort.
+  std::erase_if(untold, [&](const Allocation* ask) {
+    return !reported.HasRoomFor(*ask->application, SizeToReport(*ask)) ||
+           !LacksOnlyNodes(partition, *ask->group);
+  });
+  std::ranges::sort(untold, [&](const Allocation* a, const Allocation* b) {
+    return WalksBefore(*a->group, *b->group, partition.types);
+  });
+  for (const Allocation* ask : untold) Report(step, *ask->group, reported);
 }
 
 }  // namespace berth

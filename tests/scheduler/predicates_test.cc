@@ -376,5 +376,61 @@ TEST(UnschedulableTest,
               ElementsAre("unschedulable gang/a", "unschedulable gang/b"));
 }
 
+TEST(UnschedulableTest, NoMoreApplicationsAreReportedThanMayRun) {
+  for (const std::string& queues : {
+           Queues("{name: default, maxapplications: 1}"),
+           Queues("{name: default}",
+                  {.root = "submitacl: '*', maxapplications: 1"}),
+           Queues("{name: default, limits: [{users: [alice], "
+                  "maxapplications: 1}]}"),
+           Queues("{name: default, limits: [{groups: [dev], "
+                  "maxapplications: 1}]}"),
+       }) {
+    TestCluster cluster(queues, {}, {.scheduling_states = true});
+    for (int i = 0; i < 10; ++i) {
+      cluster.AddApp(absl::StrCat("a", i), "root.default", {.groups = {"dev"}});
+      cluster.Ask(absl::StrCat("a", i), "k");
+    }
+    cluster.Advance(absl::Seconds(1));
+    EXPECT_THAT(cluster.Take(), ElementsAre("unschedulable a0/k")) << queues;
+    // It keeps its place, and does not take a second one.
+    cluster.Ask("a0", "more", "vcore=2");
+    cluster.Advance(absl::Seconds(1));
+    EXPECT_THAT(cluster.Take(), ElementsAre("unschedulable a0/more"));
+    cluster.RemoveApp("a0");
+    cluster.Advance(absl::Seconds(1));
+    EXPECT_THAT(cluster.Take(), ElementsAre("unschedulable a1/k"));
+  }
+}
+
+TEST(UnschedulableTest, RunningApplicationsCountAndTheNextToStartIsReported) {
+  TestCluster cluster(Queues("{name: default, maxapplications: 2}"), {},
+                      {.scheduling_states = true});
+  cluster.AddNode("n", "vcore=1");
+  for (const std::string app : {"runs", "early", "urgent"}) {
+    cluster.AddApp(app);
+    cluster.Ask(app, "k", "vcore=1", {.priority = app == "urgent" ? 5 : 0});
+  }
+  cluster.Ask("runs", "more");
+  cluster.Advance(absl::Seconds(1));
+  EXPECT_THAT(cluster.Take(),
+              ElementsAre("placed runs/k on n", "unschedulable urgent/k",
+                          "unschedulable runs/more"));
+}
+
+TEST(UnschedulableTest, NoPartOfAGangIsReportedUnlessTheQuotaAllowsAllOfIt) {
+  TestCluster cluster(Queues("{name: default, resources: {max: {vcore: 3}}}"),
+                      {}, {.scheduling_states = true});
+  for (const std::string app : {"first", "second"}) {
+    cluster.AddApp(app, "root.default",
+                   {.gang = {.placeholder_ask = Amounts("vcore=2")}});
+    cluster.AskMany(app, 2, "vcore=1",
+                    {.task_group = "w", .traits = {.placeholder = true}});
+  }
+  cluster.Advance(absl::Seconds(1));
+  EXPECT_THAT(cluster.Take(),
+              ElementsAre("unschedulable first/k1", "unschedulable first/k2"));
+}
+
 }  // namespace
 }  // namespace berth::testing
