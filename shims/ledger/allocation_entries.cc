@@ -177,6 +177,8 @@ Work& EnterAllocation(Books& books, Partition& partition,
     work->created = absl::ToUnixSeconds(books.now);
     work->placeholder = entry.placeholder();
     work->foreign = foreign;
+  } else if (work->node.empty() && !node.empty()) {
+    work->started = absl::ToUnixSeconds(books.now);
   }
   const bool moves = !node.empty() && node != work->node;
   AddVersion(*work, {.number = books.next(),

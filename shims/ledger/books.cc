@@ -228,6 +228,7 @@ void Relocate(Work& work) {
 void BeginAnew(Work& work, uint64_t since) {
   work.since = since;
   work.placed_on.clear();
+  work.started.reset();
   work.placed_unheard = work.reported_unschedulable = false;
   work.recall = si::v1::UNKNOWN_TERMINATION_TYPE;
   Relocate(work);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,6 +63,9 @@ struct Work {
   uint64_t since = 0;
   // Unix seconds.
   int64_t created = 0;
+  // Likewise, when it ceased to be pending. Unset for work that came as a
+  // replay, whose own tags say that.
+  std::optional<int64_t> started;
   // Never empty. The first has the terms; the others change size and node.
   absl::InlinedVector<Version, 1> versions;
   // Where the shim knows it to be.
@@ -225,7 +229,7 @@ struct Books {
 
   std::string rm;
   RequestSink& sink;
-  // As of the last request or replay.
+  // As of the last request, notice or replay.
   absl::Time now;
   uint64_t sent = 0;
   // Of the last notice.

@@ -62,7 +62,8 @@ std::vector<v1::Notice> Ledger::Replay(uint64_t sent, absl::Time now) {
 
 // A release comes before the change of state that it causes, and the rejection
 // of a second create after the answer to the first.
-std::vector<v1::Notice> Ledger::Begin(uint64_t handled) {
+std::vector<v1::Notice> Ledger::Begin(uint64_t handled, absl::Time now) {
+  books_->now = now;
   books_->handled = handled;
   DropAnsweredStandIns(*books_);
   books_->DropCrossable(handled);

@@ -42,7 +42,7 @@ class Ledger {
   std::vector<v1::Notice> Replay(uint64_t sent, absl::Time now);
 
   // Return the ledger's own answers, to deliver before and after a notice.
-  std::vector<v1::Notice> Begin(uint64_t handled);
+  std::vector<v1::Notice> Begin(uint64_t handled, absl::Time now);
   std::vector<v1::Notice> End();
   // Removes what the shim must not hear, and says whether anything is left.
   bool Sift(v1::Notice& notice);

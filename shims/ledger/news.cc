@@ -130,6 +130,7 @@ Work* FindPlaced(Books& books, const si::v1::Allocation& placement) {
 
 void Place(Books& books, Work& work, const si::v1::Allocation& placement) {
   DropStandInsFor(books, placement);
+  if (work.node.empty()) work.started = absl::ToUnixSeconds(books.now);
   work.placed_on = placement.nodeid();
   Relocate(work);
 }

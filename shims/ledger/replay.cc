@@ -313,6 +313,11 @@ class Replayer {
       entry.set_nodeid(work.placed_on);
     }
     entry.mutable_allocationtags()->insert(age);
+    // Or else the time that it waited would count against its time limit.
+    if (work.started.has_value() && !entry.nodeid().empty()) {
+      (*entry.mutable_allocationtags())["berth.io/started"] =
+          absl::StrCat(*work.started);
+    }
     if (work.kind == Work::Kind::kById)
       work.application->echoes.insert(work.id);
   }

@@ -54,7 +54,7 @@ void Session::DeliverNotice(Lock& lock, v1::Notice& notice) {
     Flush();
     return DeliverOwed(lock, owed);
   }
-  DeliverOwed(lock, ledger_.Begin(notice.handled()));
+  DeliverOwed(lock, ledger_.Begin(notice.handled(), absl::Now()));
   if (stale()) return;
   if (ledger_.Sift(notice)) Call(lock, notice);
   if (!stale()) DeliverOwed(lock, ledger_.End());

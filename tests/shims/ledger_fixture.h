@@ -68,7 +68,7 @@ class LedgerTest : public testing::Test, private client::RequestSink {
     v1::Notice notice;
     ParseText(text, notice);
     Lines told;
-    Tell(ledger_.Begin(handled), told);
+    Tell(ledger_.Begin(handled, now_), told);
     if (ledger_.Sift(notice)) Tell({notice}, told);
     Tell(ledger_.End(), told);
     return told;

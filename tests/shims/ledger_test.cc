@@ -146,7 +146,7 @@ TEST_F(LedgerTest, CountedVictimThatIsTakenBackIsPendingAgain) {
 
 TEST_F(LedgerTest, ProposalForWhatHasGoneIsRefused) {
   Allocations(Ask("app", "a", 1) + Ask("app", "b", 1));
-  ledger_.Begin(3);
+  ledger_.Begin(3, now_);
   EXPECT_TRUE(ledger_.CheckWanted("app", "a", "n").ok());
   Allocations(Release("app", "a"));
   Allocations(Ask("app", "a", 1));
@@ -158,7 +158,7 @@ TEST_F(LedgerTest, ProposalForWhatHasGoneIsRefused) {
   ParseText(New("b"), notice);
   EXPECT_THAT(ledger_.TakeProposed(notice.allocations().new_(0)).ToString(),
               HasSubstr("no longer has that node"));
-  ledger_.Begin(6);
+  ledger_.Begin(6, now_);
   EXPECT_TRUE(ledger_.TakeProposed(notice.allocations().new_(0)).ok());
   EXPECT_FALSE(ledger_.TakeProposed(notice.allocations().new_(0)).ok());
 }

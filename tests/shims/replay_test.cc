@@ -69,6 +69,31 @@ TEST_F(ReplayTest, AskKeepsItsAge) {
             "1000");
 }
 
+TEST_F(ReplayTest, PlacedWorkSaysWhenItStartedAndAReplayKeepsItsOwnTags) {
+  Allocations(Ask("app", "placed", 1) + Replay("app", "replayed", 1, "n"));
+  now_ += absl::Hours(1);
+  Hear(3, New("replayed"));
+  Hear(3, New("placed"));
+  now_ += absl::Hours(1);
+  Reconnect();
+  const auto& sent = requests_[2].allocations().allocations();
+  EXPECT_EQ(sent[0].allocationtags().at("berth.io/started"), "4600");
+  EXPECT_FALSE(sent[1].allocationtags().contains("berth.io/started"));
+}
+
+TEST_F(ReplayTest, WorkAtItsTimeLimitIsRecalledOnceAndStaysUntilConfirmed) {
+  Allocations(Ask("app", "a", 1));
+  Hear(3, New("a"));
+  EXPECT_THAT(Hear(3, Released("a", "TIMEOUT")),
+              ElementsAre("released app/a TIMEOUT"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Contains("3 a=1 on n"));
+  EXPECT_THAT(Hear(4, Released("a", "TIMEOUT")), IsEmpty());
+  Allocations(Confirm("a", "TIMEOUT"));
+  Reconnect();
+  EXPECT_THAT(Sent(), Not(Contains("3 a=1 on n")));
+}
+
 TEST_F(ReplayTest, AnswersThatWereLostComeOnce) {
   Allocations(Ask("app", "a", 1));
   Hear(3, New("a"));

@@ -166,7 +166,8 @@ class SessionLink final : public Link, private ProposalBook {
         Call(notice);
         continue;
       }
-      for (const v1::Notice& owed : ledger_->Begin(notice.handled()))
+      for (const v1::Notice& owed :
+           ledger_->Begin(notice.handled(), stage_.now()))
         Call(owed);
       if (ledger_->Sift(notice)) Call(notice);
       for (const v1::Notice& owed : ledger_->End()) Call(owed);

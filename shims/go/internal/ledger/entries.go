@@ -155,6 +155,8 @@ func (l *Ledger) enterAllocation(entry *si.Allocation) string {
 			created: l.now().Unix(), foreign: foreign,
 		}
 		app.work[w.key] = w
+	} else if w.node == "" && entry.NodeID != "" {
+		w.started = l.now()
 	}
 	// Folding changes an entry, which must have been sent by then.
 	if len(w.versions) > undoDepth && w.versions[0].number < l.next() {

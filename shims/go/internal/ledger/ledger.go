@@ -25,6 +25,7 @@ import (
 const (
 	nodePartition = "si/node-partition"
 	creationTime  = "creationTime"
+	startedTag    = "berth.io/started"
 	// ownKey starts the keys of allocations that the shim never sees.
 	ownKey = "berth-stand-in-"
 	// A change may yet be rejected, so undoDepth are kept apart from the rest.
@@ -56,6 +57,9 @@ type work struct {
 	serial  uint64
 	since   uint64
 	created int64
+	// When it ceased to be pending. Zero for work that came as a replay, whose
+	// own tags say that.
+	started time.Time
 	// Never empty. The first has the terms; the others change size and node.
 	versions []version
 	// Where the shim knows it to be.
@@ -364,7 +368,7 @@ func (w *work) findsItsNode(v version) bool {
 // beginAnew is for work that has lost its room, and that request since begins again.
 func (w *work) beginAnew(since uint64) {
 	w.since, w.placedOn, w.recall = since, "", 0
-	w.placedUnheard, w.reported = false, false
+	w.placedUnheard, w.reported, w.started = false, false, time.Time{}
 	w.relocate()
 }
 

@@ -186,6 +186,40 @@ func TestReplayHasItsOrderAndNoEcho(t *testing.T) {
 	r.hear(5, placed("waits"), "new waits")
 }
 
+func TestReplaySaysWhenPlacedWorkStarted(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("placed", 1, "") + ask("replayed", 1, `nodeID: "n"`))
+	r.now = r.now.Add(time.Hour)
+	r.hear(3, placed("replayed"), "new replayed")
+	r.hear(3, placed("placed"), "new placed")
+	r.now = r.now.Add(time.Hour)
+	r.reconnect()
+	for i, want := range []string{"4600", ""} {
+		entry := r.requests[2].GetAllocations().Allocations[i]
+		if got := entry.AllocationTags[startedTag]; got != want {
+			t.Errorf("%s started at %q", entry.AllocationKey, got)
+		}
+	}
+}
+
+func TestWorkAtItsTimeLimitIsRecalledOnceAndStaysUntilConfirmed(t *testing.T) {
+	r := newRig(t)
+	r.work(ask("a", 1, ""))
+	r.hear(3, placed("a"), "new a")
+	r.hear(3, released("a", "TIMEOUT"), "TIMEOUT a")
+	r.reconnect()
+	if !slices.Contains(r.sent, "3 a=1@n") {
+		t.Fatalf("sent %q", r.sent)
+	}
+	r.readmit()
+	r.hear(4, released("a", "TIMEOUT"))
+	r.work(release("a", "TIMEOUT"))
+	r.reconnect()
+	if slices.Contains(r.sent, "3 a=1@n") {
+		t.Errorf("sent %q", r.sent)
+	}
+}
+
 func TestNewsOfAnEarlierHolderOfAKeyIsHidden(t *testing.T) {
 	r := newRig(t)
 	r.work(ask("a", 1, ""))

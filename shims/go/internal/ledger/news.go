@@ -137,6 +137,9 @@ func (l *Ledger) wanted(app *application, key, node string) (*work, error) {
 
 func (l *Ledger) place(w *work, placement *si.Allocation) {
 	l.dropStandInsFor(placement)
+	if w.node == "" {
+		w.started = l.now()
+	}
 	w.placedOn = placement.NodeID
 	w.relocate()
 }

@@ -220,7 +220,7 @@ func (a *application) remainingGang() *si.Resource {
 	return &si.Resource{Resources: total}
 }
 
-// replayEntry is a copy of version i, with the work's age and node.
+// replayEntry is a copy of version i, with the work's age, start and node.
 func (w *work) replayEntry(i int) *si.Allocation {
 	entry := proto.CloneOf(w.versions[i].entry)
 	entry.NodeID = w.versions[i].node
@@ -234,6 +234,10 @@ func (w *work) replayEntry(i int) *si.Allocation {
 	}
 	if _, given := entry.AllocationTags[creationTime]; !given {
 		entry.AllocationTags[creationTime] = strconv.FormatInt(w.created, 10)
+	}
+	// Or else the time that it waited would count against its time limit.
+	if !w.started.IsZero() && entry.NodeID != "" {
+		entry.AllocationTags[startedTag] = strconv.FormatInt(w.started.Unix(), 10)
 	}
 	return entry
 }
