@@ -53,6 +53,18 @@ class Watched : public TestCluster {
   int64_t read_ = 0;
 };
 
+TEST(EventsTest, TellOfATimeLimit) {
+  Watched cluster("{name: default, properties: {berth.io/time-limit: 90m}}");
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("a");
+  cluster.Ask("a", "k");
+  cluster.Advance(absl::Minutes(90));
+  EXPECT_THAT(cluster.Events("request"),
+              ElementsAre("request k a has run for its time limit of 1h30m"));
+  cluster.Release("a", "k", Termination::kTimeout);
+  EXPECT_THAT(cluster.Events("app"), Contains("app remove 502 a k"));
+}
+
 TEST(EventsTest, TellTheWholeLifeOfAnApplication) {
   Watched cluster;
   cluster.AddNode("n", "vcore=1");

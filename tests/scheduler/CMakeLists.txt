@@ -23,4 +23,5 @@ berth_test(scheduler
     reload_test.cc
     replay_test.cc
     reservations_test.cc
+    run_times_test.cc
   USES berth_test_cluster)

@@ -83,6 +83,43 @@ TEST(PropertyTest, BadValueMeansTheDefaultAndWarns) {
   }
 }
 
+constexpr char kPlanning[] =
+    "properties: {berth.io/time-limit: 48h, berth.io/share-by: user,"
+    "berth.io/reservation.patience: 0s}";
+
+TEST(PropertyTest, ThoseForPlanningAreInherited) {
+  ExpectClean({File("", kPlanning)});
+  EXPECT_EQ(ChildOf(kPlanning).policy,
+            (QueuePolicy{.time_limit = absl::Hours(48),
+                         .patience = absl::ZeroDuration(),
+                         .share_by_user = true}));
+}
+
+TEST(PropertyTest, ChildCanTurnThoseForPlanningOff) {
+  EXPECT_EQ(
+      ChildOf(kPlanning,
+              "properties: {berth.io/time-limit: none, berth.io/share-by: "
+              "application, berth.io/reservation.patience: auto}")
+          .policy,
+      QueuePolicy());
+}
+
+TEST(PropertyTest, BadValueOfOneForPlanningIsAnError) {
+  const auto with = [](const std::string& entry) {
+    return File("{name: a}", "properties: {berth.io/" + entry + "}");
+  };
+  ExpectErrors({
+      {with("time-limit: »2d"), "none or a positive duration"},
+      {with("time-limit: »0s"), "not \"0s\""},
+      {with("reservation.patience: »-1s"), "auto or a duration"},
+      {with("reservation.patience: »60"), "not \"60\""},
+      {with("share-by: »group"), "user or application"},
+      {File("{name: a, parent: true, childtemplate: {properties: "
+            "{berth.io/time-limit: »soon}}}"),
+       "not \"soon\""},
+  });
+}
+
 TEST(PropertyTest, MisspeltNameWarnsOnceWithTheNearestKnownOne) {
   ExpectWarnings({{File("{name: a}", "properties: {»preemption.dealy: 1s}"),
                    "did you mean \"preemption.delay\""}});
