@@ -6,8 +6,24 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/check.h"
+#include "scheduler/model/run_time.h"
 
 namespace berth {
+namespace {
+
+Tags AskTagsOf(const Job& job) {
+  Tags tags;
+  if (!job.shape->node_selector.empty())
+    tags.emplace_back(kNodeSelectorTag, job.shape->node_selector);
+  if (job.expected_seconds > 0)
+    tags.emplace_back(kExpectedDurationTag,
+                      absl::StrCat(job.expected_seconds, "s"));
+  if (job.time_limit != absl::InfiniteDuration())
+    tags.emplace_back(kTimeLimitTag, absl::FormatDuration(job.time_limit));
+  return tags;
+}
+
+}  // namespace
 
 // Padded, since ties between victims go by key.
 std::string JobEntries::IdOf(uint32_t job) {
@@ -93,12 +109,10 @@ AllocationEntry JobEntries::Ask(uint32_t job, const Tasks& tasks,
                                      ? Dialect::kAsks
                                      : Dialect::kAllocations};
   ask.key = absl::StrCat(ask.application, ".", suffix);
-  if (shape.gang || !shape.node_selector.empty()) {
-    AskDetails details{.task_group = std::move(task_group)};
-    if (!shape.node_selector.empty())
-      details.tags = {{kNodeSelectorTag, shape.node_selector}};
+  AskDetails details{.task_group = std::move(task_group),
+                     .tags = AskTagsOf(jobs_[job])};
+  if (shape.gang || !details.tags.empty())
     ask.details = std::make_shared<AskDetails>(std::move(details));
-  }
   return ask;
 }
 

@@ -15,7 +15,10 @@
 namespace berth {
 
 struct JobOutcome {
-  bool completed() const { return wait.has_value(); }
+  // Whether it completed or timed out. Otherwise it is unschedulable.
+  bool finished() const { return wait.has_value(); }
+  bool timed_out() const { return finished() && stopped_after.has_value(); }
+  bool completed() const { return finished() && !timed_out(); }
 
   // All the time for which any of its parts was pending. Absent if the job is
   // unschedulable.
@@ -25,6 +28,8 @@ struct JobOutcome {
   std::string node;
   // When its last part ended.
   absl::Duration end;
+  // How long a part had run when a time limit stopped it, if one did.
+  std::optional<absl::Duration> stopped_after;
   int32_t preemptions = 0;
   // Indices into RunLog::queues and, if it is unschedulable, RunLog::reasons.
   uint32_t queue = 0;
@@ -36,7 +41,7 @@ struct Stint {
   enum class State : uint8_t {
     kPending,
     kRunning,
-    // Running, until a preemption made it all in vain.
+    // Running, until a preemption or a time limit made it all in vain.
     kLost,
   };
 

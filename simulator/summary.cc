@@ -45,7 +45,8 @@ void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
     start = std::min(start, jobs[job].arrival);
     figures.preemptions += outcome.preemptions;
     figures.preempted_jobs += outcome.preemptions > 0 ? 1 : 0;
-    if (outcome.completed()) {
+    if (outcome.finished()) {
+      ++(outcome.timed_out() ? figures.timed_out : figures.completed);
       waits.push_back(*outcome.wait);
       end = std::max(end, outcome.end);
       continue;
@@ -61,8 +62,7 @@ void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
   std::ranges::stable_sort(figures.reasons, std::greater<>(),
                            &UnschedulableJobs::jobs);
   figures.jobs = std::ssize(members.jobs);
-  figures.completed = std::ssize(waits);
-  figures.unschedulable = figures.jobs - figures.completed;
+  figures.unschedulable = figures.jobs - std::ssize(waits);
   figures.makespan = std::max(end - start, absl::ZeroDuration());
   figures.waits = SummarizeWaits(std::move(waits));
 }

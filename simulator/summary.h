@@ -40,7 +40,8 @@ struct TypeUsage {
   double share = 0;
 };
 
-// Of the completed jobs; 0 if there are none. Percentiles are by nearest rank.
+// Of the jobs that completed or timed out; 0 if there are none. Percentiles are
+// by nearest rank.
 struct Waits {
   absl::Duration mean;
   absl::Duration p50;
@@ -68,10 +69,11 @@ struct GuaranteeKept {
 struct Figures {
   int64_t jobs = 0;
   int64_t completed = 0;
+  int64_t timed_out = 0;
   int64_t unschedulable = 0;
   // The commonest first.
   std::vector<UnschedulableJobs> reasons;
-  // From the first arrival to the last completion.
+  // From the first arrival until the last job completed or timed out.
   absl::Duration makespan;
   Waits waits;
   int64_t preemptions = 0;

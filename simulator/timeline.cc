@@ -43,7 +43,7 @@ Timeline MakeTimeline(const std::vector<Job>& jobs, const RunLog& log,
                       const Summary& summary) {
   Timeline timeline;
   for (const JobOutcome& outcome : log.outcomes) {
-    if (!outcome.completed()) continue;
+    if (!outcome.finished()) continue;
     ++timeline.waits[std::ranges::lower_bound(kWaitClasses, *outcome.wait) -
                      kWaitClasses];
   }
@@ -60,7 +60,7 @@ Timeline MakeTimeline(const std::vector<Job>& jobs, const RunLog& log,
     const double from = slices(stint.from);
     const double to = slices(stint.to);
     if (stint.state == Stint::State::kPending) {
-      if (outcome.completed()) AddToSeries(timeline.backlog, from, to, 1);
+      if (outcome.finished()) AddToSeries(timeline.backlog, from, to, 1);
       continue;
     }
     for (const auto& [type, amount] : *jobs[stint.job].shape->part) {

@@ -27,7 +27,7 @@ struct Timeline {
   // By type, then by leaf. Of many leaves, all but the busiest few are summed
   // under the empty path.
   absl::btree_map<std::string, absl::btree_map<std::string, Series>> usage;
-  // Of the jobs that completed, how many waited.
+  // Of the jobs that finished, how many waited.
   Series backlog = {};
   std::array<int64_t, std::size(kWaitClasses) + 1> waits = {};
 };

@@ -117,11 +117,13 @@ class VirtualCluster {
       return false;
     }
     now_ = std::min(event, deadline);
-    if (now_ == event) {
-      last_change_ = now_;
-      if (!futile_.empty()) futile_.clear();
-    }
+    if (now_ == event) NoteArrivalOrEnding();
     return true;
+  }
+
+  void NoteArrivalOrEnding() {
+    last_change_ = now_;
+    if (!futile_.empty()) futile_.clear();
   }
 
   void EndParts() {
@@ -131,19 +133,25 @@ class VirtualCluster {
       const PartId part = endings_.begin()->second;
       const uint32_t job = part.first;
       Stop(part, Stint::State::kRunning);
-      if (--states_[job].unfinished > 0) {
+      if (FinishPart(job)) {
+        // That releases its allocations too.
+        applications.removed.push_back(entries_.Removal(job));
+      } else {
         parts.releases.push_back(
             entries_.Release(job, part.second, Termination::kStoppedByRm));
-        continue;
       }
-      log_.outcomes[job].wait = states_[job].waited;
-      log_.outcomes[job].end = now_;
-      ++settled_;
-      // That releases its allocations too.
-      applications.removed.push_back(entries_.Removal(job));
     }
     if (!parts.releases.empty()) Send(std::move(parts));
     if (!applications.removed.empty()) Send(std::move(applications));
+  }
+
+  // Counts a part that will not run again. Returns whether it was the last.
+  bool FinishPart(uint32_t job) {
+    if (--states_[job].unfinished > 0) return false;
+    log_.outcomes[job].wait = states_[job].waited;
+    log_.outcomes[job].end = now_;
+    ++settled_;
+    return true;
   }
 
   void SubmitJobs() {
@@ -258,9 +266,25 @@ class VirtualCluster {
     if (released.termination == Termination::kPlaceholderReplaced) {
       releases_.releases.push_back(
           entries_.Release(job, released.id, released.termination));
-      return;
+    } else if (released.termination == Termination::kTimeout) {
+      OnTimedOut(part);
+    } else {
+      OnPreempted(part);
     }
+  }
 
+  void OnTimedOut(const PartId& part) {
+    const uint32_t job = part.first;
+    log_.outcomes[job].stopped_after = Stop(part, Stint::State::kLost);
+    NoteArrivalOrEnding();
+    releases_.releases.push_back(
+        entries_.Release(job, part.second, Termination::kTimeout));
+    if (FinishPart(job)) removals_.removed.push_back(entries_.Removal(job));
+  }
+
+  void OnPreempted(const PartId& part) {
+    const uint32_t job = part.first;
+    const JobShape& shape = *jobs_[job].shape;
     Stop(part, Stint::State::kLost);
     last_change_ = now_;
     const int32_t attempt = ++log_.outcomes[job].preemptions;
@@ -271,7 +295,7 @@ class VirtualCluster {
                    kFutilePreemptions));
     }
     releases_.releases.push_back(
-        entries_.Release(job, part.second, released.termination));
+        entries_.Release(job, part.second, Termination::kPreempted));
     if (shape.gang) {
       // Members that had yet to replace their placeholders.
       releases_.releases.push_back(
@@ -282,10 +306,13 @@ class VirtualCluster {
     entries_.AppendAsks(job, 1, attempt, retries_.allocations);
   }
 
-  void Stop(const PartId& part, Stint::State state) {
+  // Returns how long it ran.
+  absl::Duration Stop(const PartId& part, Stint::State state) {
     const EndKey end = running_.extract(part).mapped();
     endings_.erase(end);
-    Record(part.first, end.first - jobs_[part.first].duration, 1, state);
+    const absl::Duration start = end.first - jobs_[part.first].duration;
+    Record(part.first, start, 1, state);
+    return now_ - start;
   }
 
   void AddPending(uint32_t job, int32_t change) {
@@ -347,7 +374,7 @@ class VirtualCluster {
   // Jobs in order of arrival, of which the first `arrived_` have come.
   std::vector<uint32_t> arrivals_;
   size_t arrived_ = 0;
-  // How many have completed or been refused.
+  // How many have finished or been refused.
   size_t settled_ = 0;
   // Each is the other turned round.
   absl::btree_map<PartId, EndKey> running_;

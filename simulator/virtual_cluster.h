@@ -12,7 +12,7 @@
 
 namespace berth {
 
-// Is told now and then how many jobs have completed or been refused.
+// Is told now and then how many jobs have finished or been refused.
 using Progress = std::function<void(size_t jobs)>;
 
 // How many jobs may wait in the scheduler before a WaitingRoom keeps any out.
@@ -23,7 +23,8 @@ inline constexpr int64_t kCrowd = 10'000;
 //
 // The nodes are there from the start. At each instant, work ends; the jobs that
 // arrive are added, in the order given; and then the engine schedules. What is
-// preempted stops at once, with all of its gang, and is asked for again.
+// preempted stops at once, with all of its gang, and is asked for again. What
+// reaches a time limit stops in the same way, for good.
 absl::StatusOr<RunLog> RunVirtualCluster(
     Engine& engine, const std::vector<SimulatedNode>& nodes,
     const std::vector<Job>& jobs, const Progress& progress = nullptr,

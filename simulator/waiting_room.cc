@@ -43,7 +43,9 @@ std::optional<uint32_t> WaitingRoom::Leave(uint32_t job) {
 }
 
 WaitingRoom::Likeness WaitingRoom::LikenessOf(uint32_t job) const {
-  return {jobs_[job].shape.get(), jobs_[job].owner.get(), jobs_[job].priority};
+  const Job& one = jobs_[job];
+  return {one.shape.get(), one.owner.get(), one.priority, one.expected_seconds,
+          one.time_limit};
 }
 
 int64_t WaitingRoom::MostAtOnce(const JobShape& shape) const {

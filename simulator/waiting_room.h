@@ -11,6 +11,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
+#include "absl/time/time.h"
 #include "simulator/workload.h"
 
 namespace berth {
@@ -35,7 +36,10 @@ class WaitingRoom {
   int64_t kept_out() const { return kept_out_; }
 
  private:
-  using Likeness = std::tuple<const JobShape*, const JobOwner*, int32_t>;
+  // Shape, owner and priority; then estimate and time limit, since backfill
+  // lets a shorter job pass a longer one.
+  using Likeness = std::tuple<const JobShape*, const JobOwner*, int32_t,
+                              int32_t, absl::Duration>;
 
   Likeness LikenessOf(uint32_t job) const;
   int64_t MostAtOnce(const JobShape& shape) const;

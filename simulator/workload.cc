@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "scheduler/model/run_time.h"
+
 namespace berth {
 
 JobShape LooseTasks(NamedResource size, int32_t count) {
@@ -18,6 +20,11 @@ JobShape GangOf(std::vector<Tasks> tasks) {
     for (const auto& [type, amount] : *size) (*total)[type] += amount * count;
   }
   return {.tasks = std::move(tasks), .gang = true, .part = std::move(total)};
+}
+
+void Job::SetEstimate(absl::Duration expected) {
+  static_assert(kLongestEstimate <= INT32_MAX);
+  expected_seconds = static_cast<int32_t>(EstimateOf(expected));
 }
 
 }  // namespace berth

@@ -60,11 +60,18 @@ struct JobOwner {
 // One application. Like jobs share a shape and an owner, so that millions fit
 // in memory.
 struct Job {
+  // Rounds and bounds it as the scheduler does.
+  void SetEstimate(absl::Duration expected);
+
   std::string name;
   // Since the trace's time 0.
   absl::Duration arrival;
   // How long each part runs once it is placed.
   absl::Duration duration;
+  // How long the scheduler is told to let each part run.
+  absl::Duration time_limit = absl::InfiniteDuration();
+  // What it is told to expect, as SetEstimate() leaves it; 0 for nothing.
+  int32_t expected_seconds = 0;
   std::shared_ptr<const JobShape> shape;
   std::shared_ptr<const JobOwner> owner;
   int32_t priority = 0;

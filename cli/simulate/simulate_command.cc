@@ -106,7 +106,9 @@ void AddSimulateCommand(CLI::App& app, Action& chosen) {
       .add_option("--jobs", input.jobs,
                   "A trace, plain or gzipped: openb, ITP, SWF, sacct "
                   "--parsable2 or Berth's CSV. "
-                  "Several run together")
+                  "Several run together. Estimates come from SWF's requested "
+                  "time, sacct's Timelimit or the column expected_duration; "
+                  "the column time_limit stops a job")
       ->type_name("FILE")
       ->required();
   command

@@ -197,7 +197,7 @@ std::string HtmlReport(const Scenario& scenario,
          "capacity. Guarantee met is "
          "how much it got of its guarantee, as far as it had work for it. Lost "
          "work ran and was "
-         "then preempted.</p>\n</body>\n</html>\n";
+         "then preempted or stopped at a time limit.</p>\n</body>\n</html>\n";
 }
 
 }  // namespace berth

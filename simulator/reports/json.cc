@@ -69,6 +69,7 @@ void AppendFigures(const Figures& figures, JsonItems& members) {
   members.insert(
       members.end(),
       {Member("jobs", figures.jobs), Member("completed", figures.completed),
+       Member("timed_out", figures.timed_out),
        Member("unschedulable", figures.unschedulable),
        Member("unschedulable_reasons", JsonBlock("[]", reasons)),
        Member("makespan_seconds", PlainSeconds(figures.makespan)),

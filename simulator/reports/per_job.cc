@@ -27,6 +27,18 @@ std::string TextCell(absl::string_view text) {
              : absl::StrCat("\"", cell, "\"");
 }
 
+const char* OutcomeName(const JobOutcome& outcome) {
+  if (!outcome.finished()) return "unschedulable";
+  return outcome.timed_out() ? "timed_out" : "completed";
+}
+
+std::string ReasonFor(const JobOutcome& outcome, const RunLog& log) {
+  if (!outcome.finished()) return log.reasons[outcome.reason];
+  if (!outcome.timed_out()) return "";
+  return "it reached its time limit of " +
+         absl::FormatDuration(*outcome.stopped_after);
+}
+
 }  // namespace
 
 void WritePerJobHeader(std::ostream& out) {
@@ -47,7 +59,7 @@ void WritePerJobRows(const Trace& trace, const Policy& policy,
   for (size_t i = 0; i < trace.jobs.size(); ++i) {
     const Job& job = trace.jobs[i];
     const JobOutcome& outcome = log.outcomes[i];
-    const bool completed = outcome.completed();
+    const bool finished = outcome.finished();
     int64_t tasks = 0;
     for (const Tasks& group : job.shape->tasks) tasks += group.count;
     const std::string cells[] = {
@@ -60,16 +72,16 @@ void WritePerJobRows(const Trace& trace, const Policy& policy,
         absl::StrCat(tasks),
         job.shape->gang ? "true" : "false",
         TextCell(FormatResource(*job.shape->part)),
-        completed ? "completed" : "unschedulable",
+        OutcomeName(outcome),
         PlainSeconds(job.arrival),
         outcome.start.has_value() ? PlainSeconds(*outcome.start) : "",
-        completed ? PlainSeconds(outcome.end) : "",
-        completed ? PlainSeconds(*outcome.wait) : "",
+        finished ? PlainSeconds(outcome.end) : "",
+        finished ? PlainSeconds(*outcome.wait) : "",
         PlainSeconds(job.duration),
         absl::StrCat(outcome.preemptions),
         PlainSeconds(lost[i]),
         TextCell(outcome.node),
-        completed ? "" : TextCell(log.reasons[outcome.reason])};
+        TextCell(ReasonFor(outcome, log))};
     out << absl::StrJoin(cells, ",") << '\n';
   }
 }

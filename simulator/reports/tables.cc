@@ -22,10 +22,14 @@ std::string LostWork(const std::string& type, const TypeUsage& usage) {
   return RoughQuantity(type, usage.lost.ToDouble() / 3600);
 }
 
+bool LosesWork(const Figures& figures) {
+  return figures.preemptions > 0 || figures.timed_out > 0;
+}
+
 ReportTable UsageTable(const Summary& summary) {
   ReportTable table{
       "Resources", "lrr", {{"RESOURCE", "CAPACITY", "UTILIZATION"}}};
-  const bool any_lost = summary.all.preemptions > 0;
+  const bool any_lost = LosesWork(summary.all);
   if (any_lost) {
     table.alignment += 'r';
     table.rows[0].emplace_back("LOST (x 1h)");
@@ -53,6 +57,12 @@ ReportTable QueueTable(const Summary& summary) {
                           Readable(queue.waits.p95), Readable(queue.waits.max),
                           absl::StrCat(queue.preemptions),
                           Readable(queue.lost_time), Readable(queue.makespan)});
+    if (summary.all.timed_out > 0)
+      table.rows.back().push_back(absl::StrCat(queue.timed_out));
+  }
+  if (summary.all.timed_out > 0) {
+    table.alignment += 'r';
+    table.rows[0].emplace_back("TIMED OUT");
   }
   return table;
 }
@@ -113,6 +123,9 @@ class ComparedRows {
     Add("jobs", [](const Figures& run) { return absl::StrCat(run.jobs); });
     Add("completed",
         [](const Figures& run) { return absl::StrCat(run.completed); });
+    Add("timed out", [](const Figures& run) {
+      return run.timed_out > 0 ? absl::StrCat(run.timed_out) : "-";
+    });
     Add("unschedulable",
         [](const Figures& run) { return absl::StrCat(run.unschedulable); });
     Add("makespan", [](const Figures& run) { return Readable(run.makespan); });
@@ -136,7 +149,7 @@ class ComparedRows {
       return Percent(run.usage.at(type).utilization);
     });
     Add(name + " lost (x 1h)", [&](const Figures& run) {
-      return run.preemptions > 0 ? LostWork(type, run.usage.at(type)) : "-";
+      return LosesWork(run) ? LostWork(type, run.usage.at(type)) : "-";
     });
     if (!of_queue) return;
     Add(name + " share",
@@ -189,6 +202,7 @@ std::vector<std::vector<std::string>> Headlines(const Summary& summary) {
       {"nodes", absl::StrCat(summary.nodes)},
       {"jobs", absl::StrCat(all.jobs)},
       {"completed", absl::StrCat(all.completed)},
+      {"timed out", absl::StrCat(all.timed_out)},
       {"unschedulable", absl::StrCat(all.unschedulable)},
       {"makespan", Readable(all.makespan)},
       {"waits", absl::StrCat("mean ", Readable(all.waits.mean), ", median ",
@@ -198,9 +212,10 @@ std::vector<std::vector<std::string>> Headlines(const Summary& summary) {
       {"preemptions", absl::StrCat(all.preemptions)}};
   if (all.preemptions > 0) {
     absl::StrAppend(&rows.back()[1], ", of ", all.preempted_jobs,
-                    all.preempted_jobs == 1 ? " job" : " jobs", ", losing ",
-                    Readable(all.lost_time), " of run time");
+                    all.preempted_jobs == 1 ? " job" : " jobs");
   }
+  if (LosesWork(all))
+    rows.push_back({"run time lost", Readable(all.lost_time)});
   for (const auto& [why, count] : summary.skipped)
     rows.push_back(
         {"rows left out", absl::StrCat(count, " (", SkipName(why), ")")});

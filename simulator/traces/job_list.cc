@@ -77,12 +77,29 @@ JobOwner ReadOwner(Row& row) {
   return owner;
 }
 
+absl::Duration ReadTimeLimit(Row& row) {
+  // A tag's duration ends at 2⁶³ nanoseconds, a little above this.
+  constexpr int kMostYears = 290;
+  if (!row.Has("time_limit")) return absl::InfiniteDuration();
+  const absl::Duration limit = row.Span("time_limit");
+  if (limit == absl::ZeroDuration() ||
+      limit > kMostYears * absl::Hours(365 * 24)) {
+    row.Refuse("time_limit",
+               absl::StrCat("must be above 0 and at most ", kMostYears,
+                            " years; for no limit, leave it empty"));
+  }
+  return limit;
+}
+
 void ReadJob(Row& row, const std::vector<std::string>& types,
              TraceBuilder& trace) {
   Job job{.name = row.Text("name"),
           .arrival = row.Time("submit"),
           .duration = row.Span("duration"),
+          .time_limit = ReadTimeLimit(row),
           .priority = row.Has("priority") ? row.Integer("priority") : 0};
+  if (row.Has("expected_duration"))
+    job.SetEstimate(row.Span("expected_duration"));
   const NamedResource size =
       ReadSize(row, types, trace.options().units_per_gpu);
   const int64_t count = row.Has("count") ? row.Amount("count") : 1;
@@ -100,7 +117,8 @@ TableLayout Layout() {
           .required = {"name|job|id|job_id", "submit|submit_time|arrival",
                        "duration"},
           .optional = {"queue", "user", "groups|group", "priority", "count",
-                       "gang", "selector|node_selector"}};
+                       "gang", "selector|node_selector", "expected_duration",
+                       "time_limit"}};
 }
 
 absl::Status Read(Table& table, TraceBuilder& trace) {

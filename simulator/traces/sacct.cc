@@ -145,6 +145,25 @@ std::optional<absl::Duration> ReadRunTime(Row& row) {
   return end - start;
 }
 
+// 0 if the job has none of its own, which is what 0 means to Slurm too.
+absl::Duration ReadTimelimit(Row& row) {
+  const bool raw = row.Has("TimelimitRaw");
+  const char* column = raw ? "TimelimitRaw" : "Timelimit";
+  const absl::string_view cell = row.Cell(column);
+  if (!row.Has(column) || cell == "0") return absl::ZeroDuration();
+  for (const char* none : {"UNLIMITED", "Partition_Limit", "INVALID"}) {
+    if (absl::EqualsIgnoreCase(cell, none)) return absl::ZeroDuration();
+  }
+  if (raw) return absl::Seconds(row.Amount(column, 60));
+  // sbatch would mean minutes by it, and a converted table mostly seconds.
+  if (ParseNumber(cell, DecimalMark::kPoint).ok()) {
+    row.Refuse(column,
+               "could be minutes or seconds; write HH:MM:SS, or call a column "
+               "of minutes TimelimitRaw");
+  }
+  return row.Span(column, TwoFields::kMinutesAndSeconds);
+}
+
 bool NeverRan(const Row& row, std::optional<absl::Duration> run_time) {
   const auto state_is = [&row](absl::string_view state) {
     return absl::StartsWithIgnoreCase(row.Cell("State"), state);
@@ -185,6 +204,10 @@ class Reader {
                              : row.Cell("State") == "RUNNING")
       ++unfinished_;
     job.duration = *run_time;
+    // Only an estimate: the run time already shows what Slurm did about it.
+    if (const absl::Duration limit = ReadTimelimit(row);
+        limit > absl::ZeroDuration())
+      job.SetEstimate(limit);
     job.shape = ShapeOf(row, request);
     trace_.Add(row, std::move(job), ReadSubmitter(row), "Partition");
   }
@@ -246,9 +269,10 @@ absl::Status CheckColumns(const Header& header) {
   if (lacks == nullptr) return absl::OkStatus();
   return header.Fault(
       header.line, 0,
-      absl::StrCat("the header lacks ", lacks,
-                   "; run sacct --parsable2 --format=JobID,User,Account,"
-                   "Partition,Submit,Start,End,Elapsed,State,AllocTRES"));
+      absl::StrCat(
+          "the header lacks ", lacks,
+          "; run sacct --parsable2 --format=JobID,User,Account,"
+          "Partition,Submit,Start,End,Elapsed,Timelimit,State,AllocTRES"));
 }
 
 }  // namespace
@@ -257,10 +281,10 @@ TableLayout Layout() {
   return {.title = "the output of sacct --parsable2",
           .required = {"JobID|JobIDRaw",
                        "Submit|Elapsed|ElapsedRaw|AllocTRES|AllocCPUS"},
-          .optional = {"Start", "End", "Elapsed", "ElapsedRaw", "State",
-                       "User|UID", "Group", "Account", "Partition", "AllocTRES",
-                       "ReqTRES", "AllocCPUS|NCPUS", "ReqCPUS",
-                       "NNodes|AllocNodes|ReqNodes", "ReqMem"},
+          .optional = {"Start", "End", "Elapsed", "ElapsedRaw", "Timelimit",
+                       "TimelimitRaw", "State", "User|UID", "Group", "Account",
+                       "Partition", "AllocTRES", "ReqTRES", "AllocCPUS|NCPUS",
+                       "ReqCPUS", "NNodes|AllocNodes|ReqNodes", "ReqMem"},
           .names_repeat = true,
           .bare_pipes = true};
 }

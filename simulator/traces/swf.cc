@@ -141,6 +141,10 @@ class Reader {
     if (!timed || processors == 0) return trace_.Skipped(Skip::kUnknownSize);
 
     job.arrival = row.Time("submit_time");
+    if (Knows(row, "requested_time")) {
+      const absl::Duration requested = row.Span("requested_time");
+      if (requested > absl::ZeroDuration()) job.SetEstimate(requested);
+    }
     NamedResource unit = {{kVcore, 1000}};
     if (const int64_t memory = ReadMemory(row);
         memory > 0 && trace_.CountsMemory())

@@ -61,8 +61,10 @@ void CheckRun(const Scenario& scenario, Notes& notes) {
             "a job runs after it arrives, and for its duration", jobs[i].name);
   }
   const Summary summary = Summarize(scenario, policy, *log);
-  Require(summary.all.completed + summary.all.unschedulable == std::ssize(jobs),
-          "each job completes or is unschedulable");
+  Require(summary.all.completed + summary.all.timed_out +
+                  summary.all.unschedulable ==
+              std::ssize(jobs),
+          "each job completes, times out or is unschedulable");
   for (const auto& [type, usage] : summary.all.usage)
     Require(usage.utilization >= 0 && usage.utilization <= 1 + 1e-6,
             "no more is used than there is", type);
@@ -143,6 +145,9 @@ FuzzTarget TracesTarget() {
                 ",count",
                 ",gang",
                 ",priority",
+                ",expected_duration",
+                ",time_limit",
+                "|Timelimit",
                 "|ReqTRES",
                 "Unknown",
                 "9999-12-31T23:59:59Z",

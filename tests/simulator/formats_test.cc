@@ -77,7 +77,7 @@ TEST(ItpTest, AmongMixedNodesTheWholeOnesAreTheLargestThatSuffice) {
 TEST(SwfTest, ReadsJobsAndCountsTheOtherRows) {
   EXPECT_EQ(JobsIn(kSwf),
             "1 at 0 for 1m40.5s: gang 2x(memory=8Mi,vcore=8) + "
-            "1x(memory=4Mi,vcore=4) in 2 by user7 of group3\n"
+            "1x(memory=4Mi,vcore=4) in 2 by user7 of group3 expecting 200s\n"
             "3 at 20s for 30s: 1x(memory=4Mi,vcore=2)\n");
   EXPECT_THAT(Play(kSwf).summary.skipped,
               ElementsAre(Pair(Skip::kNeverRan, 1), Pair(Skip::kPartOfJob, 1),
@@ -94,6 +94,35 @@ TEST(SwfTest, SumsTheStretchesOfAJobThatHasNoLineOfItsOwn) {
   EXPECT_EQ(JobsIn("1 0 0 10 1 -1 -1 1 -1 -1 2 -1 -1 -1 -1 -1 -1 -1\n"
                    "1 -1 5 20 1 -1 -1 1 -1 -1 3 -1 -1 -1 -1 -1 -1 -1\n"),
             "1 at 0 for 30s: 1x(vcore=1)\n");
+}
+
+TEST(SwfTest, RequestedTimeIsTheEstimateUnlessItIsUnknownOrZero) {
+  EXPECT_EQ(JobsIn("1 0 0 10 1 -1 -1 1 5 -1 1 -1 -1 -1 -1 -1 -1 -1\n"
+                   "2 0 0 10 1 -1 -1 1 0 -1 1 -1 -1 -1 -1 -1 -1 -1\n"
+                   "3 0 0 10 1 -1 -1 1 -1.0 -1 1 -1 -1 -1 -1 -1 -1 -1\n"),
+            "1 at 0 for 10s: 1x(vcore=1) expecting 5s\n"
+            "2 at 0 for 10s: 1x(vcore=1)\n"
+            "3 at 0 for 10s: 1x(vcore=1)\n");
+}
+
+TEST(SacctTest, TimelimitIsTheEstimateAndNoLimit) {
+  const auto read = [](const char* column, const char* cell) {
+    return JobsIn(absl::StrCat("JobID|Submit|Elapsed|NCPUS|", column,
+                               "\n1|0|00:10|1|", cell, "\n"));
+  };
+  const std::string job = "1 at 0 for 10s: 1x(vcore=1)";
+  EXPECT_EQ(read("Timelimit", "1-00:30:00"), job + " expecting 88200s\n");
+  EXPECT_EQ(read("Timelimit", "01:30:00"), job + " expecting 5400s\n");
+  EXPECT_EQ(read("Timelimit", "05:00"), job + " expecting 300s\n");
+  EXPECT_EQ(read("TimelimitRaw", "90"), job + " expecting 5400s\n");
+  for (const char* column : {"Timelimit", "TimelimitRaw"}) {
+    for (const char* none :
+         {"UNLIMITED", "Partition_Limit", "INVALID", "", "0"})
+      EXPECT_EQ(read(column, none), job + "\n") << column << " " << none;
+  }
+  EXPECT_THAT(read("Timelimit", "90"),
+              HasSubstr("2:5: Timelimit \"90\" could be minutes or seconds"));
+  EXPECT_THAT(read("Timelimit", "soon"), HasSubstr("is not a duration"));
 }
 
 TEST(SacctTest, ReadsJobsAndCountsTheOtherRows) {
@@ -122,6 +151,17 @@ TEST(JobListTest, ReadsEveryColumn) {
             "a at 0 for 1m30s: gang 3x(memory=4Gi,vcore=500m) in ml by u1 of "
             "staff+ops priority -5\n"
             "b at 1.5s for 1h30m: 2x(example.com/fpga=1,vcore=2)\n");
+}
+
+TEST(JobListTest, EstimatesAreRoundedUpAndLimitsAreExact) {
+  EXPECT_EQ(JobsIn("name,submit,duration,cpu,Expected Duration,time_limit\n"
+                   "a,0,1,1,1h30m,02:00:00\nb,0,1,1,1.5,1.5\nc,0,1,1,,NaN\n"
+                   "d,0,1,1,0,\ne,0,1,1,9000000000,\n"),
+            "a at 0 for 1s: 1x(vcore=1) expecting 5400s limit 2h\n"
+            "b at 0 for 1s: 1x(vcore=1) expecting 2s limit 1.5s\n"
+            "c at 0 for 1s: 1x(vcore=1)\n"
+            "d at 0 for 1s: 1x(vcore=1) expecting 1s\n"
+            "e at 0 for 1s: 1x(vcore=1) expecting 315360000s\n");
 }
 
 TEST(JobListTest, HoursMayHaveAllTheDigitsOfADouble) {
@@ -169,7 +209,14 @@ TEST(FormatsTest, EachReadsTheSameHoweverItWasSaved) {
 TEST(FormatsTest, RefusesABadRowWithItsPlaceAndCause) {
   const std::string list = "name,submit,duration,count,gang,user,memory\n";
   const std::string sacct = "JobID|Submit|Elapsed|AllocTRES\n";
+  const std::string timed =
+      "name,submit,duration,cpu,expected_duration,time_limit\n";
   const std::pair<std::string, const char*> cases[] = {
+      {timed + "a,0,1,1,-5,\n", "2:5: expected_duration \"-5\" is negative"},
+      {timed + "a,0,1,1,,10:30\n", "2:6: time_limit \"10:30\" could be hours"},
+      {timed + "a,0,1,1,,0\n", "2:6: time_limit \"0\" must be above 0"},
+      {timed + "a,0,1,1,,9999999999\n",
+       "2:6: time_limit \"9999999999\" must be above 0 and at most"},
       {kItp + std::string("c,0,1,2000000\n"),
        "4:4: num_gpu \"2000000\" does not give a count"},
       {kItp + std::string("c,2024-03-01,1,1\n"),

@@ -39,6 +39,7 @@ TEST(ReportTest, JsonHasTheDocumentedKeys) {
   "nodes": 1,
   "jobs": 3,
   "completed": 2,
+  "timed_out": 0,
   "unschedulable": 1,
   "unschedulable_reasons": [
     {"reason": "too large", "jobs": 1, "first_job": "c\"\\xff"}
@@ -67,6 +68,7 @@ TEST(ReportTest, TextHasTheSameFigures) {
   EXPECT_EQ(TextReport({SmallRun().summary}), R"(nodes          1
 jobs           3
 completed      2
+timed out      0
 unschedulable  1
 makespan       1m 40s
 waits          mean 22.5s, median 0s, 95th percentile 45s, worst 45s

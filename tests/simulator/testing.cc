@@ -62,6 +62,10 @@ std::string JobsIn(absl::string_view trace, const RunSetup& setup,
     if (!owner.groups.empty())
       absl::StrAppend(&text, " of ", absl::StrJoin(owner.groups, "+"));
     if (job.priority != 0) absl::StrAppend(&text, " priority ", job.priority);
+    if (job.expected_seconds != 0)
+      absl::StrAppend(&text, " expecting ", job.expected_seconds, "s");
+    if (job.time_limit != absl::InfiniteDuration())
+      absl::StrAppend(&text, " limit ", absl::FormatDuration(job.time_limit));
     text += '\n';
   }
   return text;
@@ -76,8 +80,8 @@ std::vector<double> Played::Waits() const {
   std::vector<double> waits;
   waits.reserve(log.outcomes.size());
   for (const JobOutcome& outcome : log.outcomes)
-    waits.push_back(outcome.completed() ? absl::ToDoubleSeconds(*outcome.wait)
-                                        : -1);
+    waits.push_back(outcome.finished() ? absl::ToDoubleSeconds(*outcome.wait)
+                                       : -1);
   return waits;
 }
 
@@ -85,8 +89,8 @@ std::vector<double> Played::Ends() const {
   std::vector<double> ends;
   ends.reserve(log.outcomes.size());
   for (const JobOutcome& outcome : log.outcomes)
-    ends.push_back(outcome.completed() ? absl::ToDoubleSeconds(outcome.end)
-                                       : -1);
+    ends.push_back(outcome.finished() ? absl::ToDoubleSeconds(outcome.end)
+                                      : -1);
   return ends;
 }
 

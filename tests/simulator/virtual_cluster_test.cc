@@ -4,10 +4,13 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "core/config/reader.h"
 #include "simulator/context_engine.h"
+#include "simulator/job_entries.h"
+#include "simulator/waiting_room.h"
 #include "tests/simulator/testing.h"
 
 namespace berth::testing {
@@ -16,6 +19,7 @@ namespace {
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Pair;
 
 constexpr double kNever = -1;
 
@@ -197,6 +201,45 @@ TEST(VirtualClusterTest, RefusesRepeatedNodes) {
   const auto engine = MakeContextEngine(ReadConfig("").config).value();
   EXPECT_THAT(RunVirtualCluster(*engine, {node, node}, {}).status().ToString(),
               HasSubstr("node \"n\" is refused"));
+}
+
+std::vector<Job> JobsOf(absl::string_view rows) {
+  Notes notes;
+  return ScenarioOf(absl::StrCat("name,submit,duration,cpu,count,gang,expected_"
+                                 "duration,time_limit\n",
+                                 rows),
+                    {}, notes)
+      .value()
+      .trace.jobs;
+}
+
+TEST(JobEntriesTest, PlaceholdersAndMembersCarryTheEstimateAndTheLimit) {
+  const std::vector<Job> jobs = JobsOf(
+      "gang,0,1,1,2,y,90m,7200.5\nlone,0,1,1,1,n,60,\nplain,0,1,1,1,n,,\n");
+  const JobEntries entries(jobs, "p");
+  std::vector<AllocationEntry> asks;
+  entries.AppendMembers(0, 0, asks);
+  for (const uint32_t job : {0, 1, 2}) entries.AppendAsks(job, 1, 0, asks);
+  ASSERT_EQ(asks.size(), 4);
+  const Tags both = {{"berth.io/expected-duration", "5400s"},
+                     {"berth.io/time-limit", "2h0.5s"}};
+  EXPECT_EQ(asks[0].details->tags, both);
+  EXPECT_TRUE(asks[1].traits.placeholder);
+  EXPECT_EQ(asks[1].details->tags, both);
+  EXPECT_THAT(asks[2].details->tags,
+              ElementsAre(Pair("berth.io/expected-duration", "60s")));
+  EXPECT_EQ(asks[3].details, nullptr);
+}
+
+TEST(WaitingRoomTest, JobsAreAlikeOnlyIfTheirEstimatesAndLimitsAre) {
+  const std::vector<Job> jobs = JobsOf(
+      "a,0,1,1,1,n,1h,\nb,0,1,1,1,n,1h,\nc,0,1,1,1,n,1h,\n"
+      "shorter,0,1,1,1,n,1m,\nlimited,0,1,1,1,n,1h,1m\n");
+  WaitingRoom room(jobs, {{.capacity = {{kVcore, 1000}}}}, /*crowd=*/0);
+  std::vector<bool> admitted;
+  for (const uint32_t job : {0, 1, 2, 3, 4})
+    admitted.push_back(room.Arrive(job));
+  EXPECT_THAT(admitted, ElementsAre(true, true, false, true, true));
 }
 
 // Has a timer that repeats for ever. From `places_from` on, it places the one
