@@ -91,6 +91,8 @@ class ContextEngine final : public Engine {
     return queue->settings.guaranteed;
   }
 
+  NamedResource KeptIdle() const override { return ViewKeptIdle(*partition_); }
+
   std::string WhyPending(const std::string& application) override {
     const std::optional<ApplicationView> view =
         ViewApplication(*partition_, application);

@@ -39,6 +39,8 @@ class Engine {
       const std::string& /*path*/) {
     return NamedResource();
   }
+  // The free room that reservations keep at present.
+  virtual NamedResource KeptIdle() const { return {}; }
   // What holds back the pending ask of `application`.
   virtual std::string WhyPending(const std::string& /*application*/) {
     return "it was never placed";

@@ -60,6 +60,9 @@ struct RunLog {
   // Paths of leaves. The first is empty, for jobs that no queue took.
   std::vector<std::string> queues = {""};
   std::vector<std::string> reasons;
+  // By type, the amount × seconds that reservations kept idle, until the last
+  // job finished.
+  absl::btree_map<std::string, double> kept_idle;
   // How many jobs did some of their waiting outside the scheduler.
   int64_t kept_out = 0;
   // Of those leaves and the queues above them. One may be empty.

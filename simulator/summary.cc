@@ -14,6 +14,16 @@ namespace {
 
 constexpr uint64_t kBillion = 1'000'000'000;
 
+double RatioOrZero(double part, double whole) {
+  return whole > 0 ? part / whole : 0;
+}
+
+// The bound keeps the shortest jobs from deciding the mean.
+double BoundedSlowdown(absl::Duration wait, absl::Duration run) {
+  return std::max(
+      1.0, absl::FDivDuration(wait + run, std::max(absl::Seconds(10), run)));
+}
+
 Waits SummarizeWaits(std::vector<absl::Duration> waits) {
   if (waits.empty()) return {};
   absl::Duration total;
@@ -40,6 +50,7 @@ void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
   std::vector<absl::Duration> waits;
   absl::Duration start = absl::InfiniteDuration();
   absl::Duration end;
+  double slowdowns = 0;
   for (const uint32_t job : members.jobs) {
     const JobOutcome& outcome = log.outcomes[job];
     start = std::min(start, jobs[job].arrival);
@@ -48,6 +59,8 @@ void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
     if (outcome.finished()) {
       ++(outcome.timed_out() ? figures.timed_out : figures.completed);
       waits.push_back(*outcome.wait);
+      slowdowns += BoundedSlowdown(
+          *outcome.wait, outcome.stopped_after.value_or(jobs[job].duration));
       end = std::max(end, outcome.end);
       continue;
     }
@@ -64,6 +77,8 @@ void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
   figures.jobs = std::ssize(members.jobs);
   figures.unschedulable = figures.jobs - std::ssize(waits);
   figures.makespan = std::max(end - start, absl::ZeroDuration());
+  figures.bounded_slowdown =
+      RatioOrZero(slowdowns, static_cast<double>(waits.size()));
   figures.waits = SummarizeWaits(std::move(waits));
 }
 
@@ -86,8 +101,12 @@ Figures FiguresOf(const std::vector<Job>& jobs, const RunLog& log,
   return figures;
 }
 
-double RatioOrZero(double part, double whole) {
-  return whole > 0 ? part / whole : 0;
+// The share of capacity × makespan that `amount_seconds` is.
+double ShareOfRun(const Summary& summary, const std::string& type,
+                  double amount_seconds) {
+  return RatioOrZero(amount_seconds,
+                     static_cast<double>(summary.capacity.at(type)) *
+                         absl::ToDoubleSeconds(summary.all.makespan));
 }
 
 // Sets the ratios of `figures`, which may be `summary.all`.
@@ -95,9 +114,7 @@ void Relate(const Summary& summary, Figures& figures) {
   for (const auto& [type, capacity] : summary.capacity) {
     TypeUsage& usage = figures.usage[type];
     const double used = usage.used.ToDouble();
-    usage.utilization =
-        RatioOrZero(used, static_cast<double>(capacity) *
-                              absl::ToDoubleSeconds(summary.all.makespan));
+    usage.utilization = ShareOfRun(summary, type, used);
     usage.share = RatioOrZero(used, summary.all.usage.at(type).used.ToDouble());
   }
 }
@@ -170,6 +187,8 @@ Summary Summarize(const Scenario& scenario, const Policy& policy,
   std::map<std::string, Members> groups = GroupByQueue(log);
   summary.all = FiguresOf(jobs, log, groups.extract("root").mapped());
   Relate(summary, summary.all);
+  for (const auto& [type, idle] : log.kept_idle)
+    summary.all.usage.at(type).kept_idle = ShareOfRun(summary, type, idle);
   for (const auto& [path, members] : groups) {
     if (members.jobs.empty()) continue;
     Figures& queue = summary.queues[path] = FiguresOf(jobs, log, members);

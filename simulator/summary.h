@@ -36,6 +36,8 @@ struct TypeUsage {
   ResourceSeconds lost;
   // used ÷ (capacity × makespan), or 0 if that is 0.
   double utilization = 0;
+  // What reservations kept idle, as a share of the same. 0 for a queue.
+  double kept_idle = 0;
   // used ÷ that of all queues, or 0 if that is 0.
   double share = 0;
 };
@@ -76,6 +78,8 @@ struct Figures {
   // From the first arrival until the last job completed or timed out.
   absl::Duration makespan;
   Waits waits;
+  // The mean of max(1, (wait + run) ÷ max(10 s, run)) over the same jobs, or 0.
+  double bounded_slowdown = 0;
   int64_t preemptions = 0;
   int64_t preempted_jobs = 0;
   // Summed over parts.

@@ -64,6 +64,7 @@ class VirtualCluster {
       do {
         engine_.Schedule(absl::UnixEpoch() + now_, out_);
       } while (Answer());
+      kept_idle_ = engine_.KeptIdle();
       if (progress && instant % kInstantsPerReport == 0) progress(settled_);
     }
     log_.kept_out = room_.kept_out();
@@ -116,7 +117,12 @@ class VirtualCluster {
         (settled_ == jobs_.size() || deadline > last_change_ + kPatience)) {
       return false;
     }
-    now_ = std::min(event, deadline);
+    const absl::Duration next = std::min(event, deadline);
+    for (const auto& [type, amount] : kept_idle_) {
+      idle_since_finish_[type] +=
+          static_cast<double>(amount) * absl::ToDoubleSeconds(next - now_);
+    }
+    now_ = next;
     if (now_ == event) NoteArrivalOrEnding();
     return true;
   }
@@ -150,6 +156,8 @@ class VirtualCluster {
     if (--states_[job].unfinished > 0) return false;
     log_.outcomes[job].wait = states_[job].waited;
     log_.outcomes[job].end = now_;
+    for (auto& [type, idle] : idle_since_finish_)
+      log_.kept_idle[type] += std::exchange(idle, 0);
     ++settled_;
     return true;
   }
@@ -382,6 +390,12 @@ class VirtualCluster {
   uint64_t starts_ = 0;
   // Each job's preemptions since the last arrival or ending.
   absl::flat_hash_map<uint32_t, int64_t> futile_;
+
+  // As the last instant left it.
+  NamedResource kept_idle_;
+  // Its integral since a job last finished. That counts only once another does,
+  // since the makespan ends with the last.
+  absl::btree_map<std::string, double> idle_since_finish_;
 
   absl::Duration now_;
   // The latest arrival, ending or preemption.

@@ -191,7 +191,10 @@ std::string HtmlReport(const Scenario& scenario,
   return html +
          "<h2>Terms</h2>\n<p>A wait is all the time that a job was pending, "
          "after preemptions too. "
-         "Utilization is completed work over capacity times makespan. A share "
+         "Bounded slowdown is a job's wait and run time over its run time or "
+         "10 seconds, whichever is longer, and at least 1. "
+         "Utilization is completed work over capacity times makespan, and kept "
+         "idle is the free room that reservations held, over the same. A share "
          "is a queue's part of "
          "all completed work; guaranteed is its guarantee's part of the "
          "capacity. Guarantee met is "

@@ -78,6 +78,7 @@ void AppendFigures(const Figures& figures, JsonItems& members) {
            absl::StrFormat(R"({"mean": %s, "p50": %s, "p95": %s, "max": %s})",
                            PlainSeconds(waits.mean), PlainSeconds(waits.p50),
                            PlainSeconds(waits.p95), PlainSeconds(waits.max))),
+       Member("bounded_slowdown", Decimal(figures.bounded_slowdown, 6)),
        Member("resource_seconds", JsonByType(figures.usage, used)),
        Member("utilization", JsonByType(figures.usage, utilization)),
        Member("preemptions", figures.preemptions),
@@ -107,6 +108,11 @@ std::string JsonRun(const Summary& summary) {
   JsonItems members = {Member("policy", JsonStringOrNull(summary.policy)),
                        Member("nodes", summary.nodes)};
   AppendFigures(summary.all, members);
+  const auto kept_idle = [](const TypeUsage& usage) {
+    return Decimal(usage.kept_idle, 6);
+  };
+  members.push_back(
+      Member("kept_idle", JsonByType(summary.all.usage, kept_idle)));
   members.push_back(Member(
       "capacity",
       JsonByType(summary.capacity, [](int64_t amount) { return amount; })));

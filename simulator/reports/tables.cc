@@ -22,22 +22,27 @@ std::string LostWork(const std::string& type, const TypeUsage& usage) {
   return RoughQuantity(type, usage.lost.ToDouble() / 3600);
 }
 
+std::string Slowdown(const Figures& figures) {
+  return Decimal(figures.bounded_slowdown, 2);
+}
+
 bool LosesWork(const Figures& figures) {
   return figures.preemptions > 0 || figures.timed_out > 0;
 }
 
 ReportTable UsageTable(const Summary& summary) {
-  ReportTable table{
-      "Resources", "lrr", {{"RESOURCE", "CAPACITY", "UTILIZATION"}}};
+  ReportTable table{"Resources",
+                    "lrrr",
+                    {{"RESOURCE", "CAPACITY", "UTILIZATION", "KEPT IDLE"}}};
   const bool any_lost = LosesWork(summary.all);
   if (any_lost) {
     table.alignment += 'r';
     table.rows[0].emplace_back("LOST (x 1h)");
   }
   for (const auto& [type, usage] : summary.all.usage) {
-    table.rows.push_back({Printable(type),
-                          FormatQuantity(type, summary.capacity.at(type)),
-                          Percent(usage.utilization)});
+    table.rows.push_back(
+        {Printable(type), FormatQuantity(type, summary.capacity.at(type)),
+         Percent(usage.utilization), Percent(usage.kept_idle)});
     if (any_lost) table.rows.back().push_back(LostWork(type, usage));
   }
   return table;
@@ -46,16 +51,16 @@ ReportTable UsageTable(const Summary& summary) {
 ReportTable QueueTable(const Summary& summary) {
   ReportTable table{
       "Queues",
-      "lrrrrrrrrrr",
+      "lrrrrrrrrrrr",
       {{"QUEUE", "JOBS", "COMPLETED", "UNSCHED.", "MEAN WAIT", "MEDIAN", "95TH",
-        "WORST", "PREEMPTIONS", "LOST", "MAKESPAN"}}};
+        "WORST", "SLOWDOWN", "PREEMPTIONS", "LOST", "MAKESPAN"}}};
   for (const auto& [path, queue] : summary.queues) {
     table.rows.push_back({QueueLabel(path), absl::StrCat(queue.jobs),
                           absl::StrCat(queue.completed),
                           absl::StrCat(queue.unschedulable),
                           Readable(queue.waits.mean), Readable(queue.waits.p50),
                           Readable(queue.waits.p95), Readable(queue.waits.max),
-                          absl::StrCat(queue.preemptions),
+                          Slowdown(queue), absl::StrCat(queue.preemptions),
                           Readable(queue.lost_time), Readable(queue.makespan)});
     if (summary.all.timed_out > 0)
       table.rows.back().push_back(absl::StrCat(queue.timed_out));
@@ -137,6 +142,7 @@ class ComparedRows {
         [](const Figures& run) { return Readable(run.waits.p95); });
     Add("worst wait",
         [](const Figures& run) { return Readable(run.waits.max); });
+    Add("bounded slowdown", Slowdown);
     Add("preemptions",
         [](const Figures& run) { return absl::StrCat(run.preemptions); });
     for (const auto& entry : types) AddType(entry.first, of_queue);
@@ -147,6 +153,9 @@ class ComparedRows {
     const std::string name = Printable(type);
     Add(name + " utilization", [&](const Figures& run) {
       return Percent(run.usage.at(type).utilization);
+    });
+    Add(name + " kept idle", [&](const Figures& run) {
+      return of_queue ? "-" : Percent(run.usage.at(type).kept_idle);
     });
     Add(name + " lost (x 1h)", [&](const Figures& run) {
       return LosesWork(run) ? LostWork(type, run.usage.at(type)) : "-";
@@ -209,6 +218,7 @@ std::vector<std::vector<std::string>> Headlines(const Summary& summary) {
                              Readable(all.waits.p50), ", 95th percentile ",
                              Readable(all.waits.p95), ", worst ",
                              Readable(all.waits.max))},
+      {"slowdown", absl::StrCat("mean ", Slowdown(all), " (bounded)")},
       {"preemptions", absl::StrCat(all.preemptions)}};
   if (all.preemptions > 0) {
     absl::StrAppend(&rows.back()[1], ", of ", all.preempted_jobs,

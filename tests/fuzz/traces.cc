@@ -65,9 +65,11 @@ void CheckRun(const Scenario& scenario, Notes& notes) {
                   summary.all.unschedulable ==
               std::ssize(jobs),
           "each job completes, times out or is unschedulable");
-  for (const auto& [type, usage] : summary.all.usage)
-    Require(usage.utilization >= 0 && usage.utilization <= 1 + 1e-6,
-            "no more is used than there is", type);
+  for (const auto& [type, usage] : summary.all.usage) {
+    Require(usage.utilization >= 0 && usage.kept_idle >= 0 &&
+                usage.utilization + usage.kept_idle <= 1 + 1e-6,
+            "no more is used or kept idle than there is", type);
+  }
   const std::string json = JsonReport({summary});
   Require(ParseJson(json).ok(), "the report is valid JSON", json);
   Require(!absl::StrContains(TextReport({summary}), '\x1B'),

@@ -26,13 +26,15 @@ Played SmallRun() {
       "5\n",
       {.nodes = "1:vcore=4"});
   played.log.reasons = {"too large"};
+  played.log.kept_idle = {{kVcore, 2000 * 43}};
   played.summary =
       Summarize(played.scenario, played.scenario.policies[0], played.log);
   return played;
 }
 
 TEST(ReportTest, JsonHasTheDocumentedKeys) {
-  // 2 × 60 + 3 × 40 = 240 core-seconds, of 4 × 100.
+  // 2 × 60 + 3 × 40 = 240 core-seconds, of 4 × 100. The slowdowns are 1 and 85
+  // ÷ 40.
   const std::string json = JsonReport({SmallRun().summary});
   EXPECT_THAT(json, StartsWith(R"({
   "policy": null,
@@ -46,12 +48,14 @@ TEST(ReportTest, JsonHasTheDocumentedKeys) {
   ],
   "makespan_seconds": 100,
   "wait_seconds": {"mean": 22.5, "p50": 0, "p95": 45, "max": 45},
+  "bounded_slowdown": 1.5625,
   "resource_seconds": {"vcore": 240000},
   "utilization": {"vcore": 0.6},
   "preemptions": 0,
   "preempted_jobs": 0,
   "lost_seconds": 0,
   "lost_resource_seconds": {"vcore": 0},
+  "kept_idle": {"vcore": 0.215},
   "capacity": {"vcore": 4000},
   "skipped": 0,
   "skipped_reasons": [],
@@ -72,13 +76,14 @@ timed out      0
 unschedulable  1
 makespan       1m 40s
 waits          mean 22.5s, median 0s, 95th percentile 45s, worst 45s
+slowdown       mean 1.56 (bounded)
 preemptions    0
 
-RESOURCE  CAPACITY  UTILIZATION
-vcore            4        60.0%
+RESOURCE  CAPACITY  UTILIZATION  KEPT IDLE
+vcore            4        60.0%      21.5%
 
-QUEUE         JOBS  COMPLETED  UNSCHED.  MEAN WAIT  MEDIAN  95TH  WORST  PREEMPTIONS  LOST  MAKESPAN
-root.default     3          2         1      22.5s      0s   45s    45s            0    0s    1m 40s
+QUEUE         JOBS  COMPLETED  UNSCHED.  MEAN WAIT  MEDIAN  95TH  WORST  SLOWDOWN  PREEMPTIONS  LOST  MAKESPAN
+root.default     3          2         1      22.5s      0s   45s    45s      1.56            0    0s    1m 40s
 
 QUEUE         RESOURCE  UTILIZATION   SHARE  GUARANTEED  GUARANTEE MET
 root.default  vcore           60.0%  100.0%           -              -
@@ -86,6 +91,20 @@ root.default  vcore           60.0%  100.0%           -              -
 UNSCHEDULABLE  REASON
             1  too large (first: c"\xff)
 )");
+}
+
+TEST(ReportTest, ComparisonAndPageHaveSlowdownAndIdleRoom) {
+  const Played played = SmallRun();
+  const std::string text = TextReport({played.summary, played.summary});
+  EXPECT_THAT(text, ContainsRegex("bounded slowdown +1.56 +1.56\n"));
+  EXPECT_THAT(text, ContainsRegex("vcore kept idle +21.5% +21.5%\n"));
+  // Idle room belongs to no queue.
+  EXPECT_EQ(text.find("kept idle"), text.rfind("kept idle"));
+  const std::string html = HtmlReport(
+      played.scenario, {played.summary},
+      {MakeTimeline(played.scenario.trace.jobs, played.log, played.summary)});
+  EXPECT_THAT(html, HasSubstr(">1.56<"));
+  EXPECT_THAT(html, HasSubstr(">21.5%<"));
 }
 
 TEST(ReportTest, TextCountsTheReasonsThatItLeavesOut) {
@@ -152,6 +171,19 @@ TEST(SummaryTest, PercentilesAreByNearestRank) {
   EXPECT_EQ(waits.p50, absl::Seconds(19));
   EXPECT_EQ(waits.p95, absl::Seconds(37));
   EXPECT_EQ(waits.max, absl::Seconds(39));
+}
+
+TEST(SummaryTest, SlowdownIsAtLeastOneAndCountsShortJobsAsTenSeconds) {
+  const Summary summary = Play(
+                              "name,submit,duration,vcore,queue\na,0,2,1,a\nb,"
+                              "1,100,1,b\nc,3,1,1,c\n",
+                              {.nodes = "1:vcore=1"})
+                              .summary;
+  // a: 2 ÷ 10 counts as 1. b: (1 + 100) ÷ 100. c: (99 + 1) ÷ 10.
+  EXPECT_DOUBLE_EQ(summary.queues.at("root.a").bounded_slowdown, 1);
+  EXPECT_DOUBLE_EQ(summary.queues.at("root.b").bounded_slowdown, 1.01);
+  EXPECT_DOUBLE_EQ(summary.queues.at("root.c").bounded_slowdown, 10);
+  EXPECT_DOUBLE_EQ(summary.all.bounded_slowdown, 12.01 / 3);
 }
 
 TEST(SummaryTest, ResourceSecondsStayExactPast64Bits) {

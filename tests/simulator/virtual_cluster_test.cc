@@ -108,6 +108,14 @@ TEST(VirtualClusterTest, LooseTasksRunAsEachFindsRoom) {
   EXPECT_EQ(played.summary.all.usage.at(kVcore).used.ToString(), "50000");
 }
 
+TEST(VirtualClusterTest, RoomIsKeptIdleFromAReservationUntilItsHolderStarts) {
+  // b reserves at 17, when it is 2 s old, and keeps 2 of 4 cores until 60. The
+  // run ends at 100.
+  const Played played = PlayRows("1:vcore=4", "a,0,60,2\nb,15,40,4\n");
+  EXPECT_DOUBLE_EQ(played.summary.all.usage.at(kVcore).kept_idle,
+                   2.0 * 43 / (4 * 100));
+}
+
 TEST(GangRunTest, GangStartsOnlyWhenAllOfItFits) {
   // One of its two nodes is free for a week, far past the usual timeout.
   const Played played =
@@ -269,6 +277,7 @@ class TickingEngine final : public Engine {
     }
   }
   std::optional<absl::Time> NextDeadline() const override { return next_tick_; }
+  NamedResource KeptIdle() const override { return {{kVcore, 1}}; }
 
  private:
   absl::Duration places_from_;
@@ -291,6 +300,13 @@ RunLog RunTicking(absl::Duration places_from, int duration) {
 TEST(VirtualClusterTest, SchedulesAtTheEnginesDeadlines) {
   EXPECT_EQ(RunTicking(3 * TickingEngine::kTick, 1).outcomes[0].wait,
             absl::Seconds(150));
+}
+
+TEST(VirtualClusterTest, IdleRoomCountsOnlyWithinTheMakespan) {
+  // From the arrival at 30 to the end at 181.
+  EXPECT_THAT(RunTicking(3 * TickingEngine::kTick, 1).kept_idle,
+              ElementsAre(Pair(kVcore, 151)));
+  EXPECT_THAT(RunTicking(absl::InfiniteDuration(), 1).kept_idle, ElementsAre());
 }
 
 TEST(VirtualClusterTest, EndsThoughATimerRepeatsForEver) {
