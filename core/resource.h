@@ -130,6 +130,15 @@ class Resource {
     Add(other, -times);
   }
 
+  // Without the amounts that are 0 or less.
+  Resource Positive() const {
+    Resource positive;
+    for (const auto& [type, value] : *this) {
+      if (value > 0) positive.Set(type, value);
+    }
+    return positive;
+  }
+
   // The first type for which Add(other, times) would overflow.
   std::optional<TypeId> FindOverflow(const Resource& other,
                                      int64_t times = 1) const;

@@ -15,14 +15,17 @@ berth_library(scheduler
   apply/size_checks.cc
   apply/step_context.cc
   apply/unschedulable.cc
+  books/backlog/backfill.cc
   books/backlog/backlog.cc
   books/backlog/order.cc
   books/backlog/parking.cc
   books/backlog/search.cc
+  books/claims.cc
   books/ended_applications.cc
   books/gangs.cc
   books/ledger.cc
   books/node_index.cc
+  books/node_outlook.cc
   books/over_quota_timers.cc
   books/predicates/pending_calls.cc
   books/predicates/predicate_state.cc
@@ -48,10 +51,13 @@ berth_library(scheduler
   model/output.cc
   model/queue.cc
   model/quota.cc
+  model/reservation.cc
   model/selector.cc
   model/shape.cc
   model/token.cc
+  model/usage_timeline.cc
   planning/gang.cc
+  planning/nodes_to_claim.cc
   planning/placement.cc
   planning/placement_rules.cc
   planning/planner.cc
@@ -60,6 +66,7 @@ berth_library(scheduler
   planning/preemption/laws.cc
   planning/preemption/offer.cc
   planning/preemption/victims.cc
+  planning/reserving.cc
   planning/wait_reasons.cc
   resource_manager.cc
   views/config_changes.cc

@@ -81,7 +81,13 @@ absl::Status CheckGangSize(const Application& application,
 // limits.
 void NoteReplay(Partition& partition, Allocation& allocation) {
   partition.recorder.NoteReplay(allocation);
-  NoteReplayedUsage(*allocation.application);
+  Application& application = *allocation.application;
+  NoteReplayedUsage(application);
+  // Its limit may have grown.
+  if (application.replayed.has_value()) {
+    for (AskGroup* group : application.groups.Elements())
+      partition.backlog.Unpark(*group);
+  }
   partition.predicates.Forget(allocation);
   if (NeedsToken(allocation)) partition.tokens.Restore(allocation);
 }

@@ -60,11 +60,20 @@ void Apply(const StepContext& step, const DropPlaceholders& decision) {
   }
 }
 
-void Apply(const StepContext& step, const Reserve& decision) {
+void Apply(const StepContext& step, const ReserveRequiredNode& decision) {
   Reservations& reservations = step.partition.reservations;
-  if (decision.reason == ReservationReason::kRequiredNode)
-    reservations.ClearForPinned(*decision.placements.front().node);
-  reservations.Make(*decision.ask, decision.reason, decision.placements);
+  reservations.ClearForPinned(*decision.placement.node);
+  reservations.Make(*decision.ask, ReservationReason::kRequiredNode,
+                    {decision.placement});
+}
+
+void Apply(const StepContext& step, const JoinLine& decision) {
+  step.partition.reservations.Join(*decision.ask, decision.line);
+}
+
+void Apply(const StepContext& step, const Book& decision) {
+  step.partition.reservations.Book(*decision.ask->group->reservation,
+                                   decision.placements, decision.booking);
 }
 
 void Apply(const StepContext& step, const Unreserve& decision) {
@@ -147,9 +156,19 @@ bool Start(const StepContext& step, StartReplacement& decision) {
   return true;
 }
 
-bool Start(const StepContext& step, Reserve& decision) {
+bool Start(const StepContext& step, ReserveRequiredNode& decision) {
   CarryOut(step, decision);
-  if (step.partition.predicates.enabled()) AskAfterReserving(step, decision);
+  if (step.partition.predicates.enabled())
+    AskAfterReserving(step, *decision.ask);
+  return true;
+}
+
+bool Start(const StepContext& step, Book& decision) {
+  const bool moves =
+      decision.placements != decision.ask->group->reservation->placements;
+  CarryOut(step, decision);
+  if (moves && step.partition.predicates.enabled())
+    AskAfterReserving(step, *decision.ask);
   return true;
 }
 

@@ -26,6 +26,10 @@ void Note(Partition& partition, const AwaitsPool& setback, absl::Time now) {
   partition.tokens.Wait(*setback.ask, now);
 }
 
+void Note(Partition& partition, const Unservable& setback, absl::Time /*now*/) {
+  partition.backlog.NoteUnservable(*setback.group);
+}
+
 void Note(Partition& partition, const NoVictims& setback, absl::Time now) {
   AskGroup& group = *setback.group;
   if (IsPinned(group)) partition.recorder.NoteNoVictim(group);
@@ -136,7 +140,7 @@ absl::Time NextDeadline(const Partition& partition) {
        partition.user_look_ups.NextDeadline(),
        partition.victim_index.NextDeadline(),
        partition.time_limits.NextDeadline(),
-       partition.reservations.NextDeadline(),
+       partition.reservations.NextDeadline(), partition.claims.NextDeadline(),
        partition.over_quota.NextDeadline(), partition.gangs.NextDeadline(),
        partition.backlog.NextDeadline(), partition.tokens.NextDeadline(),
        partition.predicates.NextDeadline(), partition.report_unschedulable_at,

@@ -46,6 +46,7 @@ Allocation* GiveUpRoom(const StepContext& step, Allocation& allocation) {
   partition.ledger.Uncharge(allocation);
   allocation.held = Held::kNo;
   allocation.replaced_placeholder = false;
+  allocation.run_time.stopping_since = 0;
   application.allocations.ClearId(allocation);
   Allocation* ask = PutBack(step, allocation);
   if (ask != nullptr) NoteRequest(step, application);

@@ -90,6 +90,8 @@ void Decommission(const StepContext& step, Node& node) {
   Partition& partition = step.partition;
   while (!node.reservations.empty())
     partition.reservations.End(*node.reservations.back());
+  if (node.claim != nullptr)
+    partition.reservations.GiveUpNodes(*node.claim->reservation);
   while (!node.incoming.empty()) UndoReplacement(step, *node.incoming.front());
 
   std::vector<Allocation*> gone = node.allocations;

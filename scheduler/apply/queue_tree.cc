@@ -135,11 +135,12 @@ void Configure(Partition& partition,
       applications.push_back(entry.second);
     }
   });
+  partition.reservations.ListAll(-1);
+  partition.backlog.Flush();
   for (Application* application : applications) {
     partition.backlog.Withdraw(*application);
   }
   partition.backlog.Flush();
-  partition.reservations.ListAll(-1);
   std::vector<std::string> former_groups;
   former_groups.reserve(applications.size());
   for (Application* application : applications) {
@@ -176,8 +177,8 @@ void Configure(Partition& partition,
     Ledger::CarryOver(application);
     partition.backlog.Rejoin(application);
   }
-  partition.backlog.Flush();
   partition.reservations.ListAll(1);
+  partition.backlog.Flush();
 }
 
 void DrainAllQueues(Partition& partition) {
@@ -230,8 +231,10 @@ void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
   if (!TakesTags(leaf)) return;
   QueueSettings settings = SettingsWithTags(leaf, tags);
   if (settings == leaf.settings) return;
+  const bool count_toggled =
+      (settings.max_applications > 0) != (leaf.settings.max_applications > 0);
   SetSettings(partition, leaf, std::move(settings));
-  partition.notifier.Notify(LeafLimitsChanged{leaf});
+  partition.notifier.Notify(LeafLimitsChanged{leaf, count_toggled});
 }
 
 void PruneQueue(Partition& partition, Queue& queue) {

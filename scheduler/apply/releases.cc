@@ -239,6 +239,8 @@ void AskToStop(const StepContext& step, Allocation& allocation,
     return Delete(step, allocation, EndingFor(termination));
   if (termination == Termination::kPreempted)
     allocation.due = step.now + step.partition.options.victim_wait;
+  if (termination != Termination::kPlaceholderReplaced)
+    step.partition.ledger.ExpectToStop(allocation, step.now);
   step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));
 }
 

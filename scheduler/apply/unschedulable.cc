@@ -16,26 +16,6 @@
 namespace berth {
 namespace {
 
-int64_t MostApplications(const Queue& queue) {
-  return queue.settings.max_applications;
-}
-int64_t MostApplications(const Account& account) {
-  return account.limit->max_applications;
-}
-
-// Calls `visit` with each queue and account that limits `application`, for as
-// long as it returns true. Returns whether it always did.
-template <typename Visit>
-bool AllLimits(const Application& application, const Visit& visit) {
-  for (const Queue* queue = application.queue; queue != nullptr;
-       queue = queue->parent) {
-    if (!visit(*queue)) return false;
-  }
-  return std::ranges::all_of(application.accounts, [&](const Account* account) {
-    return visit(*account);
-  });
-}
-
 // What has been reported under each limit, and so would run there if nodes
 // came. No sum exceeds what is pending.
 class Reported {
@@ -43,27 +23,26 @@ class Reported {
   void Add(const Application& application, const Resource& size) {
     const bool starts = WouldStart(application);
     if (starts) starting_.insert(&application);
-    AllLimits(application, [&](const auto& limit) {
-      Sum& sum = sums_[&limit];
+    ForEachLimit(application, [&](Limit limit) {
+      Sum& sum = sums_[&HoldersOf(limit)];
       sum.size.Add(size);
       sum.starting += starts ? 1 : 0;
-      return true;
     });
   }
 
   bool HasRoomFor(const Application& application, const Resource& size) {
     const bool starts = WouldStart(application);
-    return AllLimits(application, [&](const auto& limit) {
-      const Sum& sum = sums_[&limit];
-      const int64_t most = MostApplications(limit);
-      if (starts && most > 0 && limit.running + sum.starting >= most)
-        return false;
-      return std::ranges::all_of(size, [&](const Resource::Amount& amount) {
-        return !MaxOf(limit).Find(amount.type).has_value() ||
-               sum.size.Get(amount.type) + amount.value <=
+    const auto refuses = [&](Limit limit) {
+      const Sum& sum = sums_[&HoldersOf(limit)];
+      if (starts && sum.starting >= StartsLeft(limit).value_or(INT64_MAX))
+        return true;
+      return std::ranges::any_of(size, [&](const Resource::Amount& amount) {
+        return MaxOf(limit).Find(amount.type).has_value() &&
+               sum.size.Get(amount.type) + amount.value >
                    Headroom(limit, amount.type, Claimant::kHolder);
       });
-    });
+    };
+    return !FindLimit(application, refuses).has_value();
   }
 
  private:
@@ -77,7 +56,7 @@ class Reported {
     return !application.admitted() && !starting_.contains(&application);
   }
 
-  absl::flat_hash_map<const void*, Sum> sums_;
+  absl::flat_hash_map<const Holders*, Sum> sums_;
   absl::flat_hash_set<const Application*> starting_;
 };
 
@@ -105,7 +84,8 @@ bool LacksOnlyNodes(const Partition& partition, const AskGroup& group) {
   if (group.kind == GroupKind::kAwaitsPlaceholder || IsPinned(group) ||
       partition.tokens.IsRefused(ask) ||
       CheckQuota(*group.application, TotalOf(group), ClaimantOf(ask))
-          .has_value())
+          .has_value() ||
+      partition.claims.Check(group, TotalOf(group)).has_value())
     return false;
   if (group.kind == GroupKind::kGang && !group.application->gang->IsComplete())
     return false;

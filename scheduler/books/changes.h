@@ -45,6 +45,8 @@ struct UsageChanged {
 // An application's tags have changed the maximum or guarantee of its leaf.
 struct LeafLimitsChanged {
   Queue& leaf;
+  // Whether it has begun or ceased to limit running applications.
+  bool count_toggled = false;
 };
 
 // The limits on the application's path allow less than before, or more.

@@ -14,6 +14,7 @@ void NotePendingPlaceholder(Gang& gang, const Allocation& ask, int32_t change) {
   gang.pending_count += change;
   if (!gang.all_or_none()) return;
   AddToCount(gang.shapes, &*ask.shape, change);
+  AddToCount(gang.estimates, ask.run_time.expected, change);
   if (!ask.traits.allow_preempt_other) gang.non_preempting += change;
   if (ask.shape->pinned()) gang.pinned += change;
   gang.smallest.LowerTo(ask.shape->sketch);

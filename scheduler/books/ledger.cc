@@ -79,6 +79,7 @@ void Ledger::Charge(Allocation& allocation, Placement placement) {
     notifier_.Notify(UsageWillChange{*application->queue});
   }
   ChangeUsage(allocation, 1);
+  claims_.NoteWork(allocation, 1);
   if (allocation.is_held()) {
     ++application->held;
   } else {
@@ -125,6 +126,8 @@ void Ledger::Uncharge(Allocation& allocation) {
     notifier_.Notify(UsageWillChange{*application->queue});
   }
   ChangeUsage(allocation, -1);
+  claims_.NoteWork(allocation, -1);
+  claims_.NoteEnd();
   Node& node = *std::exchange(allocation.node, nullptr);
   node.allocations.back()->slot = allocation.slot;
   node.allocations[allocation.slot] = node.allocations.back();
@@ -192,6 +195,16 @@ void Ledger::SetDeparture(Allocation& allocation, Departure departure) {
   } else if (departure == Departure::kOverdue) {
     notifier_.Notify(QuotaTaken{*allocation.application});
   }
+}
+
+void Ledger::ExpectToStop(Allocation& allocation, absl::Time now) {
+  claims_.NoteWork(allocation, -1);
+  allocation.run_time.stopping_since = RoundUp(now);
+  claims_.NoteWork(allocation, 1);
+  // Claims may now count on its room, and so leave others more.
+  if (allocation.node->claim != nullptr)
+    notifier_.Notify(NodeReservationsChanged{*allocation.node});
+  notifier_.Notify(QuotaFreed{*allocation.application});
 }
 
 void Ledger::Promise(const Reservation& reservation, int sign) {

@@ -19,12 +19,13 @@ class Notifier;
 class Ledger {
  public:
   Ledger(Queue& root, RmShared& shared, Backlog& backlog, Gangs& gangs,
-         Reservations& reservations, Recorder& recorder,
+         Claims& claims, Reservations& reservations, Recorder& recorder,
          const Notifier& notifier)
       : root_(root),
         shared_(shared),
         backlog_(backlog),
         gangs_(gangs),
+        claims_(claims),
         reservations_(reservations),
         recorder_(recorder),
         notifier_(notifier) {}
@@ -50,6 +51,8 @@ class Ledger {
 
   // For a placed allocation. Set `due` before making it a victim.
   void SetDeparture(Allocation& allocation, Departure departure);
+  // Before that, if its room is to come free: plans expect it to end soon.
+  void ExpectToStop(Allocation& allocation, absl::Time now);
 
   // With 1, promises a reservation that waits for victims its size; with -1,
   // takes that back.
@@ -84,6 +87,7 @@ class Ledger {
   RmShared& shared_;
   Backlog& backlog_;
   Gangs& gangs_;
+  Claims& claims_;
   Reservations& reservations_;
   Recorder& recorder_;
   const Notifier& notifier_;

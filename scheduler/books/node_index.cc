@@ -2,6 +2,7 @@
 #include "scheduler/books/node_index.h"
 
 #include <functional>
+#include <memory>
 
 namespace berth {
 namespace {
@@ -23,10 +24,14 @@ double Load(const Node& node) {
   return load == load ? load : 0;
 }
 
-// For a node in the first tree.
+// These are for an open node.
 bool Admits(const Node& node, const Shape& shape) {
-  return Fits(node, shape) && (!node.open_above.has_value() ||
-                               shape.terms.priority > *node.open_above);
+  return Fits(node, shape) &&
+         (!node.reserved() || shape.size.FitsIn(SpareRoom(node)));
+}
+bool Lends(const Node& node, const Shape& shape) {
+  return Fits(node, shape) &&
+         (node.reservations.empty() || shape.size.FitsIn(LendableRoom(node)));
 }
 
 Node* FirstWithBit(Node* at, size_t bit) {
@@ -69,21 +74,22 @@ Node* FirstWithRoom(Node* at, const Shape& shape, int64_t& steps) {
 }
 
 template <typename T, typename Accept>
-T* FirstAccepted(T* at, const Sketch& size, Stamp since, const Accept& accept) {
-  const auto offers = [&](const Supply& supply) {
-    return supply.grown_at > since && size.FitsIn(supply.room);
-  };
-  for (; at != nullptr && offers(at->hook.below); at = at->hook.right) {
-    if (T* found = FirstAccepted(at->hook.left, size, since, accept))
-      return found;
-    if (offers(at->hook.own) && accept(*at)) return at;
-  }
-  return nullptr;
+T* FirstAccepted(const SummaryTree<T, Supply>& tree, const Sketch& size,
+                 Stamp since, const Accept& accept) {
+  T* found = nullptr;
+  tree.AllWhere(
+      [&](const Supply& supply) {
+        return supply.grown_at > since && size.FitsIn(supply.room);
+      },
+      [&](T& element) {
+        if (accept(element)) found = &element;
+        return found == nullptr;
+      });
+  return found;
 }
 
 // Any node will do, so unlike FirstAccepted() it looks at the nearest first.
-template <typename T>
-bool MayFitBelow(const T* at, const Sketch& size, Stamp since) {
+bool MayFitBelow(const Node* at, const Sketch& size, Stamp since) {
   const auto offers = [&](const Supply& supply) {
     return supply.grown_at > since && size.FitsIn(supply.room);
   };
@@ -91,71 +97,6 @@ bool MayFitBelow(const T* at, const Sketch& size, Stamp since) {
          (offers(at->hook.own) || MayFitBelow(at->hook.left, size, since) ||
           MayFitBelow(at->hook.right, size, since));
 }
-
-// Σ max(0, ask − free) ÷ ask, where `free` gives the room of a type.
-template <typename Free>
-double Shortfall(const Resource& size, const Free& free) {
-  double sum = 0;
-  for (const auto& [type, amount] : size) {
-    const auto wanted = static_cast<double>(amount);
-    sum += std::max(0.0, wanted - free(type)) / wanted;
-  }
-  return sum;
-}
-
-// Branch and bound: no node of a subtree has more free than its summary.
-class SmallestShortfall {
- public:
-  SmallestShortfall(const Shape& shape,
-                    absl::FunctionRef<bool(const Node&)> accept)
-      : shape_(shape), accept_(accept) {}
-
-  Node* Below(Node* root) {
-    Visit(root, Bound(root), nullptr);
-    return best_;
-  }
-
- private:
-  static constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-  double Bound(const Node* at) const {
-    if (at == nullptr) return kInfinity;
-    return Shortfall(shape_.size, [&](TypeId type) {
-      return at->hook.below.room.AtMost(type);
-    });
-  }
-
-  // All of the subtree comes after `fence`, if there is one.
-  void Visit(Node* at, double bound, const Node* fence) {
-    if (at == nullptr || bound > least_) return;
-    if (bound == least_ && fence != nullptr && !TriedBefore(*fence, *best_))
-      return;
-
-    Consider(*at);
-    const double left = Bound(at->hook.left);
-    const double right = Bound(at->hook.right);
-    if (left <= right) Visit(at->hook.left, left, fence);
-    Visit(at->hook.right, right, at);
-    if (left > right) Visit(at->hook.left, left, fence);
-  }
-
-  void Consider(Node& node) {
-    const double shortfall = Shortfall(shape_.size, [&](TypeId type) {
-      return static_cast<double>(node.room.free().Get(type));
-    });
-    if ((shortfall < least_ ||
-         (shortfall == least_ && TriedBefore(node, *best_))) &&
-        node.reservable() && Covers(node, shape_) && accept_(node)) {
-      best_ = &node;
-      least_ = shortfall;
-    }
-  }
-
-  const Shape& shape_;
-  absl::FunctionRef<bool(const Node&)> accept_;
-  Node* best_ = nullptr;
-  double least_ = kInfinity;
-};
 
 }  // namespace
 
@@ -176,13 +117,6 @@ void NodeIndex::Reweigh(Node& node) {
                               .capacity = static_cast<double>(capacity)});
     }
   }
-  NoteOtherTerms(node);
-}
-
-void NodeIndex::NoteOtherTerms(Node& node) {
-  node.empty.node = &node;
-  if (!std::exchange(node.empty.stale, true))
-    stale_empty_.push_back(&node.empty);
   NoteGrowth(node);
 }
 
@@ -195,15 +129,30 @@ void NodeIndex::NoteGrowth(Node& node) {
 void NodeIndex::On(NodeRemoved change) {
   Node& node = change.node;
   tree();
-  reservable();
   if (node.hook.linked()) tree_.Erase(node);
-  if (node.empty.hook.linked()) reservable_.Erase(node.empty);
+  Uncount(node);
   numbering_.Remove(node.number);
 }
 
 void NodeIndex::Learn(const Shape& shape) {
   FillInBit(tree().root(), shape, *shape.bit);
-  has_new_bits_ = true;
+  for (Reservation* claimer : claimers_) {
+    claimer->nodes.ChangeAll([&](NodeClaim& claim) {
+      claim.hook.own.fits.Set(*shape.bit, Lends(*claim.node, shape));
+    });
+  }
+}
+
+void NodeIndex::AddClaimer(Reservation& reservation) {
+  claimers_.insert(std::ranges::upper_bound(claimers_, reservation.turn,
+                                            std::less(), &Reservation::turn),
+                   &reservation);
+}
+
+void NodeIndex::RemoveClaimer(Reservation& reservation) {
+  std::erase(claimers_, &reservation);
+  while (NodeClaim* claim = reservation.nodes.first())
+    reservation.nodes.Erase(*claim);
 }
 
 Node* NodeIndex::FindNode(Shape& shape) {
@@ -220,54 +169,51 @@ Node* NodeIndex::FindNode(Shape& shape) {
 
 Node* NodeIndex::FindNode(const Shape& shape, Stamp since,
                           absl::FunctionRef<bool(const Node&)> accept) {
-  return FirstAccepted(
-      tree().root(), shape.sketch, since,
-      [&](const Node& node) { return Admits(node, shape) && accept(node); });
+  return FirstAccepted(tree(), shape.sketch, since, [&](const Node& node) {
+    return Admits(node, shape) && accept(node);
+  });
 }
 
-bool NodeIndex::Offers(const Node& node, const Shape& shape) {
+Node* NodeIndex::FindLent(const Shape& shape, const Lenders& lenders,
+                          absl::FunctionRef<bool(const Node&)> accept) {
   tree();
-  return node.hook.linked() && Admits(node, shape);
+  for (const Reservation* lender : lenders) {
+    const NodeClaim* found = FirstAccepted(
+        lender->nodes, shape.sketch, /*since=*/0, [&](const NodeClaim& claim) {
+          return Lends(*claim.node, shape) && accept(*claim.node);
+        });
+    if (found != nullptr) return found->node;
+  }
+  return nullptr;
 }
 
-Node* NodeIndex::FindReservable(const Shape& shape,
-                                absl::FunctionRef<bool(const Node&)> accept) {
-  const EmptyNode* found =
-      FirstAccepted(reservable().root(), shape.sketch, /*since=*/0,
-                    [&](const EmptyNode& empty) {
-                      return Covers(*empty.node, shape) && accept(*empty.node);
-                    });
-  return found == nullptr ? nullptr : found->node;
+bool NodeIndex::Offers(const Node& node, const Shape& shape,
+                       const Lenders& lenders) {
+  const bool lent = node.claim != nullptr &&
+                    std::ranges::count(lenders, node.claim->reservation) > 0;
+  return IsOpen(node) && (lent ? Lends(node, shape) : Admits(node, shape));
 }
 
-Node* NodeIndex::FindNodeToReserve(
-    const Shape& shape, absl::FunctionRef<bool(const Node&)> accept) {
-  const bool may_find = shape.bit.has_value()
-                            ? FittingShapes(Room::kReservable)[*shape.bit]
-                            : MayFit(Room::kReservable, shape.sketch, 0);
-  return may_find ? SmallestShortfall(shape, accept).Below(tree().root())
-                  : nullptr;
-}
-
-ShapeBits NodeIndex::FittingShapes(Room room) {
-  const auto fits = [](const auto* root) {
-    return root == nullptr ? ShapeBits() : root->hook.below.fits;
-  };
-  return room == Room::kFree ? fits(tree().root()) : fits(reservable().root());
+ShapeBits NodeIndex::FittingShapes() {
+  const Node* root = tree().root();
+  return root == nullptr ? ShapeBits() : root->hook.below.fits;
 }
 
 ShapeBits NodeIndex::CoveredShapes(const Node& node) {
-  ShapeBits covered = fit_table_.Fitting(*node.capacity);
-  (covered & fit_table_.selective()).ForEach([&](size_t bit) {
-    const Shape* shape = shapes_.bit_holders()[bit];
-    covered.Set(bit, shape != nullptr && Matches(node, *shape));
-  });
-  return covered;
+  return ShapesFitting(node, *node.capacity);
 }
 
-bool NodeIndex::MayFit(Room room, const Sketch& size, Stamp since) {
-  return room == Room::kFree ? MayFitBelow(tree().root(), size, since)
-                             : MayFitBelow(reservable().root(), size, since);
+ShapeBits NodeIndex::ShapesFitting(const Node& node, const Resource& room) {
+  ShapeBits fitting = fit_table_.Fitting(room);
+  (fitting & fit_table_.selective()).ForEach([&](size_t bit) {
+    const Shape* shape = shapes_.bit_holders()[bit];
+    fitting.Set(bit, shape != nullptr && Matches(node, *shape));
+  });
+  return fitting;
+}
+
+bool NodeIndex::MayFit(const Sketch& size, Stamp since) {
+  return MayFitBelow(tree().root(), size, since);
 }
 
 void NodeIndex::RefreshStale() {
@@ -275,60 +221,58 @@ void NodeIndex::RefreshStale() {
   stale_.clear();
 }
 
-const SummaryTree<EmptyNode, Supply>& NodeIndex::reservable() {
-  if (std::exchange(has_new_bits_, false))
-    reservable_.ChangeAll([&](EmptyNode& empty) {
-      empty.hook.own.fits = CoveredShapes(*empty.node);
-    });
-  for (EmptyNode* empty : stale_empty_) Refresh(*empty);
-  stale_empty_.clear();
-  return reservable_;
+void NodeIndex::Uncount(Node& node) {
+  free_.Subtract(node.counted_free);
+  if (node.counted_idle != nullptr) idle_.Subtract(*node.counted_idle);
 }
 
 void NodeIndex::Refresh(Node& node) {
   node.stale = false;
-
-  if (!node.schedulable ||
-      (!node.reservations.empty() && !node.open_above.has_value())) {
-    if (node.hook.linked()) tree_.Erase(node);
-    return;
+  const bool open = IsOpen(node);
+  Uncount(node);
+  node.counted_free =
+      node.schedulable ? node.room.free().Positive() : Resource();
+  free_.Add(node.counted_free);
+  const Resource* spare = &node.counted_free;
+  std::optional<Resource> reduced;
+  if (node.reserved()) {
+    spare = &reduced.emplace(open ? SpareRoom(node) : Resource());
+    if (node.counted_idle == nullptr)
+      node.counted_idle = std::make_unique<Resource>();
+    *node.counted_idle = node.counted_free;
+    node.counted_idle->Subtract(*spare);
+    idle_.Add(*node.counted_idle);
+  } else {
+    node.counted_idle.reset();
   }
 
-  Supply supply{.room = node.room.Summary(),
-                .fits = fit_table_.Fitting(node.room.free()),
-                .grown_at = node.grown_at};
-  if (!std::exchange(node.roomier, false)) {
-    supply.fits &= node.hook.own.fits;
-  } else {
-    (supply.fits &
-     (node.open_above.has_value() ? supply.fits : fit_table_.selective()))
-        .ForEach([&](size_t bit) {
-          const Shape* shape = shapes_.bit_holders()[bit];
-          supply.fits.Set(bit, shape != nullptr && Admits(node, *shape));
-        });
+  NodeClaim* claim = node.claim.get();
+  if (!open) {
+    if (node.hook.linked()) tree_.Erase(node);
+    if (claim != nullptr && claim->hook.linked())
+      claim->reservation->nodes.Erase(*claim);
+    return;
   }
   node.order =
       sort_.policy == NodeSortPolicy::kBinPacking ? -Load(node) : Load(node);
   if (node.backed_off) node.order += kBackoffPenalty;
-  tree_.Put(node, supply,
+  // Less room fits no shape that did not fit before, which spares the
+  // selectors.
+  const ShapeBits fits = std::exchange(node.roomier, false)
+                             ? ShapesFitting(node, *spare)
+                             : fit_table_.Fitting(*spare) & node.hook.own.fits;
+  tree_.Put(node,
+            {.room = Sketch(*spare), .fits = fits, .grown_at = node.grown_at},
             [](const Node& a, const Node& b) { return TriedBefore(a, b); });
-}
-
-void NodeIndex::Refresh(EmptyNode& empty) {
-  empty.stale = false;
-  const Node& node = *empty.node;
-  if (!node.reservable()) {
-    if (empty.hook.linked()) reservable_.Erase(empty);
-    return;
-  }
-  reservable_.Put(empty,
-                  {.room = Sketch(*node.capacity),
-                   .fits = CoveredShapes(node),
-                   .grown_at = node.grown_at},
-                  [](const EmptyNode& a, const EmptyNode& b) {
-                    return std::tie(a.node->id_prefix, a.node->id) <
-                           std::tie(b.node->id_prefix, b.node->id);
-                  });
+  if (claim == nullptr) return;
+  const Resource lendable = LendableRoom(node);
+  claim->reservation->nodes.Put(*claim,
+                                {.room = Sketch(lendable),
+                                 .fits = ShapesFitting(node, lendable),
+                                 .grown_at = node.grown_at},
+                                [](const NodeClaim& a, const NodeClaim& b) {
+                                  return TriedBefore(*a.node, *b.node);
+                                });
 }
 
 ShapeBits ShapeFitTable::Fitting(const Resource& room) {

@@ -5,8 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "scheduler/books/changes.h"
+#include "scheduler/model/reservation.h"
 #include "scheduler/model/shape.h"
 
 namespace berth {
@@ -40,17 +42,13 @@ class ShapeFitTable {
   std::vector<Ladder> ladders_;
 };
 
-// Which of a node's amounts a question is about.
-enum class Room {
-  // What is free on the nodes that take asks which have not reserved them.
-  kFree,
-  // The capacity of the nodes that could be reserved.
-  kReservable,
-};
+// The reservations whose claimed room an ask may take, in the order to try
+// them.
+using Lenders = absl::InlinedVector<Reservation*, 2>;
 
-// A partition's nodes, as two trees in which each subtree summarizes what can
-// fit below it: one for each Room. The first is in the order that asks try
-// nodes.
+// A partition's open nodes, in the order that asks try them, as a tree in which
+// each subtree summarizes what can fit in the spare room below it. Each
+// reservation that claims nodes has a like tree, of the room that it may lend.
 //
 // Changes are only noted, and take effect at the next search: a node that gets
 // many replays is moved once.
@@ -68,9 +66,9 @@ class NodeIndex {
   // Null if none has it now.
   Node* NodeNumbered(uint32_t number) const { return numbering_.Find(number); }
 
-  // Works out the node's weights, and its place in both trees, again.
+  // Works out the node's weights, and its place, again.
   void Reweigh(Node& node);
-  // Has the next search move it to its place in the first tree.
+  // Has the next search move it to its place.
   void Reorder(Node& node) {
     if (!std::exchange(node.stale, true)) stale_.push_back(&node);
   }
@@ -78,7 +76,7 @@ class NodeIndex {
   void On(RoomTaken change) { Reorder(change.node); }
   void On(RoomFreed change) { NoteGrowth(change.node); }
   void On(NodeUpdated change) { Reweigh(change.node); }
-  void On(NodeReservationsChanged change) { NoteOtherTerms(change.node); }
+  void On(NodeReservationsChanged change) { NoteGrowth(change.node); }
   void On(NodeRemoved change);
   void On(TrialChanged change) {
     change.node.roomier |= change.room_restored;
@@ -88,49 +86,61 @@ class NodeIndex {
   // Fills in the bit that `shape` has just been granted. Linear.
   void Learn(const Shape& shape);
 
-  // The first node that admits `shape`, or null. Adds the steps that a bit
-  // would have saved to the shape's waste. It knows nothing of required nodes.
+  // After the nodes have got the reservation's claims, and before they lose
+  // them.
+  void AddClaimer(Reservation& reservation);
+  void RemoveClaimer(Reservation& reservation);
+  // The reservations that claim nodes, by their turns.
+  const std::vector<Reservation*>& claimers() const { return claimers_; }
+
+  // The first node with spare room for `shape`, or null. Adds the steps that a
+  // bit would have saved to the shape's waste. It knows nothing of required
+  // nodes.
   Node* FindNode(Shape& shape);
   // The first that `accept` takes, of those that have come to offer more after
   // `since`.
   Node* FindNode(const Shape& shape, Stamp since,
                  absl::FunctionRef<bool(const Node&)> accept);
+  // The same for the room that `lenders` claim.
+  Node* FindLent(const Shape& shape, const Lenders& lenders,
+                 absl::FunctionRef<bool(const Node&)> accept);
   // Whether these could find `node`.
-  bool Offers(const Node& node, const Shape& shape);
+  static bool Offers(const Node& node, const Shape& shape,
+                     const Lenders& lenders);
 
-  // By id, the first reservable node that covers `shape` and that `accept`
-  // takes.
-  Node* FindReservable(const Shape& shape,
-                       absl::FunctionRef<bool(const Node&)> accept);
-
-  // Of the reservable nodes that cover `shape` and that `accept` takes, the one
-  // with the smallest shortfall, then the first; or null.
-  Node* FindNodeToReserve(const Shape& shape,
-                          absl::FunctionRef<bool(const Node&)> accept);
-
-  // The shapes with a bit that fit some node.
-  ShapeBits FittingShapes(Room room);
+  // The shapes with a bit that fit the spare room of some node.
+  ShapeBits FittingShapes();
   // Those that `node` covers.
   ShapeBits CoveredShapes(const Node& node);
+  // False only if `size` fits the spare room of no node that has come to offer
+  // more after `since`.
+  bool MayFit(const Sketch& size, Stamp since);
 
-  // False only if `size` fits no node that has come to offer more after
-  // `since`.
-  bool MayFit(Room room, const Sketch& size, Stamp since);
+  // What the schedulable nodes have free, to which an overfull node adds
+  // nothing; and the part of it that reservations keep from other work.
+  const Resource& FreeRoom() {
+    tree();
+    return free_;
+  }
+  const Resource& IdleRoom() {
+    tree();
+    return idle_;
+  }
 
-  // Brings the first tree up to date and returns it. The second waits until it
-  // is needed, which is only when an ask has waited.
+  // Brings all trees up to date, and returns that of spare room.
   const SummaryTree<Node, Supply>& tree() {
     if (!stale_.empty()) RefreshStale();
     return tree_;
   }
 
  private:
-  void NoteOtherTerms(Node& node);
   void NoteGrowth(Node& node);
   void RefreshStale();
-  const SummaryTree<EmptyNode, Supply>& reservable();
+
   void Refresh(Node& node);
-  void Refresh(EmptyNode& empty);
+  // Takes the node out of the two sums.
+  void Uncount(Node& node);
+  ShapeBits ShapesFitting(const Node& node, const Resource& room);
 
   const TypeTable& types_;
   const ShapeTable& shapes_;
@@ -138,11 +148,10 @@ class NodeIndex {
   ShapeFitTable fit_table_{shapes_};
   NodeSortConfig sort_;
   SummaryTree<Node, Supply> tree_;
-  SummaryTree<EmptyNode, Supply> reservable_;
+  std::vector<Reservation*> claimers_;
   std::vector<Node*> stale_;
-  std::vector<EmptyNode*> stale_empty_;
-  // Whether bits have been granted since `reservable_` was last up to date.
-  bool has_new_bits_ = false;
+  Resource free_;
+  Resource idle_;
   Numbering<Node> numbering_;
 };
 

@@ -54,23 +54,27 @@ struct Partition : PartitionIdentity {
   Recorder recorder{journal, shared.feed, types};
   ShapeTable shapes{types};
   StampClock stamps;
-  // Reading these two brings them up to date, which changes no answer.
+  // Reading these three brings them up to date, which changes no answer.
   mutable NodeIndex node_index{types, shapes, stamps};
+  mutable NodeOutlook outlook{nodes, shapes, node_index};
   mutable VictimCache victim_cache{nodes};
   UsageHistoryOrder history_order{types};
   Backlog backlog{root,          types,  shapes, node_index,
                   history_order, stamps, journal};
   BacklogWalk walk{backlog};
-  Reservations reservations{backlog, ledger, recorder, notifier};
+  Claims claims{root, backlog, node_index, notifier};
+  Reservations reservations{backlog, claims, ledger, recorder, notifier};
   Gangs gangs{backlog, reservations};
   VictimIndex victim_index;
   OverQuotaTimers over_quota;
   TimeLimits time_limits;
   RetryRounds retries{options.retry_interval};
   UsageMeter meter{types, root, nodes, journal};
-  Notifier notifier{{node_index, victim_cache, victim_index, retries, meter,
-                     time_limits, over_quota, gangs, reservations, backlog}};
-  Ledger ledger{root, shared, backlog, gangs, reservations, recorder, notifier};
+  Notifier notifier{{node_index, outlook, claims, victim_cache, victim_index,
+                     retries, meter, time_limits, over_quota, gangs,
+                     reservations, backlog}};
+  Ledger ledger{root,   shared,       backlog,  gangs,
+                claims, reservations, recorder, notifier};
   TokenRequests tokens{qualified_name, options, shared, backlog, gangs};
   Predicates predicates{shared, nodes, node_index, backlog, gangs};
   // When to look for asks that lack only a node.

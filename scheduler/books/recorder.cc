@@ -118,7 +118,8 @@ void Recorder::NoteAsk(Allocation& ask) {
 }
 
 void Recorder::NoteObstacle(const AskGroup& group, const Obstacle& obstacle) {
-  if (obstacle.queue != nullptr && !obstacle.IsPartitionFull()) {
+  if (obstacle.queue != nullptr && obstacle.claimer == nullptr &&
+      !obstacle.IsOverflow()) {
     NoteLimit(group.first(), obstacle);
   } else if (group.kind != GroupKind::kGang) {
     // One placeholder may be within a quota that its gang is not.
@@ -242,11 +243,12 @@ void Recorder::NoteCharge(const Allocation& allocation, const Node& node,
       {group, path}, size);
 }
 
-void Recorder::NoteReservation(const Reservation& reservation, int sign) {
+void Recorder::NoteReservation(const AskGroup& group,
+                               const std::vector<Placement>& placements,
+                               int sign) {
   if (!journal_.events.enabled()) return;
   ForEachPlaced(
-      *reservation.group, reservation.placements,
-      [&](const Allocation& ask, const Node& node) {
+      group, placements, [&](const Allocation& ask, const Node& node) {
         Add(sign > 0 ? EventKind::kNodeReserved : EventKind::kNodeUnreserved,
             {node.id, ask.key, ask.application->id}, ask.shape->named);
       });

@@ -60,7 +60,8 @@ class Recorder {
   void NoteEnd(const Allocation& allocation, Ending ending);
   // After the sums have changed.
   void NoteCharge(const Allocation& allocation, const Node& node, int sign);
-  void NoteReservation(const Reservation& reservation, int sign);
+  void NoteReservation(const AskGroup& group,
+                       const std::vector<Placement>& placements, int sign);
   void NoteTimeLimit(const Allocation& allocation);
   void NoteVictim(const Allocation& victim, const Allocation& ask,
                   PreemptionCause cause);

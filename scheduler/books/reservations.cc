@@ -1,5 +1,8 @@
 #include "scheduler/books/reservations.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "scheduler/books/ledger.h"
 #include "scheduler/books/notifier.h"
 #include "scheduler/model/members.h"
@@ -8,24 +11,28 @@ namespace berth {
 namespace {
 
 void ListIn(Holders& holders, Reservation& reservation, int sign) {
-  for (const auto& [type, amount] : reservation.size) {
-    const std::tuple key(type, -amount, reservation.number);
-    if (sign > 0) {
-      holders.by_amount.emplace(key, &reservation);
+  const bool unstarted = sign > 0 && !reservation.group->application->started;
+  const auto list = [&](auto& map, const auto& key, bool present) {
+    if (present) {
+      map.emplace(key, &reservation);
     } else {
-      holders.by_amount.erase(key);
+      map.erase(key);
     }
-  }
-  if (sign < 0) {
-    holders.unstarted.erase(reservation.number);
-  } else if (!reservation.group->application->started) {
-    holders.unstarted.emplace(reservation.number, &reservation);
-  }
+  };
+  if (reservation.planned())
+    return list(holders.starting, reservation.turn, unstarted);
+  list(holders.unstarted, reservation.number, unstarted);
+  for (const auto& [type, amount] : reservation.size)
+    list(holders.by_amount, std::tuple(type, -amount, reservation.number),
+         sign > 0);
 }
 
-template <typename Limit>
-void FindRefused(Limit& limit, std::vector<Allocation*>& refused) {
-  Holders& holders = limit.holders;
+bool CanRefuseAny(const Holders& holders) {
+  return !holders.by_amount.empty() || !holders.starting.empty();
+}
+
+void FindRefused(Limit limit, std::vector<Allocation*>& refused) {
+  Holders& holders = HoldersOf(limit);
   for (const auto& amount : MaxOf(limit)) {
     const int64_t headroom = Headroom(limit, amount.type, Claimant::kOrdinary);
     for (auto at = holders.by_amount.lower_bound(
@@ -37,12 +44,14 @@ void FindRefused(Limit& limit, std::vector<Allocation*>& refused) {
       refused.push_back(&at->second->group->first());
     }
   }
-  if (!HasAllItsApplications(limit)) return;
-  absl::erase_if(holders.unstarted, [&](const auto& entry) {
+  if (StartsLeft(limit) != 0) return;
+  const auto check = [&](const auto& entry) {
     const AskGroup& group = *entry.second->group;
     if (!group.application->admitted()) refused.push_back(&group.first());
     return group.application->started;
-  });
+  };
+  absl::erase_if(holders.unstarted, check);
+  absl::erase_if(holders.starting, check);
 }
 
 // Whether the node's capacity still covers all that is reserved on it.
@@ -51,37 +60,110 @@ bool CanServe(const Node& node, const Reservation& reservation) {
       reservation.reason != ReservationReason::kRequiredNode)
     return false;
   bool suits = true;
-  Resource sum;
+  Resource room = *node.capacity;
+  if (reservation.planned()) room.Subtract(*node.reported_occupied);
   ForEachPlaced(*reservation.group, reservation.placements,
                 [&](const Allocation& ask, const Node& kept) {
                   if (&kept != &node) return;
-                  sum.Add(ask.size());
-                  suits &= Matches(node, *ask.shape);
+                  suits = suits && ask.size().FitsIn(room) &&
+                          Matches(node, *ask.shape);
+                  if (suits) room.Subtract(ask.size());
                 });
-  return suits && sum.FitsIn(*node.capacity);
+  return suits;
+}
+
+int32_t PriorityAtRoot(const AskGroup& group) {
+  const Queue* leaf = group.application->queue;
+  const Queue* root = leaf;
+  while (!root->is_root()) root = root->parent;
+  return root->policy().priority_first
+             ? CarryUp(group.rank().priority, leaf, root)
+             : 0;
 }
 
 }  // namespace
+
+Reservation& Reservations::Add(Allocation& ask, ReservationReason reason) {
+  if (ask.group->kind != GroupKind::kGang)
+    backlog_.SingleOut(ask, GroupKind::kHolder);
+  AskGroup& group = *ask.group;
+  Reservation& reservation = *(all_[++made_] = std::make_unique<Reservation>());
+  reservation.number = made_;
+  reservation.group = &group;
+  reservation.reason = reason;
+  reservation.size = TotalOf(group);
+  group.reservation = &reservation;
+  return reservation;
+}
 
 void Reservations::Make(Allocation& ask, ReservationReason reason,
                         std::vector<Placement> placements,
                         std::optional<absl::Time> waits_until) {
   if (ask.group->reservation != nullptr) End(*ask.group->reservation);
-  if (ask.group->kind != GroupKind::kGang)
-    backlog_.SingleOut(ask, GroupKind::kHolder);
+  Reservation& reservation = Add(ask, reason);
+  reservation.placements = std::move(placements);
+  reservation.waits_until = waits_until;
+  backlog_.Unpark(*reservation.group);
+  Enter(reservation, 1);
+}
 
-  AskGroup& group = *ask.group;
-  std::unique_ptr<Reservation>& reservation = all_[++made_];
-  reservation = std::make_unique<Reservation>(
-      Reservation{.number = made_,
-                  .group = &group,
-                  .reason = reason,
-                  .placements = std::move(placements),
-                  .size = TotalOf(group),
-                  .waits_until = waits_until});
-  group.reservation = reservation.get();
-  backlog_.Unpark(group);
-  Enter(*group.reservation, 1);
+Turn Reservations::TurnOf(const AskGroup& group) const {
+  const Reservation* planned = PlannedFor(group);
+  return planned != nullptr ? planned->turn
+                            : Turn{PriorityAtRoot(group), made_ + 1};
+}
+
+void Reservations::Join(Allocation& ask, std::optional<Limit> line) {
+  if (Reservation* held = ask.group->reservation) {
+    return Alter(*held, [&] {
+      held->line = line;
+      held->placements.clear();
+      held->booking.review_at = 0;
+    });
+  }
+  backlog_.Flush();
+  if (AskGroup* former = Backlog::FindHolder(*ask.application->cohort))
+    End(*former->reservation);
+  const Turn turn = TurnOf(*ask.group);
+  Reservation& reservation = Add(ask, ReservationReason::kPlanned);
+  reservation.turn = turn;
+  reservation.since = claims_.now();
+  reservation.line = line;
+  backlog_.Unpark(*reservation.group);
+  Enter(reservation, 1);
+}
+
+void Reservations::Book(Reservation& reservation,
+                        std::vector<Placement> placements, Booking booking) {
+  for (const Placement& placement : placements) {
+    const NodeClaim* claim = placement.node->claim.get();
+    if (claim != nullptr && claim->reservation != &reservation)
+      GiveUpNodes(*claim->reservation);
+  }
+  Alter(reservation, [&] {
+    reservation.placements = std::move(placements);
+    reservation.booking = std::move(booking);
+  });
+}
+
+void Reservations::GiveUpNodes(Reservation& reservation) {
+  Alter(reservation, [&] {
+    reservation.placements.clear();
+    reservation.booking.review_at = 0;
+  });
+}
+
+template <typename Change>
+void Reservations::Alter(Reservation& reservation, const Change& change) {
+  const std::vector<Placement> former = reservation.placements;
+  claims_.Enter(reservation, -1);
+  change();
+  claims_.Enter(reservation, 1);
+  if (reservation.placements != former) {
+    recorder_.NoteReservation(*reservation.group, former, -1);
+    recorder_.NoteReservation(*reservation.group, reservation.placements, 1);
+  }
+  backlog_.RetryNodes(*reservation.group);
 }
 
 void Reservations::End(Reservation& reservation) {
@@ -89,7 +171,6 @@ void Reservations::End(Reservation& reservation) {
   Enter(reservation, -1);
   group.reservation = nullptr;
   all_.erase(reservation.number);
-
   if (group.kind == GroupKind::kGang) {
     backlog_.Unpark(group);
   } else {
@@ -100,33 +181,22 @@ void Reservations::End(Reservation& reservation) {
 }
 
 void Reservations::Enter(Reservation& reservation, int sign) {
-  const AskGroup& group = *reservation.group;
-  recorder_.NoteReservation(reservation, sign);
-  Reservation* const entered = sign > 0 ? &reservation : nullptr;
+  recorder_.NoteReservation(*reservation.group, reservation.placements, sign);
+  if (reservation.planned()) {
+    List(reservation, sign);
+    return claims_.Enter(reservation, sign);
+  }
   for (const Placement& placement : reservation.placements) {
-    Node* node = placement.node;
-    std::vector<Reservation*>& held = node->reservations;
+    std::vector<Reservation*>& held = placement.node->reservations;
     if (sign < 0) {
       std::erase(held, &reservation);
     } else if (held.empty() || held.back() != &reservation) {
       held.push_back(&reservation);
     }
-    node->open_above.reset();
-    if (sign > 0 && reservation.reason == ReservationReason::kOvertaken) {
-      node->open_above = group.rank().priority;
-    }
-    notifier_.Notify(NodeReservationsChanged{*node});
+    notifier_.Notify(NodeReservationsChanged{*placement.node});
+    if (const NodeClaim* claim = placement.node->claim.get())
+      backlog_.RetryNodes(*claim->reservation->group);
   }
-  if (reservation.reason == ReservationReason::kOvertaken) {
-    Queue& leaf = *group.application->queue;
-    leaf.overtaken = entered;
-    backlog_.Refresh(*group.application);
-  }
-  if (group.kind == GroupKind::kGang && !reservation.waits_until.has_value()) {
-    gang_ = entered;
-    backlog_.SetGangsMayReserve(sign < 0);
-  }
-
   if (!reservation.waits_until.has_value()) return List(reservation, sign);
   const std::pair key(*reservation.waits_until, reservation.number);
   if (sign > 0) {
@@ -138,29 +208,37 @@ void Reservations::Enter(Reservation& reservation, int sign) {
 }
 
 void Reservations::List(Reservation& reservation, int sign) {
-  const Application& application = *reservation.group->application;
-  for (Queue* queue = application.queue; queue != nullptr;
-       queue = queue->parent) {
-    ListIn(queue->holders, reservation, sign);
-    if (queue->holders.by_amount.empty()) tighter_queues_.erase(queue);
-  }
-  for (Account* account : application.accounts) {
-    ListIn(account->holders, reservation, sign);
-    if (account->holders.by_amount.empty()) tighter_accounts_.erase(account);
-  }
+  ForEachLimit(*reservation.group->application, [&](Limit limit) {
+    Holders& holders = HoldersOf(limit);
+    ListIn(holders, reservation, sign);
+    if (!CanRefuseAny(holders)) tighter_.erase(&holders);
+  });
 }
 
+// A planned one keeps its nodes, its deadline and its number. It finds its line
+// again at its review, which is due at once.
 void Reservations::ListAll(int sign) {
   for (const auto& entry : all_) {
     Reservation& reservation = *entry.second;
     if (reservation.waits_until.has_value()) continue;
+    const AskGroup& group = *reservation.group;
+    if (reservation.planned() && sign > 0) {
+      reservation.turn.priority = PriorityAtRoot(group);
+      reservation.line.reset();
+      reservation.booking.review_at = 0;
+      reservation.booking.limits =
+          reservation.placements.empty()
+              ? std::vector<Limit>()
+              : LimitsOn(*group.application, reservation.size);
+    }
     List(reservation, sign);
-    if (sign > 0) On(QuotaTaken{*reservation.group->application});
+    if (reservation.planned()) claims_.Enter(reservation, sign);
+    if (sign > 0) On(QuotaTaken{*group.application});
   }
 }
 
 void Reservations::ClearForPinned(Node& node) {
-  // Any other reservation has its node to itself.
+  // Any other in that list has it to itself.
   if (!node.reservations.empty() &&
       node.reservations.front()->reason != ReservationReason::kRequiredNode) {
     End(*node.reservations.front());
@@ -172,38 +250,33 @@ void Reservations::On(NodeUpdated change) {
   for (Reservation* reservation : std::vector(node.reservations)) {
     if (!CanServe(node, *reservation)) End(*reservation);
   }
+  if (node.claim != nullptr && !CanServe(node, *node.claim->reservation))
+    GiveUpNodes(*node.claim->reservation);
   RetryHolders(node);
 }
 
 void Reservations::RetryHolders(const Node& node) {
-  for (const Reservation* reservation : node.reservations) {
+  for (const Reservation* reservation : node.reservations)
     backlog_.RetryNodes(*reservation->group);
-  }
+  if (node.claim != nullptr)
+    backlog_.RetryNodes(*node.claim->reservation->group);
 }
 
-void Reservations::NoteTighter(Queue& queue) {
-  if (!queue.holders.by_amount.empty()) tighter_queues_.insert(&queue);
+void Reservations::NoteTighter(Limit limit) {
+  const Holders& holders = HoldersOf(limit);
+  if (CanRefuseAny(holders)) tighter_.try_emplace(&holders, limit);
 }
 
 void Reservations::On(QuotaTaken change) {
   if (all_.empty()) return;
-  for (Queue* queue = change.application.queue; queue != nullptr;
-       queue = queue->parent)
-    NoteTighter(*queue);
-  for (Account* account : change.application.accounts) {
-    if (!account->holders.by_amount.empty()) tighter_accounts_.insert(account);
-  }
+  ForEachLimit(change.application, [&](Limit limit) { NoteTighter(limit); });
 }
 
 std::vector<Allocation*> Reservations::FindOutOfQuota() const {
   std::vector<Allocation*> refused;
-  if (tighter_queues_.empty() && tighter_accounts_.empty()) return refused;
-  for (Queue* queue : tighter_queues_) FindRefused(*queue, refused);
-  for (Account* account : tighter_accounts_) FindRefused(*account, refused);
-  if (refused.empty()) {
-    tighter_queues_.clear();
-    tighter_accounts_.clear();
-  }
+  if (tighter_.empty()) return refused;
+  for (const auto& entry : tighter_) FindRefused(entry.second, refused);
+  if (refused.empty()) tighter_.clear();
   SortByArrival(refused);
   refused.erase(std::unique(refused.begin(), refused.end()), refused.end());
   return refused;

@@ -9,9 +9,9 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "scheduler/books/backlog/backlog.h"
+#include "scheduler/books/claims.h"
 #include "scheduler/books/recorder.h"
 
 namespace berth {
@@ -23,18 +23,29 @@ class Notifier;
 // time or quota has run out. It chooses no nodes.
 class Reservations {
  public:
-  Reservations(Backlog& backlog, Ledger& ledger, Recorder& recorder,
-               const Notifier& notifier)
+  Reservations(Backlog& backlog, Claims& claims, Ledger& ledger,
+               Recorder& recorder, const Notifier& notifier)
       : backlog_(backlog),
+        claims_(claims),
         ledger_(ledger),
         recorder_(recorder),
         notifier_(notifier) {}
 
-  // For `ask`, or for its whole gang, in place of what it holds. With
-  // `waits_until`, it has preempted.
+  // For `ask`, or for its whole gang, in place of what it holds. `reason` is
+  // not kPlanned. With `waits_until`, it has preempted.
   void Make(Allocation& ask, ReservationReason reason,
             std::vector<Placement> placements,
             std::optional<absl::Time> waits_until = std::nullopt);
+  // Puts `ask`, or its gang, in that line. If it has no planned reservation
+  // yet, it gets one in place of its cohort's.
+  void Join(Allocation& ask, std::optional<Limit> line);
+  // For a planned one. Others lose the nodes that it takes from them.
+  void Book(Reservation& reservation, std::vector<Placement> placements,
+            Booking booking);
+  // It keeps its turn, and books again at once.
+  void GiveUpNodes(Reservation& reservation);
+  // The turn that `group` has, or would get.
+  Turn TurnOf(const AskGroup& group) const;
   void End(Reservation& reservation);
 
   // Ends those on `node` that are not for a required node.
@@ -46,10 +57,11 @@ class Reservations {
   void On(NodeUpdated change);
   void On(RoomFreed change) { RetryHolders(change.node); }
   void On(QuotaTaken change);
-  void On(LeafLimitsChanged change) { NoteTighter(change.leaf); }
+  void On(LeafLimitsChanged change) { NoteTighter({&change.leaf}); }
 
-  // The first asks of the holders that have left their quota and wait for no
-  // victims, in order of arrival.
+  // The first asks, in order of arrival, of the holders that a limit on running
+  // applications now refuses, and of those of a required node that have left
+  // their quota. None of them waits for victims.
   std::vector<Allocation*> FindOutOfQuota() const;
   // Call this with -1 before accounts are opened anew, and with 1 after.
   void ListAll(int sign);
@@ -60,8 +72,6 @@ class Reservations {
   // InfiniteFuture() if there is none.
   absl::Time NextDeadline() const;
 
-  // Whether a gang holds reservations that it has not preempted for.
-  bool gang_holds() const { return gang_ != nullptr; }
   size_t size() const { return all_.size(); }
 
  private:
@@ -69,20 +79,24 @@ class Reservations {
   void Enter(Reservation& reservation, int sign);
   void List(Reservation& reservation, int sign);
 
-  void NoteTighter(Queue& queue);
+  void NoteTighter(Limit limit);
+  Reservation& Add(Allocation& ask, ReservationReason reason);
+  // Calls `change` on a planned one, and keeps the books true.
+  template <typename Change>
+  void Alter(Reservation& reservation, const Change& change);
 
   Backlog& backlog_;
+  Claims& claims_;
   Ledger& ledger_;
   Recorder& recorder_;
   const Notifier& notifier_;
   uint64_t made_ = 0;
   absl::flat_hash_map<uint64_t, std::unique_ptr<Reservation>> all_;
   absl::btree_map<std::pair<absl::Time, uint64_t>, Reservation*> waits_;
-  Reservation* gang_ = nullptr;
+
   // The limits that have come to allow less since they were last found to
   // refuse no holder. Each has holders, which keep it alive.
-  mutable absl::flat_hash_set<Queue*> tighter_queues_;
-  mutable absl::flat_hash_set<Account*> tighter_accounts_;
+  mutable absl::flat_hash_map<const Holders*, Limit> tighter_;
 };
 
 }  // namespace berth

@@ -17,6 +17,7 @@ class RetryRounds {
   void NoteChange() { changed_ = true; }
   void On(NodeChanged /*change*/) { NoteChange(); }
   void On(RunningChanged /*change*/) { NoteChange(); }
+  void On(QuotaFreed /*change*/) { NoteChange(); }
   void On(LeafLimitsChanged /*change*/) { NoteChange(); }
   // A round that is still being worked through puts off the next, which would
   // else keep the walk from ever reaching later asks.

@@ -28,8 +28,8 @@ struct TreeHook {
 // allocates nothing, and each change takes logarithmic time.
 //
 // `Summary` has Merge(), Covers(), CanBeMarked() and ==, and its default is
-// that of nothing. Searches are written by the users, from root() and the
-// hooks.
+// that of nothing. Searches that mark or rank are written by the users, from
+// root() and the hooks.
 //
 // A search may mark the summary of a subtree with what it has found out about
 // it. Merging an element's own summary must take back any mark that it voids.
@@ -51,6 +51,24 @@ class SummaryTree {
     std::vector<T*> elements;
     for (T* at = first(); at != nullptr; at = Next(*at)) elements.push_back(at);
     return elements;
+  }
+
+  // Calls `visit`, in order and for as long as it returns true, on the elements
+  // whose summary `wanted` accepts. That must also accept any summary which
+  // includes one of those. Returns whether `visit` always returned true.
+  template <typename Wanted, typename Visit>
+  bool AllWhere(const Wanted& wanted, const Visit& visit) const {
+    return AllBelow(root_, wanted, visit);
+  }
+  // The first such element, or null.
+  template <typename Wanted>
+  T* FirstWhere(const Wanted& wanted) const {
+    T* found = nullptr;
+    AllWhere(wanted, [&](T& element) {
+      found = &element;
+      return false;
+    });
+    return found;
   }
 
   // Inserts `element` with the summary `own`, or moves it to where it now
@@ -181,6 +199,16 @@ class SummaryTree {
     if (hook.right != nullptr) below.Merge(hook.right->hook.below);
     if (below == hook.below) return false;
     hook.below = below;
+    return true;
+  }
+
+  template <typename Wanted, typename Visit>
+  static bool AllBelow(T* at, const Wanted& wanted, const Visit& visit) {
+    for (; at != nullptr && wanted(at->hook.below); at = at->hook.right) {
+      if (!AllBelow(at->hook.left, wanted, visit) ||
+          (wanted(at->hook.own) && !visit(*at)))
+        return false;
+    }
     return true;
   }
 

@@ -5,8 +5,8 @@
 namespace berth {
 namespace {
 
-const LimitConfig* FindLimit(const std::vector<LimitConfig>& limits,
-                             const std::string& name) {
+const LimitConfig* LimitNamed(const std::vector<LimitConfig>& limits,
+                              const std::string& name) {
   const auto found = std::ranges::find(limits, name, &LimitConfig::name);
   return found == limits.end() ? nullptr : &*found;
 }
@@ -42,12 +42,12 @@ std::vector<AppliedLimit> FindLimits(absl::Span<const QueueConfig* const> path,
     if (path[level] == nullptr) continue;
     const QueueConfig& queue = *path[level];
 
-    const LimitConfig* limit = FindLimit(queue.user_limits, submitter.user);
-    if (limit == nullptr) limit = FindLimit(queue.user_limits, "*");
+    const LimitConfig* limit = LimitNamed(queue.user_limits, submitter.user);
+    if (limit == nullptr) limit = LimitNamed(queue.user_limits, "*");
     if (limit != nullptr) {
       found.push_back({level, AccountKind::kUser, submitter.user, limit});
     }
-    limit = group == nullptr ? nullptr : FindLimit(queue.group_limits, *group);
+    limit = group == nullptr ? nullptr : LimitNamed(queue.group_limits, *group);
     if (limit != nullptr) {
       found.push_back({level, AccountKind::kGroup, *group, limit});
     }
@@ -63,8 +63,14 @@ void OpenAccounts(Application& application, TypeTable& types) {
     queues.push_back(queue);
     configs.push_back(queue->config.get());
   }
-  for (const AppliedLimit& applied :
-       FindLimits(configs, application.submitter)) {
+  static const LimitConfig no_limit;
+  std::vector<AppliedLimit> limits = FindLimits(configs, application.submitter);
+  if (application.queue->policy().share_by_user) {
+    limits.push_back({.kind = AccountKind::kShare,
+                      .name = application.submitter.user,
+                      .limit = &no_limit});
+  }
+  for (const AppliedLimit& applied : limits) {
     Queue& queue = *queues[applied.level];
     Account& account = queue.accounts[{applied.kind, applied.name}];
     if (account.members++ == 0) {
@@ -77,7 +83,6 @@ void OpenAccounts(Application& application, TypeTable& types) {
     application.accounts.push_back(&account);
   }
   if (!application.replayed.has_value()) return;
-  static const LimitConfig no_limit;
   Account& own =
       application.queue->accounts[{AccountKind::kReplay, application.id}];
   own = {.queue = application.queue,

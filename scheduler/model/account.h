@@ -8,19 +8,25 @@
 #include "absl/types/span.h"
 #include "core/config/config.h"
 #include "core/type_table.h"
-#include "scheduler/model/ask_group.h"
+#include "scheduler/model/reservation.h"
 
 namespace berth {
 
 struct Application;
 struct Queue;
 
-// kReplay is the account of one application in the recovery queue.
-enum class AccountKind { kUser, kGroup, kReplay };
+enum class AccountKind {
+  kUser,
+  kGroup,
+  // Of one application in the recovery queue.
+  kReplay,
+  // Of a user in a leaf that is shared by user. It limits nothing.
+  kShare,
+};
 
 // What one user or group uses in the subtree of one queue that limits them.
-// Where there is no limit there is no account. Only the Ledger changes the
-// sums.
+// Where there is no limit or share there is no account. Only the Ledger changes
+// the sums.
 struct Account {
   Queue* queue = nullptr;
   AccountKind kind = AccountKind::kUser;
@@ -40,6 +46,8 @@ struct Account {
 
   Waiters waiting_for_room;
   Waiters waiting_to_start;
+  // Of kShare: the cohorts that its usage orders.
+  std::vector<Cohort*> cohorts;
   // How many applications are charged here.
   int64_t members = 0;
 };

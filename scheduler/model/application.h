@@ -75,10 +75,11 @@ struct Gang {
   bool has_predicate_state = false;
 
   // Of the pending ones of a gang proper: their group; how many have each
-  // shape, and how many may not preempt or have a required node; and no more
-  // than the least of each type.
+  // shape and each estimate, and how many may not preempt or have a required
+  // node; and no more than the least of each type.
   std::unique_ptr<AskGroup> group;
   absl::flat_hash_map<Shape*, int64_t> shapes;
+  absl::btree_map<Seconds, int64_t> estimates;
   int64_t non_preempting = 0;
   int64_t pinned = 0;
   Sketch smallest = Sketch::Unbounded();

@@ -2,6 +2,7 @@
 #define BERTH_SCHEDULER_MODEL_ASK_GROUP_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "scheduler/index/summary_tree.h"
 #include "scheduler/model/demand.h"
 #include "scheduler/model/node_room.h"
+#include "scheduler/model/run_time.h"
 
 namespace berth {
 
@@ -41,7 +43,8 @@ struct AskRank {
 
 // Why asks stand together.
 enum class GroupKind : uint8_t {
-  // They have one shape, so whatever blocks the first blocks them all.
+  // They have one shape and one estimate, so whatever blocks the first blocks
+  // them all.
   kSameShape,
   // They have one shape and wait for placeholders, so the walk passes them
   // over.
@@ -52,6 +55,15 @@ enum class GroupKind : uint8_t {
   kOwnPredicates,
   // The pending placeholders of a gang, which act as one.
   kGang,
+};
+
+// A group's place in the order of backfill: higher priority, then shorter, then
+// as in the walk of a fifo leaf.
+struct BackfillEntry {
+  AskGroup* group = nullptr;
+  // The first is negated.
+  std::tuple<int64_t, Seconds, absl::Time, uint64_t, AskRank> key;
+  TreeHook<BackfillEntry, Demand> hook;
 };
 
 // Pending asks of one application that the walk meets as one, at the place of
@@ -66,62 +78,28 @@ struct AskGroup {
   Reservation* reservation = nullptr;
 
   // The Backlog keeps these.
-  // When it last found no room, found nothing to reserve, and met a limit below
-  // root; and the round in which it last failed to preempt. 0 if not since it
-  // last changed.
+  // When it last found no room and met a limit, and the round in which it last
+  // failed to preempt. 0 if not since it last changed.
   Stamp unfit_at = 0;
-  Stamp uncovered_at = 0;
   Stamp refused_at = 0;
   Stamp tried_in = 0;
+  // When it was last found to fit its limits and the open nodes, were those
+  // empty; and whether it is known not to.
+  mutable Stamp servable_at = 0;
+  bool unservable = false;
   // When it is next old enough to do more.
   std::optional<std::pair<absl::Time, uint64_t>> timer;
   // Null unless it is suspended.
   SuspendedGroups* suspended_in = nullptr;
   TreeHook<AskGroup, Demand> hook;
+  // While its cohort keeps that order.
+  std::unique_ptr<BackfillEntry> backfill;
 
   // The Recorder's own: when an event last said that it found no victim.
   absl::Time told_no_victim = absl::InfinitePast();
 
   const AskRank& rank() const { return head.first; }
   Allocation& first() const { return *head.second; }
-};
-
-// Why nodes are reserved.
-enum class ReservationReason : uint8_t {
-  // The partition has the room, but in fragments.
-  kFragments,
-  // A later ask was about to take room that this one could use. Asks of higher
-  // priority may still use the nodes.
-  kOvertaken,
-  kRequiredNode,
-  // Victims were stopped for it, between queues.
-  kPreemption,
-};
-
-// The nodes that are kept for one ask or one gang.
-struct Reservation {
-  // Unique in the partition.
-  uint64_t number = 0;
-  AskGroup* group = nullptr;
-  ReservationReason reason = ReservationReason::kFragments;
-  // One for each member, in ask order. A gang may have a node
-  // more than once.
-  std::vector<Placement> placements;
-  // The sum of those placements.
-  Resource size;
-  // Set if it has preempted: when it stops waiting for the victims. Until then
-  // its size is promised to it, at its queues, user, group and nodes.
-  std::optional<absl::Time> waits_until;
-};
-
-// The reservations under one queue, user or group that end if its limits come
-// to refuse them.
-struct Holders {
-  // By type, then from the largest amount of it down, then by number.
-  absl::btree_map<std::tuple<TypeId, int64_t, uint64_t>, Reservation*>
-      by_amount;
-  // Those of applications that have yet to start, by number.
-  absl::btree_map<uint64_t, Reservation*> unstarted;
 };
 
 }  // namespace berth

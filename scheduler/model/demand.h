@@ -10,9 +10,11 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 
 #include "absl/container/flat_hash_set.h"
 #include "scheduler/index/sketch.h"
+#include "scheduler/model/run_time.h"
 
 namespace berth {
 
@@ -23,9 +25,8 @@ inline constexpr Stamp kNever = std::numeric_limits<Stamp>::max();
 // What is known of pending asks that have no shape bit, or that the bits do not
 // tell all about: enough to tell that none of them can get what it waits for.
 struct RoughNeed {
-  // Whether one is exempt from root's headroom, and whether one is not a gang.
+  // Whether one may have room that the node index does not count.
   bool pinned = false;
-  bool single = false;
   // The number of the shape of one that is or was among them. It only steers
   // which shapes get bits.
   uint32_t witness = 0;
@@ -42,14 +43,14 @@ struct RoughNeed {
     stuck_at = std::min(stuck_at, other.stuck_at);
     unfit_at = std::min(unfit_at, other.unfit_at);
     pinned |= other.pinned;
-    single |= other.single;
+
     floor.LowerTo(other.floor);
     piece.LowerTo(other.piece);
   }
   bool operator==(const RoughNeed& other) const {
-    return pinned == other.pinned && single == other.single &&
-           stuck_at == other.stuck_at && unfit_at == other.unfit_at &&
-           floor == other.floor && piece == other.piece;
+    return pinned == other.pinned && stuck_at == other.stuck_at &&
+           unfit_at == other.unfit_at && floor == other.floor &&
+           piece == other.piece;
   }
 };
 
@@ -57,16 +58,59 @@ struct RoughNeed {
 enum class Want : uint8_t {
   // A node with room.
   kRoom,
-  // The same, as the holder of a reservation.
+  // The same, as the holder of a required node or after preempting.
   kReservedRoom,
-  // A node to reserve.
-  kReservation,
+  // The same, as the holder of a planned reservation.
+  kPlannedRoom,
 };
 inline constexpr size_t kWants = 3;
 
-// The part of a Demand that is always there. It fills two cache lines, and is
-// all that is read once the shapes of a workload have their bits.
-class ExactDemand {
+// The extremes among pending asks.
+struct Extremes {
+  using Bounds = std::numeric_limits<int32_t>;
+
+  // The highest priority: of all, whether or not they can be placed; of those
+  // that are exposed; and of those that hold.
+  int32_t priority = Bounds::min();
+  int32_t exposed_priority = Bounds::min();
+  int32_t holder_priority = Bounds::min();
+  // The lowest of those that claim nodes.
+  int32_t claimer_priority = Bounds::max();
+  // Expected durations, in seconds.
+  int32_t shortest = Bounds::max();
+  int32_t longest = 0;
+  // Whether one may get a planned reservation, whether one holds such, and
+  // whether one claims nodes with it.
+  bool exposed = false;
+  bool holds = false;
+  bool claims = false;
+  // Whether one may preempt for a required node.
+  bool preempts_for_node = false;
+  // Of queues. Whether one, or a queue inside it, is below its guarantee; and
+  // whether it has an ask of higher priority than another that claims nodes.
+  bool below_guarantee = false;
+  bool outranks_inside = false;
+
+  void Merge(const Extremes& other) {
+    priority = std::max(priority, other.priority);
+    exposed_priority = std::max(exposed_priority, other.exposed_priority);
+    holder_priority = std::max(holder_priority, other.holder_priority);
+    claimer_priority = std::min(claimer_priority, other.claimer_priority);
+    shortest = std::min(shortest, other.shortest);
+    longest = std::max(longest, other.longest);
+    exposed |= other.exposed;
+    holds |= other.holds;
+    claims |= other.claims;
+    preempts_for_node |= other.preempts_for_node;
+    below_guarantee |= other.below_guarantee;
+    outranks_inside |= other.outranks_inside;
+  }
+  bool operator==(const Extremes&) const = default;
+};
+
+// The part of a Demand that is always there. It is all that is read once the
+// shapes of a workload have their bits.
+class ExactDemand : public Extremes {
  public:
   // The shapes with a bit among the asks that want this.
   ShapeBits& bits(Want want) { return bits_[static_cast<size_t>(want)]; }
@@ -77,13 +121,6 @@ class ExactDemand {
 
   // Of those that may preempt, the earliest round in which one last tried.
   Stamp tried_in = kNever;
-  // The highest, whether or not that ask can be placed.
-  int32_t priority = std::numeric_limits<int32_t>::min();
-  // Whether one wants a reservation in a leaf that has none against being
-  // overtaken.
-  bool exposed = false;
-  // Whether one may preempt for a required node.
-  bool preempts_for_node = false;
 
  private:
   friend class Demand;
@@ -137,9 +174,7 @@ class Demand : public ExactDemand {
   }
 
   void Merge(const Demand& other) {
-    priority = std::max(priority, other.priority);
-    exposed |= other.exposed;
-    preempts_for_node |= other.preempts_for_node;
+    Extremes::Merge(other);
     tried_in = std::min(tried_in, other.tried_in);
     for (size_t i = 0; i < kWants; ++i) bits_[i] |= other.bits_[i];
     other.ForEachRough([&](Want want) {
@@ -155,8 +190,7 @@ class Demand : public ExactDemand {
     ShapeBits differing;
     for (size_t i = 0; i < kWants; ++i) differing |= bits_[i] ^ other.bits_[i];
     if (differing.any() || tried_in != other.tried_in ||
-        priority != other.priority || exposed != other.exposed ||
-        preempts_for_node != other.preempts_for_node || rough_ != other.rough_)
+        !Extremes::operator==(other) || rough_ != other.rough_)
       return false;
     bool same = true;
     ForEachRough([&](Want want) { same = same && At(want) == other.At(want); });
@@ -168,9 +202,9 @@ class Demand : public ExactDemand {
   bool Covers(const Demand& other) const {
     ShapeBits missing;
     for (size_t i = 0; i < kWants; ++i) missing |= other.bits_[i] & ~bits_[i];
-    return !missing.any() && priority >= other.priority &&
-           exposed >= other.exposed &&
-           preempts_for_node >= other.preempts_for_node;
+    Extremes merged = *this;
+    merged.Merge(other);
+    return !missing.any() && Extremes::operator==(merged);
   }
 
  private:
@@ -204,6 +238,21 @@ struct Barrier {
   uint64_t bits_version = 0;
 };
 
+// What a reservation's claim on a limit is known to refuse, among the asks of
+// one cohort that hold nothing.
+struct ClaimBarrier : Barrier {
+  // What is left of one type. Without a type, nothing passes.
+  std::optional<TypeId> type;
+  int64_t headroom = 0;
+  // Whom it binds.
+  Seconds longer_than = 0;
+  int32_t up_to_priority = 0;
+
+  bool BindsAll(const Extremes& asks) const {
+    return asks.shortest > longer_than && asks.priority <= up_to_priority;
+  }
+};
+
 // The limits of a queue or cohort. The asks behind a gate are parked on it:
 // searches do not see them until it opens.
 struct Gate {
@@ -213,8 +262,8 @@ struct Gate {
   bool shut = false;
   // Searches behind the gate that are older than this prove nothing.
   Stamp opened_at = 0;
-  // Quota that is promised to preemptors is closed to the others, so holders of
-  // reservations have a barrier of their own.
+  // Quota that is promised to preemptors is closed to the others, so they
+  // have a barrier of their own.
   std::array<Barrier, 2> barriers;
 
   Barrier& For(Want want) {

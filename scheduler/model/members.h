@@ -4,10 +4,12 @@
 // A group acts for one placement of its first ask or, if it is a gang, for
 // every placement of all its asks. Those are its members.
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "scheduler/model/application.h"
+#include "scheduler/model/node.h"
 
 namespace berth {
 
@@ -50,6 +52,21 @@ inline size_t CountOf(const AskGroup& group) {
 inline const Resource& TotalOf(const AskGroup& group) {
   return group.kind == GroupKind::kGang ? group.application->gang->pending
                                         : group.first().size();
+}
+
+// How long it is expected to run: as long as its longest member.
+inline Seconds EstimateOf(const AskGroup& group) {
+  return group.kind == GroupKind::kGang
+             ? group.application->gang->estimates.rbegin()->first
+             : group.first().run_time.expected;
+}
+
+// Whether `node` would do for one of its members, if it were empty.
+inline bool CoversAnyMember(const Node& node, const AskGroup& group) {
+  if (group.kind != GroupKind::kGang) return Covers(node, *group.first().shape);
+  return std::ranges::any_of(
+      group.application->gang->shapes,
+      [&](const auto& entry) { return Covers(node, *entry.first); });
 }
 
 }  // namespace berth

@@ -43,12 +43,15 @@ struct Supply {
   bool operator==(const Supply&) const = default;
 };
 
-// A node as it would be if it were empty, which is what reservations go by.
-struct EmptyNode {
-  TreeHook<EmptyNode, Supply> hook;
+// A planned reservation's part of one node.
+struct NodeClaim {
+  TreeHook<NodeClaim, Supply> hook;
   Node* node = nullptr;
-  // Whether its capacity, attributes, drain state or reservations have changed.
-  bool stale = false;
+  Reservation* reservation = nullptr;
+  // Of the members that are planned here.
+  Resource size;
+  // The work here that is expected to end before the claim begins.
+  Resource returning;
 };
 
 // Only the Ledger changes the amounts.
@@ -80,10 +83,10 @@ struct Node {
   bool backed_off = false;
 
   bool schedulable = true;
-  // Reservations keeps these. Several only if all are for a required node. With
-  // `open_above`, asks of higher priority than that may use the node anyway.
-  std::optional<int32_t> open_above;
+  // Reservations keeps these. The first has no planned ones, and several only
+  // if all are for a required node.
   std::vector<Reservation*> reservations;
+  std::unique_ptr<NodeClaim> claim;
 
   NodeRoom room;
   Resource allocated;
@@ -105,9 +108,11 @@ struct Node {
   // VictimCache keeps this.
   uint64_t logged_at = 0;
 
-  EmptyNode empty;
+  // NodeIndex keeps these: its parts of the sums of free and of idle room.
+  Resource counted_free;
+  std::unique_ptr<Resource> counted_idle;
 
-  bool reservable() const { return schedulable && reservations.empty(); }
+  bool reserved() const { return claim != nullptr || !reservations.empty(); }
 };
 
 // The keys point into the values.

@@ -53,9 +53,6 @@ class NodeRoom {
   // What `size` lacks once the victims have stopped and the asks that they were
   // stopped for are placed.
   Deficit DeficitFor(const Resource& size) const;
-  // For the node index: whatever fits here fits in this.
-  Sketch Summary() const { return Sketch(free_); }
-
   // Only the Ledger and a Trial call these. A `sign` of -1 undoes a call.
   void Take(const Resource& size, int sign = 1) { free_.Subtract(size, sign); }
   void Give(const Resource& size) { free_.Add(size); }

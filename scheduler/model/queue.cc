@@ -43,6 +43,51 @@ int32_t PriorityOf(const Queue& queue, int32_t highest) {
       std::clamp<int64_t>(sum, Bounds::min(), Bounds::max()));
 }
 
+int32_t CarryUp(int32_t priority, const Queue* from, const Queue* ancestor) {
+  for (; from != ancestor; from = from->parent)
+    priority = PriorityOf(*from, priority);
+  return priority;
+}
+
+const Queue& CommonAncestor(const Queue& a, const Queue& b) {
+  const Queue* x = &a;
+  const Queue* y = &b;
+  while (x != y) {
+    const Queue*& deeper = x->depth > y->depth ? x : y;
+    deeper = deeper->parent;
+  }
+  return *x;
+}
+
+bool IsBelowGuarantee(const Queue& queue) {
+  bool any = false;
+  for (const auto& [type, guaranteed] : *queue.guaranteed) {
+    const int64_t used = queue.allocated.Get(type);
+    if (used > 0 && used >= guaranteed) return false;
+    any |= guaranteed > 0;
+  }
+  return any;
+}
+
+bool OutranksByGuarantee(const Queue& leaf, const Queue& other) {
+  const Queue* ancestor = &CommonAncestor(leaf, other);
+  const auto any_below = [&](const Queue* queue) {
+    while (queue != ancestor && !IsBelowGuarantee(*queue))
+      queue = queue->parent;
+    return queue != ancestor;
+  };
+  return any_below(&leaf) && !any_below(&other);
+}
+
+bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other) {
+  const Queue* theirs = other.application->queue;
+  const Queue* ancestor = &CommonAncestor(leaf, *theirs);
+  return (ancestor->policy().priority_first &&
+          CarryUp(priority, &leaf, ancestor) >
+              CarryUp(other.rank().priority, theirs, ancestor)) ||
+         OutranksByGuarantee(leaf, *theirs);
+}
+
 const std::string& UsageNameOf(const Queue& leaf) {
   const std::string& name = leaf.policy().usage_name;
   return name.empty() ? leaf.path : name;

@@ -34,8 +34,8 @@ inline bool IsRecoveryPath(absl::string_view path) {
 
 // The applications of one queue that have pending asks and are under the very
 // same limits, so that one refusal can park them all. Without user, group or
-// count limits, a queue has one for those that have started and one for those
-// that have not. Never empty.
+// count limits, a queue has one. Its first blocked ask may reserve. Never
+// empty.
 struct Cohort {
   // The accounts, and whether the applications are past the limits on counts.
   using Key = std::pair<std::vector<Account*>, bool>;
@@ -44,8 +44,17 @@ struct Cohort {
   const Key* key = nullptr;
   SummaryTree<Application, Demand> applications;
   TreeHook<Cohort, Demand> hook;
+  // Its user's, where the leaf is shared by user.
+  double share = 0;
+  // Its groups again, from the first time that this order was needed.
+  SummaryTree<BackfillEntry, Demand> backfill;
+  bool keeps_backfill = false;
+
   Gate gate;
-  // The lists that it stands in while its gate is active.
+  // What the claims of reservations refuse. They open with the gate.
+  std::vector<ClaimBarrier> claim_barriers;
+  SuspendedGroups refused_holders;
+  // The lists that it stands in while any of those holds something back.
   std::vector<Waiters*> waits_in;
 };
 
@@ -129,9 +138,8 @@ struct Queue {
   // Of root alone: the capacity of all nodes.
   Resource total;
 
-  // Reservations keeps these. `overtaken` is the leaf's one of kOvertaken.
+  // Reservations keeps this.
   Holders holders;
-  Reservation* overtaken = nullptr;
 
   QueuePreemption preemption;
 
@@ -140,6 +148,7 @@ struct Queue {
   int32_t priority = 0;
   double share = 0;
   double history_rank = 0;
+  bool below_guarantee = false;
   Resource ranked_pending;
   absl::uint128 name_prefix;
   TreeHook<Queue, Demand> hook;
@@ -148,6 +157,8 @@ struct Queue {
   SummaryTree<Cohort, Demand> pending_cohorts;
   std::map<Cohort::Key, Cohort> cohorts;
   Gate gate;
+  // The first are those that a claim here has refused.
+  Waiters waiting_for_room;
   Waiters waiting_to_start;
   // When the shares in the two trees were last all worked out.
   uint64_t bases_version = 0;
@@ -188,6 +199,22 @@ std::shared_ptr<const QueueSettings> FindTemplate(const Queue& queue);
 
 // What `queue` shows its siblings, given the highest priority inside it.
 int32_t PriorityOf(const Queue& queue, int32_t highest);
+// The priority of an ask in `from`, as the children of `ancestor` show it.
+int32_t CarryUp(int32_t priority, const Queue* from, const Queue* ancestor);
+
+// The deepest queue that is, or is above, both.
+const Queue& CommonAncestor(const Queue& a, const Queue& b);
+
+// Whether it is guaranteed something, and is below that in each type it uses.
+bool IsBelowGuarantee(const Queue& queue);
+
+// These say whether the reservations of `other` yield to an ask in `leaf`. Both
+// look at the two sides below the common ancestor.
+bool OutranksByGuarantee(const Queue& leaf, const Queue& other);
+bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other);
+inline bool Outranks(const AskGroup& group, const AskGroup& other) {
+  return Outranks(*group.application->queue, group.rank().priority, other);
+}
 
 // A leaf's name in usage reports.
 const std::string& UsageNameOf(const Queue& leaf);

@@ -2,6 +2,7 @@
 #define BERTH_SCHEDULER_MODEL_RUN_TIME_H_
 
 #include <algorithm>
+#include <compare>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -39,7 +40,7 @@ struct StatedTimes {
   std::optional<absl::Duration> limit;
 };
 
-// Fixed when an ask or a replay arrives, but for `started`.
+// Fixed when an ask or a replay arrives, but for the last two.
 struct RunTime {
   // From 1 to kLongestEstimate, and no longer than `limit`, rounded up.
   Seconds expected = 3600;
@@ -49,13 +50,32 @@ struct RunTime {
   absl::Duration limit = absl::InfiniteDuration();
   // Once it is placed. For a replay, that is before Berth knew of it.
   absl::Time started;
+  // When the shim was asked to stop it, or 0.
+  Seconds stopping_since = 0;
 };
 
-// When work that began at `from` is expected to end, which is after `now`.
-// Each time that it outlives the estimate, that is doubled.
-inline Seconds DoubledEnd(Seconds from, Seconds expected, Seconds now) {
-  while (from + expected <= now) expected *= 2;
-  return from + expected;
+// That placed work will last `length` from `from`.
+struct Expectation {
+  Seconds from = 0;
+  Seconds length = 0;
+
+  // Its end, which is after `now`. Each time that the work outlives the length,
+  // that is doubled.
+  Seconds EndAfter(Seconds now) const {
+    Seconds doubled = length;
+    while (from + doubled <= now) doubled *= 2;
+    return from + doubled;
+  }
+  auto operator<=>(const Expectation&) const = default;
+};
+
+inline Expectation ExpectationOf(const RunTime& run_time) {
+  // Kubernetes' grace period. Without this, work that is stopped at its time
+  // limit would be expected to run as long again.
+  constexpr Seconds kTimeToStop = 30;
+  if (run_time.stopping_since != 0)
+    return {.from = run_time.stopping_since, .length = kTimeToStop};
+  return {.from = RoundUp(run_time.started), .length = run_time.expected};
 }
 
 }  // namespace berth

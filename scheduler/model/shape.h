@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -59,14 +60,11 @@ struct Shape {
   Size named;
 
   // The pending asks of this shape that are in no gang: by application, or by
-  // ask where it has a group of its own.
-  absl::flat_hash_map<std::pair<const void*, GroupKind>,
-                      std::unique_ptr<AskGroup>>
-      groups;
-  // What the last gangs that failed have found, in free and in reservable room.
-  Slots free_slots;
-  Slots reservable_slots;
-
+  // ask where it has a group of its own; then by kind and estimate.
+  using GroupKey = std::tuple<const void*, GroupKind, Seconds>;
+  absl::flat_hash_map<GroupKey, std::unique_ptr<AskGroup>> groups;
+  // What the last gang that failed has found, if it could borrow no room.
+  Slots spare_slots;
   // Its place in ShapeBits, once it has earned one.
   std::optional<size_t> bit;
   // Search steps that a bit would have saved.

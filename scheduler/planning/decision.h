@@ -47,14 +47,29 @@ struct DropPlaceholders {
   bool operator==(const DropPlaceholders&) const = default;
 };
 
-struct Reserve {
+struct ReserveRequiredNode {
   Allocation* ask;
-  ReservationReason reason;
-  std::vector<Placement> placements;
-  bool operator==(const Reserve&) const = default;
+  Placement placement;
+  bool operator==(const ReserveRequiredNode&) const = default;
 };
 
-// Holders that have left their quota, in order of arrival.
+// Gets a planned reservation, or moves it to another line: that of a limit, or
+// else that for nodes.
+struct JoinLine {
+  Allocation* ask;
+  std::optional<Limit> line;
+  bool operator==(const JoinLine&) const = default;
+};
+
+// What a planned reservation is to claim from now on.
+struct Book {
+  Allocation* ask;
+  std::vector<Placement> placements;
+  Booking booking;
+  bool operator==(const Book&) const = default;
+};
+
+// Holders that have left their quota or could never start, in order of arrival.
 struct Unreserve {
   std::vector<Allocation*> asks;
   bool operator==(const Unreserve&) const = default;
@@ -76,7 +91,8 @@ struct EndWaits {
 
 using Decision =
     std::variant<PlaceAsk, PlaceGang, StartGangClock, StartReplacement,
-                 DropPlaceholders, Reserve, Unreserve, Preempt, EndWaits>;
+                 DropPlaceholders, ReserveRequiredNode, JoinLine, Book,
+                 Unreserve, Preempt, EndWaits>;
 
 // What planning has found to be in the way, so that the walk need not try again
 // before something changes. None of these is seen by the shim.
@@ -92,6 +108,11 @@ struct AwaitsPredicates {
 struct AwaitsPool {
   Allocation* ask;
 };
+// It would not fit its limits and the open nodes even if those were empty.
+struct Unservable {
+  AskGroup* group;
+};
+
 // It may preempt, but there is no plan within the laws.
 struct NoVictims {
   AskGroup* group;
@@ -103,8 +124,8 @@ struct ReplacementDelayed {
   bool lacks_node;
 };
 
-using Setback = std::variant<Blocked, AwaitsPredicates, AwaitsPool, NoVictims,
-                             ReplacementDelayed>;
+using Setback = std::variant<Blocked, AwaitsPredicates, AwaitsPool, Unservable,
+                             NoVictims, ReplacementDelayed>;
 
 // What came of looking at one ask or gang. The setbacks are to be noted first.
 struct Plan {

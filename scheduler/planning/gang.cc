@@ -9,48 +9,38 @@ namespace {
 // Many gangs share a shape, and what one that failed has found out spares the
 // others their search. Null where it says nothing: for mixed shapes, or beside
 // reserved or refused nodes.
-Slots* SlotsOf(const AskGroup& group, std::optional<Room> room) {
-  if (!room.has_value() || group.kind != GroupKind::kGang ||
+Slots* SlotsOf(const AskGroup& group, const NodeScope& scope) {
+  if (!scope.only_spare_room || group.kind != GroupKind::kGang ||
       group.reservation != nullptr || !group.application->gang->IsUniform() ||
       group.application->gang->has_predicate_state) {
     return nullptr;
   }
-  Shape& shape = *group.first().shape;
-  return room == Room::kFree ? &shape.free_slots : &shape.reservable_slots;
+  return &group.first().shape->spare_slots;
 }
 
 // Its own reserved node if that has the room, else wherever it would go alone.
 std::optional<Placement> FindFreeRoom(const Partition& partition,
                                       const Allocation& member, size_t index) {
-  if (const Reservation* reservation = member.group->reservation) {
-    const Placement& kept = reservation->placements[index];
-    if (Fits(*kept.node, *member.shape) &&
-        partition.predicates.VerdictsOn(member).Allows(*kept.node))
+  const Reservation* own = member.group->reservation;
+  if (own != nullptr && !own->placements.empty()) {
+    const Placement& kept = own->placements[index];
+    const bool has_room = own->planned()
+                              ? NodeIndex::Offers(*kept.node, *member.shape,
+                                                  {member.group->reservation})
+                              : Fits(*kept.node, *member.shape);
+    if (has_room && partition.predicates.VerdictsOn(member).Allows(*kept.node))
       return kept;
   }
   return FindPlacement(partition, member);
 }
 
-std::optional<Placement> FindRoomToReserve(const Partition& partition,
-                                           const Allocation& member,
-                                           const Trial& trial) {
-  const Shape& shape = *member.shape;
-  const NodeVerdicts verdicts = partition.predicates.VerdictsOn(member);
-  const auto can_serve = [&](const Node& node) {
-    if (!verdicts.Allows(node)) return false;
-    const Resource* reserved = trial.ReservedOn(node);
-    if (reserved == nullptr) return true;
-    Resource sum = *reserved;
-    sum.Add(shape.size);
-    return sum.FitsIn(*node.capacity);
-  };
-  Node* node = shape.pinned()
-                   ? partition.FindNode(shape.terms.required_node)
-                   : partition.node_index.FindNodeToReserve(shape, can_serve);
-  if (node == nullptr || !node->reservable() || !Covers(*node, shape) ||
-      !can_serve(*node))
-    return std::nullopt;
-  return Placement{node};
+// A sum rules out most gangs, at less cost than a trial.
+bool MayFitInAll(NodeIndex& nodes, const AskGroup& group,
+                 bool only_spare_room) {
+  if (group.application->gang->pinned > 0) return true;
+  Resource room = nodes.FreeRoom();
+  if (only_spare_room) room.Subtract(nodes.IdleRoom());
+  return TotalOf(group).FitsIn(room);
 }
 
 }  // namespace
@@ -59,10 +49,10 @@ std::optional<std::vector<Placement>> PlanGang(const Partition& partition,
                                                const AskGroup& group,
                                                const NodeScope& scope,
                                                Trial& trial) {
-  Slots* slots = SlotsOf(group, scope.room);
+  Slots* slots = SlotsOf(group, scope);
   if (slots != nullptr && slots->counted_at != 0 &&
       CountOf(group) > slots->count &&
-      !partition.node_index.MayFit(*scope.room, group.first().shape->sketch,
+      !partition.node_index.MayFit(group.first().shape->sketch,
                                    slots->counted_at))
     return std::nullopt;
 
@@ -84,11 +74,13 @@ std::optional<std::vector<Placement>> PlanGang(const Partition& partition,
 
 std::variant<std::vector<Placement>, Obstacle> TryGang(
     const Partition& partition, const AskGroup& group) {
-  const Claimant claimant = ClaimantOf(group.first());
-  if (auto obstacle = CheckQuota(*group.application, TotalOf(group), claimant))
+  if (auto obstacle = CheckAllLimits(partition, group, TotalOf(group)))
     return *obstacle;
-  if (auto obstacle =
-          CheckRootHeadroom(*group.application, TotalOf(group), claimant))
+  const bool only_spare_room =
+      group.reservation == nullptr && partition.claims.LendersOf(group).empty();
+  if (!MayFitInAll(partition.node_index, group, only_spare_room))
+    return Obstacle{.kind = Obstacle::Kind::kNoNode};
+  if (auto obstacle = CheckOverflow(*group.application, TotalOf(group)))
     return *obstacle;
   const auto place = [&](const Allocation& member, size_t index, Trial& trial) {
     const auto placement = FindFreeRoom(partition, member, index);
@@ -96,7 +88,8 @@ std::variant<std::vector<Placement>, Obstacle> TryGang(
     return placement;
   };
   Trial trial(partition.notifier);
-  if (auto placements = PlanGang(partition, group, {place, Room::kFree}, trial))
+  if (auto placements =
+          PlanGang(partition, group, {place, only_spare_room}, trial))
     return *std::move(placements);
   return Obstacle{.kind = Obstacle::Kind::kNoNode};
 }
@@ -117,18 +110,6 @@ std::optional<std::vector<Obstacle>> TryEachAlone(const Partition& partition,
   }
   if (obstacles.empty()) obstacles.push_back({.kind = Obstacle::Kind::kNoNode});
   return obstacles;
-}
-
-std::optional<std::vector<Placement>> PlanReservation(
-    const Partition& partition, const AskGroup& group) {
-  const auto reserve = [&](const Allocation& member, size_t /*index*/,
-                           Trial& trial) {
-    const auto placement = FindRoomToReserve(partition, member, trial);
-    if (placement.has_value()) trial.Reserve(member, *placement);
-    return placement;
-  };
-  Trial trial(partition.notifier);
-  return PlanGang(partition, group, {reserve, Room::kReservable}, trial);
 }
 
 }  // namespace berth

@@ -15,16 +15,16 @@
 namespace berth {
 
 // The nodes that a search may use, and what it takes of them. There is one for
-// placing, one for reserving and one for preempting.
+// placing and one for preempting.
 struct NodeScope {
   // Chooses where the member with this index goes, among the nodes that the
   // shim has not refused it, and enters that in the trial.
   absl::FunctionRef<std::optional<Placement>(const Allocation& member,
                                              size_t index, Trial&)>
       claim;
-  // The room that it takes from, if only a node that gains such room can help a
-  // gang that has failed.
-  std::optional<Room> room;
+  // Whether it takes spare room alone, so that only a node which gains such
+  // room can help a gang that has failed.
+  bool only_spare_room = false;
 };
 
 // A placement for each member, in ask order, each chosen with those before it
@@ -42,11 +42,6 @@ std::variant<std::vector<Placement>, Obstacle> TryGang(
 // their way or, if there are none, that they lack nodes.
 std::optional<std::vector<Obstacle>> TryEachAlone(const Partition& partition,
                                                   const AskGroup& group);
-
-// For each member, the reservable node with the smallest shortfall. Nothing if
-// they would not all fit the nodes even if those were empty.
-std::optional<std::vector<Placement>> PlanReservation(
-    const Partition& partition, const AskGroup& group);
 
 }  // namespace berth
 

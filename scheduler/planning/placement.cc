@@ -18,23 +18,25 @@ bool FitsRequiredNode(const Node& node, const Allocation& ask) {
 // The first node that the shim has accepted, else the first that it has not
 // refused.
 Node* FindAcceptedNode(NodeIndex& nodes, const Allocation& ask,
-                       NodeVerdicts verdicts) {
+                       const Lenders& lenders, NodeVerdicts verdicts) {
+  // Brings their order up to date.
+  nodes.tree();
   Node* first = nullptr;
   verdicts.ForEachAccepted([&](uint32_t number) {
     Node* node = nodes.NodeNumbered(number);
     if (node != nullptr && verdicts.Allows(*node) &&
-        nodes.Offers(*node, *ask.shape) &&
+        NodeIndex::Offers(*node, *ask.shape, lenders) &&
         (first == nullptr || TriedBefore(*node, *first))) {
       first = node;
     }
   });
+  const auto allows = [&](const Node& node) { return verdicts.Allows(node); };
+  if (first == nullptr) first = nodes.FindLent(*ask.shape, lenders, allows);
   if (first != nullptr) return first;
   // What a single ask has lacked since, only a node that has grown can give it.
   const Stamp since =
       ask.group->kind == GroupKind::kGang ? 0 : ask.group->unfit_at;
-  return nodes.FindNode(*ask.shape, since, [&](const Node& node) {
-    return verdicts.Allows(node);
-  });
+  return nodes.FindNode(*ask.shape, since, allows);
 }
 
 Node* ChooseNode(const Partition& partition, const Allocation& ask) {
@@ -47,18 +49,24 @@ Node* ChooseNode(const Partition& partition, const Allocation& ask) {
                ? node
                : nullptr;
   }
-  if (const Reservation* reservation = ask.group->reservation) {
+  const Reservation* reservation = ask.group->reservation;
+  if (reservation != nullptr && !reservation->planned()) {
     for (const Placement& kept : reservation->placements) {
       if (Fits(*kept.node, shape) && verdicts.Allows(*kept.node))
         return kept.node;
     }
     // If the shim refused another node, the victims would have stopped in vain.
-    if (reservation->waits_until.has_value() && partition.predicates.enabled())
-      return nullptr;
+    if (partition.predicates.enabled()) return nullptr;
   }
-  return verdicts.empty()
-             ? partition.node_index.FindNode(shape)
-             : FindAcceptedNode(partition.node_index, ask, verdicts);
+  NodeIndex& nodes = partition.node_index;
+  const Lenders lenders = partition.claims.LendersOf(*ask.group);
+  if (!verdicts.empty()) return FindAcceptedNode(nodes, ask, lenders, verdicts);
+  // Borrowing first leaves the spare room to work that cannot borrow.
+  Node* lent = lenders.empty()
+                   ? nullptr
+                   : nodes.FindLent(shape, lenders,
+                                    [](const Node& /*node*/) { return true; });
+  return lent != nullptr ? lent : nodes.FindNode(shape);
 }
 
 // The oldest idle placeholder of its task group on a node that the shim has
@@ -87,6 +95,15 @@ Allocation* FindSuitablePlaceholder(const Partition& partition,
 
 }  // namespace
 
+std::optional<Obstacle> CheckAllLimits(const Partition& partition,
+                                       const AskGroup& group,
+                                       const Resource& size) {
+  if (auto obstacle =
+          CheckQuota(*group.application, size, ClaimantOf(group.first())))
+    return obstacle;
+  return partition.claims.Check(group, size);
+}
+
 std::optional<Placement> FindPlacement(const Partition& partition,
                                        const Allocation& ask) {
   Node* node = ChooseNode(partition, ask);
@@ -96,17 +113,11 @@ std::optional<Placement> FindPlacement(const Partition& partition,
 
 std::variant<Placement, Obstacle> TryAsk(const Partition& partition,
                                          const Allocation& ask) {
-  const Claimant claimant = ClaimantOf(ask);
-  if (auto obstacle = CheckQuota(*ask.application, ask.size(), claimant))
+  if (auto obstacle = CheckAllLimits(partition, *ask.group, ask.size()))
     return *obstacle;
   const std::optional<Placement> placement = FindPlacement(partition, ask);
   if (!placement.has_value()) return Obstacle{.kind = Obstacle::Kind::kNoNode};
-  // With a node that fits, root refuses only while another node is overfull. A
-  // pinned ask is exempt, as long as the sums can hold it.
-  if (ask.shape->pinned() &&
-      !partition.root.allocated.FindOverflow(ask.size()).has_value())
-    return *placement;
-  if (auto obstacle = CheckRootHeadroom(*ask.application, ask.size(), claimant))
+  if (auto obstacle = CheckOverflow(*ask.application, ask.size()))
     return *obstacle;
   return *placement;
 }

@@ -11,13 +11,18 @@
 
 namespace berth {
 
+// The first limit, or claim on one, that keeps `group` from having `size` more.
+std::optional<Obstacle> CheckAllLimits(const Partition& partition,
+                                       const AskGroup& group,
+                                       const Resource& size);
+
 // Whatever the quota: its required node, else one that it has reserved, else
-// the first that admits it.
+// the first that a reservation lends it, else the first with spare room.
 std::optional<Placement> FindPlacement(const Partition& partition,
                                        const Allocation& ask);
 
-// Where `ask` alone would go now, or the first thing in its way: quota, then
-// nodes, and last the partition total.
+// Where `ask` alone would go now, or the first thing in its way: limits, then
+// nodes.
 std::variant<Placement, Obstacle> TryAsk(const Partition& partition,
                                          const Allocation& ask);
 

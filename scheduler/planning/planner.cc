@@ -1,12 +1,11 @@
-#include <algorithm>
 #include <variant>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "scheduler/model/members.h"
 #include "scheduler/planning/gang.h"
 #include "scheduler/planning/placement.h"
 #include "scheduler/planning/preemption/preemption.h"
+#include "scheduler/planning/reserving.h"
 
 namespace berth {
 namespace {
@@ -19,13 +18,6 @@ absl::Span<const Placement> PlacementsOf(const Decision& decision) {
   if (const auto* gang = std::get_if<PlaceGang>(&decision))
     return gang->placements;
   return {};
-}
-
-bool CoversAnyMember(const Node& node, const AskGroup& group) {
-  if (group.kind != GroupKind::kGang) return Covers(node, *group.first().shape);
-  return std::ranges::any_of(
-      group.application->gang->shapes,
-      [&](const auto& entry) { return Covers(node, *entry.first); });
 }
 
 // Each public method returns a decision, or else adds at least one setback.
@@ -48,13 +40,34 @@ class Planner {
     return outcome;
   }
 
-  // Places the group, or else reserves nodes for it, or else preempts.
+  // A planned holder that fits goes before the walk, unless what the walk would
+  // do next is for an ask that outranks it.
+  Outcome PlacePlanned(AskGroup& holder) {
+    Outcome placed = PlaceHolder(holder);
+    AskGroup* rival = placed.has_value() ? partition_.walk.Next() : nullptr;
+    if (rival == nullptr) return placed;
+    Outcome acted = Act(*rival);
+    if (!acted.has_value()) return std::nullopt;
+    plan_.setbacks.clear();
+    return Outranks(*rival, holder)
+               ? UnlessOvertaking(*rival, *std::move(acted))
+               : placed;
+  }
+
   Outcome Visit(AskGroup& group) {
+    Outcome acted = Act(group);
+    return acted.has_value() ? UnlessOvertaking(group, *std::move(acted))
+                             : std::nullopt;
+  }
+
+ private:
+  // Places the group, or else reserves its required node, or else preempts.
+  Outcome Act(AskGroup& group) {
     if (WaitsForOutside(group)) return std::nullopt;
-    if (group.reservation == nullptr) {
-      if (Outcome placed = TryToPlace(group))
-        return UnlessOvertaking(group, *std::move(placed));
-      if (partition_.tokens.IsRefused(group.first())) {
+    if (ClaimantOf(group.first()) == Claimant::kOrdinary) {
+      if (Outcome placed = TryToPlace(group)) return placed;
+      if (group.reservation == nullptr &&
+          partition_.tokens.IsRefused(group.first())) {
         plan_.setbacks.emplace_back(AwaitsPool{&group.first()});
         return std::nullopt;
       }
@@ -64,7 +77,6 @@ class Planner {
     return TryToPreempt(group);
   }
 
- private:
   std::nullopt_t Block(AskGroup& group, const Obstacle& obstacle) {
     plan_.setbacks.emplace_back(Blocked{&group, obstacle});
     return std::nullopt;
@@ -111,34 +123,15 @@ class Planner {
     return Block(group, *obstacle);
   }
 
-  // Only one gang at a time reserves without having preempted.
-  bool MustWaitForItsTurn(const AskGroup& group) const {
-    return group.kind == GroupKind::kGang &&
-           partition_.reservations.gang_holds();
-  }
-
   // For a group that lacks only nodes.
-  Outcome TryToReserve(AskGroup& group) {
+  Outcome TryToReserve(const AskGroup& group) const {
+    if (!IsPinned(group)) return std::nullopt;
     Allocation& ask = group.first();
-    if (IsPinned(group)) {
-      Node* node = partition_.FindNode(ask.shape->terms.required_node);
-      if (node == nullptr || !Covers(*node, *ask.shape) ||
-          !partition_.predicates.VerdictsOn(ask).Allows(*node))
-        return std::nullopt;
-      return Reserve{&ask, ReservationReason::kRequiredNode, {{node}}};
-    }
-    if (!Backlog::MayReserve(group) || MustWaitForItsTurn(group))
+    Node* node = partition_.FindNode(ask.shape->terms.required_node);
+    if (node == nullptr || !Covers(*node, *ask.shape) ||
+        !partition_.predicates.VerdictsOn(ask).Allows(*node))
       return std::nullopt;
-    if (const auto full = CheckRootHeadroom(*group.application, TotalOf(group),
-                                            Claimant::kOrdinary))
-      return Block(group, *full);
-    return ReserveNodes(group, ReservationReason::kFragments);
-  }
-
-  Outcome ReserveNodes(AskGroup& group, ReservationReason reason) {
-    if (auto placements = PlanReservation(partition_, group))
-      return Reserve{&group.first(), reason, *std::move(placements)};
-    return Block(group, {.kind = Obstacle::Kind::kNoNodeToReserve});
+    return ReserveRequiredNode{&ask, {node}};
   }
 
   Outcome TryToPreempt(AskGroup& group) {
@@ -152,47 +145,16 @@ class Planner {
     return std::nullopt;
   }
 
-  // Whether a reservation that includes `node` could be of use to the group.
-  bool CouldWaitFor(const AskGroup& group, const Node& node) const {
-    const Allocation& ask = group.first();
-    if (MustWaitForItsTurn(group) || !CoversAnyMember(node, group) ||
-        partition_.tokens.IsRefused(ask) ||
-        !partition_.predicates.VerdictsOn(ask).Allows(node) ||
-        partition_.predicates.AwaitsAnswer(ask))
-      return false;
-    // One that only root's headroom holds back has no use for a reservation.
-    return group.kind == GroupKind::kGang ||
-           !FindPlacement(partition_, ask).has_value();
-  }
-
-  // Returns `placed`, unless `later` would thereby overtake an earlier ask on
-  // some node. That one then gets its reservation first.
-  Outcome UnlessOvertaking(const AskGroup& later, Decision placed) {
-    const auto check_quota = [](const AskGroup& group) {
-      return CheckQuota(*group.application, TotalOf(group),
-                        Claimant::kOrdinary);
-    };
-    absl::flat_hash_set<const AskGroup*> unable;
-    for (const Placement& placement : PlacementsOf(placed)) {
-      AskGroup* earlier = partition_.walk.FindOvertaken(
-          later, *placement.node, [&](AskGroup& group) {
-            if (unable.contains(&group) ||
-                !CouldWaitFor(group, *placement.node))
-              return false;
-            if (check_quota(group).has_value() ||
-                ReserveNodes(group, ReservationReason::kOvertaken).has_value())
-              return true;
-            unable.insert(&group);
-            return false;
-          });
-      if (earlier == nullptr) continue;
-      // The limit may hold back many more. Rather than meet each of them, let
-      // its gate close, and come to `later` again.
-      if (const auto obstacle = check_quota(*earlier))
-        return Block(*earlier, *obstacle);
-      return ReserveNodes(*earlier, ReservationReason::kOvertaken);
-    }
-    return placed;
+  // Returns `decision`, unless it places `later` at the cost of an earlier ask.
+  // That one then gets its reservation first.
+  Outcome UnlessOvertaking(const AskGroup& later, Decision decision) {
+    const absl::Span<const Placement> placements = PlacementsOf(decision);
+    Plan instead;
+    if (placements.empty() || later.reservation != nullptr ||
+        !ProtectOvertaken(partition_, later, placements, instead))
+      return decision;
+    plan_.setbacks = std::move(instead.setbacks);
+    return std::move(instead.decision);
   }
 
   const Partition& partition_;
@@ -217,9 +179,15 @@ std::optional<Plan> PlanNext(const Partition& partition) {
     plan->decision = EndWaits{};
   } else if (Allocation* ask = partition.gangs.NextToReplace()) {
     plan->decision = planner.Replace(*ask);
+  } else if (AskGroup* planned = reservations.size() == 0
+                                     ? nullptr
+                                     : partition.walk.NextPlanned()) {
+    plan->decision = planner.PlacePlanned(*planned);
+  } else if (const Reservation* due = partition.claims.NextToBook()) {
+    plan->decision = Review(partition, *due);
   } else if (AskGroup* group = partition.walk.Next()) {
     plan->decision = planner.Visit(*group);
-  } else {
+  } else if (!ReserveForFirst(partition, *plan)) {
     plan.reset();
   }
   return plan;

@@ -135,7 +135,7 @@ Reason HeadroomReason(const Partition& partition, const Obstacle& obstacle,
       (account != nullptr ? account->allocated : queue.allocated)
           .Get(obstacle.type);
   const int64_t promised = std::max<int64_t>(max - used, 0) - obstacle.headroom;
-  const bool full = obstacle.IsPartitionFull();
+  const bool full = obstacle.IsOverflow();
 
   Reason reason{.code = full ? "partition_full"
                              : ByOwner(obstacle, "queue_maximum", "user_limit",
@@ -183,6 +183,16 @@ Reason RecoveryReason(const Partition& partition, const Obstacle& obstacle,
 
 Reason LimitReason(const Partition& partition, const Obstacle& obstacle,
                    const Resource& size) {
+  if (obstacle.claimer != nullptr) {
+    const Allocation& holder = obstacle.claimer->group->first();
+    return {.code = "quota_reserved",
+            .message = absl::StrFormat(
+                "would take what ask %s of application %s has reserved under "
+                "the limits of %s",
+                Quoted(holder.key), Quoted(holder.application->id),
+                LimitOwner(obstacle)),
+            .remedy = "wait for that ask to start"};
+  }
   if (obstacle.account != nullptr &&
       obstacle.account->kind == AccountKind::kReplay)
     return RecoveryReason(partition, obstacle, size);
@@ -329,7 +339,8 @@ Reason FindReason(const Partition& partition, const AskGroup& group,
                       ? GangReason(partition, group, of_nodes)
                       : SingleReason(partition, group.first(), of_nodes);
   const Reservation* reservation = group.reservation;
-  if (reservation == nullptr || reason.code == absl::string_view(kReady))
+  if (reservation == nullptr || reservation->placements.empty() ||
+      reason.code == absl::string_view(kReady))
     return reason;
   if (!reservation->waits_until.has_value()) {
     absl::StrAppend(&reason.message, "; it has reserved ",

@@ -56,7 +56,8 @@ void AddTotals(const Partition& partition, HealthView& view) {
 void AddNode(const Partition& partition, const Node& node, HealthView& view) {
   AddFaults(partition, AuditNode(partition, node), view);
   ++view.nodes;
-  view.reservations += std::ssize(node.reservations);
+  view.reservations +=
+      std::ssize(node.reservations) + (node.claim != nullptr ? 1 : 0);
   if (HasNegativeAmount(node.room.free()) ||
       HasNegativeAmount(node.allocated) || HasNegativeAmount(node.occupied) ||
       HasNegativeAmount(*node.capacity)) {

@@ -60,6 +60,10 @@ class Audit {
     const auto expect = Of("partition", partition_.name);
     expect(total == partition_.root.total, "capacity is not that of its nodes",
            FaultKind::kPartitionSum);
+    expect(free_ == partition_.node_index.FreeRoom() &&
+               idle_ == partition_.node_index.IdleRoom(),
+           "free or idle room is not that of its nodes",
+           FaultKind::kPartitionSum);
     expect(on_nodes <= placed_, "a node holds what no application does",
            FaultKind::kOrphanOnNode);
     expect(on_nodes >= placed_, "an allocation is on no node",
@@ -173,9 +177,11 @@ class Audit {
     const Reservation& reservation = *group.reservation;
     ++reservations_;
     const auto expect = Of("reservation of", group.first().key);
-    expect(reservation.placements.size() == CountOf(group) &&
+    expect((reservation.placements.size() == CountOf(group) ||
+            (reservation.planned() && reservation.placements.empty())) &&
                reservation.size == TotalOf(group),
            "is not for all of its members");
+    if (reservation.planned()) return CheckPlanned(reservation);
     const bool waits = reservation.waits_until.has_value();
     if (waits) sums.promised.Add(reservation.size);
     ForEachPlaced(
@@ -191,6 +197,30 @@ class Audit {
                  "its node cannot serve it");
           if (waits) promised_[&node].Add(ask.size());
         });
+  }
+
+  void CheckPlanned(const Reservation& reservation) {
+    const AskGroup& group = *reservation.group;
+    const auto expect = Of("reservation of", group.first().key);
+    ForEachPlaced(group, reservation.placements,
+                  [&](const Allocation& ask, const Node& node) {
+                    expect(node.claim != nullptr &&
+                               node.claim->reservation == &reservation,
+                           "its node does not know of it");
+                    expect(node.schedulable && Covers(node, *ask.shape),
+                           "its node cannot serve it");
+                    claimed_[&node].Add(ask.size());
+                  });
+    size_t claims = 0;
+    ForEachLimit(*group.application, [&](Limit limit) {
+      const Holders& holders = HoldersOf(limit);
+      claims += holders.claiming.count(reservation.turn);
+      expect(holders.waiting.contains(reservation.turn) ==
+                 (reservation.line == limit),
+             "stands in the wrong line");
+    });
+    expect(claims == reservation.booking.limits.size(),
+           "its limits do not know of it");
   }
 
   void CheckGang(const Application& application) {
@@ -357,6 +387,7 @@ class Audit {
     Resource allocated;
     Resource occupied;
     Resource leaving;
+    Resource returning;
     int64_t overdue = 0;
     occupied.Add(*node.reported_occupied);
     for (const Allocation* allocation : node.allocations) {
@@ -365,6 +396,9 @@ class Audit {
       if (allocation->departure == Departure::kPreempted)
         leaving.Add(allocation->size());
       if (allocation->departure == Departure::kOverdue) ++overdue;
+      if (node.claim != nullptr &&
+          node.claim->reservation->booking.CountsOn(allocation->run_time))
+        returning.Add(allocation->size());
     }
     for (const Allocation* ask : node.incoming) allocated.Add(ask->size());
 
@@ -379,6 +413,8 @@ class Audit {
     expect(free == node.room.free(), "free room is wrong", FaultKind::kNodeSum);
     expect(leaving == node.room.leaving() && overdue == node.overdue,
            "victims are miscounted", FaultKind::kOtherOfNode);
+    expect(node.claim == nullptr || node.claim->returning == returning,
+           "its claim counts on the wrong work", FaultKind::kOtherOfNode);
   }
 
   void CheckNode(const Node& node) {
@@ -389,11 +425,19 @@ class Audit {
                ? node.room.promised().empty()
                : promised->second == node.room.promised(),
            "promises are miscounted", FaultKind::kOtherOfNode);
-    const bool open = node.reservable() || node.open_above.has_value();
-    expect(
-        (node.stale || node.hook.linked() == open) &&
-            (node.empty.stale || node.empty.hook.linked() == node.reservable()),
-        "is misplaced in the index", FaultKind::kOtherOfNode);
+    const auto claimed = claimed_.find(&node);
+    expect(claimed == claimed_.end()
+               ? node.claim == nullptr
+               : node.claim != nullptr && node.claim->size == claimed->second,
+           "its claim is miscounted", FaultKind::kOtherOfNode);
+    expect(node.stale || node.hook.linked() == IsOpen(node),
+           "is misplaced in the index", FaultKind::kOtherOfNode);
+    if (node.schedulable) {
+      const Resource free = node.room.free().Positive();
+      free_.Add(free);
+      idle_.Add(free);
+      if (IsOpen(node)) idle_.Subtract(SpareRoom(node));
+    }
   }
 
   const Partition& partition_;
@@ -401,6 +445,9 @@ class Audit {
   BrokenInvariants faults_;
   absl::flat_hash_map<const Account*, Sums> accounts_;
   absl::flat_hash_map<const Node*, Resource> promised_;
+  absl::flat_hash_map<const Node*, Resource> claimed_;
+  Resource free_;
+  Resource idle_;
   size_t placed_ = 0;
   size_t reservations_ = 0;
   int64_t incoming_ = 0;

@@ -98,11 +98,7 @@ absl::StatusOr<std::vector<QueueRoom>> ViewQueueRoom(const Partition& partition,
 }
 
 NamedResource ViewKeptIdle(const Partition& partition) {
-  Resource kept;
-  for (const auto& [id, node] : partition.nodes) {
-    if (!node->reservations.empty()) kept.Add(node->room.free());
-  }
-  return partition.types.Named(kept);
+  return partition.types.Named(partition.node_index.IdleRoom());
 }
 
 NamedResource ViewAllocated(const Partition& partition,

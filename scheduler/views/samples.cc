@@ -59,7 +59,9 @@ std::optional<QueueSample> SampleQueue(const Partition& partition,
       .tally = queue->tally,
       .oldest_ask = OldestAskOf(*queue)};
   for (const auto& [key, account] : queue->accounts) {
-    if (account.kind == AccountKind::kReplay) continue;
+    if (account.kind != AccountKind::kUser &&
+        account.kind != AccountKind::kGroup)
+      continue;
     sample.accounts.push_back(
         {.is_group = account.kind == AccountKind::kGroup,
          .name = account.name,

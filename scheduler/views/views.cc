@@ -28,7 +28,9 @@ NodeView OutlineOf(const Node& node, const TypeTable& types) {
                 .available = types.Named(node.room.free())};
   for (const auto& amount : view.capacity)
     view.available.try_emplace(amount.first, 0);
-  for (const Reservation* reservation : node.reservations) {
+  std::vector<Reservation*> reservations = node.reservations;
+  if (node.claim != nullptr) reservations.push_back(node.claim->reservation);
+  for (const Reservation* reservation : reservations) {
     ForEachPlaced(*reservation->group, reservation->placements,
                   [&](const Allocation& ask, const Node& kept) {
                     if (&kept == &node) view.reservations.push_back(ask.key);
@@ -81,7 +83,7 @@ void AddWork(const Partition& partition, const Application& application,
     if (first) obstacle->second = DescribeWait(partition, *allocation);
     view.asks.push_back(ViewAllocation(*allocation));
     view.asks.back().obstacle = obstacle->second;
-    if (allocation->group->reservation != nullptr)
+    if (HasReservedNodes(*allocation->group))
       view.reservations.push_back(allocation->key);
   }
 }
@@ -193,7 +195,7 @@ std::optional<BriefApplicationView> ViewBriefApplication(
     view.allocations -= static_cast<int64_t>(group->asks.size());
     for (const auto& [rank, ask] : group->asks) {
       view.pending += ask->remaining;
-      if (group->reservation != nullptr) {
+      if (HasReservedNodes(*group)) {
         view.application.reservations.push_back(ask->key);
       }
     }

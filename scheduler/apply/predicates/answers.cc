@@ -199,7 +199,7 @@ void NoteCheck(const StepContext& step, Purpose purpose,
   }
 }
 
-void EndRefusedReservation(Partition& partition, const AskGroup& group) {
+void GiveUpRefusedNodes(Partition& partition, const AskGroup& group) {
   Reservation* reservation = group.reservation;
   if (reservation == nullptr || reservation->waits_until.has_value()) return;
   bool refused = false;
@@ -207,7 +207,10 @@ void EndRefusedReservation(Partition& partition, const AskGroup& group) {
                 [&](const Allocation& ask, const Node& node) {
                   refused |= !partition.predicates.VerdictsOn(ask).Allows(node);
                 });
-  if (refused) partition.reservations.End(*reservation);
+  if (!refused) return;
+  if (reservation->planned())
+    return partition.reservations.GiveUpNodes(*reservation);
+  partition.reservations.End(*reservation);
 }
 
 void SettleQuestion(const StepContext& step,
@@ -241,7 +244,7 @@ void SettleQuestion(const StepContext& step,
   Allocation& ask = *asks.front();
   if (question.purpose == Purpose::kReserve) {
     if (refused.empty()) return;
-    EndRefusedReservation(partition, *ask.group);
+    GiveUpRefusedNodes(partition, *ask.group);
   }
   if (const AskPredicateState* state = partition.predicates.state().Find(ask))
     partition.predicates.state().NoteAnswer(*state, step.now);

@@ -37,7 +37,7 @@ bool AskBeforeReplacing(const StepContext& step,
 bool AskBeforePreempting(const StepContext& step, Preempt& decision);
 
 // The shim cannot see a reservation, so that is made first and ended on a no.
-void AskAfterReserving(const StepContext& step, const Reserve& decision);
+void AskAfterReserving(const StepContext& step, Allocation& holder);
 
 // Answers. (answers.cc)
 

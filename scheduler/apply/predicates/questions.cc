@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "scheduler/apply/predicates/predicate_calls.h"
 #include "scheduler/books/predicates/pending_calls.h"
 #include "scheduler/books/predicates/predicate_state.h"
@@ -117,13 +118,17 @@ void AddNodesWithRoom(Partition& partition, const Allocation& member,
   builder.TurnTo(member);
   builder.Add(chosen, /*allocate=*/true);
   if (member.shape->pinned() || !builder.wants_more()) return;
-  partition.node_index.FindNode(
-      *member.shape, /*since=*/0, [&](const Node& node) {
-        if (&node != &chosen && NodeVerdicts(&known).Allows(node) &&
-            !known.passed.Contains(node))
-          builder.Add(node, /*allocate=*/true);
-        return !builder.wants_more();
-      });
+  absl::flat_hash_set<const Node*> added = {&chosen};
+  const auto add = [&](const Node& node) {
+    if (NodeVerdicts(&known).Allows(node) && !known.passed.Contains(node) &&
+        added.insert(&node).second)
+      builder.Add(node, /*allocate=*/true);
+    return !builder.wants_more();
+  };
+  NodeIndex& nodes = partition.node_index;
+  if (nodes.FindLent(*member.shape, partition.claims.LendersOf(*member.group),
+                     add) == nullptr)
+    nodes.FindNode(*member.shape, /*since=*/0, add);
 }
 
 // The real asks of a task group are asked about at once, so each starts from
@@ -206,7 +211,7 @@ Readiness CheckReadiness(const StepContext& step, Allocation& ask,
   Partition& partition = step.partition;
   if (AskBeforePlacing(step, ask, placements)) return Readiness::kSuspended;
   AskGroup& group = *ask.group;
-  if (group.reservation != nullptr) return Readiness::kNow;
+  if (ClaimantOf(ask) == Claimant::kHolder) return Readiness::kNow;
 
   PendingPredicateCalls::Rival rival = PendingPredicateCalls::Rival::kNone;
   ForEachPlaced(
@@ -299,25 +304,26 @@ bool AskBeforePreempting(const StepContext& step, Preempt& decision) {
   return false;
 }
 
-void AskAfterReserving(const StepContext& step, const Reserve& decision) {
+void AskAfterReserving(const StepContext& step, Allocation& holder) {
   Partition& partition = step.partition;
-  QuestionBuilder builder(step, *decision.ask, Purpose::kReserve);
-  ForEachPlaced(*decision.ask->group, decision.placements,
-                [&](const Allocation& member, const Node& chosen) {
-                  const PredicateResults& known =
-                      OrNone(partition.predicates.state().ResultsOf(member));
-                  if (known.suitable.Contains(chosen)) return;
-                  builder.TurnTo(member);
-                  builder.Add(chosen, /*allocate=*/false);
-                  if (member.shape->pinned() || !builder.wants_more()) return;
-                  partition.node_index.FindReservable(
-                      *member.shape, [&](const Node& node) {
-                        if (NodeVerdicts(&known).Allows(node) &&
-                            !known.suitable.Contains(node))
-                          builder.Add(node, /*allocate=*/false);
-                        return !builder.wants_more();
-                      });
-                });
+  QuestionBuilder builder(step, holder, Purpose::kReserve);
+  const auto ask_about = [&](const Allocation& member, const Node& chosen) {
+    const PredicateResults& known =
+        OrNone(partition.predicates.state().ResultsOf(member));
+    if (known.suitable.Contains(chosen)) return;
+    builder.TurnTo(member);
+    builder.Add(chosen, /*allocate=*/false);
+    if (member.shape->pinned() || !builder.wants_more()) return;
+    partition.outlook.ForEachCovering(
+        *member.shape, partition.claims.now(), [&](const Node& node) {
+          if (&node != &chosen && NodeVerdicts(&known).Allows(node) &&
+              !known.suitable.Contains(node))
+            builder.Add(node, /*allocate=*/false);
+          return builder.wants_more();
+        });
+  };
+  ForEachPlaced(*holder.group, holder.group->reservation->placements,
+                ask_about);
   builder.Send();
 }
 

@@ -1,6 +1,9 @@
 #include "scheduler/books/backlog/backlog.h"
 
+#include <algorithm>
+
 #include "scheduler/books/backlog/order.h"
+#include "scheduler/model/members.h"
 
 namespace berth {
 namespace {
@@ -9,10 +12,16 @@ bool RanksBefore(const AskGroup& a, const AskGroup& b) {
   return a.rank() < b.rank();
 }
 
-std::pair<const void*, GroupKind> KeyOf(const Allocation& ask, GroupKind kind) {
+Shape::GroupKey KeyOf(const Allocation& ask, GroupKind kind) {
   if (kind == GroupKind::kHolder || kind == GroupKind::kOwnPredicates)
-    return {&ask, kind};
-  return {ask.application, kind};
+    return {&ask, kind, 0};
+  return {ask.application, kind, ask.run_time.expected};
+}
+
+Want WantOf(const AskGroup& group) {
+  if (group.reservation == nullptr) return Want::kRoom;
+  return group.reservation->planned() ? Want::kPlannedRoom
+                                      : Want::kReservedRoom;
 }
 
 // For a group that is no gang. With `own_node`, it may have a node that the
@@ -25,8 +34,7 @@ void AddNeed(const Allocation& ask, Want want, Stamp unfit_at, bool own_node,
       shape.bit.has_value() && !shape.pinned() && !ask.has_predicate_state;
   if (exact) demand.bits(want).Set(*shape.bit);
   if (exact && !own_node) return;
-  demand.PutRough(want, {.pinned = shape.pinned(),
-                         .single = true,
+  demand.PutRough(want, {.pinned = shape.pinned() || want != Want::kRoom,
                          .witness = shape.number,
                          .unfit_at = unfit_at,
                          .floor = shape.sketch,
@@ -39,30 +47,58 @@ void AddRoomFor(const AskGroup& group, Demand& demand) {
   const bool fresh = group.unfit_at == 0;
   // Only a change of its own node can help a pinned ask that did not fit.
   if (shape.pinned() && !fresh) return;
-  AddNeed(group.first(), holds ? Want::kReservedRoom : Want::kRoom,
-          group.unfit_at, fresh && (holds || shape.pinned()), demand);
-}
-
-RoughNeed NeedOfGang(const AskGroup& group, Stamp unfit_at) {
-  const Gang& gang = *group.application->gang;
-  return {.witness = group.first().shape->number,
-          .unfit_at = unfit_at,
-          .floor = Sketch(gang.pending),
-          .piece = gang.smallest};
+  AddNeed(group.first(), WantOf(group), group.unfit_at,
+          fresh && (holds || shape.pinned()), demand);
 }
 
 void AddRoomForGang(const AskGroup& group, Demand& demand) {
   const Gang& gang = *group.application->gang;
-  const bool holds = group.reservation != nullptr;
-  RoughNeed need = NeedOfGang(group, group.unfit_at);
-  if (!gang.deadline.has_value()) {
-    // Room for any one placeholder starts the clock.
-    need.floor = gang.smallest;
-    need.pinned = gang.pinned > 0;
-  } else if (!gang.IsComplete()) {
-    return;
+  const bool has_clock = gang.deadline.has_value();
+  if (has_clock && !gang.IsComplete()) return;
+  demand.PutRough(WantOf(group),
+                  {.pinned = gang.pinned > 0 || group.reservation != nullptr,
+                   .witness = group.first().shape->number,
+                   .unfit_at = group.unfit_at,
+                   // Room for any one placeholder starts the clock.
+                   .floor = has_clock ? Sketch(gang.pending) : gang.smallest,
+                   .piece = gang.smallest});
+}
+
+// What holds even while the group is passed over.
+Extremes ExtremesOf(const AskGroup& group) {
+  Extremes extremes{.priority = group.rank().priority};
+  extremes.shortest = extremes.longest =
+      static_cast<int32_t>(EstimateOf(group));
+  if (const Reservation* planned = PlannedFor(group)) {
+    extremes.holds = true;
+    extremes.holder_priority = extremes.priority;
+    extremes.claims = !planned->placements.empty();
+    if (extremes.claims) extremes.claimer_priority = extremes.priority;
   }
-  demand.PutRough(holds ? Want::kReservedRoom : Want::kRoom, need);
+  return extremes;
+}
+
+// Has the priorities inside `queue` read as its siblings see them.
+void ShowOutside(const Queue& queue, Extremes& inside) {
+  inside.below_guarantee |= queue.below_guarantee;
+  inside.outranks_inside |= queue.policy().priority_first &&
+                            inside.priority > inside.claimer_priority;
+  inside.priority = PriorityOf(queue, inside.priority);
+  if (inside.exposed)
+    inside.exposed_priority = PriorityOf(queue, inside.exposed_priority);
+  if (inside.claims)
+    inside.claimer_priority = PriorityOf(queue, inside.claimer_priority);
+}
+
+Account* ShareAccountOf(const std::vector<Account*>& accounts) {
+  const auto found =
+      std::ranges::find(accounts, AccountKind::kShare, &Account::kind);
+  return found == accounts.end() ? nullptr : *found;
+}
+
+void MeasureUserShare(Cohort& cohort) {
+  if (const Account* user = ShareAccountOf(cohort.key->first))
+    cohort.share = ShareOf(*user);
 }
 
 }  // namespace
@@ -106,6 +142,8 @@ void Backlog::Forget(AskGroup& group) {
   StopTimer(group);
   if (group.suspended_in != nullptr) group.suspended_in->erase(&group);
   StopResting(group);
+  ForgetUnservable(group);
+  DropFromBackfill(group);
   group.application->groups.Erase(group);
 }
 
@@ -129,12 +167,19 @@ void Backlog::Refresh(AskGroup& group, Marks marks) {
     if (marks == Marks::kKeep && old != nullptr)
       demand.FindRough(want)->stuck_at = old->stuck_at;
   });
-  group.application->groups.Put(group, demand, RanksBefore);
+  Put(group, demand);
+}
+
+void Backlog::Put(AskGroup& group, const Demand& demand) {
+  Application& application = *group.application;
+  application.groups.Put(group, demand, RanksBefore);
+  if (application.cohort != nullptr && application.cohort->keeps_backfill)
+    PutInBackfill(group);
 }
 
 Demand Backlog::DemandOf(AskGroup& group) {
   Demand demand;
-  demand.priority = group.rank().priority;
+  demand.Extremes::operator=(ExtremesOf(group));
   if (group.kind == GroupKind::kAwaitsPlaceholder ||
       group.suspended_in != nullptr)
     return demand;
@@ -158,15 +203,10 @@ Demand Backlog::DemandOf(AskGroup& group) {
     return demand;
   }
 
-  if (reservation == nullptr && HasAged(group, kReserveAfter)) {
+  if (reservation == nullptr && !group.unservable &&
+      HasAged(group, kReserveAfter)) {
     demand.exposed = true;
-    if (gang != nullptr) {
-      demand.PutRough(Want::kReservation,
-                      NeedOfGang(group, group.uncovered_at));
-    } else {
-      AddNeed(group.first(), Want::kReservation, group.uncovered_at,
-              /*own_node=*/false, demand);
-    }
+    demand.exposed_priority = demand.priority;
   }
   if (preemption_enabled_ &&
       (gang != nullptr ? gang->non_preempting == 0 : shape.terms.may_preempt) &&
@@ -209,12 +249,18 @@ absl::Time Backlog::NextDeadline() const {
 }
 
 void Backlog::FlushStale() {
-  for (Application* application : stale_applications_) Move(*application);
+  // Moving one may make another stale.
+  for (size_t i = 0; i < stale_applications_.size();)
+    Move(*stale_applications_[i++]);
   stale_applications_.clear();
   for (; deepest_stale_ > 0; --deepest_stale_) {
     for (Queue* queue : stale_queues_[deepest_stale_]) Move(*queue);
     stale_queues_[deepest_stale_].clear();
   }
+  if (!std::exchange(guarantee_crossed_, false)) return;
+  guarantee_crossed_at_ = clock_.Advance();
+  Wake(refused_by_other_leaves_);
+  Flush();
 }
 
 void Backlog::Move(Application& application) {
@@ -222,30 +268,47 @@ void Backlog::Move(Application& application) {
   Queue& queue = *application.queue;
   if (application.cohort != nullptr &&
       (application.groups.empty() ||
-       application.cohort->key->second != application.admitted())) {
+       application.cohort->key->second != IsPastCounts(application))) {
     Leave(application);
   }
   if (!application.groups.empty()) {
-    if (application.cohort == nullptr) {
-      if (queue.cohorts.empty() && queue.policy().sort == SortPolicy::kFair)
-        queue.ranked_bases = BasesOf(queue);
-      auto& [key, cohort] =
-          *queue.cohorts
-               .try_emplace({application.accounts, application.admitted()})
-               .first;
-      cohort.queue = &queue;
-      cohort.key = &key;
-      application.cohort = &cohort;
-      application.joined_at = clock_.Advance();
-    }
+    const bool joins = application.cohort == nullptr;
+    if (joins) Join(application);
+    Cohort& cohort = *application.cohort;
+    const bool older = application.submitted != application.rank.submitted;
     Rank(application);
+    if (cohort.keeps_backfill && (joins || older)) {
+      for (AskGroup* group : application.groups.Elements())
+        PutInBackfill(*group);
+    }
     Demand demand = application.groups.summary();
     demand.ClearMarksBefore(application.joined_at);
-    application.cohort->applications.Put(application, demand,
-                                         ApplicationOrder{queue.policy()});
-    Refresh(*application.cohort);
+    cohort.applications.Put(application, demand,
+                            ApplicationOrder{queue.policy()});
+    Refresh(cohort);
+  }
+  if (const Account* user = ShareAccountOf(application.accounts)) {
+    for (Cohort* cohort : user->cohorts) {
+      MeasureUserShare(*cohort);
+      Refresh(*cohort);
+    }
   }
   RefreshUpFrom(queue);
+}
+
+void Backlog::Join(Application& application) {
+  Queue& queue = *application.queue;
+  if (queue.cohorts.empty() && OrdersByShares(queue.policy()))
+    queue.ranked_bases = BasesOf(queue);
+  const auto [entry, is_new] = queue.cohorts.try_emplace(
+      {application.accounts, IsPastCounts(application)});
+  Cohort& cohort = entry->second;
+  cohort.queue = &queue;
+  cohort.key = &entry->first;
+  if (Account* user = is_new ? ShareAccountOf(application.accounts) : nullptr)
+    user->cohorts.push_back(&cohort);
+  application.cohort = &cohort;
+  application.joined_at = clock_.Advance();
 }
 
 void Backlog::Withdraw(Application& application) {
@@ -255,13 +318,21 @@ void Backlog::Withdraw(Application& application) {
 }
 
 void Backlog::Rejoin(Application& application) {
-  for (AskGroup* group : application.groups.Elements())
+  for (AskGroup* group : application.groups.Elements()) {
+    ForgetUnservable(*group);
     Refresh(*group, Marks::kClear);
+  }
   Refresh(application);
 }
 
 void Backlog::Leave(Application& application) {
-  Cohort& cohort = *std::exchange(application.cohort, nullptr);
+  Cohort& cohort = *application.cohort;
+  Resume(cohort.refused_holders);
+  if (cohort.keeps_backfill) {
+    for (AskGroup* group : application.groups.Elements())
+      DropFromBackfill(*group);
+  }
+  application.cohort = nullptr;
   cohort.applications.Erase(application);
   if (!cohort.applications.empty()) {
     Refresh(cohort);
@@ -269,12 +340,21 @@ void Backlog::Leave(Application& application) {
   }
   Queue& queue = *cohort.queue;
   StopWaiting(cohort);
+  if (Account* user = ShareAccountOf(cohort.key->first))
+    std::erase(user->cohorts, &cohort);
   queue.pending_cohorts.Erase(cohort);
   queue.cohorts.erase(queue.cohorts.find(*cohort.key));
 }
 
 void Backlog::Refresh(Cohort& cohort) {
-  Demand demand = cohort.applications.summary();
+  Demand demand = cohort.claim_barriers.empty()
+                      ? cohort.applications.summary()
+                      : BehindClaims(cohort, cohort.backfill.root());
+  if (demand.holds && !(cohort.queue->policy().priority_first &&
+                        demand.exposed_priority > demand.holder_priority)) {
+    demand.exposed = false;
+    demand.exposed_priority = Extremes().exposed_priority;
+  }
   PassThrough(cohort.gate, demand);
   cohort.queue->pending_cohorts.Put(cohort, demand,
                                     ApplicationOrder{cohort.queue->policy()});
@@ -282,7 +362,7 @@ void Backlog::Refresh(Cohort& cohort) {
 
 Demand Backlog::DemandInside(const Queue& queue) {
   Demand demand = queue.pending_cohorts.summary();
-  if (queue.overtaken != nullptr) demand.exposed = false;
+
   if (const Queue* top = queue.pending_children.root())
     demand.Merge(top->hook.below);
   return demand;
@@ -308,7 +388,10 @@ void Backlog::Move(Queue& queue) {
   }
   Demand demand = DemandInside(queue);
   PassThrough(queue.gate, demand);
-  demand.priority = queue.priority = PriorityOf(queue, demand.priority);
+  const bool below = IsBelowGuarantee(queue);
+  guarantee_crossed_ |= std::exchange(queue.below_guarantee, below) != below;
+  ShowOutside(queue, demand);
+  queue.priority = demand.priority;
   queue.ranked_pending = queue.pending;
   Measure(queue);
   parent.pending_children.Put(queue, demand,
@@ -329,23 +412,22 @@ void Backlog::Rebase(Queue& queue) {
     journal_.StopTiming(Phase::kQueueSort, start);
   }
 
-  if (queue.policy().sort != SortPolicy::kFair || queue.pending_cohorts.empty())
-    return;
+  if (!OrdersByShares(queue.policy()) || queue.pending_cohorts.empty()) return;
   Resource bases = BasesOf(queue);
   if (OrderAlike(bases, queue.ranked_bases)) return;
   queue.ranked_bases = std::move(bases);
   const int64_t start = journal_.StartTiming();
   const ApplicationOrder order{queue.policy()};
   queue.pending_cohorts.Rekey(
-      [&](Cohort& cohort) { cohort.applications.Rekey(MeasureShares, order); },
+      [&](Cohort& cohort) {
+        MeasureUserShare(cohort);
+        cohort.applications.Rekey(MeasureShares, order);
+      },
       order);
   journal_.StopTiming(Phase::kApplicationSort, start);
 }
 
-void Backlog::On(CapacityChanged /*change*/) {
-  ++bases_version_;
-  OpenGate(root_);
-}
+void Backlog::On(CapacityChanged /*change*/) { ++bases_version_; }
 
 void Backlog::On(LeafLimitsChanged change) {
   Queue& leaf = change.leaf;
@@ -354,7 +436,17 @@ void Backlog::On(LeafLimitsChanged change) {
   leaf.bases_version = 0;
   OpenGate(leaf);
   RefreshUpFrom(leaf);
+  Wake(leaf.waiting_for_room);
   Wake(leaf.waiting_to_start);
+  capacity_changed_at_ = clock_.Advance();
+  for (AskGroup* group : std::vector(unservable_.begin(), unservable_.end())) {
+    if (&CommonAncestor(leaf, *group->application->queue) == &leaf)
+      Unpark(*group);
+  }
+  if (!change.count_toggled) return;
+  ForEachQueue(leaf, [&](const Queue& queue) {
+    for (const auto& entry : queue.applications) Refresh(*entry.second);
+  });
 }
 
 void Backlog::GrantBits() {

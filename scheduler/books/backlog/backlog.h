@@ -29,7 +29,7 @@ namespace berth {
 // docs/architecture.md has the argument in full.
 class Backlog {
  public:
-  // How old an ask must be to reserve a node.
+  // How old an ask must be to reserve.
   static constexpr absl::Duration kReserveAfter = absl::Seconds(2);
 
   Backlog(Queue& root, const TypeTable& types, ShapeTable& shapes,
@@ -84,9 +84,6 @@ class Backlog {
   // InfiniteFuture() if there is none.
   absl::Time NextDeadline() const;
 
-  static bool MayReserve(const AskGroup& group) {
-    return group.hook.own.Wants(Want::kReservation);
-  }
   // Whether it may preempt, and has not failed to in this round.
   bool MayPreempt(const AskGroup& group) const {
     return group.hook.own.tried_in != kNever && group.tried_in < round_;
@@ -103,6 +100,8 @@ class Backlog {
   // Keeps it from preempting until the next round.
   void NoteFailedPreemption(AskGroup& group);
 
+  // Keeps it from reserving until the nodes or its limits change.
+  void NoteUnservable(AskGroup& group);
   // Hides the group, which waits for something outside the partition.
   void Suspend(AskGroup& group, SuspendedGroups& among);
   // These also unpark. The first is for any group.
@@ -112,17 +111,21 @@ class Backlog {
   void On(QuotaFreed change);
   void On(RunningChanged change);
   void On(NodeUpdated change);
+  void On(NodeRemoved change) { ReviewServable(change.node); }
   // Forgets why the group was blocked.
   void Unpark(AskGroup& group);
   // Forgets only that it lacked a node, as when one that it has reserved gains
   // room.
   void RetryNodes(AskGroup& group);
-  void SetGangsMayReserve(bool may);
 
   // Whether StartRound() would wake anything.
   // It must be flushed.
   bool AwaitsRound() const;
   void StartRound();
+
+  // The first of the cohort's groups that has a planned reservation, or null.
+  // It must be flushed.
+  static AskGroup* FindHolder(const Cohort& cohort);
 
  private:
   friend class BacklogWalk;
@@ -133,6 +136,8 @@ class Backlog {
 
   void Refresh(AskGroup& group, Marks marks);
   Demand DemandOf(AskGroup& group);
+  // Gives the group its summary in each tree that it is in.
+  static void Put(AskGroup& group, const Demand& demand);
   // Whether the group's first ask has this age. If not, sets a timer.
   bool HasAged(AskGroup& group, absl::Duration age);
   void StopTimer(AskGroup& group);
@@ -146,6 +151,7 @@ class Backlog {
   void Move(Queue& queue);
   void Refresh(Cohort& cohort);
   void RefreshUpFrom(Queue& queue);
+  void Join(Application& application);
   void Leave(Application& application);
   void Rebase(Queue& queue);
   void Measure(Queue& queue);
@@ -156,10 +162,25 @@ class Backlog {
   void PassThrough(const Gate& gate, Demand& demand) const;
   void Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
               const Obstacle& obstacle);
+  void Lower(Barrier& barrier, const Demand& behind,
+             const Obstacle& obstacle) const;
   void Open(Gate& gate);
   // Follow it with a Refresh() at or below the queue.
   void OpenGate(Queue& queue);
   void Wake(Waiters& waiters);
+
+  void ReviewServable(const Node& node);
+  void ForgetUnservable(AskGroup& group);
+
+  // backfill.cc
+  static void KeepBackfill(Cohort& cohort);
+  static void PutInBackfill(AskGroup& group);
+  static void DropFromBackfill(AskGroup& group);
+  void AddClaimBarrier(Cohort& cohort, const AskGroup& group,
+                       const Obstacle& obstacle);
+  // Takes out of `demand` what the barrier refuses, if it binds all of it.
+  void PassThrough(const ClaimBarrier& barrier, Demand& demand) const;
+  Demand BehindClaims(const Cohort& cohort, const BackfillEntry* top) const;
 
   // Gives a bit to each shape in `wasteful_`.
   void GrantBits();
@@ -183,7 +204,15 @@ class Backlog {
   const AskGroup* unrivalled_ = nullptr;
 
   bool preemption_enabled_ = true;
-  bool gangs_may_reserve_ = true;
+  // Whether a queue has passed its guarantee, in either direction, during this
+  // flush; and when one last had. That changes which claims bind whom, so it
+  // wakes the cohorts that the claims of other leaves have refused.
+  bool guarantee_crossed_ = false;
+  Stamp guarantee_crossed_at_ = 0;
+  Waiters refused_by_other_leaves_;
+  // Groups that were found servable before this must be looked at again.
+  Stamp capacity_changed_at_ = 1;
+  absl::flat_hash_set<AskGroup*> unservable_;
   Stamp round_ = 1;
   absl::Time now_ = absl::InfinitePast();
   uint64_t timers_set_ = 0;
@@ -204,16 +233,35 @@ class BacklogWalk {
  public:
   explicit BacklogWalk(Backlog& backlog) : backlog_(backlog) {}
 
-  // One that may be placed, reserve nodes or preempt.
-  AskGroup* Next() const;
-  // One that holds a reservation and may be placed.
-  AskGroup* NextHolder() const;
-  // One before `later` that may reserve because `later` is about to take
-  // `node`, and that `accept` takes.
-  AskGroup* FindOvertaken(const AskGroup& later, const Node& node,
-                          absl::FunctionRef<bool(AskGroup&)> accept) const;
+  // One that may be placed, reserve its required node or preempt.
+  AskGroup* Next() const { return Search(Want::kRoom); }
+  // One that holds a reservation and may be placed: one that is not planned, or
+  // one that is.
+  AskGroup* NextHolder() const { return Search(Want::kReservedRoom); }
+  AskGroup* NextPlanned() const { return Search(Want::kPlannedRoom); }
+
+  // A cohort's head is its first group that may get a planned reservation. If
+  // the cohort has one already, only a higher priority counts. (backfill.cc)
+  //
+  // Visits the heads, by the order of their cohorts, until `visit` returns
+  // false. With `later`, which Next() has just returned, only those before it.
+  void ForEachHead(const AskGroup* later,
+                   absl::FunctionRef<bool(AskGroup&)> visit) const;
+  // The highest priority of a head, as root's children show it.
+  std::optional<int32_t> HighestHead() const;
+  // A cache, for planning. It lasts until a node or a limit changes.
+  bool IsKnownServable(const AskGroup& group) const {
+    return group.servable_at >= backlog_.capacity_changed_at_;
+  }
+  void NoteServable(const AskGroup& group) const {
+    group.servable_at = backlog_.clock_.now();
+  }
 
  private:
+  AskGroup* Search(Want want) const;
+  bool AllHeads(Queue& queue, const AskGroup* later,
+                absl::FunctionRef<bool(AskGroup&)> visit) const;
+
   Backlog& backlog_;
 };
 

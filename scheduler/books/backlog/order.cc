@@ -36,16 +36,6 @@ std::optional<TypeId> FirstDifference(const Resource& a, const Resource& b,
   return std::nullopt;
 }
 
-bool IsBelowGuarantee(const Queue& queue) {
-  bool any = false;
-  for (const auto& [type, guaranteed] : *queue.guaranteed) {
-    const int64_t used = queue.allocated.Get(type);
-    if (used > 0 && used >= guaranteed) return false;
-    any |= guaranteed > 0;
-  }
-  return any;
-}
-
 template <typename Names>
 Names LeafNamesBelow(const Queue& top) {
   Names names;
@@ -107,6 +97,13 @@ double ShareOf(const Queue& queue) {
   return share;
 }
 
+double ShareOf(const Account& user) {
+  double share = 0;
+  for (const auto& [type, used] : user.allocated)
+    share = std::max(share, Ratio(used, user.queue->ranked_bases.Find(type)));
+  return share;
+}
+
 bool ApplicationOrder::operator()(const Application& a,
                                   const Application& b) const {
   const ApplicationRank& x = a.rank;
@@ -115,6 +112,8 @@ bool ApplicationOrder::operator()(const Application& a,
   if (priorities_differ && policy.priority_first) {
     return x.priority > y.priority;
   }
+  if (policy.share_by_user && a.cohort->share != b.cohort->share)
+    return a.cohort->share < b.cohort->share;
   if (policy.sort == SortPolicy::kFair) {
     // No share is 0, so the shorter list compares as if padded with zeros.
     if (x.shares != y.shares) return x.shares < y.shares;

@@ -27,6 +27,13 @@ void MeasureShares(Application& application);
 
 // The largest usage ÷ base over the types in use.
 double ShareOf(const Queue& queue);
+// The same for a user in a leaf, of its `ranked_bases`.
+double ShareOf(const Account& user);
+
+// Whether a leaf with this policy needs its `ranked_bases`.
+inline bool OrdersByShares(const QueuePolicy& policy) {
+  return policy.sort == SortPolicy::kFair || policy.share_by_user;
+}
 
 // These compare the ranks, priorities and shares last stored.
 struct ApplicationOrder {

@@ -1,6 +1,7 @@
 // The half of the Backlog that hides what is blocked and wakes it again.
 
 #include "scheduler/books/backlog/backlog.h"
+#include "scheduler/model/members.h"
 
 namespace berth {
 namespace {
@@ -30,7 +31,7 @@ std::optional<Obstacle> Backlog::ParkIfOverQuota(AskGroup& group) {
   const Application& application = *group.application;
   // The gate that is to close must be the one that it stands behind.
   if (group.refused_at == 0 ||
-      application.cohort->key->second != application.admitted())
+      application.cohort->key->second != IsPastCounts(application))
     return std::nullopt;
   const std::optional<Obstacle> obstacle =
       CheckQuota(application, group.first().size(), Claimant::kOrdinary);
@@ -61,16 +62,26 @@ void Backlog::Hide(AskGroup& group, const Obstacle& obstacle) {
         Narrow(obstacle.queue->gate, DemandInside(*obstacle.queue), group,
                obstacle);
       }
-      if (!obstacle.IsPartitionFull()) group.refused_at = clock_.now();
+      group.refused_at = clock_.now();
+      break;
+    case Obstacle::Kind::kClaimedStart:
+      wait_in(account != nullptr ? account->waiting_to_start
+                                 : obstacle.queue->waiting_to_start);
+      [[fallthrough]];
+    case Obstacle::Kind::kClaimedHeadroom:
+      wait_in(account != nullptr ? account->waiting_for_room
+                                 : obstacle.queue->waiting_for_room);
+      if (obstacle.claimer->group->application->queue != application.queue)
+        wait_in(refused_by_other_leaves_);
+      // Which claims bind a holder depends on its turn, unlike for the others.
+      if (group.reservation != nullptr)
+        return Suspend(group, cohort.refused_holders);
+      AddClaimBarrier(cohort, group, obstacle);
       break;
     case Obstacle::Kind::kNoNode:
       group.unfit_at = clock_.now();
       if (AwaitsItsNode(group))
         pinned_[group.first().shape->terms.required_node].insert(&group);
-      if (IsMixedGang(group)) mixed_gangs_.insert(&group);
-      break;
-    case Obstacle::Kind::kNoNodeToReserve:
-      group.uncovered_at = clock_.now();
       if (IsMixedGang(group)) mixed_gangs_.insert(&group);
       break;
   }
@@ -85,7 +96,7 @@ void Backlog::Hide(AskGroup& group, const Obstacle& obstacle) {
   Demand demand = DemandOf(group);
   demand.ForEachRough(
       [&](Want want) { demand.FindRough(want)->stuck_at = clock_.now(); });
-  application.groups.Resummarize(group, demand);
+  Put(group, demand);
   Refresh(application);
 }
 
@@ -117,8 +128,12 @@ void Backlog::Resume(SuspendedGroups& among) {
 void Backlog::Narrow(Gate& gate, const Demand& behind, const AskGroup& group,
                      const Obstacle& obstacle) {
   gate.active = true;
-  Barrier& barrier = gate.For(group.reservation != nullptr ? Want::kReservedRoom
-                                                           : Want::kRoom);
+  const bool holder = ClaimantOf(group.first()) == Claimant::kHolder;
+  Lower(gate.For(holder ? Want::kReservedRoom : Want::kRoom), behind, obstacle);
+}
+
+void Backlog::Lower(Barrier& barrier, const Demand& behind,
+                    const Obstacle& obstacle) const {
   Sketch room = Sketch::Unbounded();
   room.Set(obstacle.type, obstacle.headroom);
   barrier.room.LowerTo(room);
@@ -142,18 +157,19 @@ void Backlog::PassThrough(const Gate& gate, Demand& demand) const {
   demand.ClearMarksBefore(gate.opened_at);
   if (!gate.active) return;
   if (gate.shut) {
-    const int32_t priority = demand.priority;
+    const Extremes extremes = demand;
     demand = Demand();
-    demand.priority = priority;
+    demand.Extremes::operator=(extremes);
+    demand.exposed = false;
+    demand.exposed_priority = Extremes().exposed_priority;
     return;
   }
-  for (const Want want : {Want::kRoom, Want::kReservedRoom, Want::kReservation})
+  for (const Want want : {Want::kRoom, Want::kReservedRoom, Want::kPlannedRoom})
     demand.bits(want) &= ~Refused(gate.For(want));
   demand.ForEachRough([&](Want want) {
     if (!demand.FindRough(want)->floor.FitsIn(gate.For(want).room))
       demand.DropRough(want);
   });
-  if (!demand.Wants(Want::kReservation)) demand.exposed = false;
 }
 
 void Backlog::Open(Gate& gate) { gate = Gate{.opened_at = clock_.Advance()}; }
@@ -173,6 +189,8 @@ void Backlog::Wake(Waiters& waiters) {
   for (Cohort* cohort : std::exchange(waiters, {})) {
     StopWaiting(*cohort);
     Open(cohort->gate);
+    cohort->claim_barriers.clear();
+    Resume(cohort->refused_holders);
     Refresh(*cohort);
     RefreshUpFrom(*cohort->queue);
   }
@@ -181,8 +199,10 @@ void Backlog::Wake(Waiters& waiters) {
 void Backlog::On(QuotaFreed change) {
   Application& application = change.application;
   for (Queue* queue = application.queue; queue != nullptr;
-       queue = queue->parent)
+       queue = queue->parent) {
     OpenGate(*queue);
+    Wake(queue->waiting_for_room);
+  }
   Refresh(application);
   for (Account* account : application.accounts) Wake(account->waiting_for_room);
 }
@@ -197,7 +217,11 @@ void Backlog::On(RunningChanged change) {
 }
 
 void Backlog::Unpark(AskGroup& group) {
-  group.uncovered_at = group.refused_at = group.tried_in = 0;
+  const Cohort* cohort = group.application->cohort;
+  if (cohort != nullptr && group.suspended_in == &cohort->refused_holders)
+    std::exchange(group.suspended_in, nullptr)->erase(&group);
+  ForgetUnservable(group);
+  group.refused_at = group.tried_in = 0;
   RetryNodes(group);
 }
 
@@ -210,7 +234,7 @@ void Backlog::RetryNodes(AskGroup& group) {
 
 void Backlog::StopResting(AskGroup& group) {
   if (group.kind == GroupKind::kGang) {
-    if (mixed_gangs_.erase(&group) > 0) group.uncovered_at = 0;
+    mixed_gangs_.erase(&group);
   } else if (group.unfit_at != 0 && AwaitsItsNode(group)) {
     const auto found = pinned_.find(group.first().shape->terms.required_node);
     found->second.erase(&group);
@@ -218,17 +242,37 @@ void Backlog::StopResting(AskGroup& group) {
   }
 }
 
+void Backlog::NoteUnservable(AskGroup& group) {
+  group.unservable = true;
+  unservable_.insert(&group);
+  Refresh(group, Marks::kKeep);
+  Refresh(*group.application);
+}
+
+void Backlog::ForgetUnservable(AskGroup& group) {
+  group.servable_at = 0;
+  if (std::exchange(group.unservable, false)) unservable_.erase(&group);
+}
+
+void Backlog::ReviewServable(const Node& node) {
+  capacity_changed_at_ = clock_.Advance();
+  absl::erase_if(unservable_, [&](AskGroup* group) {
+    // Members of mixed shapes may fall into place when a node goes, too.
+    if (!IsMixedGang(*group) && !CoversAnyMember(node, *group)) return false;
+    group->unservable = false;
+    Refresh(*group, Marks::kKeep);
+    Refresh(*group->application);
+    return true;
+  });
+}
+
 void Backlog::On(NodeUpdated change) {
+  ReviewServable(change.node);
   const auto found = pinned_.find(change.node.id);
   if (found == pinned_.end()) return;
   for (AskGroup* group :
        std::vector(found->second.begin(), found->second.end()))
     RetryNodes(*group);
-}
-
-void Backlog::SetGangsMayReserve(bool may) {
-  gangs_may_reserve_ = may;
-  if (may) Open(root_.gate);
 }
 
 bool Backlog::AwaitsRound() const {

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "scheduler/books/backlog/backlog.h"
@@ -11,18 +14,8 @@ namespace berth {
 // skips them unless something has changed.
 class Backlog::Search {
  public:
-  // What FindOvertaken() is looking for.
-  struct Overtaking {
-    const AskGroup& later;
-    Sketch capacity;
-    ShapeBits covered;
-    absl::FunctionRef<bool(AskGroup&)> accept;
-  };
-
-  // For kRoom, it also finds groups that may reserve or preempt. kReservation
-  // goes with `overtaking`.
-  Search(Backlog& backlog, Want want, const Overtaking* overtaking = nullptr)
-      : backlog_(backlog), want_(want), overtaking_(overtaking) {
+  // For kRoom, it also finds groups that may preempt.
+  Search(Backlog& backlog, Want want) : backlog_(backlog), want_(want) {
     // Granting a bit visits every node, and a tree of height h has some 2^h.
     const Node* root = backlog.nodes_.tree().root();
     const int height = root == nullptr ? 0 : root->hook.height;
@@ -31,19 +24,10 @@ class Backlog::Search {
 
   AskGroup* Run() {
     Queue& root = backlog_.root_;
-    const Queue* top = root.pending_children.root();
-    if (top == nullptr) return nullptr;
-    fitting_ = backlog_.nodes_.FittingShapes(Room::kFree);
-    if (top->hook.below.Wants(Want::kReservation))
-      reservable_ = backlog_.nodes_.FittingShapes(Room::kReservable);
-    Scope scope{.preempts = want_ == Want::kRoom};
-    if (overtaking_ != nullptr) {
-      reservable_ &= overtaking_->covered;
-    } else {
-      scope = Behind(root.gate, scope);
-      root_room_ = std::exchange(scope.room, Sketch::Unbounded());
-    }
-    AskGroup* found = Inside(root, scope);
+
+    SurveyNodes();
+    AskGroup* found =
+        Inside(root, Behind(root.gate, {.preempts = want_ == Want::kRoom}));
     if (found != nullptr) NoteWaste(*found->first().shape, 1);
     return found;
   }
@@ -58,6 +42,23 @@ class Backlog::Search {
     Sketch room = Sketch::Unbounded();
     Stamp opened_at = 0;
     bool preempts = false;
+    // Inside a cohort that claims on limits have refused.
+    const std::vector<ClaimBarrier>* claim_barriers = nullptr;
+    // What may outrank a reservation that claims nodes: a priority above this,
+    // as it reads at this level, or being inside a queue below its guarantee.
+    int64_t outranks_above = kNoPriority;
+    bool below_guarantee = false;
+  };
+
+  // Beyond every priority, however many offsets are taken from it.
+  static constexpr int64_t kNoPriority = int64_t{1} << 62;
+
+  // What the reservations that claim nodes could lend, all together.
+  struct Loans {
+    Supply supply;
+    // To work that is no longer than this.
+    Seconds longest = 0;
+    bool yield_to_guarantees = false;
   };
 
   enum class Outcome {
@@ -77,43 +78,74 @@ class Backlog::Search {
     return scope;
   }
 
-  bool MayAct(const Demand& demand, Want want, const Scope& scope) const {
-    const bool reserves = want == Want::kReservation;
-    if ((demand.bits(want) & (reserves ? reservable_ : fitting_) &
-         ~scope.refused)
-            .any())
-      return true;
-    const RoughNeed* need = demand.FindRough(want);
-    return need != nullptr && MayActRoughly(need, reserves, scope);
-  }
-
-  bool MayActRoughly(const RoughNeed* need, bool reserves,
-                     const Scope& scope) const {
-    if (!need->floor.FitsIn(scope.room) ||
-        (!need->pinned && !need->floor.FitsIn(root_room_)) ||
-        (reserves && !need->single && !backlog_.gangs_may_reserve_)) {
-      return false;
+  void SurveyNodes() {
+    NodeIndex& nodes = backlog_.nodes_;
+    fitting_ = nodes.FittingShapes();
+    if (nodes.IdleRoom().empty()) return;
+    for (const Reservation* claimer : nodes.claimers()) {
+      Loans& loans = loans_.has_value() ? *loans_ : loans_.emplace(Loans{});
+      const Queue& leaf = *claimer->group->application->queue;
+      loans.supply.Merge(claimer->nodes.summary());
+      loans.supply.grown_at =
+          std::max(loans.supply.grown_at, backlog_.guarantee_crossed_at_);
+      loans.longest = std::max(
+          loans.longest, claimer->booking.horizon - RoundUp(backlog_.now_));
+      loans.yield_to_guarantees |=
+          !leaf.below_guarantee || !leaf.children.empty();
     }
-
-    // Unless a gate has opened since these were stuck, only a node that has
-    // grown since then can help them. Overtaking is a new chance for all of
-    // them.
-    if (overtaking_ != nullptr && !need->piece.FitsIn(overtaking_->capacity))
-      return false;
-    const bool stuck =
-        overtaking_ == nullptr && need->stuck_at >= scope.opened_at;
-    const Stamp since = std::max(stuck ? need->stuck_at : 0, need->unfit_at);
-    return since == 0 ||
-           backlog_.nodes_.MayFit(reserves ? Room::kReservable : Room::kFree,
-                                  need->piece, since);
   }
 
-  bool MayHoldCandidate(const Demand& demand, const Scope& scope) const {
-    if (overtaking_ != nullptr && !demand.exposed) return false;
-    return MayAct(demand, want_, scope) ||
-           (want_ == Want::kRoom &&
-            MayAct(demand, Want::kReservation, scope)) ||
-           (scope.preempts && demand.tried_in < backlog_.round_);
+  bool MayBorrow(const Demand& demand, const Scope& scope) const {
+    return loans_.has_value() &&
+           (demand.shortest <= loans_->longest ||
+            demand.priority > scope.outranks_above || demand.outranks_inside ||
+            (loans_->yield_to_guarantees &&
+             (demand.below_guarantee || scope.below_guarantee)));
+  }
+
+  // They have found no room at `unfit_at`, if that is not 0.
+  bool MayBePlaced(const Demand& demand, const Scope& scope, Stamp unfit_at) {
+    const ShapeBits bits = demand.bits(want_) & ~scope.refused;
+    if ((bits & fitting_).any()) return true;
+    const bool borrows = MayBorrow(demand, scope);
+    if (borrows && (bits & loans_->supply.fits).any() &&
+        unfit_at < loans_->supply.grown_at)
+      return true;
+    const RoughNeed* need = demand.FindRough(want_);
+    return need != nullptr && MayBePlacedRoughly(*need, borrows, scope);
+  }
+
+  bool MayBePlacedRoughly(const RoughNeed& need, bool borrows,
+                          const Scope& scope) {
+    if (!need.floor.FitsIn(scope.room) ||
+        (!need.pinned && !need.floor.FitsIn(RoomInAll(borrows))))
+      return false;
+    // Unless a gate has opened since these were stuck, only a node that has
+    // grown since then can help them.
+    const bool stuck = need.stuck_at >= scope.opened_at;
+    const Stamp since = std::max(stuck ? need.stuck_at : 0, need.unfit_at);
+    return since == 0 || backlog_.nodes_.MayFit(need.piece, since) ||
+           (borrows && loans_->supply.grown_at > since &&
+            need.piece.FitsIn(loans_->supply.room));
+  }
+
+  const Sketch& RoomInAll(bool borrows) {
+    std::optional<Sketch>& room = room_in_all_[borrows ? 1 : 0];
+    if (room.has_value()) return *room;
+    Resource sum = backlog_.nodes_.FreeRoom();
+    if (!borrows) sum.Subtract(backlog_.nodes_.IdleRoom());
+    return room.emplace(sum);
+  }
+
+  bool MayHoldCandidate(const Demand& demand, const Scope& scope,
+                        Stamp unfit_at = 0) {
+    if (scope.preempts && demand.tried_in < backlog_.round_) return true;
+    if (scope.claim_barriers == nullptr)
+      return MayBePlaced(demand, scope, unfit_at);
+    Demand passed = demand;
+    for (const ClaimBarrier& barrier : *scope.claim_barriers)
+      backlog_.PassThrough(barrier, passed);
+    return MayBePlaced(passed, scope, unfit_at);
   }
 
   void NoteWaste(Shape& shape, int64_t steps) {
@@ -134,11 +166,9 @@ class Backlog::Search {
 
   void MarkStuck(Demand& demand) {
     passed_exposed_ |= demand.exposed;
-    if (overtaking_ != nullptr) return;
     MarkStuck(demand.FindRough(want_));
-    if (want_ != Want::kRoom) return;
-    MarkStuck(demand.FindRough(Want::kReservation));
-    demand.tried_in = std::max(demand.tried_in, backlog_.round_);
+    if (want_ == Want::kRoom)
+      demand.tried_in = std::max(demand.tried_in, backlog_.round_);
   }
 
   // Calls `visit`, in order, on the elements that may hold a candidate.
@@ -166,8 +196,7 @@ class Backlog::Search {
     if (tree.empty()) return nullptr;
     const T* passed = nullptr;
     // Mostly nothing blocks the very first.
-    if (T& first = *tree.first();
-        overtaking_ == nullptr && MayHoldCandidate(first.hook.own, scope)) {
+    if (T& first = *tree.first(); MayHoldCandidate(first.hook.own, scope)) {
       if (AskGroup* found = In(first, scope)) return found;
       passed = &first;
     }
@@ -179,17 +208,19 @@ class Backlog::Search {
     return found;
   }
 
+  // Loans are summed over all reservations, so their bits may promise a group
+  // room that it has already failed to get.
   AskGroup* In(AskGroup& group, const Scope& scope) {
-    // A group that is too late ends the search for one that is overtaken.
-    if (overtaking_ == nullptr ||
-        !WalksBefore(group, overtaking_->later, backlog_.types_)) {
-      return &group;
-    }
-    const bool refused =
-        group.refused_at != 0 && group.refused_at >= scope.opened_at;
-    if (!refused && overtaking_->accept(group)) return &group;
-    NoteWaste(*group.first().shape, 2);
-    return nullptr;
+    return In(group, group.hook.own, scope);
+  }
+  AskGroup* In(BackfillEntry& entry, const Scope& scope) {
+    return In(*entry.group, entry.hook.own, scope);
+  }
+  AskGroup* In(AskGroup& group, const Demand& demand, const Scope& scope) {
+    return !loans_.has_value() ||
+                   MayHoldCandidate(demand, scope, group.unfit_at)
+               ? &group
+               : nullptr;
   }
 
   AskGroup* In(Application& application, Scope scope) {
@@ -198,11 +229,24 @@ class Backlog::Search {
   }
 
   AskGroup* In(Queue& queue, const Scope& outside) {
-    return Inside(queue, Behind(queue.gate, outside));
+    Scope scope = Behind(queue.gate, outside);
+    if (loans_.has_value()) {
+      const QueuePolicy& policy = queue.policy();
+      const int64_t above = scope.outranks_above - policy.priority_offset;
+      scope.outranks_above = !policy.priority_fence ? above
+                             : above < 0            ? -kNoPriority
+                                                    : kNoPriority;
+      scope.below_guarantee |= queue.below_guarantee;
+    }
+    return Inside(queue, scope);
   }
 
-  AskGroup* Inside(Queue& queue, const Scope& scope) {
+  AskGroup* Inside(Queue& queue, Scope scope) {
     if (queue.bases_version != backlog_.bases_version_) backlog_.Rebase(queue);
+    if (loans_.has_value() && queue.policy().priority_first) {
+      scope.outranks_above = std::min<int64_t>(
+          scope.outranks_above, DemandInside(queue).claimer_priority);
+    }
     // Only a reload leaves a queue with both. Its own applications came first.
     AskGroup* found = AmongCohorts(queue, scope);
     return found != nullptr ? found : First(queue.pending_children, scope);
@@ -212,70 +256,73 @@ class Backlog::Search {
   // candidate may come from a later one. So go on until no cohort can beat it.
   AskGroup* AmongCohorts(Queue& queue, Scope scope) {
     Cohort* top = queue.pending_cohorts.root();
-    if (top == nullptr ||
-        (overtaking_ != nullptr && queue.overtaken != nullptr))
-      return nullptr;
+    if (top == nullptr) return nullptr;
     const Demand& all = top->hook.below;
     scope.preempts = scope.preempts && all.tried_in < backlog_.round_ &&
                      (all.preempts_for_node || HasUnusedGuarantee(queue));
 
+    scope.below_guarantee =
+        scope.below_guarantee &&
+        std::ranges::any_of(backlog_.nodes_.claimers(),
+                            [&](const Reservation* claimer) {
+                              return OutranksByGuarantee(
+                                  queue, *claimer->group->application->queue);
+                            });
     const ApplicationOrder before{queue.policy()};
     AskGroup* best = nullptr;
+    const Application* place = nullptr;
     Scan(top, scope, [&](Cohort& cohort) {
       const Application* first = cohort.applications.first();
-      if (best != nullptr && before(*best->application, *first))
-        return Outcome::kStop;
-      AskGroup* found = First(cohort.applications, Behind(cohort.gate, scope));
+      if (best != nullptr && before(*place, *first)) return Outcome::kStop;
+      AskGroup* found = In(cohort, scope);
       if (found == nullptr) return Outcome::kNothing;
-      if (best == nullptr || before(*found->application, *best->application))
+      const Application* its = Backfills(cohort) ? first : found->application;
+      if (best == nullptr || before(*its, *place)) {
         best = found;
-      return best->application == first ? Outcome::kStop : Outcome::kFound;
+        place = its;
+      }
+      return place == first ? Outcome::kStop : Outcome::kFound;
     });
     return best;
   }
 
+  // Behind a planned reservation, a cohort of a fifo leaf goes shortest first,
+  // all at the place of its first application.
+  bool Backfills(const Cohort& cohort) const {
+    return want_ == Want::kRoom && cohort.hook.own.holds &&
+           cohort.queue->policy().sort != SortPolicy::kFair;
+  }
+
+  AskGroup* In(Cohort& cohort, const Scope& outside) {
+    Scope scope = Behind(cohort.gate, outside);
+    if (!cohort.claim_barriers.empty())
+      scope.claim_barriers = &cohort.claim_barriers;
+    if (!Backfills(cohort)) return First(cohort.applications, scope);
+    passed_exposed_ |= cohort.hook.own.exposed;
+    KeepBackfill(cohort);
+    return First(cohort.backfill, scope);
+  }
+
   Backlog& backlog_;
   Want want_;
-  const Overtaking* overtaking_;
   int64_t bit_cost_;
   bool passed_exposed_ = false;
   ShapeBits fitting_;
-  ShapeBits reservable_;
-  Sketch root_room_ = Sketch::Unbounded();
+  std::optional<Loans> loans_;
+  // Without and with the idle room, once they have been needed.
+  std::array<std::optional<Sketch>, 2> room_in_all_;
 };
 
-AskGroup* BacklogWalk::Next() const {
+AskGroup* BacklogWalk::Search(Want want) const {
   backlog_.Flush();
   if (!backlog_.wasteful_.empty()) backlog_.GrantBits();
-  Backlog::Search search(backlog_, Want::kRoom);
+  const Queue* top = backlog_.root_.pending_children.root();
+  if (top == nullptr || (want != Want::kRoom && !top->hook.below.Wants(want)))
+    return nullptr;
+  Backlog::Search search(backlog_, want);
   AskGroup* found = search.Run();
   backlog_.unrivalled_ = search.passed_exposed() ? nullptr : found;
   return found;
-}
-
-AskGroup* BacklogWalk::NextHolder() const {
-  backlog_.Flush();
-  if (!backlog_.wasteful_.empty()) backlog_.GrantBits();
-  return Backlog::Search(backlog_, Want::kReservedRoom).Run();
-}
-
-AskGroup* BacklogWalk::FindOvertaken(
-    const AskGroup& later, const Node& node,
-    absl::FunctionRef<bool(AskGroup&)> accept) const {
-  backlog_.Flush();
-  if (&later == backlog_.unrivalled_ ||
-      !backlog_.root_.pending_children.root()->hook.below.exposed)
-    return nullptr;
-  const Backlog::Search::Overtaking overtaking{
-      .later = later,
-      .capacity = Sketch(*node.capacity),
-      .covered = backlog_.nodes_.CoveredShapes(node),
-      .accept = accept};
-  AskGroup* found =
-      Backlog::Search(backlog_, Want::kReservation, &overtaking).Run();
-  return found != nullptr && WalksBefore(*found, later, backlog_.types_)
-             ? found
-             : nullptr;
 }
 
 }  // namespace berth

@@ -19,12 +19,7 @@ class PreemptionPlan {
         group_(group),
         scope_(scope),
         quota_(scope.quota),
-        trial_(partition.notifier) {
-    NoteOwnNodes();
-  }
-  PreemptionPlan(const PreemptionPlan&) = delete;
-  PreemptionPlan& operator=(const PreemptionPlan&) = delete;
-  ~PreemptionPlan() { NoteOwnNodes(); }
+        trial_(partition.notifier) {}
 
   bool FindNodes() {
     const auto clear = [&](const Allocation& member, size_t /*index*/,
@@ -102,12 +97,6 @@ class PreemptionPlan {
     VictimSet::const_iterator end;
   };
 
-  void NoteOwnNodes() {
-    if (group_.reservation == nullptr) return;
-    for (const Placement& placement : group_.reservation->placements)
-      partition_.victim_cache.NoteChange(*placement.node);
-  }
-
   // One that the shim has agreed to comes before a cheaper one, or else steady
   // change could keep the ask asking.
   Node* ChooseNode(const Allocation& ask, const VictimSearch& search) const {
@@ -120,20 +109,21 @@ class PreemptionPlan {
     if (verdicts.AgreesToPreemptAnywhere()) {
       Node* agreed = search.FindCheapest([&](const Node& node) {
         return verdicts.AgreesToPreempt(node) &&
+               MayPreemptOn(partition_, group_, node) &&
                verdicts.AllowsPreempting(node);
       });
       if (agreed != nullptr) return agreed;
     }
     return search.FindCheapest([&](const Node& node) {
       return verdicts.AllowsPreempting(node) &&
+             MayPreemptOn(partition_, group_, node) &&
              !partition_.predicates.IsInQuestion(node);
     });
   }
 
   std::optional<Placement> ClearNodeFor(const Allocation& ask,
                                         Trial& trial) const {
-    const VictimSearch search{partition_, scope_, *ask.shape,
-                              group_.reservation};
+    const VictimSearch search{partition_, scope_, *ask.shape};
     const Placement placement{ChooseNode(ask, search)};
     if (placement.node == nullptr) return std::nullopt;
     const auto victims = search.VictimsOn(*placement.node);
@@ -174,9 +164,13 @@ bool HasVictimsIn(const Partition& partition, const VictimScope& scope) {
 std::optional<Preempt> PlanBetweenQueues(const Partition& partition,
                                          const AskGroup& group) {
   const Application& application = *group.application;
-  if (CheckLimits(application, TotalOf(group)).has_value()) return std::nullopt;
+  const Resource& size = TotalOf(group);
+  if (CheckLimits(application, size).has_value() ||
+      CheckOverflow(application, size).has_value() ||
+      partition.claims.Check(group, size).has_value())
+    return std::nullopt;
   const std::optional<VictimScope> scope =
-      FindVictimScope(*application.queue, TotalOf(group));
+      FindVictimScope(*application.queue, size);
   if (!scope.has_value()) return std::nullopt;
   if (partition.root.leaving.empty() && !HasVictimsIn(partition, *scope))
     return std::nullopt;

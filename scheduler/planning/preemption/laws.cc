@@ -7,7 +7,7 @@ namespace {
 bool AddExcess(const Queue& queue, const Resource& size, Deficit& deficit) {
   bool exceeds = false;
   for (const auto& [type, wanted] : size) {
-    const std::optional<int64_t> max = queue.max().Find(type);
+    const std::optional<int64_t> max = queue.own_max->Find(type);
     if (!max.has_value()) continue;
     const absl::int128 excess =
         absl::int128(wanted) + queue.allocated.Get(type) -
@@ -16,13 +16,6 @@ bool AddExcess(const Queue& queue, const Resource& size, Deficit& deficit) {
     exceeds |= excess > 0;
   }
   return exceeds;
-}
-
-// As the children of `ancestor` show it.
-int32_t CarryUp(int32_t priority, const Queue* from, const Queue* ancestor) {
-  for (; from != ancestor; from = from->parent)
-    priority = PriorityOf(*from, priority);
-  return priority;
 }
 
 }  // namespace
@@ -58,12 +51,7 @@ const Queue* FindCommonAncestor(const VictimScope& scope,
                                 const Queue& victim_queue) {
   if (victim_queue.policy().preemption == PreemptionPolicy::kDisabled)
     return nullptr;
-  const Queue* ours = scope.leaf;
-  const Queue* theirs = &victim_queue;
-  while (ours != theirs) {
-    const Queue*& deeper = ours->depth > theirs->depth ? ours : theirs;
-    deeper = deeper->parent;
-  }
+  const Queue* ours = &CommonAncestor(*scope.leaf, victim_queue);
   return ours->depth >= scope.shallowest && ours->depth <= scope.deepest
              ? ours
              : nullptr;

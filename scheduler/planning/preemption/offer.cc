@@ -56,7 +56,7 @@ void ForEachOtherOffer(
       *FindVictimScope(*group.application->queue, TotalOf(group));
   const VictimSearch search{partition, scope, shape};
   search.FindCheapest([&](Node& node) {
-    if (!accept(node)) return false;
+    if (!MayPreemptOn(partition, group, node) || !accept(node)) return false;
     const auto victims = search.VictimsOn(node);
     return victims.has_value() &&
            !visit(node, OfferOfPlan(group, node, *victims));

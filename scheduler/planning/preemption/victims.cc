@@ -34,7 +34,7 @@ std::optional<std::vector<Allocation*>> VictimSearch::VictimsOn(
     Node& node) const {
   // A node whose victims do not stop may well be out of order.
   if (!node.schedulable || node.overdue > 0 || !Covers(node, shape) ||
-      (!node.reservations.empty() && node.reservations.front() != own)) {
+      !node.reservations.empty()) {
     return std::nullopt;
   }
   const Deficit deficit = node.room.DeficitFor(shape.size);

@@ -26,14 +26,20 @@ std::optional<std::vector<Allocation*>> ChooseVictims(
     std::vector<Allocation*> candidates, VictimOrder order, Deficit deficit,
     absl::FunctionRef<bool(const Allocation&)> take);
 
+// Whether no claim keeps `group` from preempting on the node. A VictimSearch
+// does not look at that.
+inline bool MayPreemptOn(const Partition& partition, const AskGroup& group,
+                         const Node& node) {
+  return node.claim == nullptr ||
+         partition.claims.MayBorrow(group, *node.claim->reservation);
+}
+
 // What preempting between queues would take on each node, for one member of a
-// group. The nodes of `own`, if it is not null, count as unreserved: tell the
-// VictimCache of a change of each, before and after.
+// group.
 struct VictimSearch {
   const Partition& partition;
   const VictimScope& scope;
   Shape& shape;
-  const Reservation* own = nullptr;
 
   // Nothing if the member cannot have the node.
   std::optional<std::vector<Allocation*>> VictimsOn(Node& node) const;

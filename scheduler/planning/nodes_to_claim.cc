@@ -1,0 +1,187 @@
+#include "scheduler/planning/nodes_to_claim.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "scheduler/model/members.h"
+
+namespace berth {
+namespace {
+
+using Placements = std::vector<Placement>;
+
+// Members that may go to the very same nodes.
+struct LikeMembers {
+  const Allocation* ask = nullptr;
+  std::vector<size_t> indexes;
+};
+
+// In the order of their first members.
+std::vector<LikeMembers> GatherLikeMembers(const Partition& partition,
+                                           const AskGroup& group) {
+  std::vector<LikeMembers> all;
+  absl::flat_hash_map<const void*, size_t> places;
+  AllMembers(group, [&](const Allocation& ask, size_t index) {
+    const void* likeness = partition.predicates.VerdictsOn(ask).empty()
+                               ? static_cast<const void*>(&*ask.shape)
+                               : &ask;
+    const auto [place, is_new] = places.try_emplace(likeness, all.size());
+    if (is_new) all.push_back({.ask = &ask});
+    all[place->second].indexes.push_back(index);
+    return true;
+  });
+  return all;
+}
+
+// Gives each member a node, one set of like members after another.
+class Assignment {
+ public:
+  // With a `turn`, it keeps off the nodes that earlier ones claim.
+  Assignment(const Partition& partition, const AskGroup& group,
+             std::optional<Turn> turn)
+      : partition_(partition),
+        group_(group),
+        turn_(turn),
+        now_(partition.claims.now()),
+        placements_(CountOf(group)) {}
+
+  std::optional<Placements> Soonest() && {
+    return Run(&Assignment::TakeSoonest);
+  }
+  std::optional<Placements> WhenEmpty() && {
+    return Run(&Assignment::TakeEmpty);
+  }
+
+ private:
+  using Nodes = std::vector<Node*>;
+
+  std::optional<Placements> Run(Nodes (Assignment::*take)(const LikeMembers&)) {
+    for (const LikeMembers& like : GatherLikeMembers(partition_, group_)) {
+      const Nodes nodes =
+          (this->*(like.ask->shape->pinned() ? &Assignment::TakeRequired
+                                             : take))(like);
+      if (nodes.size() < like.indexes.size()) return std::nullopt;
+      for (size_t i = 0; i < nodes.size(); ++i) {
+        placements_[like.indexes[i]].node = nodes[i];
+        taken_[nodes[i]].Add(like.ask->size());
+      }
+    }
+    return std::move(placements_);
+  }
+
+  // Null if the member may not have the node.
+  const Resource* TakenOn(const Node& node, const Allocation& member) const {
+    if (!partition_.predicates.VerdictsOn(member).Allows(node) ||
+        (turn_.has_value() && node.claim != nullptr &&
+         node.claim->reservation->turn < *turn_))
+      return nullptr;
+    const auto found = taken_.find(&node);
+    return found == taken_.end() ? &nothing_ : &found->second;
+  }
+
+  // The last slot that is needed sets the start. Of the slots that are ready by
+  // then, the latest are taken, since keeping those leaves the least room idle.
+  Nodes TakeSoonest(const LikeMembers& like) {
+    const size_t count = like.indexes.size();
+    Nodes nodes;
+    Seconds last = 0;
+    size_t at_last = 0;
+    partition_.outlook.ForEachSlot(
+        *like.ask->shape, now_,
+        [&](const Node& node) { return TakenOn(node, *like.ask); },
+        [&](NodeOutlook::Slot slot) {
+          if (slot.ready > last) {
+            if (nodes.size() >= count) return false;
+            last = slot.ready;
+            at_last = 0;
+          }
+          nodes.push_back(slot.node);
+          return ++at_last < count;
+        });
+    if (nodes.size() > count)
+      nodes.erase(nodes.begin(), nodes.end() - std::ssize(like.indexes));
+    return nodes;
+  }
+
+  Nodes TakeEmpty(const LikeMembers& like) {
+    Nodes nodes;
+    partition_.outlook.ForEachCovering(*like.ask->shape, now_, [&](Node& node) {
+      FillEmpty(node, like, nodes);
+      return nodes.size() < like.indexes.size();
+    });
+    return nodes;
+  }
+
+  Nodes TakeRequired(const LikeMembers& like) {
+    const Shape& shape = *like.ask->shape;
+    Node* node = partition_.FindNode(shape.terms.required_node);
+    Nodes nodes;
+    if (node != nullptr && node->schedulable && Covers(*node, shape))
+      FillEmpty(*node, like, nodes);
+    return nodes;
+  }
+
+  // Adds the node to `nodes` once for each further member that it could hold.
+  void FillEmpty(Node& node, const LikeMembers& like, Nodes& nodes) const {
+    const Resource* taken = TakenOn(node, *like.ask);
+    if (taken == nullptr) return;
+    Resource room = *node.capacity;
+    room.Subtract(*node.reported_occupied);
+    room.Subtract(*taken);
+    for (const Resource& size = like.ask->size();
+         nodes.size() < like.indexes.size() && size.FitsIn(room);
+         room.Subtract(size))
+      nodes.push_back(&node);
+  }
+
+  const Partition& partition_;
+  const AskGroup& group_;
+  const std::optional<Turn> turn_;
+  const Seconds now_;
+  const Resource nothing_;
+  Placements placements_;
+  absl::flat_hash_map<const Node*, Resource> taken_;
+};
+
+NodesToClaim WithStart(const AskGroup& group, Placements placements,
+                       Seconds now) {
+  absl::flat_hash_map<const Node*, Resource> sums;
+  ForEachPlaced(group, placements,
+                [&](const Allocation& ask, const Node& node) {
+                  sums[&node].Add(ask.size());
+                });
+  Seconds start = now;
+  for (const auto& [node, sum] : sums)
+    start = std::max(start, FutureRoom(*node, now).Take(sum));
+  return {std::move(placements), start};
+}
+
+}  // namespace
+
+bool FitsEmptyNodes(const Partition& partition, const AskGroup& group) {
+  return TotalOf(group).FitsIn(partition.root.total) &&
+         Assignment(partition, group, std::nullopt).WhenEmpty().has_value();
+}
+
+std::optional<NodesToClaim> FindNodesToClaim(const Partition& partition,
+                                             const Reservation& reservation) {
+  const AskGroup& group = *reservation.group;
+  const Seconds now = partition.claims.now();
+  std::optional<Placements> placements =
+      Assignment(partition, group, reservation.turn).Soonest();
+  // With mixed shapes, the early members may take what only the later could
+  // use. So they may find no nodes, or worse than they have.
+  if (!placements.has_value())
+    placements = Assignment(partition, group, reservation.turn).WhenEmpty();
+  std::optional<NodesToClaim> best;
+  if (placements.has_value())
+    best = WithStart(group, *std::move(placements), now);
+  if (group.kind == GroupKind::kGang && !reservation.placements.empty()) {
+    NodesToClaim present = WithStart(group, reservation.placements, now);
+    if (!best.has_value() || present.start < best->start) return present;
+  }
+  return best;
+}
+
+}  // namespace berth
