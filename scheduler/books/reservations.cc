@@ -124,13 +124,19 @@ void Reservations::Join(Allocation& ask, std::optional<Limit> line) {
   backlog_.Flush();
   if (AskGroup* former = Backlog::FindHolder(*ask.application->cohort))
     End(*former->reservation);
+  Append(ask, line, claims_.now());
+}
+
+Reservation& Reservations::Append(Allocation& ask, std::optional<Limit> line,
+                                  Seconds since) {
   const Turn turn = TurnOf(*ask.group);
   Reservation& reservation = Add(ask, ReservationReason::kPlanned);
   reservation.turn = turn;
-  reservation.since = claims_.now();
+  reservation.since = since;
   reservation.line = line;
   backlog_.Unpark(*reservation.group);
   Enter(reservation, 1);
+  return reservation;
 }
 
 void Reservations::Book(Reservation& reservation,

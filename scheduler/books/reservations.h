@@ -39,6 +39,10 @@ class Reservations {
   // Puts `ask`, or its gang, in that line. If it has no planned reservation
   // yet, it gets one in place of its cohort's.
   void Join(Allocation& ask, std::optional<Limit> line);
+  // The same for one that has none, and has stood in that line from `since` on.
+  // It comes after all others of its priority, and ends none of them.
+  Reservation& Append(Allocation& ask, std::optional<Limit> line,
+                      Seconds since);
   // For a planned one. Others lose the nodes that it takes from them.
   void Book(Reservation& reservation, std::vector<Placement> placements,
             Booking booking);

@@ -106,14 +106,16 @@ double ShareOf(const Account& user) {
 
 bool ApplicationOrder::operator()(const Application& a,
                                   const Application& b) const {
-  const ApplicationRank& x = a.rank;
-  const ApplicationRank& y = b.rank;
+  return Before(a.rank, a.cohort->share, b.rank, b.cohort->share);
+}
+
+bool ApplicationOrder::Before(const ApplicationRank& x, double x_user,
+                              const ApplicationRank& y, double y_user) const {
   const bool priorities_differ = x.priority != y.priority;
   if (priorities_differ && policy.priority_first) {
     return x.priority > y.priority;
   }
-  if (policy.share_by_user && a.cohort->share != b.cohort->share)
-    return a.cohort->share < b.cohort->share;
+  if (policy.share_by_user && x_user != y_user) return x_user < y_user;
   if (policy.sort == SortPolicy::kFair) {
     // No share is 0, so the shorter list compares as if padded with zeros.
     if (x.shares != y.shares) return x.shares < y.shares;

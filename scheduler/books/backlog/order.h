@@ -39,6 +39,9 @@ inline bool OrdersByShares(const QueuePolicy& policy) {
 struct ApplicationOrder {
   const QueuePolicy& policy;
 
+  // With the shares of their users, which count if the leaf is shared by user.
+  bool Before(const ApplicationRank& x, double x_user, const ApplicationRank& y,
+              double y_user) const;
   bool operator()(const Application& a, const Application& b) const;
   bool operator()(const Cohort& a, const Cohort& b) const {
     return (*this)(*a.applications.first(), *b.applications.first());
@@ -67,6 +70,7 @@ class UsageHistoryOrder {
 
   // Returns whether it differs from the one before.
   bool Set(UsageHistory history);
+  const UsageHistory& history() const { return history_; }
   // After a reload.
   void NoteNewQueues();
 
