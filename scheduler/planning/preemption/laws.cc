@@ -18,33 +18,57 @@ bool AddExcess(const Queue& queue, const Resource& size, Deficit& deficit) {
   return exceeds;
 }
 
+// Calls `visit` with the top queue of each side that an ask in `leaf` may have,
+// shortest first, and with the law that this side breaks, if any. Returns what
+// the maximums lack.
+template <typename Visit>
+Deficit ForEachSide(const Queue& leaf, const Resource& size,
+                    const Visit& visit) {
+  Deficit quota;
+  TypeSet guaranteed;
+  // Once a law fails, it fails for all longer sides.
+  std::optional<Law> broken;
+  const auto require = [&](Law law, bool holds) {
+    if (!holds && !broken.has_value()) broken = law;
+  };
+  for (const Queue* queue = &leaf; queue != nullptr; queue = queue->parent) {
+    require(Law::kMaximum, !AddExcess(*queue, size, quota));
+    if (queue->is_root()) break;
+    require(Law::kFence,
+            queue->policy().preemption != PreemptionPolicy::kFence);
+    for (const auto& [type, wanted] : size) {
+      if (queue->guaranteed->Find(type).has_value() && guaranteed.Insert(type))
+        require(Law::kEntitled, wanted <= UnusedGuarantee(*queue, type));
+    }
+    visit(*queue,
+          guaranteed.empty() ? broken.value_or(Law::kEntitled) : broken);
+  }
+  return quota;
+}
+
 }  // namespace
 
 std::optional<VictimScope> FindVictimScope(const Queue& leaf,
                                            const Resource& size) {
   std::optional<VictimScope> scope;
-  Deficit quota;
-  TypeSet guaranteed;
-  bool open = true;
-  // Each turn adds one queue to the ask's side. Once a law fails, it fails for
-  // all longer sides.
-  for (const Queue* queue = &leaf; queue != nullptr; queue = queue->parent) {
-    const bool exceeds = AddExcess(*queue, size, quota);
-    open = open && !exceeds && !queue->is_root() &&
-           queue->policy().preemption != PreemptionPolicy::kFence;
-    for (const auto& [type, wanted] : size) {
-      if (queue->guaranteed->Find(type).has_value() &&
-          guaranteed.Insert(type)) {
-        open = open && wanted <= UnusedGuarantee(*queue, type);
-      }
-    }
-    if (!open || guaranteed.empty()) continue;
-    if (!scope.has_value())
-      scope = VictimScope{.leaf = &leaf, .deepest = queue->depth - 1};
-    scope->shallowest = queue->depth - 1;
-  }
+  const Deficit quota =
+      ForEachSide(leaf, size, [&](const Queue& top, std::optional<Law> broken) {
+        if (broken.has_value()) return;
+        if (!scope.has_value())
+          scope = VictimScope{.leaf = &leaf, .deepest = top.depth - 1};
+        scope->shallowest = top.depth - 1;
+      });
   if (scope.has_value()) scope->quota = quota;
   return scope;
+}
+
+std::optional<Law> FindLawAgainst(const Queue& leaf, const Resource& size,
+                                  const Queue& ancestor) {
+  std::optional<Law> law;
+  ForEachSide(leaf, size, [&](const Queue& top, std::optional<Law> broken) {
+    if (top.parent == &ancestor) law = broken;
+  });
+  return law;
 }
 
 const Queue* FindCommonAncestor(const VictimScope& scope,

@@ -16,6 +16,15 @@
 
 namespace berth {
 
+enum class Law : uint8_t {
+  kOtherQueue,
+  kFence,
+  kEntitled,
+  kSurplus,
+  kPriority,
+  kMaximum,
+};
+
 // Where an ask may look for victims, by the laws that concern its own side:
 // Fence, Entitled and Maximum.
 struct VictimScope {
@@ -31,6 +40,11 @@ struct VictimScope {
 // Nothing if it may look nowhere.
 std::optional<VictimScope> FindVictimScope(const Queue& leaf,
                                            const Resource& size);
+
+// Which of those three keeps `ancestor`, which is above the leaf, out of that
+// scope. Nothing if it is in.
+std::optional<Law> FindLawAgainst(const Queue& leaf, const Resource& size,
+                                  const Queue& ancestor);
 
 // The common ancestor, if the law Other queue allows victims in `victim_queue`
 // and they are in scope; else null.
