@@ -197,9 +197,10 @@ Reservation* Claims::NextToBook() const {
 }
 
 absl::Time Claims::NextDeadline() const {
-  return reviews_.empty()
-             ? absl::InfiniteFuture()
-             : absl::FromUnixSeconds(reviews_.begin()->first.first);
+  // One that is due may have to wait for the shim's answers, like any decision.
+  const auto next = reviews_.lower_bound({now() + 1, {.priority = INT32_MAX}});
+  return next == reviews_.end() ? absl::InfiniteFuture()
+                                : absl::FromUnixSeconds(next->first.first);
 }
 
 // Once a holder that claims a limit has come to wait for nodes, work that it

@@ -95,7 +95,7 @@ struct Partition : PartitionIdentity {
   // By when they complete, then by arrival.
   absl::btree_map<std::pair<absl::Time, uint64_t>, Application*> completing;
   EndedApplications ended;
-  RunHistory run_history;
+  RunHistory run_history{options.remembered_runs};
   WaitingReplays waiting_replays;
   UserLookUps user_look_ups;
 };

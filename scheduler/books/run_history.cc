@@ -73,7 +73,7 @@ const RunHistory::LastTwo* RunHistory::Find(uint64_t key) const {
 }
 
 void RunHistory::Add(uint64_t key, const Run& run, absl::Time started) {
-  if (recent_.size() == kRecords) older_ = std::exchange(recent_, {});
+  if (recent_.size() >= records_) older_ = std::exchange(recent_, {});
   const auto [record, is_new] = recent_.try_emplace(key);
   LastTwo& runs = record->second;
   if (is_new) {

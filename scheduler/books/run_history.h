@@ -21,9 +21,10 @@ namespace berth {
 // every process, and the worst that a collision does is a poor guess.
 class RunHistory {
  public:
-  // A record, of a user or of a user and a size, is kept until at least this
-  // many others have been written. There are never more than twice as many.
-  static constexpr size_t kRecords = 25'000;
+  // A record, of a user or of a user and a size, is kept until at least
+  // `records` others have been written. There are never more than twice as
+  // many.
+  explicit RunHistory(size_t records) : records_(records) {}
 
   // For Application::user_key.
   static uint64_t KeyOf(const std::string& user);
@@ -56,6 +57,7 @@ class RunHistory {
   const LastTwo* Find(uint64_t key) const;
   void Add(uint64_t key, const Run& run, absl::Time started);
 
+  size_t records_;
   // When the first is full it becomes the second, whose records are dropped.
   absl::flat_hash_map<uint64_t, LastTwo> recent_;
   absl::flat_hash_map<uint64_t, LastTwo> older_;

@@ -1,6 +1,7 @@
 #ifndef BERTH_SCHEDULER_MODEL_OPTIONS_H_
 #define BERTH_SCHEDULER_MODEL_OPTIONS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -28,6 +29,8 @@ struct SchedulerOptions {
   absl::btree_map<std::string, int64_t> pools;
   // How long room is held for an answer about a token.
   absl::Duration token_wait = absl::Seconds(5);
+  // For how many users, or pairs of user and size, run times are remembered.
+  size_t remembered_runs = 25'000;
   SizeLimits most;
 };
 

@@ -64,10 +64,14 @@ class Planner {
   // Places the group, or else reserves its required node, or else preempts.
   Outcome Act(AskGroup& group) {
     if (WaitsForOutside(group)) return std::nullopt;
-    if (ClaimantOf(group.first()) == Claimant::kOrdinary) {
+    if (PlannedFor(group) != nullptr && TryToPlace(group).has_value()) {
+      // It is here only to preempt, and need not.
+      plan_.setbacks.emplace_back(NoVictims{&group});
+      return std::nullopt;
+    }
+    if (group.reservation == nullptr) {
       if (Outcome placed = TryToPlace(group)) return placed;
-      if (group.reservation == nullptr &&
-          partition_.tokens.IsRefused(group.first())) {
+      if (partition_.tokens.IsRefused(group.first())) {
         plan_.setbacks.emplace_back(AwaitsPool{&group.first()});
         return std::nullopt;
       }
@@ -107,6 +111,7 @@ class Planner {
       const auto obstacles = TryEachAlone(partition_, group);
       if (!obstacles.has_value()) return StartGangClock{group.application};
       for (const Obstacle& obstacle : *obstacles) Block(group, obstacle);
+      return std::nullopt;
     }
     if (!gang.IsComplete()) return std::nullopt;
     return Search<PlaceGang>(group, [&] { return TryGang(partition_, group); });
@@ -150,7 +155,7 @@ class Planner {
   Outcome UnlessOvertaking(const AskGroup& later, Decision decision) {
     const absl::Span<const Placement> placements = PlacementsOf(decision);
     Plan instead;
-    if (placements.empty() || later.reservation != nullptr ||
+    if (placements.empty() ||
         !ProtectOvertaken(partition_, later, placements, instead))
       return decision;
     plan_.setbacks = std::move(instead.setbacks);

@@ -60,14 +60,30 @@ std::string Line(const StartReplacement& d) {
                                               : "replace elsewhere: ",
       Name(d.placeholder), " by ", Name(d.ask), " on ", Name(d.placement.node));
 }
-std::string Line(const Reserve& d) {
-  const char* reason =
-      d.reason == ReservationReason::kFragments   ? "in fragments"
-      : d.reason == ReservationReason::kOvertaken ? "when overtaken"
-                                                  : "a required node";
-  return absl::StrCat(d.ask->group->kind == GroupKind::kGang ? "gang " : "",
-                      "reserve ", reason, ": ", Names(NodesOf(d.placements)),
+std::string Line(const ReserveRequiredNode& d) {
+  return absl::StrCat("reserve a required node: ", Name(d.placement.node),
                       " for ", Name(d.ask));
+}
+std::string Line(const JoinLine& d) {
+  if (!d.line) return "wait for nodes: " + Name(d.ask);
+  return absl::StrCat(d.line->account != nullptr ? "wait for a limit: "
+                                                 : "wait for a maximum: ",
+                      Name(d.ask), " in ", d.line->queue->path);
+}
+std::string Line(const Book& d) {
+  const Booking& booking = d.booking;
+
+  const char* kind =
+      booking.crowded_out ? "crowded out"
+      : d.placements.empty()
+          ? (booking.limits.empty() ? "claim nothing" : "claim quota")
+      : booking.horizon < booking.start ? "claim nodes late"
+      : d.placements.size() > 1         ? "claim nodes for gang"
+                                        : "claim nodes";
+  return absl::StrCat(kind, ": ", Names(NodesOf(d.placements)), " and ",
+                      booking.limits.size(), " limits for ", Name(d.ask),
+                      " start ", booking.start - booking.made_at, " horizon ",
+                      booking.horizon - booking.made_at);
 }
 std::string Line(const Preempt& d) {
   const bool elsewhere =
@@ -158,6 +174,7 @@ void CheckedCluster::Settle() {
     const std::string line = Line(decision);
     ++tally_[line.substr(0, line.find(':'))];
     if (const auto* plan = std::get_if<Preempt>(&*decision)) CheckPlan(*plan);
+    if (watcher_) watcher_(*decision);
     const size_t first_reply = out_.replies.size();
     CarryOut({partition(), now_, out_}, *decision);
     CheckGangs(*decision, first_reply);
@@ -168,9 +185,13 @@ void CheckedCluster::Advance(absl::Duration duration) {
   const absl::Time end = now_ + duration;
   Settle();
   while (now_ < end) {
-    now_ = std::min(end, context_.NextDeadline("rm").value_or(end));
+    JumpTowards(end);
     Settle();
   }
+}
+
+void CheckedCluster::JumpTowards(absl::Time time) {
+  now_ = std::min(time, context_.NextDeadline("rm").value_or(time));
 }
 
 std::string CheckedCluster::NextForReference() {

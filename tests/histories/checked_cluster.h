@@ -2,6 +2,7 @@
 #define BERTH_TESTS_HISTORIES_CHECKED_CLUSTER_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -33,7 +34,13 @@ class CheckedCluster {
   void Settle();
   // Settles at each deadline on the way.
   void Advance(absl::Duration duration);
+  // Goes to `time`, or to the next deadline if that is sooner. Decides nothing.
+  void JumpTowards(absl::Time time);
 
+  // It is shown each decision before that is carried out.
+  void Watch(std::function<void(const Decision&)> watcher) {
+    watcher_ = std::move(watcher);
+  }
   // What the reference scheduler would do next, or "nothing".
   std::string NextForReference();
 
@@ -60,6 +67,7 @@ class CheckedCluster {
   bool lockstep_;
   absl::Time now_;
   Output out_;
+  std::function<void(const Decision&)> watcher_;
   std::map<std::string, int64_t> tally_;
 };
 

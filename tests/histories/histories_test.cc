@@ -1,51 +1,15 @@
-// Seeded random histories. BERTH_SEEDS=N runs N of each instead of the usual
-// few, and BERTH_FIRST_SEED=N starts there.
+// Seeded random histories, in which a shim does everything that it can.
 
-#include <cstdlib>
 #include <exception>
 
-#include "absl/functional/function_ref.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "tests/histories/random_shim.h"
+#include "tests/histories/seeds.h"
 
 namespace berth::testing {
 namespace {
 
 constexpr int kEvents = 400;
-
-uint64_t FromEnvironment(const char* name, uint64_t usual) {
-  const char* text = std::getenv(name);
-  uint64_t value = 0;
-  return text != nullptr && absl::SimpleAtoi(text, &value) ? value : usual;
-}
-
-constexpr uint64_t kUsualSeeds = 50;
-
-uint64_t Seeds() { return FromEnvironment("BERTH_SEEDS", kUsualSeeds); }
-
-// Fewer seeds than usual, as under the sanitizers, may miss the rare kinds.
-void ExpectReached(const char* kind, int64_t count) {
-  EXPECT_TRUE(count > 0 || Seeds() < kUsualSeeds)
-      << "no history came to " << kind;
-  ::testing::Test::RecordProperty(kind, static_cast<int>(count));
-}
-
-// Gives `run` each seed, and a count of events to keep for the failure message.
-void ForEachSeed(absl::FunctionRef<void(uint64_t seed, int& event)> run) {
-  const uint64_t first = FromEnvironment("BERTH_FIRST_SEED", 1);
-  for (uint64_t seed = first; seed < first + Seeds(); ++seed) {
-    SCOPED_TRACE(absl::StrCat("repeat it with BERTH_FIRST_SEED=", seed,
-                              " BERTH_SEEDS=1"));
-    int event = 0;
-    try {
-      run(seed, event);
-    } catch (const std::exception& fault) {
-      ADD_FAILURE() << "event " << event << ": " << fault.what();
-    }
-  }
-}
 
 void ExpectToComeToRest(RandomShim& shim) {
   // Long enough for the gangs' timeouts, and for all that those set free.
@@ -69,12 +33,28 @@ std::map<std::string, int64_t> RunHistories(absl::Duration retry_interval) {
 
 TEST(HistoriesTest, EveryDecisionIsThatOfTheReferenceScheduler) {
   std::map<std::string, int64_t> tally = RunHistories(absl::ZeroDuration());
-  for (const char* kind :
-       {"place", "place gang", "start clock", "replace", "replace elsewhere",
-        "drop", "unreserve", "end waits", "reserve in fragments",
-        "reserve when overtaken", "reserve a required node",
-        "gang reserve in fragments", "gang reserve when overtaken", "preempt",
-        "preempt for gang", "preempt for node", "preempt for quota"}) {
+  for (const char* kind : {"place",
+                           "place gang",
+                           "start clock",
+                           "replace",
+                           "replace elsewhere",
+                           "drop",
+                           "unreserve",
+                           "end waits",
+                           "reserve a required node",
+                           "wait for nodes",
+                           "wait for a limit",
+                           "wait for a maximum",
+                           "claim nothing",
+                           "claim quota",
+                           "claim nodes",
+                           "claim nodes for gang",
+                           "claim nodes late",
+                           "crowded out",
+                           "preempt",
+                           "preempt for gang",
+                           "preempt for node",
+                           "preempt for quota"}) {
     ExpectReached(kind, tally[kind]);
   }
 }

@@ -37,7 +37,8 @@ std::string RandomQueue(Dice& dice, const PartitionTraits& traits,
   for (const char* property :
        {"application.sort.priority: disabled", "priority.policy: fence",
         "priority.offset: '1'", "quota.preemption.delay: 3s",
-        "application.sort.policy: fair"}) {
+        "application.sort.policy: fair", "berth.io/share-by: user",
+        "berth.io/reservation.patience: 0s"}) {
     if (dice.OneIn(7)) properties.emplace_back(property);
   }
   if (dice.OneIn(8))

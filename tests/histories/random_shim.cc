@@ -68,6 +68,9 @@ AllocationEntry RandomShim::RandomAsk(const std::string& application) {
   if (OneIn(10))
     options.tags.emplace_back(kNodeSelectorTag,
                               AnyOf(Words{"zone=a", "zone notin (a)"}));
+  if (!OneIn(3))
+    options.tags.emplace_back(OneIn(8) ? kTimeLimitTag : kExpectedDurationTag,
+                              absl::StrCat(1 << Below(6), "s"));
   if (OneIn(10)) options.count = 1 + Below(3);
   if (outside_ != nullptr && OneIn(4)) {
     options.tags.emplace_back("berth.io/pool", AnyOf(outside_->pools()).first);
@@ -198,8 +201,7 @@ void RandomShim::AddRealAsk() {
   AskDetails details = entry.details != nullptr ? *entry.details : AskDetails();
   details.task_group =
       model != nullptr ? model->details->task_group : "workers";
-  if (details.tags.empty() && OneIn(3))
-    details.tags = {{kRequiredNodeTag, RandomNode()}};
+  if (OneIn(4)) details.tags = {{kRequiredNodeTag, RandomNode()}};
   entry.details = std::make_shared<AskDetails>(details);
   Send(std::move(entry));
 }

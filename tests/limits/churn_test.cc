@@ -62,8 +62,11 @@ class ChurnTest : public ::testing::Test {
         partition.ended.records().size()};
   }
 
-  TestCluster cluster_{
-      ChurnQueues(0), {}, {.scheduling_states = true, .events = true}};
+  // Each round has new users, and the usual history of runs would take
+  // thousands of rounds to fill.
+  TestCluster cluster_{ChurnQueues(0),
+                       {.remembered_runs = 16},
+                       {.scheduling_states = true, .events = true}};
   int64_t round_ = 0;
 };
 

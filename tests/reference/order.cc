@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -22,13 +24,38 @@ double Ratio(const Queue& queue, TypeId type, int64_t used) {
 struct Branch {
   std::vector<Unit> units;
   int64_t priority = std::numeric_limits<int64_t>::min();
+  double user_share = 0;
   std::vector<double> shares;
   const Application* application = nullptr;
   const Queue* queue = nullptr;
 };
 
+double UserShare(const Application& application) {
+  const Queue& leaf = *application.queue;
+  if (!leaf.policy().share_by_user) return 0;
+  Resource used;
+  for (const auto& [arrival, other] : leaf.applications) {
+    if (other->submitter.user == application.submitter.user)
+      used.Add(other->allocated);
+  }
+  double share = 0;
+  for (const auto& [type, amount] : used)
+    share = std::max(share, Ratio(leaf, type, amount));
+  return share;
+}
+
+bool IsBelow(const Queue* queue) {
+  const Resource& guaranteed = *queue->guaranteed;
+  return !guaranteed.Positive().empty() &&
+         std::ranges::all_of(guaranteed, [&](const Resource::Amount& amount) {
+           const int64_t used = queue->allocated.Get(amount.type);
+           return used == 0 || used < amount.value;
+         });
+}
+
 Branch BranchOf(Application& application) {
-  Branch branch{.application = &application};
+  Branch branch{.user_share = UserShare(application),
+                .application = &application};
   std::vector<Allocation*> asks;
   Resource real;
   for (Allocation* one : application.allocations.All()) {
@@ -51,6 +78,7 @@ Branch BranchOf(Application& application) {
     const int32_t count = member ? ask->remaining : 1;
     unit.members.insert(unit.members.end(), count, ask);
     unit.total.Add(ask->size(), count);
+    unit.estimate = std::max(unit.estimate, ask->run_time.expected);
   }
 
   for (const auto& [type, used] : real)
@@ -67,6 +95,7 @@ bool ApplicationBefore(const QueuePolicy& policy, const Branch& a,
   const auto key = [&](const Branch& branch) {
     const absl::Time submitted = branch.application->submitted;
     return std::tuple(policy.priority_first ? -branch.priority : 0,
+                      branch.user_share,
                       fair ? branch.shares : std::vector<double>(),
                       fair ? absl::UnixEpoch() : submitted, -branch.priority,
                       submitted, branch.application->arrival);
@@ -136,6 +165,74 @@ int64_t Shown(const Queue& queue, int64_t priority) {
 
 std::vector<Unit> Walk(const Partition& partition) {
   return BranchOf(partition, partition.root).units;
+}
+std::vector<const Unit*> WithBackfill(const std::vector<Unit>& walk) {
+  std::map<CohortKey, const Unit*> firsts;
+  std::set<CohortKey> backfilling;
+  for (const Unit& unit : walk) {
+    firsts.try_emplace(CohortOf(unit), &unit);
+    if (unit.planned() != nullptr &&
+        unit.application->queue->policy().sort != SortPolicy::kFair)
+      backfilling.insert(CohortOf(unit));
+  }
+  using Key = std::tuple<const Unit*, int64_t, Seconds, absl::Time, uint64_t,
+                         const Unit*>;
+  std::vector<Key> keys;
+  for (const Unit& unit : walk) {
+    const Application& application = *unit.application;
+    const CohortKey cohort = CohortOf(unit);
+    const bool by_priority = application.queue->policy().priority_first;
+    keys.emplace_back(backfilling.contains(cohort) ? firsts[cohort] : &unit,
+                      by_priority ? -int64_t{unit.first().traits.priority} : 0,
+                      unit.estimate, application.submitted, application.arrival,
+                      &unit);
+  }
+  std::ranges::sort(keys);
+  std::vector<const Unit*> order(keys.size());
+  std::ranges::transform(keys, order.begin(),
+                         [](const Key& key) { return std::get<5>(key); });
+  return order;
+}
+
+CohortKey CohortOf(const Unit& unit) {
+  const Application& application = *unit.application;
+  bool counted = std::ranges::any_of(
+      application.accounts,
+      [](const Account* one) { return one->limit->max_applications > 0; });
+  for (const Queue* queue : Side(application.queue, nullptr))
+    counted |= queue->settings.max_applications > 0;
+  return {application.queue, application.accounts,
+          counted && !application.admitted()};
+}
+
+bool IsUnder(const Queue* queue, const Queue* ancestor) {
+  while (queue != nullptr && queue != ancestor) queue = queue->parent;
+  return queue != nullptr;
+}
+
+std::vector<const Queue*> Side(const Queue* leaf, const Queue* other) {
+  std::vector<const Queue*> side;
+  for (; leaf != nullptr && !IsUnder(other, leaf); leaf = leaf->parent)
+    side.push_back(leaf);
+  return side;
+}
+
+bool YieldsTo(const Unit& unit, const Allocation& holder) {
+  const Queue* leaf = unit.application->queue;
+  const std::vector<const Queue*> ours = Side(leaf, holder.application->queue);
+  const std::vector<const Queue*> theirs =
+      Side(holder.application->queue, leaf);
+  const auto shown = [](int64_t priority,
+                        const std::vector<const Queue*>& side) {
+    for (const Queue* queue : side) priority = Shown(*queue, priority);
+    return priority;
+  };
+  const Queue* ancestor = ours.empty() ? leaf : ours.back()->parent;
+  return (ancestor->policy().priority_first &&
+          shown(unit.first().traits.priority, ours) >
+              shown(holder.traits.priority, theirs)) ||
+         (std::ranges::any_of(ours, IsBelow) &&
+          std::ranges::none_of(theirs, IsBelow));
 }
 
 }  // namespace berth::reference

@@ -2,6 +2,7 @@
 #define BERTH_TESTS_REFERENCE_ORDER_H_
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "scheduler/books/partition.h"
@@ -15,13 +16,28 @@ struct Unit {
   std::vector<Allocation*> members;
   bool gang = false;
   Resource total;
+  Seconds estimate = 0;
 
   Allocation& first() const { return *members.front(); }
   const Reservation* reservation() const { return first().group->reservation; }
+  const Reservation* planned() const { return PlannedFor(*first().group); }
+  bool pinned() const { return !gang && first().shape->pinned(); }
 };
 
 // All pending asks, in the order of the walk.
 std::vector<Unit> Walk(const Partition& partition);
+// The same in the order in which they are tried, where backfill differs.
+std::vector<const Unit*> WithBackfill(const std::vector<Unit>& walk);
+
+// Units with the same one are in one cohort.
+using CohortKey = std::tuple<const Queue*, std::vector<Account*>, bool>;
+CohortKey CohortOf(const Unit& unit);
+
+// The queues from `leaf` up that `other` is not under.
+std::vector<const Queue*> Side(const Queue* leaf, const Queue* other);
+bool IsUnder(const Queue* queue, const Queue* ancestor);
+// Whether the reservation of `holder` yields to `unit`.
+bool YieldsTo(const Unit& unit, const Allocation& holder);
 
 bool AskBefore(const Allocation* a, const Allocation* b);
 

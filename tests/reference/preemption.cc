@@ -14,18 +14,6 @@ namespace {
 using Victims = std::vector<Allocation*>;
 using Types = std::set<TypeId>;
 
-bool IsUnder(const Queue* queue, const Queue* ancestor) {
-  while (queue != nullptr && queue != ancestor) queue = queue->parent;
-  return queue != nullptr;
-}
-
-// The queues from `leaf` up that `other` is not under.
-std::vector<const Queue*> Side(const Queue* leaf, const Queue* other) {
-  std::vector<const Queue*> side;
-  for (; !IsUnder(other, leaf); leaf = leaf->parent) side.push_back(leaf);
-  return side;
-}
-
 absl::int128 SumUnder(const Queue& queue, const Victims& victims, TypeId type) {
   absl::int128 sum = 0;
   for (const Allocation* victim : victims) {
@@ -41,7 +29,7 @@ void AddExceeded(const Queue& queue, const Resource& size,
     const absl::int128 usage =
         absl::int128(queue.allocated.Get(type)) - queue.leaving.Get(type) +
         queue.promised.Get(type) - SumUnder(queue, victims, type);
-    if (queue.max().Find(type) && usage + wanted > queue.max().Get(type))
+    if (queue.own_max->Find(type) && usage + wanted > queue.own_max->Get(type))
       types.insert(type);
   }
 }
@@ -182,24 +170,25 @@ std::optional<Victims> ClearNode(const Unit& unit,
   return victims;
 }
 
-bool MayUse(const Node& node, const Unit& unit, const Allocation& ask) {
+bool MayUse(const Node& node, const Unit& unit, const Allocation& ask,
+            absl::Time now) {
   return node.schedulable && CapacityCovers(node, ask) &&
          (!ask.shape->pinned() || ask.shape->terms.required_node == node.id) &&
-         std::ranges::all_of(node.reservations,
-                             [&](const Reservation* held) {
-                               return held == unit.reservation();
-                             }) &&
+         node.reservations.empty() &&
+         (node.claim == nullptr || ask.shape->pinned() ||
+          MayBorrow(unit, *node.claim->reservation, now)) &&
          std::ranges::none_of(node.allocations, [](const Allocation* one) {
            return one->departure == Departure::kOverdue;
          });
 }
 
 bool ChooseNextNode(const Partition& partition, const Unit& unit,
-                    Preempt& plan) {
+                    absl::Time now, Preempt& plan) {
   std::optional<std::tuple<bool, bool, size_t, std::string>> least;
   Preempt best = plan;
   for (const auto& [id, node] : partition.nodes) {
-    if (!MayUse(*node, unit, *unit.members[plan.placements.size()])) continue;
+    if (!MayUse(*node, unit, *unit.members[plan.placements.size()], now))
+      continue;
     std::vector<Node*> nodes = NodesOf(plan.placements);
     nodes.push_back(node.get());
     const std::optional<Victims> victims =
@@ -261,7 +250,7 @@ bool CanRun(const Unit& unit, const std::vector<Node*>& nodes,
 }
 
 std::optional<Preempt> PreemptBetweenQueues(const Partition& partition,
-                                            const Unit& unit) {
+                                            const Unit& unit, absl::Time now) {
   bool may_look = false;
   for (const Queue* ancestor = unit.application->queue->parent;
        ancestor != nullptr; ancestor = ancestor->parent) {
@@ -275,7 +264,7 @@ std::optional<Preempt> PreemptBetweenQueues(const Partition& partition,
 
   Preempt plan{.ask = &unit.first()};
   while (plan.placements.size() < unit.members.size()) {
-    if (!ChooseNextNode(partition, unit, plan)) return std::nullopt;
+    if (!ChooseNextNode(partition, unit, now, plan)) return std::nullopt;
   }
 
   Victims anywhere;

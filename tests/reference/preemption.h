@@ -23,7 +23,7 @@ bool CanRun(const Unit& unit, const std::vector<Node*>& nodes,
             const std::vector<Allocation*>& victims);
 
 std::optional<Preempt> PreemptBetweenQueues(const Partition& partition,
-                                            const Unit& unit);
+                                            const Unit& unit, absl::Time now);
 std::optional<Preempt> PreemptForRequiredNode(const Unit& unit);
 
 }  // namespace berth::reference

@@ -47,9 +47,11 @@ std::vector<Placement> On(const std::vector<Node*>& nodes) {
   return placements;
 }
 
-bool WithinMaximum(const Queue& queue, const Resource& size, bool holder) {
-  return Within(size, queue.max(), queue.allocated,
-                holder ? Resource() : queue.promised, queue.leaving);
+bool MayBorrow(const Unit& unit, const Reservation& claimer, absl::Time now) {
+  return &claimer == unit.reservation() ||
+         now + absl::Seconds(unit.estimate) <=
+             absl::FromUnixSeconds(claimer.booking.horizon) ||
+         YieldsTo(unit, claimer.group->first());
 }
 
 bool WithinLimits(const Application& application, const Resource& size,
@@ -73,7 +75,9 @@ bool WithinQuota(const Application& application, const Resource& size,
                  bool holder) {
   for (const Queue* queue = application.queue; !queue->is_root();
        queue = queue->parent) {
-    if (!WithinMaximum(*queue, size, holder)) return false;
+    if (!Within(size, *queue->own_max, queue->allocated,
+                holder ? Resource() : queue->promised, queue->leaving))
+      return false;
   }
   return WithinLimits(application, size, holder);
 }
@@ -93,6 +97,21 @@ Resource Floor::Free(const Node& node) const {
 bool Floor::HasRoom(const Node& node, const Allocation& ask) const {
   return ask.size().FitsIn(Free(node)) &&
          ask.shape->selector.Matches(node.attributes);
+}
+
+bool Floor::Offers(const Node& node, const Allocation& ask,
+                   bool borrows) const {
+  Resource room = Free(node);
+  for (const Reservation* held : node.reservations) {
+    if (held->waits_until) return false;
+    room.Subtract(held->size);
+  }
+  if (node.claim != nullptr && !borrows) {
+    Resource kept = node.claim->size;
+    kept.Subtract(node.claim->returning);
+    room.Subtract(kept.Positive());
+  }
+  return node.schedulable && HasRoom(node, ask) && ask.size().FitsIn(room);
 }
 
 std::vector<Node*> Floor::NodesInOrder() const {
@@ -127,69 +146,49 @@ Node* Floor::NodeFor(const Allocation& ask) const {
     return ask.size().FitsIn(left) ? node : nullptr;
   }
 
-  for (Node* node :
-       own != nullptr ? NodesOf(own->placements) : std::vector<Node*>()) {
-    if (HasRoom(*node, ask)) return node;
+  if (own != nullptr && !own->planned()) {
+    for (Node* node : NodesOf(own->placements)) {
+      if (HasRoom(*node, ask)) return node;
+    }
   }
-  const auto is_open = [&](const Node& node) {
-    return std::ranges::all_of(node.reservations, [&](const Reservation* held) {
-      return held->reason == ReservationReason::kOvertaken &&
-             ask.traits.priority > held->group->first().traits.priority;
-    });
-  };
   // Sorting is in vain for an ask that has room nowhere, and most that wait do
   // not.
   if (std::ranges::none_of(partition_.nodes, [&](const auto& entry) {
         return HasRoom(*entry.second, ask);
       }))
     return nullptr;
+  // Its own claim, then what it may borrow by the lenders' turns, then the
+  // rest.
+  Node* best = nullptr;
+  std::optional<std::pair<int, Turn>> least;
   for (Node* node : NodesInOrder()) {
-    if (is_open(*node) && HasRoom(*node, ask)) return node;
+    const Reservation* claimer =
+        node->claim ? node->claim->reservation : nullptr;
+    const bool borrows = claimer != nullptr && MayBorrow(unit_, *claimer, now_);
+    const std::pair rank(borrows ? (claimer == own ? 0 : 1) : 2,
+                         borrows ? claimer->turn : Turn());
+    if ((!least || rank < *least) && Offers(*node, ask, borrows)) {
+      best = node;
+      least = rank;
+    }
   }
-  return nullptr;
+  return best;
 }
 
 std::optional<std::vector<Node*>> Floor::Place() {
   std::vector<Node*> nodes;
   for (const Allocation* ask : unit_.members) {
-    Node* node = unit_.gang && unit_.reservation() != nullptr
-                     ? NodesOf(unit_.reservation()->placements)[nodes.size()]
+    const Reservation* own = unit_.reservation();
+    Node* node = unit_.gang && own != nullptr && !own->placements.empty()
+                     ? own->placements[nodes.size()].node
                      : nullptr;
-    if (node == nullptr || !HasRoom(*node, *ask)) node = NodeFor(*ask);
+    if (node == nullptr ||
+        !(own->planned() ? Offers(*node, *ask, /*borrows=*/true)
+                         : HasRoom(*node, *ask)))
+      node = NodeFor(*ask);
     if (node == nullptr) return std::nullopt;
     taken_[node].Add(ask->size());
     nodes.push_back(node);
-  }
-  return nodes;
-}
-
-std::optional<std::vector<Node*>> Floor::Reserve() {
-  std::vector<Node*> nodes;
-  for (const Allocation* ask : unit_.members) {
-    Node* best = nullptr;
-    double least = 0;
-    for (Node* node : NodesInOrder()) {
-      Resource sum = taken_[node];
-      sum.Add(ask->size());
-      if (!node->reservations.empty() || !CapacityCovers(*node, *ask) ||
-          !sum.FitsIn(*node->capacity) ||
-          (ask->shape->pinned() &&
-           ask->shape->terms.required_node != node->id)) {
-        continue;
-      }
-      double shortfall = 0;
-      for (const auto& [type, amount] : ask->size()) {
-        const auto wanted = static_cast<double>(amount);
-        shortfall +=
-            std::max(0.0, wanted - static_cast<double>(Free(*node).Get(type))) /
-            wanted;
-      }
-      if (best == nullptr || shortfall < least)
-        std::tie(best, least) = std::pair(node, shortfall);
-    }
-    if (best == nullptr) return std::nullopt;
-    taken_[best].Add(ask->size());
-    nodes.push_back(best);
   }
   return nodes;
 }

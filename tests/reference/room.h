@@ -15,7 +15,8 @@ bool WithinLimits(const Application& application, const Resource& size,
                   bool holder);
 bool WithinQuota(const Application& application, const Resource& size,
                  bool holder);
-bool WithinMaximum(const Queue& queue, const Resource& size, bool holder);
+// Whether `unit` may take the room that `claimer` claims.
+bool MayBorrow(const Unit& unit, const Reservation& claimer, absl::Time now);
 
 bool CapacityCovers(const Node& node, const Allocation& ask);
 
@@ -26,23 +27,25 @@ std::vector<Placement> On(const std::vector<Node*>& nodes);
 // The nodes, with the members of one unit put on them one after another.
 class Floor {
  public:
-  Floor(const Partition& partition, const Unit& unit)
-      : partition_(partition), unit_(unit) {}
+  Floor(const Partition& partition, const Unit& unit, absl::Time now)
+      : partition_(partition), unit_(unit), now_(now) {}
 
   // Where `ask` alone would go, or null.
   Node* NodeFor(const Allocation& ask) const;
 
   // A node for each member, or nothing.
   std::optional<std::vector<Node*>> Place();
-  std::optional<std::vector<Node*>> Reserve();
 
  private:
   Resource Free(const Node& node) const;
   bool HasRoom(const Node& node, const Allocation& ask) const;
+  // Beside the reservations there, the claim among them unless it `borrows`.
+  bool Offers(const Node& node, const Allocation& ask, bool borrows) const;
   std::vector<Node*> NodesInOrder() const;
 
   const Partition& partition_;
   const Unit& unit_;
+  absl::Time now_;
   std::map<const Node*, Resource> taken_;
 };
 

@@ -5,16 +5,13 @@
 
 #include "tests/reference/order.h"
 #include "tests/reference/preemption.h"
+#include "tests/reference/reserving.h"
 #include "tests/reference/room.h"
 
 namespace berth::reference {
 namespace {
 
 using Outcome = std::optional<Decision>;
-
-bool IsPinned(const Unit& unit) {
-  return !unit.gang && unit.first().shape->pinned();
-}
 
 bool WaitsForVictims(const Unit& unit) {
   return unit.reservation() != nullptr &&
@@ -49,25 +46,39 @@ bool IsComplete(const Unit& unit) {
   });
 }
 
+bool IsReady(const Unit& unit) {
+  return IsComplete(unit) && PlaceholdersFor(unit.first()).empty();
+}
+
 class Scheduler {
  public:
   Scheduler(const Partition& partition, absl::Time now)
-      : partition_(partition), now_(now), walk_(Walk(partition)) {}
+      : partition_(partition),
+        now_(now),
+        walk_(Walk(partition)),
+        reserving_(partition, walk_, IsReady, now) {}
 
   Outcome Run() const {
     if (Outcome ended = EndReservations()) return ended;
     for (const Unit& unit : walk_) {
-      if (unit.reservation() == nullptr) continue;
+      if (unit.reservation() == nullptr || unit.planned() != nullptr) continue;
       if (Outcome placed = Place(unit)) return placed;
     }
     if (partition_.root.leaving.empty() &&
         std::ranges::any_of(walk_, WaitsForVictims))
       return EndWaits{};
     if (Outcome replaced = Replace()) return replaced;
+    const auto [next, acted] = FirstToAct();
     for (const Unit& unit : walk_) {
-      if (Outcome acted = Visit(unit)) return acted;
+      Outcome placed = unit.planned() != nullptr ? Place(unit) : std::nullopt;
+      if (!placed) continue;
+      return acted && YieldsTo(*next, unit.first())
+                 ? UnlessOvertaking(*next, *acted)
+                 : placed;
     }
-    return std::nullopt;
+    if (Outcome reviewed = reserving_.Review()) return reviewed;
+    return acted ? UnlessOvertaking(*next, *acted)
+                 : reserving_.ReserveForFirst();
   }
 
  private:
@@ -75,7 +86,9 @@ class Scheduler {
     Unreserve ended;
     for (const Unit& unit : walk_) {
       if (unit.reservation() != nullptr && !WaitsForVictims(unit) &&
-          !WithinQuota(*unit.application, unit.total, /*holder=*/false)) {
+          !WithinQuota(*unit.application,
+                       unit.planned() != nullptr ? Resource() : unit.total,
+                       /*holder=*/false)) {
         ended.asks.push_back(&unit.first());
       }
     }
@@ -83,24 +96,24 @@ class Scheduler {
     return ended.asks.empty() ? Outcome() : ended;
   }
 
-  bool IsAllowed(const Unit& unit, const Resource& size, bool pinned) const {
-    const bool holder = unit.reservation() != nullptr;
+  bool IsAllowed(const Unit& unit, const Resource& size) const {
+    const bool holder =
+        unit.reservation() != nullptr && unit.planned() == nullptr;
     return WithinQuota(*unit.application, size, holder) &&
-           (pinned || WithinMaximum(partition_.root, size, holder));
+           reserving_.Allows(unit, size);
   }
 
   Outcome Place(const Unit& unit) const {
     const auto fits_alone = [&](const Allocation* ask) {
-      return IsAllowed(unit, ask->size(), ask->shape->pinned()) &&
-             Floor(partition_, unit).NodeFor(*ask) != nullptr;
+      return IsAllowed(unit, ask->size()) &&
+             Floor(partition_, unit, now_).NodeFor(*ask) != nullptr;
     };
     if (unit.gang && !unit.application->gang->deadline &&
         std::ranges::any_of(unit.members, fits_alone)) {
       return StartGangClock{unit.application};
     }
-    if (!IsComplete(unit) || !IsAllowed(unit, unit.total, IsPinned(unit)))
-      return std::nullopt;
-    const auto nodes = Floor(partition_, unit).Place();
+    if (!IsComplete(unit) || !IsAllowed(unit, unit.total)) return std::nullopt;
+    const auto nodes = Floor(partition_, unit, now_).Place();
     if (!nodes) return std::nullopt;
     if (unit.gang) return PlaceGang{&unit.first(), On(*nodes)};
     return PlaceAsk{&unit.first(), {nodes->front()}};
@@ -132,85 +145,41 @@ class Scheduler {
           return StartReplacement{&ask, one, {one->node}};
         }
       }
-      if (Node* node = Floor(partition_, *unit).NodeFor(ask))
+      if (Node* node = Floor(partition_, *unit, now_).NodeFor(ask))
         return StartReplacement{&ask, idle.front(), {node}};
     }
     return std::nullopt;
   }
 
-  bool MayReserve(const Unit& unit) const {
-    if (unit.reservation() != nullptr || IsPinned(unit) ||
-        now_ - unit.first().created < absl::Seconds(2) || !IsComplete(unit) ||
-        !PlaceholdersFor(unit.first()).empty() ||
-        !WithinQuota(*unit.application, unit.total, /*holder=*/false)) {
-      return false;
+  std::pair<const Unit*, Outcome> FirstToAct() const {
+    for (const Unit* unit : WithBackfill(walk_)) {
+      if (Outcome acted = Act(*unit)) return {unit, acted};
     }
-    if (!unit.gang)
-      return Floor(partition_, unit).NodeFor(unit.first()) == nullptr;
-    return std::ranges::none_of(walk_, [](const Unit& other) {
-      return other.gang && other.reservation() != nullptr &&
-             !WaitsForVictims(other);
-    });
+    return {};
   }
 
-  Outcome ReserveFor(const Unit& unit, ReservationReason reason) const {
-    const auto nodes = Floor(partition_, unit).Reserve();
-    return nodes ? Outcome(Reserve{&unit.first(), reason, On(*nodes)})
-                 : std::nullopt;
-  }
-
-  Outcome ProtectThoseBefore(const Unit& later,
-                             const std::vector<Node*>& nodes) const {
-    std::vector<const Queue*> protected_leaves;
-    for (const Unit& unit : walk_) {
-      if (unit.reservation() != nullptr &&
-          unit.reservation()->reason == ReservationReason::kOvertaken) {
-        protected_leaves.push_back(unit.application->queue);
-      }
-    }
-    for (const Node* node : nodes) {
-      for (const Unit* unit = walk_.data(); unit != &later; ++unit) {
-        if (std::ranges::count(protected_leaves, unit->application->queue) >
-                0 ||
-            std::ranges::none_of(unit->members,
-                                 [&](const Allocation* ask) {
-                                   return CapacityCovers(*node, *ask);
-                                 }) ||
-            !MayReserve(*unit)) {
-          continue;
-        }
-        if (Outcome reserved = ReserveFor(*unit, ReservationReason::kOvertaken))
-          return reserved;
-      }
-    }
-    return std::nullopt;
+  Decision UnlessOvertaking(const Unit& unit, const Decision& decision) const {
+    std::vector<Node*> nodes;
+    if (const auto* single = std::get_if<PlaceAsk>(&decision))
+      nodes = {single->placement.node};
+    if (const auto* gang = std::get_if<PlaceGang>(&decision))
+      nodes = NodesOf(gang->placements);
+    return nodes.empty()
+               ? decision
+               : reserving_.ProtectOvertaken(unit, nodes).value_or(decision);
   }
 
   Outcome PlaceOrReserve(const Unit& unit) const {
-    if (Outcome placed = Place(unit)) {
-      std::vector<Node*> nodes;
-      if (const auto* single = std::get_if<PlaceAsk>(&*placed))
-        nodes = {single->placement.node};
-      if (const auto* gang = std::get_if<PlaceGang>(&*placed))
-        nodes = NodesOf(gang->placements);
-      Outcome reserved = ProtectThoseBefore(unit, nodes);
-      return reserved ? reserved : placed;
-    }
-    if (IsPinned(unit)) {
-      Node* node = partition_.FindNode(unit.first().shape->terms.required_node);
-      if (node == nullptr || !CapacityCovers(*node, unit.first()) ||
-          !IsAllowed(unit, unit.total, /*pinned=*/true))
-        return std::nullopt;
-      return Reserve{&unit.first(), ReservationReason::kRequiredNode,
-                     On({node})};
-    }
-    if (!WithinMaximum(partition_.root, unit.total, /*holder=*/false) ||
-        !MayReserve(unit))
+    if (Outcome placed = Place(unit); placed || !unit.pinned()) return placed;
+    Node* node = partition_.FindNode(unit.first().shape->terms.required_node);
+    if (node == nullptr || !CapacityCovers(*node, unit.first()) ||
+        !IsAllowed(unit, unit.total))
       return std::nullopt;
-    return ReserveFor(unit, ReservationReason::kFragments);
+    return ReserveRequiredNode{&unit.first(), {node}};
   }
 
-  Outcome Visit(const Unit& unit) const {
+  Outcome Act(const Unit& unit) const {
+    if (unit.planned() != nullptr && Place(unit)) return std::nullopt;
     if (!PlaceholdersFor(unit.first()).empty() || WaitsForVictims(unit))
       return std::nullopt;
     if (unit.reservation() == nullptr) {
@@ -218,15 +187,17 @@ class Scheduler {
     }
 
     std::optional<Preempt> plan;
-    if (IsPinned(unit)) {
+    if (unit.pinned()) {
       if (unit.reservation() != nullptr) plan = PreemptForRequiredNode(unit);
     } else if (partition_.config->preemption_enabled && IsComplete(unit) &&
                now_ - unit.first().created >=
                    unit.application->queue->policy().preemption_delay &&
-               std::ranges::all_of(unit.members, [](const Allocation* ask) {
-                 return ask->traits.allow_preempt_other;
-               })) {
-      plan = PreemptBetweenQueues(partition_, unit);
+               std::ranges::all_of(unit.members,
+                                   [](const Allocation* ask) {
+                                     return ask->traits.allow_preempt_other;
+                                   }) &&
+               reserving_.Allows(unit, unit.total)) {
+      plan = PreemptBetweenQueues(partition_, unit, now_);
     }
     return plan ? Outcome(*plan) : std::nullopt;
   }
@@ -234,6 +205,7 @@ class Scheduler {
   const Partition& partition_;
   absl::Time now_;
   std::vector<Unit> walk_;
+  Reserving reserving_;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ berth_test(scheduler
     gangs_test.cc
     history_order_test.cc
     limits_test.cc
+    node_terms_test.cc
     nodes_test.cc
     ordering_test.cc
     placement_test.cc

@@ -443,14 +443,11 @@ TEST_F(NodeOrderTest, FirstNodeThatFitsEveryTypeIsTaken) {
   EXPECT_EQ(Choose(1, "vcore=2,gpu=1"), "n3");
 }
 
-TEST_F(NodeOrderTest, AskMustAlsoBeWithinRootsHeadroom) {
+TEST_F(NodeOrderTest, AnOverfullNodeTakesNoRoomFromTheOthers) {
   Start("");
   AddLoaded("n1", "vcore=2", "vcore=4");
   cluster.AddNode("n2", "vcore=3");
-  // n2 has room for three, but the partition only for 2 + 3 - 4.
-  EXPECT_EQ(Choose(3), "n2");
-  cluster.AddNode("n3", "vcore=1", {.drained = true});
-  EXPECT_THAT(cluster.Take(), ElementsAre("placed a/k2 on n2"));
+  EXPECT_EQ(Choose(3), "n2 n2 n2");
 }
 
 }  // namespace

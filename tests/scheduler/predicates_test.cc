@@ -379,7 +379,8 @@ TEST(UnschedulableTest,
 TEST(UnschedulableTest, NoMoreApplicationsAreReportedThanMayRun) {
   for (const std::string& queues : {
            Queues("{name: default, maxapplications: 1}"),
-           Queues("{name: default}",
+           Queues("{name: default, maxapplications: 1}, {name: other, "
+                  "maxapplications: 1}",
                   {.root = "submitacl: '*', maxapplications: 1"}),
            Queues("{name: default, limits: [{users: [alice], "
                   "maxapplications: 1}]}"),

@@ -362,7 +362,7 @@ TEST_F(RunTimeTest, NothingIsLearntFromWorkThatDidNotEndByItself) {
 }
 
 TEST_F(RunTimeTest, HistoryIsBoundedAndKeepsWhatIsInUse) {
-  RunHistory history;
+  RunHistory history(SchedulerOptions().remembered_runs);
   Application application;
   Allocation work = *[&] {
     cluster.Ask("app", "k");
@@ -380,11 +380,12 @@ TEST_F(RunTimeTest, HistoryIsBoundedAndKeepsWhatIsInUse) {
   };
   run(0, 8);
   run(1, 8);
-  for (uint64_t user = 2; user < 2 * RunHistory::kRecords; ++user) {
+  for (uint64_t user = 2; user < 2 * SchedulerOptions().remembered_runs;
+       ++user) {
     run(user << 20, 4);
     if (user % 10'000 == 0) run(1, 16);
   }
-  EXPECT_LE(history.size(), 2 * RunHistory::kRecords);
+  EXPECT_LE(history.size(), 2 * SchedulerOptions().remembered_runs);
   EXPECT_EQ(guess(0), 3600);
   EXPECT_EQ(guess(1), 16);
 }

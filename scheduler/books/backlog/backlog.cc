@@ -180,19 +180,16 @@ void Backlog::Put(AskGroup& group, const Demand& demand) {
 Demand Backlog::DemandOf(AskGroup& group) {
   Demand demand;
   demand.Extremes::operator=(ExtremesOf(group));
+  const bool refused = IsRefusedHolder(group);
   if (group.kind == GroupKind::kAwaitsPlaceholder ||
-      group.suspended_in != nullptr)
+      (group.suspended_in != nullptr && !refused))
     return demand;
 
   Shape& shape = *group.first().shape;
   const Gang* gang =
       group.kind == GroupKind::kGang ? group.application->gang.get() : nullptr;
-  if (gang == nullptr) {
-    AddRoomFor(group, demand);
-  } else {
-    AddRoomForGang(group, demand);
-    if (!gang->IsComplete()) return demand;
-  }
+  if (!refused) (gang == nullptr ? AddRoomFor : AddRoomForGang)(group, demand);
+  if (gang != nullptr && !gang->IsComplete()) return demand;
 
   const Reservation* reservation = group.reservation;
   if (reservation != nullptr && reservation->waits_until.has_value())

@@ -142,6 +142,11 @@ class Backlog {
   bool HasAged(AskGroup& group, absl::Duration age);
   void StopTimer(AskGroup& group);
   void Forget(AskGroup& group);
+  // Such a group wants no room, but may still preempt.
+  static bool IsRefusedHolder(const AskGroup& group) {
+    const Cohort* cohort = group.application->cohort;
+    return cohort != nullptr && group.suspended_in == &cohort->refused_holders;
+  }
   void StopResting(AskGroup& group);
 
   void FlushStale();

@@ -217,8 +217,7 @@ void Backlog::On(RunningChanged change) {
 }
 
 void Backlog::Unpark(AskGroup& group) {
-  const Cohort* cohort = group.application->cohort;
-  if (cohort != nullptr && group.suspended_in == &cohort->refused_holders)
+  if (IsRefusedHolder(group))
     std::exchange(group.suspended_in, nullptr)->erase(&group);
   ForgetUnservable(group);
   group.refused_at = group.tried_in = 0;

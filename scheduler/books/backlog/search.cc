@@ -298,7 +298,8 @@ class Backlog::Search {
     if (!cohort.claim_barriers.empty())
       scope.claim_barriers = &cohort.claim_barriers;
     if (!Backfills(cohort)) return First(cohort.applications, scope);
-    passed_exposed_ |= cohort.hook.own.exposed;
+    // What it finds may be behind heads that the search has not come to.
+    passed_exposed_ = true;
     KeepBackfill(cohort);
     return First(cohort.backfill, scope);
   }
