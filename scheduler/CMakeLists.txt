@@ -78,7 +78,13 @@ berth_library(scheduler
   views/queue_views.cc
   views/samples.cc
   views/usage_views.cc
-  views/views.cc)
+  views/views.cc
+  views/waiting/barring_laws.cc
+  views/waiting/node_census.cc
+  views/waiting/reservation_notes.cc
+  views/waiting/room_survey.cc
+  views/waiting/way_out.cc
+  views/waiting/work_ahead.cc)
 target_link_libraries(berth_scheduler PUBLIC berth_core absl::int128)
 
 # What every placement runs through is one unit, so that it can be inlined. That
@@ -89,8 +95,11 @@ list(FILTER cold INCLUDE REGEX
   "preemption/|apply/predicates/|token|queue_tree|rules|usage|look_ups|ended|layout|selector|account|application_entries|placeholders")
 set(views ${sources})
 list(FILTER views INCLUDE REGEX "^views/|wait_reasons|unschedulable")
+set(waiting ${sources})
+list(FILTER waiting INCLUDE REGEX "^views/waiting/|explain")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP hot)
 set_source_files_properties(${cold} PROPERTIES UNITY_GROUP rest)
 set_source_files_properties(${views} PROPERTIES UNITY_GROUP views)
+set_source_files_properties(${waiting} PROPERTIES UNITY_GROUP waiting)
 set_target_properties(berth_scheduler PROPERTIES UNITY_BUILD_MODE GROUP)
 target_compile_options(berth_scheduler PRIVATE $<$<CONFIG:Release>:-O3>)

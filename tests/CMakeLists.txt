@@ -33,6 +33,7 @@ add_subdirectory(simulator)
 add_subdirectory(soak)
 add_subdirectory(store)
 add_subdirectory(threads)
+add_subdirectory(waiting)
 
 # Only `make bench` needs them.
 get_target_property(programs benchmarks MANUALLY_ADDED_DEPENDENCIES)

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "core/text.h"
 #include "scheduler/model/members.h"
 #include "scheduler/planning/gang.h"
@@ -92,10 +93,7 @@ Reason OuterReason(const Partition& partition, const Allocation& ask) {
 }
 
 std::string LimitOwner(const Obstacle& obstacle) {
-  const Account* account = obstacle.account;
-  if (account == nullptr) return absl::StrCat("queue ", obstacle.queue->path);
-  return absl::StrCat(account->kind == AccountKind::kUser ? "user " : "group ",
-                      account->name, " in ", obstacle.queue->path);
+  return OwnerOf({obstacle.queue, obstacle.account});
 }
 
 const char* ByOwner(const Obstacle& obstacle, const char* queue,
@@ -106,8 +104,6 @@ const char* ByOwner(const Obstacle& obstacle, const char* queue,
 
 Reason CountReason(const Obstacle& obstacle) {
   const Account* account = obstacle.account;
-  const int64_t running =
-      account != nullptr ? account->running : obstacle.queue->running;
   return {
       .code = ByOwner(obstacle, "queue_applications", "user_applications",
                       "group_applications"),
@@ -116,50 +112,41 @@ Reason CountReason(const Obstacle& obstacle) {
           LimitOwner(obstacle),
           account != nullptr ? account->limit->max_applications
                              : obstacle.queue->settings.max_applications),
-      .remedy = absl::StrFormat(
-          "wait for one to end, or raise maxapplications to %d", running + 1)};
+      .remedy = kWaitForTurn};
 }
 
 Reason HeadroomReason(const Partition& partition, const Obstacle& obstacle,
                       const Resource& size) {
-  const Account* account = obstacle.account;
-  const Queue& queue = *obstacle.queue;
+  const Limit limit{obstacle.queue, obstacle.account};
   const std::string& type = partition.types.name(obstacle.type);
   const auto text = [&](int64_t amount) {
     return FormatQuantity(type, amount);
   };
   const int64_t wanted = size.Get(obstacle.type);
-  const int64_t max =
-      (account != nullptr ? *account->max : queue.max()).Get(obstacle.type);
-  const int64_t used =
-      (account != nullptr ? account->allocated : queue.allocated)
-          .Get(obstacle.type);
-  const int64_t promised = std::max<int64_t>(max - used, 0) - obstacle.headroom;
-  const bool full = obstacle.IsOverflow();
+  const int64_t used = UsageOf(limit).Get(obstacle.type);
+  const std::string needs = absl::StrCat("needs ", type, " ", text(wanted));
+  if (obstacle.IsOverflow()) {
+    return {.code = "partition_full",
+            .message = absl::StrCat(needs, "; the partition has ", text(used),
+                                    " in use, and the sum would overflow"),
+            .remedy = "release the work that was replayed with such sizes"};
+  }
 
-  Reason reason{.code = full ? "partition_full"
-                             : ByOwner(obstacle, "queue_maximum", "user_limit",
-                                       "group_limit")};
-  reason.message = absl::StrFormat(
-      "needs %s %s; %s has %s of its %s %s in use", type, text(wanted),
-      full ? "the partition" : LimitOwner(obstacle), text(used),
-      full ? "capacity" : "maximum", text(max));
-  if (promised > 0)
-    absl::StrAppend(&reason.message, " and ", text(promised),
+  const int64_t max = MaxOf(limit).Get(obstacle.type);
+  Reason reason{
+      .code = ByOwner(obstacle, "queue_maximum", "user_limit", "group_limit"),
+      .message = absl::StrFormat("%s; %s has %s of its maximum %s in use",
+                                 needs, OwnerOf(limit), text(used), text(max)),
+      .remedy = wanted > max ? kAskForLess : kWaitForTurn};
+  const int64_t kept = std::max<int64_t>(max - used, 0) - obstacle.headroom;
+  if (obstacle.claimer != nullptr) {
+    reason.code = "quota_reserved";
+    absl::StrAppend(&reason.message, ", and ", text(kept), " is reserved for ",
+                    HolderOf(*obstacle.claimer));
+  } else if (kept > 0) {
+    absl::StrAppend(&reason.message, " and ", text(kept),
                     " promised to asks that have preempted");
-
-  // Saturates: both parts may be near the largest quantity.
-  const int64_t above = std::max<int64_t>(used - max, 0);
-  const std::string missing =
-      text(above + std::min(wanted - obstacle.headroom, INT64_MAX - above));
-  const std::string change =
-      full ? absl::StrFormat("add nodes with %s %s", type, missing)
-           : absl::StrFormat("raise that maximum by %s", missing);
-  reason.remedy =
-      wanted > max
-          ? absl::StrCat("waiting cannot help: ask for less, or ", change)
-          : absl::StrFormat("wait for %s %s to be released there, or %s", type,
-                            missing, change);
+  }
   return reason;
 }
 
@@ -183,15 +170,13 @@ Reason RecoveryReason(const Partition& partition, const Obstacle& obstacle,
 
 Reason LimitReason(const Partition& partition, const Obstacle& obstacle,
                    const Resource& size) {
-  if (obstacle.claimer != nullptr) {
-    const Allocation& holder = obstacle.claimer->group->first();
-    return {.code = "quota_reserved",
+  if (obstacle.kind == Obstacle::Kind::kClaimedStart) {
+    return {.code = "start_reserved",
             .message = absl::StrFormat(
-                "would take what ask %s of application %s has reserved under "
-                "the limits of %s",
-                Quoted(holder.key), Quoted(holder.application->id),
-                LimitOwner(obstacle)),
-            .remedy = "wait for that ask to start"};
+                "cannot start: %s has a place for one more running "
+                "application, which is reserved for %s",
+                LimitOwner(obstacle), HolderOf(*obstacle.claimer)),
+            .remedy = kWaitForTurn};
   }
   if (obstacle.account != nullptr &&
       obstacle.account->kind == AccountKind::kReplay)
@@ -201,41 +186,40 @@ Reason LimitReason(const Partition& partition, const Obstacle& obstacle,
              : HeadroomReason(partition, obstacle, size);
 }
 
-Reason RequiredNodeReason(const Partition& partition, const Shape& shape) {
-  const std::string name =
-      absl::StrCat("requires node ", Quoted(shape.terms.required_node));
-  const Node* node = partition.FindNode(shape.terms.required_node);
-  if (node == nullptr) {
-    return {.code = "required_node_unknown",
-            .message = absl::StrCat(name, ", which is unknown"),
-            .remedy = "have the shim create that node, or withdraw the ask"};
+Reason RequiredNodeReason(const Partition& partition, const Allocation& ask) {
+  const Shape& shape = *ask.shape;
+  if (auto fault = FindFaultOfRequiredNode(partition, shape))
+    return *std::move(fault);
+  Reason reason{
+      .code = "required_node_full",
+      .message = absl::StrCat(
+          "requires node ", Quoted(shape.terms.required_node),
+          ", which does not have ", Written(partition, shape.size), " free"),
+      .remedy =
+          "wait for work there to end; the ask can preempt only work of "
+          "no higher priority that is not pinned"};
+  const auto& others =
+      partition.FindNode(shape.terms.required_node)->reservations;
+  const auto promised = std::ranges::find_if(others, [&](const auto* other) {
+    return other->group != ask.group && other->waits_until.has_value();
+  });
+  if (promised != others.end()) {
+    absl::StrAppend(&reason.message, " beside what is reserved for ",
+                    HolderOf(**promised));
   }
-  if (!Covers(*node, shape)) {
-    return {.code = "required_node_unsuitable",
-            .message = Matches(*node, shape)
-                           ? absl::StrCat(name, ", whose capacity is only ",
-                                          Written(partition, *node->capacity))
-                           : absl::StrCat(name, ", which does not match ",
-                                          Quoted(shape.terms.selector)),
-            .remedy = "waiting cannot help: change the ask or the node"};
-  }
-  return {.code = "required_node_full",
-          .message = absl::StrCat(name, ", which does not have ",
-                                  Written(partition, shape.size), " free"),
-          .remedy =
-              "wait for work there to end; the ask can preempt only work of no "
-              "higher priority that is not pinned"};
+  return reason;
 }
 
 Reason SingleReason(const Partition& partition, const Allocation& ask,
                     NodeReasons of_nodes) {
-  const std::variant<Placement, Obstacle> outcome = TryAsk(partition, ask);
+  const std::optional<Obstacle> too_low = FindTooLowMaximum(*ask.group);
+  const auto outcome = too_low.has_value() ? *too_low : TryAsk(partition, ask);
   const Obstacle* obstacle = std::get_if<Obstacle>(&outcome);
   if (obstacle == nullptr) return OuterReason(partition, ask);
   if (obstacle->kind != Obstacle::Kind::kNoNode)
     return LimitReason(partition, *obstacle, ask.size());
   if (auto refused = RefusalReason(partition, ask)) return *std::move(refused);
-  return ask.shape->pinned() ? RequiredNodeReason(partition, *ask.shape)
+  return ask.shape->pinned() ? RequiredNodeReason(partition, ask)
                              : of_nodes.single(partition, *ask.shape);
 }
 
@@ -262,8 +246,11 @@ Reason IncompleteReason(const Partition& partition, const Gang& gang) {
 Reason GangReason(const Partition& partition, const AskGroup& group,
                   NodeReasons of_nodes) {
   const Gang& gang = *group.application->gang;
-  if (!gang.IsComplete()) return IncompleteReason(partition, gang);
-  const auto outcome = TryGang(partition, group);
+  const std::optional<Obstacle> too_low = FindTooLowMaximum(group);
+  if (!too_low.has_value() && !gang.IsComplete())
+    return IncompleteReason(partition, gang);
+  const auto outcome =
+      too_low.has_value() ? *too_low : TryGang(partition, group);
   const Obstacle* obstacle = std::get_if<Obstacle>(&outcome);
   if (obstacle == nullptr) return OuterReason(partition, group.first());
   if (obstacle->kind == Obstacle::Kind::kNoNode) {
@@ -296,14 +283,16 @@ Reason ReplacementReason(const Partition& partition, Allocation& ask) {
 }
 
 std::string ReservedNodes(const Reservation& reservation) {
+  constexpr size_t kMostNames = 3;
   absl::flat_hash_set<const Node*> nodes;
-  for (const Placement& placement : reservation.placements)
-    nodes.insert(placement.node);
-  const size_t count = nodes.size();
-  return count == 1
-             ? absl::StrCat("node ",
-                            Quoted(reservation.placements.front().node->id))
-             : absl::StrCat(count, " nodes");
+  std::vector<std::string> names;
+  for (const Placement& placement : reservation.placements) {
+    if (nodes.insert(placement.node).second && names.size() < kMostNames)
+      names.push_back(Quoted(placement.node->id));
+  }
+  if (nodes.size() == 1) return absl::StrCat("node ", names.front());
+  return absl::StrCat(nodes.size(), " nodes (", absl::StrJoin(names, ", "),
+                      nodes.size() > kMostNames ? ", ...)" : ")");
 }
 
 Reason BriefForSingle(const Partition& partition, const Shape& shape) {
@@ -325,6 +314,62 @@ Reason BriefForGang(const Partition& /*partition*/, const AskGroup& group) {
 }
 
 }  // namespace
+
+std::string OwnerOf(Limit limit) {
+  const Account* account = limit.account;
+  if (account == nullptr) return absl::StrCat("queue ", limit.queue->path);
+  return absl::StrCat(account->kind == AccountKind::kUser ? "user " : "group ",
+                      account->name, " in ", limit.queue->path);
+}
+
+std::string HolderOf(const Reservation& reservation) {
+  const AskGroup& group = *reservation.group;
+  return absl::StrCat(group.kind == GroupKind::kGang
+                          ? "the gang"
+                          : absl::StrCat("ask ", Quoted(group.first().key)),
+                      " of application ", Quoted(group.application->id));
+}
+
+std::optional<Obstacle> FindTooLowMaximum(const AskGroup& group) {
+  std::optional<Obstacle> found;
+  FindLimit(*group.application, [&](Limit limit) {
+    for (const auto& [type, wanted] : TotalOf(group)) {
+      if (wanted <= MaxOf(limit).Find(type).value_or(INT64_MAX)) continue;
+      found = {.kind = Obstacle::Kind::kHeadroom,
+               .queue = limit.queue,
+               .account = limit.account,
+               .type = type,
+               .headroom = Headroom(limit, type, Claimant::kOrdinary)};
+      return true;
+    }
+    return false;
+  });
+  return found;
+}
+
+std::optional<Reason> FindFaultOfRequiredNode(const Partition& partition,
+                                              const Shape& shape) {
+  const std::string name =
+      absl::StrCat("requires node ", Quoted(shape.terms.required_node));
+  const Node* node = partition.FindNode(shape.terms.required_node);
+  if (node == nullptr) {
+    return Reason{
+        .code = "required_node_unknown",
+        .message = absl::StrCat(name, ", which is unknown"),
+        .remedy = "have the shim create that node, or withdraw the ask"};
+  }
+  if (!Covers(*node, shape)) {
+    return Reason{
+        .code = "required_node_unsuitable",
+        .message = Matches(*node, shape)
+                       ? absl::StrCat(name, ", whose capacity is only ",
+                                      Written(partition, *node->capacity))
+                       : absl::StrCat(name, ", which does not match ",
+                                      Quoted(shape.terms.selector)),
+        .remedy = "waiting cannot help: change the ask or the node"};
+  }
+  return std::nullopt;
+}
 
 Reason HoldReason(const Allocation& allocation) {
   return allocation.held == Held::kForToken ? AwaitsToken(allocation)

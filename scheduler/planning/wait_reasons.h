@@ -3,12 +3,32 @@
 
 // Why an ask waits, in words, by the checks that planning itself decides by.
 
+#include <optional>
+#include <string>
+
 #include "scheduler/books/partition.h"
 
 namespace berth {
 
 // The code of asks that nothing blocks.
 inline constexpr char kReady[] = "ready";
+
+// How the remedy of an ask that lacks room begins, if that room may come and if
+// it cannot. views/waiting/way_out.h goes on from there.
+inline constexpr char kWaitForTurn[] = "wait for its turn";
+inline constexpr char kAskForLess[] = "waiting cannot help: ask for less";
+
+// `queue root.a`, or `user alice in root.a`.
+std::string OwnerOf(Limit limit);
+// `ask "k" of application "a"`, or `the gang of application "a"`.
+std::string HolderOf(const Reservation& reservation);
+
+// The first maximum that `group` would pass even if nothing else ran.
+std::optional<Obstacle> FindTooLowMaximum(const AskGroup& group);
+
+// For an ask whose required node is unknown or could never hold it.
+std::optional<Reason> FindFaultOfRequiredNode(const Partition& partition,
+                                              const Shape& shape);
 
 // For an allocation that is held.
 Reason HoldReason(const Allocation& allocation);
@@ -19,7 +39,8 @@ struct NodeReasons {
   Reason (*gang)(const Partition&, const AskGroup&);
 };
 
-// The first thing that blocks `group`. Each message continues "the ask ...".
+// The first thing that blocks `group`, unless a maximum is too low for it
+// altogether. Each message continues "the ask ...".
 Reason FindReason(const Partition& partition, const AskGroup& group,
                   NodeReasons of_nodes);
 

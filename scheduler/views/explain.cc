@@ -3,234 +3,19 @@
 #include "scheduler/views/explain.h"
 
 #include <algorithm>
-#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "core/text.h"
-#include "scheduler/books/partition.h"
-#include "scheduler/model/members.h"
 #include "scheduler/planning/preemption/preemption.h"
 #include "scheduler/planning/wait_reasons.h"
+#include "scheduler/views/waiting/barring_laws.h"
+#include "scheduler/views/waiting/node_census.h"
+#include "scheduler/views/waiting/reservation_notes.h"
+#include "scheduler/views/waiting/way_out.h"
+#include "scheduler/views/waiting/work_ahead.h"
 
 namespace berth {
 namespace {
-
-// Each node counts once, under the first of these that is true of it.
-enum class Drawback {
-  kNoMatch,
-  kHasNone,
-  kTooSmall,
-  kDraining,
-  kTooLittleFree,
-  kReserved
-};
-// With the type that it is about, where there is one.
-using Finding = std::pair<Drawback, TypeId>;
-
-std::optional<TypeId> FirstShort(const Resource& size, const Resource& room) {
-  for (const auto& [type, amount] : size) {
-    if (amount > room.Get(type)) return type;
-  }
-  return std::nullopt;
-}
-
-Finding Examine(const Node& node, const Shape& shape) {
-  if (!Matches(node, shape)) return {Drawback::kNoMatch, {}};
-  if (const auto type = FirstShort(shape.size, *node.capacity)) {
-    return {node.capacity->Get(*type) == 0 ? Drawback::kHasNone
-                                           : Drawback::kTooSmall,
-            *type};
-  }
-  if (!node.schedulable) return {Drawback::kDraining, {}};
-  if (const auto type = FirstShort(shape.size, node.room.free()))
-    return {Drawback::kTooLittleFree, *type};
-  return {Drawback::kReserved, {}};
-}
-
-std::string Phrase(const Partition& partition, const Finding& finding,
-                   int64_t count) {
-  const char* have = count == 1 ? "has" : "have";
-  const char* are = count == 1 ? "is" : "are";
-  const auto type = [&] { return partition.types.name(finding.second); };
-  switch (finding.first) {
-    case Drawback::kNoMatch:
-      return absl::StrFormat("%d %s not match its selector", count,
-                             count == 1 ? "does" : "do");
-    case Drawback::kHasNone:
-      return absl::StrFormat("%d %s no %s", count, have, type());
-    case Drawback::kTooSmall:
-      return absl::StrFormat("%d %s too little %s even when empty", count, have,
-                             type());
-    case Drawback::kDraining:
-      return absl::StrFormat("%d %s draining", count, are);
-    case Drawback::kTooLittleFree:
-      return absl::StrFormat("%d %s too little %s free", count, have, type());
-    case Drawback::kReserved:
-      break;
-  }
-  return absl::StrFormat("%d %s reserved for other asks", count, are);
-}
-
-// What the node lacks, and that as a sum of parts of the ask.
-std::pair<double, Resource> Missing(const Node& node, const Resource& size) {
-  std::pair<double, Resource> missing;
-  for (const auto& [type, amount] : size) {
-    const int64_t free = node.room.free().Get(type);
-    if (free >= amount) continue;
-    // The node covers the ask, so this is no more than its usage.
-    missing.second.Set(type, amount - free);
-    missing.first +=
-        static_cast<double>(amount - free) / static_cast<double>(amount);
-  }
-  return missing;
-}
-
-struct Census {
-  std::map<Finding, int64_t> counts;
-  // Of those that lack only free room.
-  const Node* closest = nullptr;
-  double least = 0;
-
-  void Add(const Node& node, const Shape& shape) {
-    const Finding finding = Examine(node, shape);
-    ++counts[finding];
-    if (finding.first != Drawback::kTooLittleFree) return;
-    const double deficit = Missing(node, shape.size).first;
-    if (closest == nullptr ||
-        std::tie(deficit, node.id) < std::tie(least, closest->id)) {
-      closest = &node;
-      least = deficit;
-    }
-  }
-
-  // The most frequent first.
-  std::string Summary(const Partition& partition) const {
-    std::vector<std::pair<int64_t, std::string>> parts;
-    parts.reserve(counts.size());
-    for (const auto& [finding, count] : counts)
-      parts.emplace_back(-count, Phrase(partition, finding, count));
-    std::ranges::sort(parts);
-    return absl::StrJoin(parts, ", ", [](std::string* out, const auto& part) {
-      *out += part.second;
-    });
-  }
-};
-
-Reason NoNodes() {
-  return {.code = "no_nodes",
-          .message = "has nowhere to run: the partition has no nodes",
-          .remedy = "have the shim create nodes in this partition"};
-}
-
-// How many of `size` fit in `room`, up to `most`.
-int64_t HowMany(const Resource& size, const Resource& room, int64_t most) {
-  for (const auto& [type, amount] : size)
-    most = std::min(most, std::max<int64_t>(room.Get(type), 0) / amount);
-  return most;
-}
-
-// Why no node takes an ask, from a look at each of them.
-Reason TakeCensus(const Partition& partition, const Shape& shape) {
-  if (partition.nodes.empty()) return NoNodes();
-  Census census;
-  for (const auto& entry : partition.nodes) census.Add(*entry.second, shape);
-  const std::string summary = census.Summary(partition);
-  const std::string none =
-      absl::StrFormat("fits none of %d node%s: %s", partition.nodes.size(),
-                      partition.nodes.size() == 1 ? "" : "s", summary);
-  const std::string size = FormatResource(partition.types.Named(shape.size));
-
-  // The nodes that came furthest decide what would help.
-  switch (census.counts.rbegin()->first.first) {
-    case Drawback::kNoMatch:
-      return {.code = "no_matching_node",
-              .message = absl::StrCat("has a selector that no node matches: ",
-                                      Quoted(shape.terms.selector)),
-              .remedy =
-                  "correct the selector, or add a node with those attributes"};
-    case Drawback::kHasNone:
-    case Drawback::kTooSmall:
-      return {
-          .code = "too_large",
-          .message = absl::StrCat("would fit no node: ", summary),
-          .remedy = absl::StrCat(
-              "waiting cannot help: ask for less, or add a node with ", size)};
-    case Drawback::kDraining:
-      return {.code = "nodes_draining",
-              .message = none,
-              .remedy = "make one of the draining nodes schedulable"};
-    case Drawback::kReserved:
-      return {.code = "nodes_reserved",
-              .message = none,
-              .remedy =
-                  "wait for the asks that reserved them to be placed, or add a "
-                  "node"};
-    case Drawback::kTooLittleFree:
-      break;
-  }
-  const std::string missing = FormatResource(
-      partition.types.Named(Missing(*census.closest, shape.size).second));
-  return {.code = "no_room",
-          .message = absl::StrFormat("%s; closest is %s, %s short", none,
-                                     Quoted(census.closest->id), missing),
-          .remedy =
-              absl::StrCat("wait for work to end, or add a node with ", size)};
-}
-
-Reason TakeGangCensus(const Partition& partition, const AskGroup& group) {
-  if (partition.nodes.empty()) return NoNodes();
-  const Gang& gang = *group.application->gang;
-  std::optional<Reason> crowded;
-  absl::flat_hash_set<const Shape*> seen;
-  for (const auto& entry : group.asks) {
-    const Shape& shape = *entry.second->shape;
-    // Each shape costs a look at every node.
-    if (seen.size() == 8 || !seen.insert(&shape).second) continue;
-    const int64_t wanted = gang.shapes.at(&shape);
-    int64_t when_empty = 0;
-    int64_t now = 0;
-    for (const auto& [id, node] : partition.nodes) {
-      if (!Matches(*node, shape) ||
-          (shape.pinned() && shape.terms.required_node != node->id))
-        continue;
-      when_empty += HowMany(shape.size, *node->capacity, wanted);
-      const bool open = node->schedulable &&
-                        (node->reservations.empty() ||
-                         node->reservations.front() == group.reservation);
-      if (open || shape.pinned())
-        now += HowMany(shape.size, node->room.free(), wanted);
-    }
-
-    const std::string size = FormatResource(partition.types.Named(shape.size));
-    const std::string needs = absl::StrFormat(
-        "is in a gang that needs %d placeholders of %s at once", wanted, size);
-    if (when_empty < wanted) {
-      return {
-          .code = "gang_too_large",
-          .message = absl::StrFormat(
-              "%s; even when empty the nodes could hold %d", needs, when_empty),
-          .remedy = absl::StrFormat("waiting cannot help: make the gang "
-                                    "smaller, or add nodes for %d more",
-                                    wanted - when_empty)};
-    }
-    if (now < wanted && !crowded.has_value()) {
-      crowded = {
-          .code = "gang_no_room",
-          .message = absl::StrFormat("%s; the open nodes have room for %d",
-                                     needs, now),
-          .remedy = absl::StrFormat(
-              "wait for work to end, or add nodes for %d more", wanted - now)};
-    }
-  }
-  return crowded.value_or(Reason{
-      .code = "gang_no_room",
-      .message = absl::StrFormat("is in a gang whose %d placeholders of "
-                                 "different sizes do not all fit at once",
-                                 CountOf(group)),
-      .remedy = "wait for work to end, or add a node"});
-}
 
 constexpr size_t kMostWaits = 20;
 constexpr size_t kMostKeys = 10;
@@ -266,12 +51,21 @@ std::optional<absl::Duration> TimeToPreempt(const Partition& partition,
   return left;
 }
 
-Reason FullReason(const Partition& partition, const AskGroup& group,
+Reason FullReason(const Partition& partition, const Allocation& ask,
                   absl::Time now) {
-  Reason reason = FindReason(partition, group,
-                             {.single = TakeCensus, .gang = TakeGangCensus});
+  const AskGroup& group = *ask.group;
+  if (group.kind == GroupKind::kAwaitsPlaceholder)
+    return FindBriefReason(partition, group);
+  std::optional<Reason> lasting = FindLastingLackOfNodes(partition, group);
+  const bool may_wait = !lasting.has_value() && !FindTooLowMaximum(group);
+  Reason reason =
+      lasting.has_value()
+          ? *std::move(lasting)
+          : FindReason(partition, group,
+                       {.single = TakeCensus, .gang = TakeGangCensus});
   if (reason.code == absl::string_view(kReady)) return reason;
-  if (const auto left = TimeToPreempt(partition, group, now)) {
+  if (const auto left =
+          may_wait ? TimeToPreempt(partition, group, now) : std::nullopt) {
     return {.code = "preemption_delay",
             .message = absl::StrFormat(
                 "may preempt in %d s; until then it %s",
@@ -280,7 +74,25 @@ Reason FullReason(const Partition& partition, const AskGroup& group,
             .remedy = absl::StrCat("wait, or shorten preemption.delay of ",
                                    group.application->queue->path)};
   }
+  if (!IsLackOfRoom(reason)) return reason;
+
+  const RoomSurvey room = SurveyRoom(partition, group);
+  reason.remedy = FindWayOut(partition, ask, reason, room);
+  if (!may_wait) return reason;
+  const ReservationNotes notes =
+      DescribeReservations(partition, group, room, now);
+  absl::StrAppend(&reason.message, notes.message,
+                  DescribeBarToPreempting(partition, group));
+  reason.remedy += notes.remedy;
   return reason;
+}
+
+// With nothing counted in yet.
+Wait& AddWait(const Partition& partition, const Allocation& ask, absl::Time now,
+              Explanation& explanation) {
+  return explanation.waits.emplace_back(
+      Wait{.reason = FullReason(partition, ask, now),
+           .ahead_in_application = CountAheadInApplication(ask)});
 }
 
 void AddReplacements(const Partition& partition, const Application& application,
@@ -340,9 +152,7 @@ std::optional<Explanation> Explain(const Partition& partition,
   if (!key.empty()) {
     const Allocation* ask = application->allocations.FindKeyed(key);
     if (ask == nullptr || !ask->pending()) return explanation;
-    Wait& wait = explanation.waits.emplace_back();
-    wait.reason = FullReason(partition, *ask->group, now);
-    CountIn(wait, partition, *ask);
+    CountIn(AddWait(partition, *ask, now, explanation), partition, *ask);
     return explanation;
   }
   for (const AskGroup* group : application->groups.Elements()) {
@@ -350,8 +160,7 @@ std::optional<Explanation> Explain(const Partition& partition,
       ++explanation.more_waits;
       continue;
     }
-    Wait& wait = explanation.waits.emplace_back();
-    wait.reason = FullReason(partition, *group, now);
+    Wait& wait = AddWait(partition, group->first(), now, explanation);
     for (const auto& entry : group->asks)
       CountIn(wait, partition, *entry.second);
   }

@@ -26,6 +26,10 @@ struct Wait {
   // The first few.
   std::vector<std::string> keys;
   std::optional<absl::Time> since;
+  // How many asks and gangs of its own application are before the first. A
+  // Forecast adds those of the others. Unset if they have their room already,
+  // or no queue yet.
+  std::optional<int64_t> ahead_in_application;
 };
 
 struct Explanation {

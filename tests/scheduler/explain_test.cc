@@ -4,6 +4,7 @@
 #include "scheduler/views/explain.h"
 
 #include "absl/strings/str_cat.h"
+#include "scheduler/model/run_time.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
 namespace berth::testing {
@@ -61,9 +62,8 @@ TEST_F(ExplainTest, ALimitOnResourcesGoesWhenRaisedByWhatIsNamed) {
     };
     Start(with_max("8"));
     cluster.AskMany("job", 2, "vcore=6");
-    ExpectWait(code,
-               "has 6 of its maximum 8 in use => wait for vcore 4 to be "
-               "released there, or raise that maximum by 4");
+    ExpectWait(code, "has 6 of its maximum 8 in use");
+    ExpectWait(code, "=> wait for its turn, or raise that maximum by 4");
     cluster.Reload(With(with_max("12")));
     ExpectNoWait();
     for (const char* id : {"job", "other"}) cluster.RemoveApp(id);
@@ -88,15 +88,47 @@ TEST_F(ExplainTest, ALimitOnApplicationsGoesWhenOneEnds) {
   }
 }
 
-TEST_F(ExplainTest, AnOverfullNodeFillsThePartition) {
+TEST_F(ExplainTest, ThePartitionIsFullOnlyIfItsSumWouldOverflow) {
   Start();
-  cluster.AddNode("full", "vcore=2");
-  cluster.AddNode("empty", "vcore=2");
-  cluster.Replay("other", "k", "full", "vcore=5");
-  cluster.Ask("job", "k");
-  ExpectWait("partition_full", "add nodes with vcore 2");
-  cluster.AddNode("new", "vcore=2");
+  cluster.AddNode("full", "gpu=2");
+  cluster.AddNode("empty", "gpu=2");
+  cluster.Replay("other", "k", "full", absl::StrCat("gpu=", INT64_MAX - 1));
+  cluster.AskMany("job", 2, "gpu=1");
+  ExpectWait("partition_full", "the sum would overflow");
+  cluster.Release("other", "k");
   ExpectNoWait();
+}
+
+TEST_F(ExplainTest, WhatWaitingCannotRemoveComesBeforeAFullQueue) {
+  Start("maxapplications: 1, resources: {max: {vcore: 6}}");
+  cluster.AddNode("n", "vcore=8,gpu=1");
+  cluster.AddNode("off", "vcore=8,gpu=2", {.drained = true});
+  cluster.AddApp("first");
+  cluster.Ask("first", "k", "vcore=6");
+  cluster.Ask("job", "a", "vcore=1,gpu=3");
+  cluster.Ask("job", "b", "vcore=1", {.tags = {{kNodeSelectorTag, "ssd"}}});
+  cluster.Ask("job", "c", "vcore=1,gpu=2");
+  cluster.Ask("job", "d", "vcore=1", {.tags = {{kRequiredNodeTag, "gone"}}});
+  cluster.Ask("job", "e", "vcore=7");
+  cluster.Ask("job", "f", "vcore=1");
+  using ::testing::StartsWith;
+  EXPECT_THAT(Why(), ElementsAre(StartsWith("too_large"),
+                                 StartsWith("no_matching_node"),
+                                 StartsWith("nodes_draining"),
+                                 StartsWith("required_node_unknown"),
+                                 StartsWith("queue_maximum"),
+                                 StartsWith("queue_applications")));
+  ExpectWait("queue_maximum", "waiting cannot help");
+}
+
+TEST_F(ExplainTest, AGangOfMixedSizesIsTooLargeIfItsSumIs) {
+  cluster.AddNode("n", "vcore=4");
+  Start("maxapplications: 1", {.placeholder_ask = {{"vcore", 5000}}});
+  cluster.AddApp("first");
+  cluster.Ask("first", "k");
+  cluster.Ask("job", "small", "vcore=2", placeholder);
+  cluster.Ask("job", "large", "vcore=3", placeholder);
+  ExpectWait("gang_too_large", "all nodes together have vcore=4");
 }
 
 TEST_F(ExplainTest, EachLackOfNodesGivesWayToTheNext) {
@@ -150,9 +182,141 @@ TEST_F(ExplainTest, ANodeThatIsReservedForAnother) {
   cluster.Ask("other", "pinned", "vcore=3",
               {.tags = {{kRequiredNodeTag, "n"}}});
   cluster.Ask("job", "k");
-  ExpectWait("nodes_reserved", "1 is reserved");
+  ExpectWait(
+      "nodes_reserved",
+      R"(1 is reserved for other asks; room on node "n" is reserved for )"
+      R"(ask "pinned" of application "other" =>)");
   cluster.Release("other", "pinned");
   ExpectNoWait();
+}
+
+// `big` waits for 4 cores, of which 3 are in use for two more hours.
+class ReservedRoomTest : public ExplainTest {
+ protected:
+  static AskOptions Lasting(const char* duration) {
+    return {.tags = {{kExpectedDurationTag, duration}}};
+  }
+  void Reserve(const std::string& holder) {
+    cluster.AddApp("running");
+    cluster.Ask("running", "k", "vcore=3", Lasting("2h"));
+    cluster.Ask(holder, "big", "vcore=4", Lasting("1h"));
+    cluster.Advance(absl::Minutes(1));
+  }
+};
+
+TEST_F(ReservedRoomTest, OnANodeNamesItsHolderAndHowLongItIsLent) {
+  Start();
+  cluster.AddNode("n", "vcore=4");
+  Reserve("other");
+  cluster.Ask("job", "k", "vcore=1", Lasting("9h"));
+  // The holder's start, and its patience of an hour.
+  ExpectWait("nodes_reserved",
+             R"(room on node "n" is reserved for ask "big" of application )"
+             R"("other", which lends the room to work that ends within 2h59m)");
+  ExpectWait("nodes_reserved", "berth.io/expected-duration=2h58m");
+  cluster.Release("job", "k");
+  cluster.Ask("job", "k", "vcore=1", Lasting("2h58m"));
+  ExpectNoWait();
+}
+
+TEST_F(ReservedRoomTest, DoesNotCountAsRoomForAGang) {
+  cluster.AddNode("n", "vcore=4");
+  Start("", {.placeholder_ask = {{"vcore", 2000}}});
+  Reserve("other");
+  cluster.AddNode("small", "vcore=1");
+  AskOptions lasting = placeholder;
+  lasting.tags = Lasting("9h").tags;
+  cluster.AskMany("job", 2, "vcore=1", lasting);
+  ExpectWait("gang_no_room",
+             R"(have room for 1; room on node "n" is reserved for ask "big")");
+}
+
+TEST_F(ReservedRoomTest, UnderAMaximumNamesItsHolderAndHowLongItIsLent) {
+  cluster.Reload(With("resources: {max: {vcore: 4}}"));
+  for (const char* id : {"holder", "job"}) cluster.AddApp(id);
+  cluster.AddNode("n", "vcore=99");
+  Reserve("holder");
+  cluster.Ask("job", "k", "vcore=1", Lasting("9h"));
+  ExpectWait("quota_reserved",
+             "queue root.default has 3 of its maximum 4 in use, and 1 is "
+             R"(reserved for ask "big" of application "holder", which lends )"
+             "the room to work that ends within 2h59m");
+  EXPECT_THAT(
+      Explain(cluster.partition(), "holder", "", cluster.now())
+          ->waits.at(0)
+          .reason.message,
+      HasSubstr("first in the line for the maximum of queue root.default"));
+  cluster.Release("holder", "big");
+  ExpectNoWait();
+}
+
+TEST_F(ReservedRoomTest, IncludesTheLastPlaceForAnApplication) {
+  cluster.Reload(With("maxapplications: 2"));
+  for (const char* id : {"holder", "job"}) cluster.AddApp(id);
+  cluster.AddNode("n", "vcore=4");
+  Reserve("holder");
+  cluster.Ask("job", "k", "vcore=1", Lasting("1m"));
+  ExpectWait("start_reserved", R"(for ask "big" of application "holder")");
+  ExpectWait("start_reserved", "raise maxapplications to 3");
+  cluster.Release("holder", "big");
+  ExpectNoWait();
+}
+
+TEST_F(ReservedRoomTest, IsToldToItsHolder) {
+  Start();
+  cluster.AddNode("n", "vcore=4");
+  Reserve("job");
+  ExpectWait("no_room",
+             R"(it has reserved node "n"; it is first in the line for nodes)");
+}
+
+TEST_F(ExplainTest, TheLawThatKeepsItFromPreemptingIsNamed) {
+  constexpr char kOwed[] = "resources: {guaranteed: {vcore: 2}}";
+  const struct {
+    std::string ours;
+    std::string theirs;
+    int32_t their_priority;
+    const char* law;
+  } cases[] = {
+      {kOwed, "properties: {preemption.policy: disabled}", 0, "Other queue"},
+      {absl::StrCat(kOwed, ", properties: {preemption.policy: fence}"), "", 0,
+       "Fence"},
+      {"", "", 0, "Entitled"},
+      {"resources: {guaranteed: {vcore: 1}}", "", 0, "Entitled"},
+      {kOwed, "resources: {guaranteed: {vcore: 4}}", 0, "Surplus"},
+      {kOwed, "", 1, "Priority"},
+      {"resources: {guaranteed: {vcore: 2}, max: {vcore: 2}}", "", 0,
+       "Maximum"}};
+  cluster.AddNode("n", "vcore=4");
+  cluster.AddNode("small", "vcore=1");
+  for (const auto& [ours, theirs, their_priority, law] : cases) {
+    cluster.Reload(Queues(absl::StrCat("{name: default, ", ours,
+                                       "}, {name: other, ", theirs, "}")));
+    cluster.AddApp("job");
+    cluster.AddApp("other", "root.other");
+    for (const char* key : {"a", "b"})
+      cluster.Replay("other", key, "n", "vcore=2",
+                     {.priority = their_priority});
+    if (law == std::string("Maximum")) cluster.Replay("job", "own", "small");
+    cluster.Ask("job", "k", "vcore=2",
+                {.traits = {.allow_preempt_other = true}});
+    cluster.Advance(absl::Minutes(1));
+    EXPECT_THAT(Why(),
+                ElementsAre(HasSubstr(absl::StrCat(
+                    "; it cannot preempt: of 2 tasks looked at, the law ", law,
+                    " protects 2 =>"))));
+    for (const char* id : {"job", "other"}) cluster.RemoveApp(id);
+  }
+}
+
+TEST_F(ExplainTest, TheRightToPreemptIsMentionedOnlyWithAGuaranteeToClaim) {
+  Start();
+  cluster.AddNode("n", "vcore=1");
+  cluster.Ask("other", "k");
+  cluster.Ask("job", "k");
+  EXPECT_THAT(Why(), ElementsAre(::testing::Not(HasSubstr("preempt"))));
+  cluster.Reload(With("resources: {guaranteed: {vcore: 1}}"));
+  ExpectWait("no_room", "it cannot preempt: it lacks allowPreemptOther");
 }
 
 TEST_F(ExplainTest, EachFaultOfARequiredNodeGivesWayToTheNext) {
@@ -175,11 +339,14 @@ TEST_F(ExplainTest, EachObstacleOfAGangGivesWayToTheNext) {
   cluster.Ask("job", "real", "vcore=2", {.task_group = "w"});
   ExpectWait("gang_incomplete", "3 of 5 placeholders received");
   cluster.AskMany("job", 5, "vcore=2", placeholder);
-  ExpectWait("gang_too_large", "add nodes for 1 more");
+  ExpectWait("gang_too_large", "add 1 node with vcore=2");
   cluster.AddNode("n3", "vcore=2", {.drained = true});
+  ExpectWait("nodes_draining", "not draining could hold 4");
+  cluster.Replay("other", "k", "n3");
+  cluster.ChangeNode("n3", NodeAction::kResume);
   ExpectWait("gang_no_room", "room for 4");
   ExpectWait("awaits_placeholders", "\"w\"");
-  cluster.ChangeNode("n3", NodeAction::kResume);
+  cluster.Release("other", "k");
   EXPECT_THAT(Why(), ElementsAre(HasSubstr("awaits_replacement")));
   cluster.Release("job", "k1", Termination::kPlaceholderReplaced);
   ExpectNoWait();
