@@ -42,6 +42,10 @@ berth_library(scheduler
   books/victim_index.cc
   books/waiting_replays.cc
   cluster_context.cc
+  forecast/forecast.cc
+  forecast/play.cc
+  forecast/restore.cc
+  forecast/snapshot.cc
   model/account.cc
   model/allocation.cc
   model/application.cc
@@ -96,7 +100,7 @@ list(FILTER cold INCLUDE REGEX
 set(views ${sources})
 list(FILTER views INCLUDE REGEX "^views/|wait_reasons|unschedulable")
 set(waiting ${sources})
-list(FILTER waiting INCLUDE REGEX "^views/waiting/|explain")
+list(FILTER waiting INCLUDE REGEX "^forecast/|^views/waiting/|explain")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP hot)
 set_source_files_properties(${cold} PROPERTIES UNITY_GROUP rest)
 set_source_files_properties(${views} PROPERTIES UNITY_GROUP views)

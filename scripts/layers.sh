@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 # Each may include only itself and those before it. The files directly in
 # scheduler/ come last.
-readonly layers="index model books planning apply views"
+readonly layers="index model books planning apply views forecast"
 
 # Lines of `FILE HEADER`, for each of the scheduler's headers that a file includes.
 includes=$(scripts/sources.sh cc h | xargs grep -H '^#include "scheduler/' |
@@ -28,9 +28,9 @@ awk -v layers="$layers" '
   $2 ~ /^scheduler\/books\/predicates\// && $2 !~ /\/predicates\.h$/ && $1 !~ /\/predicates\// {
     fail("predicate state stays behind predicates.h")
   }
-  ($1 !~ /^(scheduler|tests)\// || $1 ~ /^scheduler\/(views\/.*|cluster_context)\.h$/) &&
-  $2 !~ /^scheduler\/(cluster_context\.h|views\/|model\/)/ {
-    fail("only cluster_context.h, views/ and model/ are seen from outside")
+  ($1 !~ /^(scheduler|tests)\// || $1 ~ /^scheduler\/(views\/.*|cluster_context|forecast\/forecast)\.h$/) &&
+  $2 !~ /^scheduler\/(cluster_context\.h|forecast\/forecast\.h|views\/|model\/)/ {
+    fail("only cluster_context.h, forecast.h, views/ and model/ are seen from outside")
   }
   END { exit failed }' <<<"$includes"
 

@@ -1,3 +1,3 @@
 berth_test(waiting
-  SOURCES job_cluster.cc way_out_test.cc
+  SOURCES forecast_test.cc job_cluster.cc way_out_test.cc
   USES berth_test_cluster)
