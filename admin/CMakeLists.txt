@@ -29,6 +29,7 @@ berth_library(admin
   routes/cluster_routes.cc
   routes/config_routes.cc
   routes/explain_routes.cc
+  routes/forecasts.cc
   routes/list_options.cc
   routes/node_routes.cc
   routes/partition_reader.cc

@@ -585,7 +585,7 @@ components:
       properties:
         code: {type: string, description: Stable. They are listed in waiting.md, example: queue_maximum}
         message: {type: string, description: What blocks the asks now}
-        remedy: {type: string, description: What would remove that obstacle}
+        remedy: {type: string, description: "What would start the first of them, counting the work that may go before it"}
         count: {type: integer, format: int64, description: The placements wanted}
         resource:
           type: object
@@ -596,6 +596,18 @@ components:
           maxItems: 10
           items: {type: string}
         since: {$ref: "#/components/schemas/Time"}
+        ahead:
+          type: integer
+          format: int64
+          description: How many asks and gangs are before the first in its leaf. Absent if it came after a forecast that is still in use.
+        expectedStartSeconds:
+          type: integer
+          format: int64
+          description: How long until the first is expected to start. Absent if that cannot be worked out.
+        expectedStartBasis:
+          type: string
+          enum: [estimates, guesses, reservation]
+          description: What that rests on, as waiting.md describes.
 
     Quantities:
       type: object

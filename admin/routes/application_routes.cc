@@ -12,7 +12,9 @@
 #include "absl/strings/str_join.h"
 #include "admin/http/responses.h"
 #include "admin/json/cluster_json.h"
+#include "admin/routes/forecasts.h"
 #include "admin/routes/listings.h"
+#include "admin/routes/parameters.h"
 #include "admin/routes/routes.h"
 #include "core/text.h"
 #include "rmproxy/clock.h"
@@ -24,8 +26,26 @@ namespace {
 constexpr std::array<absl::string_view, 6> kLiveStates = {
     "new", "accepted", "running", "completing", "failing", "resuming"};
 
+// An empty one, unless the call has the parameter `forecast`.
+absl::StatusOr<std::shared_ptr<const Forecast>> ForecastFor(
+    Forecasts& forecasts, PartitionReader& reader, const Call& call) {
+  const absl::StatusOr<bool> wanted = ParseFlagParameter(
+      "forecast", call.Parameter("forecast").value_or("false"));
+  if (!wanted.ok()) return wanted.status();
+  return *wanted ? forecasts.Get(reader) : std::make_shared<const Forecast>();
+}
+
+// A forecast may be older than the view.
+JsonObject WithForecast(JsonObject json, const ApplicationView& application,
+                        const Forecast& forecast) {
+  if (!application.pending.empty())
+    SetForecast(json, forecast.Of(application.id), SteadyNow());
+  return json;
+}
+
 // The live applications of the route's queue, or of all if it names none.
-absl::StatusOr<HttpResponse> ListLive(PartitionReader& reader,
+absl::StatusOr<HttpResponse> ListLive(Forecasts& forecasts,
+                                      PartitionReader& reader,
                                       const Call& call) {
   const std::string status =
       absl::AsciiStrToLower(call.Parameter("status").value_or(""));
@@ -38,16 +58,19 @@ absl::StatusOr<HttpResponse> ListLive(PartitionReader& reader,
   if (!options.ok()) return options.status();
   LiveFilter filter = {.status = status};
   if (call.path.contains("queue")) filter.queue = call.path.at("queue");
+  const auto forecast = ForecastFor(forecasts, reader, call);
+  if (!forecast.ok()) return forecast.status();
   JsonList list;
   const absl::StatusOr<size_t> total =
-      ListLiveApplications(reader, filter, *options, list);
+      ListLiveApplications(reader, filter, *options, **forecast, list);
   return PageResponse(std::move(list), total);
 }
 
-absl::StatusOr<HttpResponse> ListByState(PartitionReader& reader,
+absl::StatusOr<HttpResponse> ListByState(Forecasts& forecasts,
+                                         PartitionReader& reader,
                                          const Call& call) {
   const std::string state = absl::AsciiStrToLower(call.path.at("state"));
-  if (state == "active") return ListLive(reader, call);
+  if (state == "active") return ListLive(forecasts, reader, call);
   if (state != "rejected" && state != "completed") {
     return absl::InvalidArgumentError(absl::StrCat(
         "the state ", Quoted(state), " is not active, rejected or completed"));
@@ -62,7 +85,8 @@ absl::StatusOr<HttpResponse> ListByState(PartitionReader& reader,
   return PageResponse(std::move(list), total);
 }
 
-absl::StatusOr<HttpResponse> ListOfQueue(PartitionReader& reader,
+absl::StatusOr<HttpResponse> ListOfQueue(Forecasts& forecasts,
+                                         PartitionReader& reader,
                                          const Call& call) {
   absl::Status fault = CheckQueuePath(call.path.at("queue"));
   if (!fault.ok()) return fault;
@@ -73,10 +97,11 @@ absl::StatusOr<HttpResponse> ListOfQueue(PartitionReader& reader,
         absl::StrCat("a queue lists only its active applications, not ",
                      Quoted(state->second)));
   }
-  return ListLive(reader, call);
+  return ListLive(forecasts, reader, call);
 }
 
-absl::StatusOr<HttpResponse> ShowApplication(PartitionReader& reader,
+absl::StatusOr<HttpResponse> ShowApplication(Forecasts& forecasts,
+                                             PartitionReader& reader,
                                              const Call& call) {
   const std::string& id = call.path.at("application");
   const auto queue = call.path.find("queue");
@@ -96,8 +121,11 @@ absl::StatusOr<HttpResponse> ShowApplication(PartitionReader& reader,
         absl::StrCat("application ", Quoted(id), " is in ", application->queue,
                      ", not in ", Quoted(queue->second)));
   }
+  const auto forecast = ForecastFor(forecasts, reader, call);
+  if (!forecast.ok()) return forecast.status();
   return JsonResponse(
-      ApplicationJson(*application, reader.name(), SteadyNow()));
+      WithForecast(ApplicationJson(*application, reader.name(), SteadyNow()),
+                   *application, **forecast));
 }
 
 }  // namespace
@@ -105,6 +133,7 @@ absl::StatusOr<HttpResponse> ShowApplication(PartitionReader& reader,
 absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
                                             const LiveFilter& filter,
                                             const ListOptions& options,
+                                            const Forecast& forecast,
                                             JsonList& list) {
   size_t total = 0;
   const auto choose = [&](const Partition& partition) -> PartitionReader::Ids {
@@ -122,22 +151,22 @@ absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
     return *std::move(ids);
   };
   // The state may have changed since the choice.
-  const auto add = [&](const auto& view, ApplicationState state) {
+  const auto add = [&](const auto& view, const ApplicationView& application) {
     if (filter.status.empty() ||
-        absl::EqualsIgnoreCase(filter.status, StateName(state))) {
-      list.Add(ApplicationJson(view, reader.name(), SteadyNow()));
+        absl::EqualsIgnoreCase(filter.status, StateName(application.state))) {
+      list.Add(WithForecast(ApplicationJson(view, reader.name(), SteadyNow()),
+                            application, forecast));
     }
   };
   absl::Status fault;
   if (options.brief) {
     fault = reader.ReadEach<BriefApplicationView>(
-        choose, ViewBriefApplication, [&](const BriefApplicationView& view) {
-          add(view, view.application.state);
-        });
+        choose, ViewBriefApplication,
+        [&](const BriefApplicationView& view) { add(view, view.application); });
   } else {
     fault = reader.ReadEach<ApplicationView>(
         choose, ViewApplication,
-        [&](const ApplicationView& view) { add(view, view.state); });
+        [&](const ApplicationView& view) { add(view, view); });
   }
   if (!fault.ok()) return fault;
   return total;
@@ -169,9 +198,14 @@ absl::StatusOr<size_t> ListEndedApplications(PartitionReader& reader,
   return total;
 }
 
-void AddApplicationRoutes(Router& router, ClusterAdmin& cluster) {
-  const auto add = [&](absl::string_view path, PartitionHandler handler) {
-    AddPartitionRoute(router, cluster, path, handler);
+void AddApplicationRoutes(Router& router, ClusterAdmin& cluster,
+                          const std::shared_ptr<Forecasts>& forecasts) {
+  const auto add = [&](absl::string_view path, auto handler) {
+    AddPartitionRoute(
+        router, cluster, path,
+        [forecasts, handler](PartitionReader& reader, const Call& call) {
+          return handler(*forecasts, reader, call);
+        });
   };
   add("applications/{state}", ListByState);
   add("application/{application}", ShowApplication);

@@ -10,6 +10,7 @@
 #include "admin/json/json.h"
 #include "admin/routes/list_options.h"
 #include "admin/routes/partition_reader.h"
+#include "scheduler/forecast/forecast.h"
 #include "scheduler/views/views.h"
 
 namespace berth {
@@ -45,6 +46,7 @@ struct LiveFilter {
 absl::StatusOr<size_t> ListLiveApplications(PartitionReader& reader,
                                             const LiveFilter& filter,
                                             const ListOptions& options,
+                                            const Forecast& forecast,
                                             JsonList& list);
 
 // kCompleted includes those that failed.

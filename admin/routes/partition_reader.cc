@@ -31,7 +31,8 @@ absl::Status PartitionReader::Lacks(absl::string_view kind,
 }
 
 void AddPartitionRoute(Router& router, ClusterAdmin& cluster,
-                       absl::string_view path, PartitionHandler handler) {
+                       absl::string_view path,
+                       const PartitionHandler& handler) {
   router.Add({.path = absl::StrCat("/ws/v1/partition/{partition}/", path),
               .handler = [&cluster, handler](const Call& call) {
                 PartitionReader reader(cluster, call.path.at("partition"));

@@ -57,12 +57,12 @@ class PartitionReader {
   std::string name_;
 };
 
-using PartitionHandler = absl::StatusOr<HttpResponse> (*)(PartitionReader&,
-                                                          const Call&);
+using PartitionHandler =
+    std::function<absl::StatusOr<HttpResponse>(PartitionReader&, const Call&)>;
 
 // Adds the GET route at /ws/v1/partition/{partition}/`path`.
 void AddPartitionRoute(Router& router, ClusterAdmin& cluster,
-                       absl::string_view path, PartitionHandler handler);
+                       absl::string_view path, const PartitionHandler& handler);
 
 // INVALID_ARGUMENT unless a queue could have this path.
 absl::Status CheckQueuePath(absl::string_view path);

@@ -1,6 +1,7 @@
 #include "admin/routes/routes.h"
 
 #include "admin/http/responses.h"
+#include "admin/routes/forecasts.h"
 #include "core/config/reader.h"
 
 namespace berth {
@@ -30,7 +31,9 @@ void AddRestRoutes(Router& router, ClusterAdmin& cluster) {
   AddClusterRoutes(router, cluster);
   AddQueueRoutes(router, cluster);
   AddNodeRoutes(router, cluster);
-  AddApplicationRoutes(router, cluster);
+  const auto forecasts = std::make_shared<Forecasts>();
+  AddApplicationRoutes(router, cluster, forecasts);
+  AddExplainRoutes(router, cluster, forecasts);
   AddUsageRoutes(router, cluster);
   AddStatusRoutes(router, cluster);
   // Public, because Kubernetes admission would take a 401 for consent.

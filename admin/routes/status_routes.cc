@@ -48,7 +48,7 @@ void DumpPartition(ClusterAdmin& cluster, const PartitionView& partition,
                                    std::move(nodes)));
   dump.rules.AddText(NamedListText("partition", partition.name, "rules",
                                    ListRules(*partition.config)));
-  if (!ListLiveApplications(reader, {}, {}, dump.applications).ok()) return;
+  if (!ListLiveApplications(reader, {}, {}, {}, dump.applications).ok()) return;
   for (const EndedKind ending : {EndedKind::kCompleted, EndedKind::kRejected}) {
     if (!ListEndedApplications(reader, ending, {}, dump.applications).ok())
       return;

@@ -121,7 +121,6 @@ absl::Status RunServer(const ServeOptions& options,
   Router router(policy);
   AddRestRoutes(router, proxy.admin());
   AddConfigRoutes(router, config);
-  AddExplainRoutes(router, proxy.admin());
   AddPoolRoutes(router, shared.pools());
   AddJobRoutes(router, admission);
   AddUsageHistoryRoutes(router, shared.usage(), proxy.admin());

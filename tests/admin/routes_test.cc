@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "admin/json/json.h"
+#include "admin/routes/forecasts.h"
 #include "admin/status/health.h"
 #include "admin/status/history.h"
 #include "cli/json_view.h"
@@ -256,6 +257,52 @@ TEST_F(RoutesTest, BriefEntryIsTheFullOneWithCountsInPlaceOfLists) {
   EXPECT_TRUE(entries("applications/active?brief") == applications)
       << JsonText(bodies_.back()) << "\n"
       << JsonText(applications);
+}
+
+TEST_F(RoutesTest, WaitingApplicationsHaveAForecastOnlyIfThatIsAskedFor) {
+  EXPECT_FALSE(Get("applications/active").List().at(0)["ahead"].present());
+  // What runs states no duration, and so is guessed to take an hour.
+  const std::vector<JsonView> all =
+      Get("applications/active?brief&forecast").List();
+  for (const JsonView& etl :
+       {all.at(0), Get("application/etl?forecast"),
+        Get("queue/root.a/applications?forecast").List().at(0)}) {
+    EXPECT_TRUE(etl["ahead"].present());
+    EXPECT_NEAR(etl["expectedStartSeconds"].Real(), 3600, 300);
+    EXPECT_EQ(etl["expectedStartBasis"].Text(), "guesses");
+  }
+  EXPECT_FALSE(all.at(1)["ahead"].present());
+  Get("applications/active?forecast=1", 400);
+
+  // A small cluster's forecast is never an old one.
+  shim_.AddApp("later");
+  shim_.SendAllocations(Ask("later", "too", 4));
+  shim_.Flush();
+  const JsonView wait =
+      Handle({.method = "GET", .target = "/berth/v1/explain/later"})["waits"]
+          .List()
+          .at(0);
+  EXPECT_EQ(wait["ahead"].Number(), 1);
+  EXPECT_NEAR(wait["expectedStartSeconds"].Real(), 7200, 300);
+  EXPECT_THAT(wait["message"].Text(), testing::HasSubstr("rests on guesses"));
+}
+
+TEST_F(RoutesTest, OnlyALargeForecastIsSharedAndOnlyForAWhile) {
+  absl::Time now = absl::UnixEpoch();
+  Forecasts forecasts([&] { return now += absl::Microseconds(1); });
+  PartitionReader reader(proxy_.admin(), "default");
+  const auto small = forecasts.Get(reader).value();
+  EXPECT_NE(forecasts.Get(reader).value(), small);
+
+  // Another application follows them, on a second page.
+  std::string asks = Ask("idle", "last", 20);
+  for (int i = 0; i < 1000; ++i) asks += Ask("etl", absl::StrCat("k", i), 2);
+  shim_.SendAllocations(asks);
+  shim_.Flush();
+  const auto large = forecasts.Get(reader).value();
+  EXPECT_EQ(forecasts.Get(reader).value(), large);
+  now += absl::Seconds(1);
+  EXPECT_NE(forecasts.Get(reader).value(), large);
 }
 
 TEST_F(RoutesTest, GangWithOnlyPlaceholdersIsAllocatingInItsQueueAndAbove) {

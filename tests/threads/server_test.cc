@@ -54,7 +54,6 @@ class BusyServerTest : public testing::Test {
   BusyServerTest() {
     AddRestRoutes(router_, proxy_.admin());
     AddConfigRoutes(router_, config_);
-    AddExplainRoutes(router_, proxy_.admin());
     AddPoolRoutes(router_, shared_.pools());
     AddJobRoutes(router_, quotas_->admission());
     AddUsageHistoryRoutes(router_, shared_.usage(), proxy_.admin());
