@@ -40,7 +40,8 @@ void AddInspectCommands(CLI::App& app, Action& chosen) {
                "Show it again whenever it changes");
 
   CLI::App& explain =
-      add("explain", "Say why an application waits, and what would let it run",
+      add("explain",
+          "Say why an application waits, until when, and what would let it run",
           ExplainWaits);
   explain.add_option("APPLICATION", options->name, "Its id")
       ->required()

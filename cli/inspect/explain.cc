@@ -11,6 +11,15 @@ namespace berth {
 
 namespace {
 
+std::string WhenText(JsonView wait) {
+  if (!wait["ahead"].present()) return "";
+  const std::string start = HumanStart(wait);
+  return absl::StrCat(
+      "  when: ", wait["ahead"].Number(), " ahead in its queue; ",
+      start.empty() ? "no start can be worked out" : "expected to start in ",
+      start, "\n");
+}
+
 std::string WaitText(JsonView wait) {
   std::string text = "\n";
   if (const int64_t count = wait["count"].Number(); count > 0) {
@@ -23,8 +32,8 @@ std::string WaitText(JsonView wait) {
             "\n";
   }
   return absl::StrCat(text, "  ", Notable(Printable(wait["code"].Text())), ": ",
-                      Printable(wait["message"].Text()),
-                      "\n  way out: ", Printable(wait["remedy"].Text()), "\n");
+                      Printable(wait["message"].Text()), "\n", WhenText(wait),
+                      "  way out: ", Printable(wait["remedy"].Text()), "\n");
 }
 
 std::string ExplanationText(JsonView answer) {

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <boost/json/array.hpp>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "admin/http/target.h"
@@ -85,11 +87,13 @@ absl::StatusOr<boost::json::value> FetchObjects(const InspectOptions& options,
   }
   const absl::StatusOr<std::string> partition = ChoosePartition(options);
   if (!partition.ok()) return partition.status();
-  const std::string path =
+  std::string path =
       options.name.empty()
           ? absl::StrCat(kind.all, options.json() ? "" : kind.brief)
           : absl::StrCat(kind.one, PercentEncode(options.name),
                          options.kind == "queues" ? "?subtree" : "");
+  if (options.kind == "apps")
+    path += absl::StrContains(path, '?') ? "&forecast" : "?forecast";
   return options.client().Fetch(
       absl::StrCat("/ws/v1/partition/", PercentEncode(*partition), "/", path));
 }
@@ -110,6 +114,16 @@ std::string Table(const ObjectKind& kind, const boost::json::value& body) {
   return text;
 }
 
+// Time that passes is no change.
+boost::json::value WithoutCountdowns(boost::json::value body) {
+  const auto strip = [](boost::json::value& entry) {
+    if (entry.is_object()) entry.get_object().erase("expectedStartSeconds");
+  };
+  strip(body);
+  if (body.is_array()) std::ranges::for_each(body.get_array(), strip);
+  return body;
+}
+
 }  // namespace
 
 absl::Status GetObjects(const InspectOptions& options) {
@@ -124,7 +138,7 @@ absl::Status GetObjects(const InspectOptions& options) {
     absl::StatusOr<boost::json::value> body = FetchObjects(options, kind);
     if (!body.ok()) return body.status();
     // A terminal is redrawn anyway, so that its ages go on.
-    if (!redraws && shown == *body) continue;
+    if (!redraws && shown == WithoutCountdowns(*body)) continue;
     const char* before = redraws                                ? "\x1b[H\x1b[J"
                          : shown.has_value() && !options.json() ? "\n"
                                                                 : "";
@@ -132,7 +146,7 @@ absl::Status GetObjects(const InspectOptions& options) {
         PrintResult(before + (options.json() ? JsonText(*body) + "\n"
                                              : Table(kind, *body)));
     if (!fault.ok() || !options.repeat) return fault;
-    shown = *std::move(body);
+    shown = WithoutCountdowns(*std::move(body));
   }
 }
 

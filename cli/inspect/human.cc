@@ -66,6 +66,13 @@ std::string HumanDuration(absl::Duration duration) {
   return absl::StrCat(seconds / 86'400, "d", seconds % 86'400 / 3600, "h");
 }
 
+std::string HumanStart(JsonView waiting) {
+  const JsonView seconds = waiting["expectedStartSeconds"];
+  if (!seconds.present()) return "";
+  return (waiting["expectedStartBasis"].Text() == "estimates" ? "" : "~") +
+         HumanDuration(absl::Seconds(seconds.Number()));
+}
+
 std::string HumanAge(JsonView time) {
   return time.present()
              ? HumanDuration(absl::Now() - absl::FromUnixNanos(time.Number()))

@@ -23,6 +23,9 @@ std::string HumanResource(JsonView resource);
 std::string HumanDuration(absl::Duration duration);
 // How long ago a time in Unix nanoseconds was, or `-` if it is absent.
 std::string HumanAge(JsonView time);
+// How long until a wait or an application is expected to start: `2h0m`, or
+// `~2h0m` unless that rests on stated durations alone. Empty if it is unknown.
+std::string HumanStart(JsonView waiting);
 
 // Whether standard output is a terminal that wants escape sequences.
 bool IsFancyTerminal();

@@ -117,13 +117,15 @@ Rows NodeRows(const std::vector<JsonView>& nodes) {
 
 Rows ApplicationRows(const std::vector<JsonView>& applications) {
   Rows rows = {{"APPLICATION", "QUEUE", "USER", "STATE", "AGE", "USED",
-                "PENDING", "REASON"}};
+                "PENDING", "AHEAD", "START", "REASON"}};
   for (const JsonView one : applications) {
-    rows.push_back(
-        {one["applicationID"].Text(), one["queueName"].Text(),
-         one["user"].Text(), one["applicationState"].Text(),
-         HumanAge(one["submissionTime"]), HumanResource(one["usedResource"]),
-         HumanResource(one["pendingResource"]), OrDash(WaitReason(one))});
+    rows.push_back({one["applicationID"].Text(), one["queueName"].Text(),
+                    one["user"].Text(), one["applicationState"].Text(),
+                    HumanAge(one["submissionTime"]),
+                    HumanResource(one["usedResource"]),
+                    HumanResource(one["pendingResource"]),
+                    one["ahead"].present() ? NumberText(one["ahead"]) : "-",
+                    OrDash(HumanStart(one)), OrDash(WaitReason(one))});
   }
   return rows;
 }

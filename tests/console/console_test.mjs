@@ -94,6 +94,8 @@ describe('the console', () => {
     const {waits: [wait]} = await (await fetch(`${server.url}berth/v1/explain/report`)).json();
     await shows('.wait .message', [wait.message]);
     await says('.wait .remedy', wait.remedy);
+    await says('.wait .when', /0 ahead in its queue; expected to start in ~(1h0m|5\dm)/);
+    await says(row(1), /0~(1h0m|5\dm)/);
 
     await server.send('Allocation', [release('etl')]);
     await says('.panel', 'Nothing is waiting');

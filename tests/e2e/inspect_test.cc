@@ -50,7 +50,8 @@ TEST_F(InspectTest, GetShowsEachKindAsATable) {
     EXPECT_THAT(
         Inspect(arguments),
         Prints(0, ContainsRegex("job/1 +root.a +alice +Running +[0-9]+s "
-                                "+vcore=3 +vcore=2 +needs vcore=2 free")));
+                                "+vcore=3 +vcore=2 +0 +~(1h0m|5[0-9]m[0-9]+s) "
+                                "+needs vcore=2 free")));
   }
 }
 
@@ -61,10 +62,13 @@ TEST_F(InspectTest, GetPrintsTheRoutesJson) {
 }
 
 TEST_F(InspectTest, ExplainGivesTheReasonAndTheWayOut) {
-  EXPECT_THAT(Inspect({"explain", "job/1"}),
-              Prints(0, AllOf(HasSubstr("1 ask of vcore=2"),
-                              HasSubstr("no_room: fits none of 1 node"),
-                              HasSubstr("way out: "))));
+  EXPECT_THAT(
+      Inspect({"explain", "job/1"}),
+      Prints(0, AllOf(HasSubstr("1 ask of vcore=2"),
+                      HasSubstr("no_room: fits none of 1 node"),
+                      HasSubstr(
+                          "when: 0 ahead in its queue; expected to start in ~"),
+                      HasSubstr("way out: "))));
   EXPECT_THAT(Inspect({"explain", "job/1", "runs"}),
               Complains(1, HasSubstr("no waiting ask \"runs\"")));
   EXPECT_EQ(

@@ -2,7 +2,7 @@
 
 import {get, hasStatus, partitionPath, qualifiedName} from './api.js';
 import {h} from './dom.js';
-import {age, clock, codeWords, counted, resourceText} from './format.js';
+import {age, clock, codeWords, count, counted, resourceText, startsIn} from './format.js';
 import {badge, facts, linkTo, shortList} from './widgets.js';
 
 /** @typedef {import('./types.js').Application} Application */
@@ -15,12 +15,17 @@ export const stateOf = (app) =>
   app.applicationState === 'Accepted' && app.pendingResource ? 'Waiting' : app.applicationState;
 
 /** @param {import('./types.js').Wait} wait */
-function waitCard({code, message, remedy, count = 1, resource, since}) {
+function waitCard(wait) {
+  const {code, message, remedy, count: asks = 1, resource, since, ahead} = wait;
+  const start = startsIn(wait);
   return h('article', 'wait',
     h('h3', '', codeWords(code)),
     h('p', 'message', message),
+    ahead !== undefined && h('p', 'when', h('b', '', 'When: '),
+      `${count(ahead)} ahead in its queue; `,
+      start ? `expected to start in ${start}` : 'no start can be worked out'),
     remedy && h('p', 'remedy', h('b', '', 'Way out: '), remedy),
-    h('p', 'muted', counted(count, 'ask'), resource && ` of ${resourceText(resource)}`,
+    h('p', 'muted', counted(asks, 'ask'), resource && ` of ${resourceText(resource)}`,
       since !== undefined && `, for ${age(since)}`));
 }
 

@@ -4,7 +4,7 @@ import {parameter} from './address.js';
 import {get, partitionPath} from './api.js';
 import {describeApplication, stateOf} from './application_details.js';
 import {h} from './dom.js';
-import {age, count} from './format.js';
+import {age, count, startsIn} from './format.js';
 import {detailPanel} from './panel.js';
 import {Table} from './table.js';
 import {badge, choices, searchBox} from './widgets.js';
@@ -25,10 +25,10 @@ const reasonOf = (app) => app.rejectedMessage || app.waitReason || '';
 
 /** @type {import('./table.js').Column<Application>[]} */
 const COLUMNS = [
-  {title: 'Application', width: 'minmax(176px, 1.5fr)', order: (app) => app.applicationID,
+  {title: 'Application', width: 'minmax(150px, 1.5fr)', order: (app) => app.applicationID,
     cell: (app) => h('b', {title: app.applicationID}, app.applicationID)},
   {title: 'State', width: '118px', order: stateOf, cell: (app) => badge(stateOf(app))},
-  {title: 'Queue', width: 'minmax(196px, 1.5fr)', order: (app) => app.queueName,
+  {title: 'Queue', width: 'minmax(150px, 1.5fr)', order: (app) => app.queueName,
     cell: (app) => app.queueName},
   {title: 'User', width: 'minmax(64px, 0.6fr)', order: (app) => app.user || '',
     cell: (app) => app.user},
@@ -38,7 +38,11 @@ const COLUMNS = [
       `${count(allocationCount)} / ${count(allocationCount + pendingCount)}`},
   {title: 'Age', width: '72px', order: (app) => -app.submissionTime,
     cell: (app) => age(app.submissionTime)},
-  {title: 'Reason', width: 'minmax(130px, 4fr)', order: reasonOf,
+  {title: 'Ahead', width: '68px', order: (app) => -(app.ahead ?? Number.MAX_VALUE),
+    cell: (app) => app.ahead !== undefined && count(app.ahead)},
+  {title: 'Starts in', width: '84px',
+    order: (app) => -(app.expectedStartSeconds ?? Number.MAX_VALUE), cell: startsIn},
+  {title: 'Reason', width: 'minmax(90px, 4fr)', order: reasonOf,
     cell: (app) => h('span', {class: 'warn', title: reasonOf(app)}, reasonOf(app))},
 ];
 
@@ -62,7 +66,7 @@ export function applicationsView(partition) {
   async function loadList() {
     const {list} = currentFilter();
     /** @type {Application[]} */
-    const apps = await get(`${partitionPath(partition)}/applications/${list}?brief`);
+    const apps = await get(`${partitionPath(partition)}/applications/${list}?brief&forecast`);
     lists.set(list, apps.sort((a, b) =>
       b.submissionTime - a.submissionTime || (a.applicationID < b.applicationID ? -1 : 1)));
     draw();

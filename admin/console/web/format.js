@@ -52,14 +52,25 @@ export function quantity(type, amount) {
 export const resourceText = (resource) => typesOf(resource)
   .map((type) => `${quantity(type, amountOf(resource, type))} ${type}`).join(', ');
 
-/** @param {number} nanoseconds A Unix time. */
-export function age(nanoseconds) {
-  const seconds = Math.max(0, Math.floor(Date.now() / 1e3 - nanoseconds / 1e9));
+/** @param {number} seconds A whole number. */
+function duration(seconds) {
   const [minutes, hours, days] = [60, 3600, 86400].map((unit) => Math.floor(seconds / unit));
   if (days > 0) return `${days}d${hours % 24}h`;
   if (hours > 0) return `${hours}h${minutes % 60}m`;
   return minutes > 0 ? `${minutes}m${seconds % 60}s` : `${seconds}s`;
 }
+
+/** @param {number} nanoseconds A Unix time. */
+export const age = (nanoseconds) =>
+  duration(Math.max(0, Math.floor(Date.now() / 1e3 - nanoseconds / 1e9)));
+
+/**
+ * How long until it is expected to start, with `~` unless that rests on stated durations alone.
+ * Empty if it is unknown.
+ * @param {{expectedStartSeconds?: number, expectedStartBasis?: string}} waiting
+ */
+export const startsIn = ({expectedStartSeconds: seconds, expectedStartBasis: basis}) =>
+  seconds === undefined ? '' : `${basis === 'estimates' ? '' : '~'}${duration(seconds)}`;
 
 /** @param {number} nanoseconds A Unix time. */
 export const clock = (nanoseconds) => CLOCK.format(nanoseconds / 1e6);

@@ -48,6 +48,9 @@
  * @property {number} [allocationCount]
  * @property {number} [pendingCount]
  * @property {string} [waitReason]
+ * @property {number} [ahead]
+ * @property {number} [expectedStartSeconds]
+ * @property {string} [expectedStartBasis]
  *
  * @typedef {object} Wait
  * @property {string} code
@@ -56,6 +59,9 @@
  * @property {number} [count]
  * @property {Resource} [resource]
  * @property {number} [since]
+ * @property {number} [ahead]
+ * @property {number} [expectedStartSeconds]
+ * @property {string} [expectedStartBasis]
  *
  * @typedef {{waits?: Wait[], moreWaits?: number}} Explanation
  *
