@@ -30,6 +30,20 @@ bool IsBehind(const Reservation& claimer, const AskGroup& group) {
          !(claimer.turn < group.reservation->turn);
 }
 
+// The first holder that `binds` accepts, of those for which the limit keeps its
+// last place from `application`. That place is never lent, since nothing says
+// when an application will end.
+template <typename Binds>
+const Reservation* FindLastStarter(Limit limit, const Application& application,
+                                   const Binds& binds) {
+  if (application.admitted() || StartsLeft(limit) != 1) return nullptr;
+  for (const auto& [turn, holder] : HoldersOf(limit).starting) {
+    if (!holder->group->application->admitted() && binds(*holder))
+      return holder;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void Claims::Enter(Reservation& reservation, int sign) {
@@ -128,9 +142,9 @@ void Claims::NoteLooser(Limit limit) {
   if (!holders.waiting.empty()) changed_limits_.try_emplace(&holders, limit);
 }
 
-void Claims::On(QuotaFreed change) {
+void Claims::NoteLooser(const Application& application) {
   if (count_ > nodes_line_.size())
-    ForEachLimit(change.application, [&](Limit limit) { NoteLooser(limit); });
+    ForEachLimit(application, [&](Limit limit) { NoteLooser(limit); });
 }
 
 template <typename Visit>
@@ -212,10 +226,15 @@ bool Claims::MustWaitFor(Limit limit, const AskGroup& group, Turn turn) const {
       claiming.contains(turn) && !group.reservation->line.has_value();
   if (!has_lent && FindShortfall(limit, size, Claimant::kOrdinary).has_value())
     return true;
-  return std::any_of(
-      claiming.begin(), claiming.lower_bound(turn), [&](const auto& earlier) {
-        return CheckClaim(limit, *earlier.second, size).has_value();
-      });
+  const auto is_earlier = [&](const Reservation& one) {
+    return one.turn < turn;
+  };
+  return FindLastStarter(limit, *group.application, is_earlier) != nullptr ||
+         std::any_of(
+             claiming.begin(), claiming.lower_bound(turn),
+             [&](const auto& earlier) {
+               return CheckClaim(limit, *earlier.second, size).has_value();
+             });
 }
 
 std::optional<Limit> Claims::FindLine(const AskGroup& group, Turn turn) const {
@@ -284,26 +303,21 @@ std::optional<Obstacle> Claims::CheckLimits(const AskGroup& group,
   const Application& application = *group.application;
   std::optional<Obstacle> obstacle;
   FindLimit(application, [&](Limit limit) {
-    const Holders& holders = HoldersOf(limit);
-    for (const auto& [turn, claimer] : holders.claiming) {
+    for (const auto& [turn, claimer] : HoldersOf(limit).claiming) {
       if (IsBehind(*claimer, group) || MayBorrow(group, *claimer)) continue;
       obstacle = CheckClaim(limit, *claimer, size);
       if (obstacle.has_value()) return true;
     }
-    // The last place is never lent: nothing says when an application will end.
-    if (application.admitted() || StartsLeft(limit) != 1) return false;
-    for (const auto& [turn, claimer] : holders.starting) {
-      const AskGroup& holder = *claimer->group;
-      if (IsBehind(*claimer, group) || holder.application->admitted() ||
-          Outranks(group, holder))
-        continue;
-      obstacle = {.kind = Obstacle::Kind::kClaimedStart,
-                  .queue = limit.queue,
-                  .account = limit.account,
-                  .claimer = claimer};
-      return true;
-    }
-    return false;
+    const Reservation* starter =
+        FindLastStarter(limit, application, [&](const Reservation& holder) {
+          return !IsBehind(holder, group) && !Outranks(group, *holder.group);
+        });
+    if (starter == nullptr) return false;
+    obstacle = {.kind = Obstacle::Kind::kClaimedStart,
+                .queue = limit.queue,
+                .account = limit.account,
+                .claimer = starter};
+    return true;
   });
   return obstacle;
 }

@@ -46,8 +46,9 @@ class Claims {
   void NoteWork(const Allocation& allocation, int sign);
   void NoteEnd() { ++ends_; }
 
-  void On(QuotaFreed change);
-  void On(LeafLimitsChanged change) { NoteLooser({&change.leaf}); }
+  void On(QuotaFreed change) { NoteLooser(change.application); }
+  void On(RunningChanged change) { NoteLooser(change.application); }
+  void On(LeafLimitsChanged change) { NoteLooser(Limit{&change.leaf}); }
   void On(CapacityChanged /*change*/) { nodes_line_changed_ = true; }
 
   // The present, as plans count it.
@@ -86,6 +87,7 @@ class Claims {
  private:
   void EnterNodes(Reservation& reservation, int sign);
   void NoteLooser(Limit limit);
+  void NoteLooser(const Application& application);
   // Calls `visit` with each of the first in the line for nodes, and whether it
   // has its turn, until `visit` returns false.
   template <typename Visit>

@@ -126,6 +126,11 @@ class Promises {
     std::set<const Queue*> leaves;
     for (const Unit& unit : walk) {
       if (unit.planned() == nullptr) continue;
+      // What an earlier turn claims is in its way.
+      if (reference::WithinQuota(*unit.application, unit.total, false) &&
+          partition_.claims.FindLine(*unit.first().group, unit.planned()->turn)
+              .has_value())
+        Yield(*unit.planned());
       Expect(cluster_.now() - unit.first().created >= absl::Seconds(2),
              "a young ask has reserved");
       Expect(unit.planned()->placements.empty() ||
@@ -189,7 +194,8 @@ class Promises {
     const Seconds patience = absl::ToInt64Seconds(
         book.ask->application->queue->policy().patience.value_or(
             absl::Seconds(book.ask->run_time.expected)));
-    due_.try_emplace(id, Due{.latest = book.booking.start + patience});
+    due_.try_emplace(
+        id, Due{.latest = std::max(book.booking.start, now()) + patience});
   }
 
   void Before(const PlaceAsk& place) {

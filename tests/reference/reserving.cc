@@ -32,6 +32,11 @@ Resource Limited(const Resource& size, Limit limit) {
   return limited;
 }
 
+bool KeepsLastPlace(const Unit& holder, Limit limit, const Unit& from) {
+  return !from.application->admitted() && !holder.application->admitted() &&
+         StartsLeft(limit) == 1 && Has(LimitsOf(*holder.application), limit);
+}
+
 bool TakesWhatItLacks(const Unit& later, const std::vector<Node*>& nodes,
                       const Unit& head, std::optional<Limit> line) {
   if (line) {
@@ -106,9 +111,7 @@ bool Reserving::Allows(const Unit& unit, const Resource& size) const {
       if (!MayBorrow(unit, *holder->planned(), time_) &&
           TakesFrom(*holder->planned(), limit, size))
         return false;
-      if (!unit.application->admitted() && !holder->application->admitted() &&
-          StartsLeft(limit) == 1 && Has(LimitsOf(*holder->application), limit))
-        return false;
+      if (KeepsLastPlace(*holder, limit, unit)) return false;
     }
   }
   return true;
@@ -172,7 +175,8 @@ bool Reserving::MustWaitFor(const Unit& unit, Limit limit) const {
           std::ranges::any_of(Limited(unit.total, limit), lacks)) ||
          std::ranges::any_of(holders_, [&](const Unit* holder) {
            return TurnOf(*holder) < TurnOf(unit) &&
-                  TakesFrom(*holder->planned(), limit, unit.total);
+                  (TakesFrom(*holder->planned(), limit, unit.total) ||
+                   KeepsLastPlace(*holder, limit, unit));
          });
 }
 
