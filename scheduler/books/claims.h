@@ -45,6 +45,7 @@ class Claims {
   // expectation, and with -1 before that ends.
   void NoteWork(const Allocation& allocation, int sign);
   void NoteEnd() { ++ends_; }
+  void NoteHolderStarts() { holder_started_at_ = now(); }
 
   void On(QuotaFreed change) { NoteLooser(change.application); }
   void On(RunningChanged change) { NoteLooser(change.application); }
@@ -55,6 +56,8 @@ class Claims {
   Seconds now() const { return absl::ToUnixSeconds(backlog_.now()); }
   // How many allocations have ended so far.
   uint64_t ends() const { return ends_; }
+  // When a holder was last placed; -1 if never.
+  Seconds holder_started_at() const { return holder_started_at_; }
   // Null if that line is empty.
   const Reservation* FirstForNodes() const {
     return nodes_line_.empty() ? nullptr : nodes_line_.begin()->second;
@@ -107,6 +110,7 @@ class Claims {
 
   size_t count_ = 0;
   uint64_t ends_ = 0;
+  Seconds holder_started_at_ = -1;
   Line nodes_line_;
   absl::btree_map<std::pair<Seconds, Turn>, Reservation*> reviews_;
   // What has changed since NextToBook() last found nothing there. Each limit

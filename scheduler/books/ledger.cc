@@ -63,6 +63,7 @@ void Ledger::AddPending(Allocation& ask, int32_t count) {
 
 void Ledger::Place(Allocation& ask, Allocation& allocation,
                    Placement placement) {
+  if (PlannedFor(*ask.group) != nullptr) claims_.NoteHolderStarts();
   ChangePending(ask, -1);
   Charge(allocation, placement);
 }

@@ -182,7 +182,8 @@ void NodeOutlook::ForEachSlot(Shape& shape, Seconds now, Taken taken,
 
 void NodeOutlook::ForEachCovering(Shape& shape, Seconds now,
                                   absl::FunctionRef<bool(Node&)> visit) {
-  Update(now);
+  if (!knows_capacities_ || bits_version_ != shapes_.bits_version())
+    Update(now);
   tree_.AllWhere(
       [&](const Envelope& envelope) {
         return EarliestIn(envelope, shape) != kForever;
@@ -224,6 +225,7 @@ void NodeOutlook::Update(Seconds now) {
     if (Node* node = node_index_.NodeNumbered(number)) Refresh(*node, now);
   }
   stale_.clear();
+  knows_capacities_ = true;
 }
 
 void NodeOutlook::Refresh(Node& node, Seconds now) {

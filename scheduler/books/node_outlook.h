@@ -88,6 +88,10 @@ class NodeOutlook {
   void On(NodeChanged change) {
     if (in_use_) MarkStale(change.node.number);
   }
+  void On(NodeUpdated change) {
+    knows_capacities_ = false;
+    On(NodeChanged{change.node});
+  }
   void On(NodeReservationsChanged /*change*/) {}
   void On(NodeRemoved change);
 
@@ -116,6 +120,8 @@ class NodeOutlook {
   const ShapeTable& shapes_;
   NodeIndex& node_index_;
   bool in_use_ = false;
+  // Whether only work has changed since the last update.
+  bool knows_capacities_ = false;
   uint64_t bits_version_ = 0;
   // By id.
   SummaryTree<Entry, Envelope> tree_;

@@ -118,6 +118,9 @@ bool ProtectOvertaken(const Partition& partition, const AskGroup& later,
 }
 
 bool ReserveForFirst(const Partition& partition, Plan& plan) {
+  // Where a line moves quickly, booking for each of its asks would be in vain.
+  if (partition.claims.holder_started_at() == partition.claims.now())
+    return false;
   const Reservation* lead = partition.claims.FirstForNodes();
   if (lead != nullptr && (!partition.root.policy().priority_first ||
                           partition.walk.HighestHead() <= lead->turn.priority))

@@ -331,6 +331,7 @@ std::optional<Decision> Reserving::ProtectOvertaken(
 }
 
 std::optional<Decision> Reserving::ReserveForFirst() const {
+  if (partition_.claims.holder_started_at() == now_) return std::nullopt;
   const std::vector<const Unit*> line = InLine(std::nullopt);
   std::vector<const Unit*> heads = Heads();
   heads.resize(std::min(heads.size(), kSixteen));
