@@ -1,11 +1,14 @@
 // Workloads in which a little changes while much waits.
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <random>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scheduler/model/run_time.h"
 #include "tests/bench/workloads.h"
 
 namespace berth::bench {
@@ -63,6 +66,64 @@ void AddApplications(Rig& rig, int count) {
                        app % 2 == 0 ? "root.a" : "root.b");
 }
 
+// Work ends in the order of its estimates, a little before them.
+Measurement EndOneByOne(int scale, const std::string& policy, bool by_quota) {
+  constexpr int kReleases = 4000;
+  const int nodes = 1000 * scale;
+  const int applications = 2000 * scale;
+  std::vector<std::string> leaves(10);
+  for (size_t i = 0; i < leaves.size(); ++i)
+    leaves[i] = absl::StrCat("{name: q", i, "}");
+  Rig rig(
+      absl::StrCat("{name: p, properties: {application.sort.policy: ", policy,
+                   "}, resources: {max: {vcore: ", (by_quota ? 12 : 99) * nodes,
+                   "}}, queues: [", absl::StrJoin(leaves, ","), "]}"));
+  rig.AddNodes(nodes, MakeSize(16, 64));
+  for (int app = 0; app < applications; ++app)
+    rig.AddApplication(absl::StrCat("app-", app),
+                       absl::StrCat("root.p.q", app % 10));
+
+  std::mt19937 random(1);
+  std::vector<AllocationEntry> kinds;
+  absl::flat_hash_map<std::string, absl::Duration> lengths;
+  for (int app = 0; app < applications; ++app) {
+    const int64_t cores = int64_t{1} << (random() % 5);
+    const absl::Duration length = absl::Minutes(1 + random() % 600);
+    AllocationEntry& kind =
+        kinds.emplace_back(AskOf(app, 0, MakeSize(cores, 4 * cores)));
+    kind.details = std::make_shared<AskDetails>(AskDetails{
+        .tags = {{kExpectedDurationTag, absl::FormatDuration(length)}}});
+    lengths[kind.application] = length * 0.9;
+  }
+  std::multimap<absl::Time, ReleaseEntry> ends;
+  const auto hear = [&](const std::vector<Reply>& replies) {
+    for (const Reply& reply : replies) {
+      if (const auto* placed = std::get_if<Placed>(&reply)) {
+        ends.emplace(rig.now() + lengths[placed->application],
+                     ReleaseEntry{.application = placed->application,
+                                  .key = placed->key});
+      }
+    }
+  };
+  for (const AllocationEntry& kind : kinds) {
+    AllocationUpdate update{.allocations = std::vector(12, kind)};
+    for (size_t i = 0; i < update.allocations.size(); ++i)
+      update.allocations[i].key = absl::StrCat("k", i);
+    hear(rig.Send(std::move(update)));
+  }
+  // The first rounds build the indexes that planning needs.
+  for (int i = -kReleases; i < kReleases; ++i) {
+    if (i == 0) rig.TakeSeconds();
+    Expect(!ends.empty(), "work goes on");
+    auto end = ends.extract(ends.begin());
+    hear(rig.Advance(std::max(end.key() - rig.now(), absl::ZeroDuration())));
+    hear(rig.Send({.releases = {std::move(end.mapped())}}));
+  }
+  const double seconds = rig.TakeSeconds();
+  rig.CheckBooks();
+  return {.seconds = seconds, .decisions = kReleases};
+}
+
 }  // namespace
 
 Measurement PastBacklog(int scale) {
@@ -101,6 +162,16 @@ Measurement Churn(int scale) {
   rig.AddNodes(nodes, MakeSize(16, 64));
   AddApplications(rig, 200 * scale);
   return TurnOver(rig, {nodes, 200 * scale, 16 * nodes, 20 * nodes});
+}
+
+Measurement Backfill(int scale) {
+  return EndOneByOne(scale, "fifo", /*by_quota=*/false);
+}
+Measurement FairBackfill(int scale) {
+  return EndOneByOne(scale, "fair", /*by_quota=*/false);
+}
+Measurement QuotaBackfill(int scale) {
+  return EndOneByOne(scale, "fifo", /*by_quota=*/true);
 }
 
 Measurement Quotas(int scale) {

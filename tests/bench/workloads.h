@@ -34,6 +34,13 @@ Measurement PastBacklog(int scale);
 Measurement Churn(int scale);
 // The same with room to spare, where 100 queues or their users are at a limit.
 Measurement Quotas(int scale);
+// 1,000 nodes are full, and 20,000 asks of five sizes and many estimates wait
+// in ten leaves. A decision is one release, with all that it leads to.
+Measurement Backfill(int scale);
+// The same, in `fair` leaves.
+Measurement FairBackfill(int scale);
+// The same with room to spare, where the leaves' parent is at its maximum.
+Measurement QuotaBackfill(int scale);
 // 1,000 nodes are full and 40,000 asks wait. A decision is a node that joins
 // and is filled, and one that leaves.
 Measurement NodeTurnover(int scale);
