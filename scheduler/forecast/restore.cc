@@ -153,6 +153,8 @@ bool Restore(const StepContext& step, const BooksCopy& books) {
   partition.backlog.AdvanceTo(step.now);
   Configure(partition, books.config);
   partition.history_order.Set(books.history);
+  if (books.holder_started_at == partition.claims.now())
+    partition.claims.NoteHolderStarts();
 
   for (const QueueCopy& queue : books.queues) {
     if (!RestoreQueue(partition, queue)) return false;

@@ -151,7 +151,8 @@ void SnapshotTaker::Begin(const Partition& partition) {
   BooksCopy& books = snapshot_.books.emplace(
       BooksCopy{.options = partition.options,
                 .config = partition.config,
-                .history = partition.history_order.history()});
+                .history = partition.history_order.history(),
+                .holder_started_at = partition.claims.holder_started_at()});
   std::vector<TypeId> types = partition.types.by_name();
   std::ranges::sort(types);
   for (const TypeId type : types)

@@ -96,6 +96,7 @@ struct BooksCopy {
   // In the order of their ids.
   std::vector<std::string> types;
   UsageHistory history;
+  Seconds holder_started_at = -1;
   // Parents before their children.
   std::deque<QueueCopy> queues;
   std::deque<NodeCopy> nodes;
