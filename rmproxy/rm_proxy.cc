@@ -74,7 +74,8 @@ absl::Status RmProxy::RegisterResourceManager(
   return Register(request,
                   {.predicates = offers.predicates,
                    .scheduling_states = offers.scheduling_states,
-                   .events = offers.events},
+                   .events = offers.events,
+                   .assumptions = offers.assumptions},
                   RecipientFor(std::move(callback)), Delivery::kInOrder)
       .status();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace berth {
 namespace {
@@ -37,6 +38,34 @@ absl::Status Ask(const si::v1::PredicatesArgs& args,
   return known.ok() ? callback.Predicates(args) : known;
 }
 
+// The members of a gang that the shim takes for placed while this lives.
+class Assumptions {
+ public:
+  explicit Assumptions(ResourceManagerCallback& callback)
+      : callback_(callback) {}
+  Assumptions(const Assumptions&) = delete;
+  Assumptions& operator=(const Assumptions&) = delete;
+  ~Assumptions() {
+    for (; !members_.empty(); members_.pop_back())
+      callback_.Forget(members_.back());
+  }
+
+  template <typename Named>
+  absl::Status Add(const Named& named) {
+    si::v1::PredicatesArgs member;
+    member.set_applicationid(named.applicationid());
+    member.set_allocationkey(named.allocationkey());
+    member.set_nodeid(named.nodeid());
+    absl::Status status = callback_.Assume(member);
+    if (status.ok()) members_.push_back(std::move(member));
+    return status;
+  }
+
+ private:
+  ResourceManagerCallback& callback_;
+  std::vector<si::v1::PredicatesArgs> members_;
+};
+
 absl::Status AskAbout(const si::v1::Allocation& member,
                       ResourceManagerCallback& callback, ProposalBook* book) {
   // Its strings keep their memory from one placement to the next.
@@ -69,7 +98,14 @@ void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
     return book == nullptr || Note(book->Take(proposal.members(i)), i, answer);
   };
   const int members = proposal.members_size();
-  for (int i = 0; i < members; ++i) passes(i);
+  if (proposal.in_turn()) {
+    Assumptions assumed(callback);
+    for (int i = 0; i < members && passes(i); ++i) {
+      if (!Note(assumed.Add(proposal.members(i)), i, answer)) break;
+    }
+  } else {
+    for (int i = 0; i < members; ++i) passes(i);
+  }
   if (members == 0 || !answer.refusals().empty() || !take(0))
     return send(answer);
   if (members == 1) {
@@ -77,33 +113,57 @@ void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
     return DeliverMember(proposal.members(0), callback);
   }
 
-  // A member that is delivered may rule out a later one.
+  // Unless it was assumed, a member that is delivered may rule out a later one.
   for (int i = 0; i < members; ++i) {
-    if (i == 0 || (passes(i) && take(i)))
+    if (i == 0 || ((proposal.in_turn() || passes(i)) && take(i)))
       DeliverMember(proposal.members(i), callback);
   }
   answer.set_partly_delivered(!answer.refusals().empty());
   send(answer);
 }
 
-void Consider(const v1::Question& question, ResourceManagerCallback& callback,
-              absl::FunctionRef<void(v1::Answer&)> send, ProposalBook* book) {
+// Returns whether it is a yes.
+bool RunCheck(const v1::Check& check, int index,
+              ResourceManagerCallback& callback, ProposalBook* book,
+              v1::Answer& answer) {
+  if (!check.has_preemption())
+    return Note(Ask(check.predicates(), callback, book), index, answer);
+  const si::v1::PreemptionPredicatesArgs& args = check.preemption();
+  if (!Note(Consult(book, args), index, answer)) {
+    answer.add_last_victims(0);
+    return false;
+  }
+  const auto response = callback.PreemptionPredicates(args);
+  answer.add_last_victims(response.index());
+  if (response.success() &&
+      response.index() < args.preemptallocationkeys_size())
+    return true;
+  AddRefusal(answer, index, "preempting there would not help");
+  return false;
+}
+
+v1::Answer Consider(const v1::Question& question,
+                    ResourceManagerCallback& callback, ProposalBook* book) {
   v1::Answer answer;
   answer.set_id(question.id());
-  for (int i = 0; i < question.checks_size(); ++i) {
+  Assumptions assumed(callback);
+  const auto assume = [&](int i) {
     const v1::Check& check = question.checks(i);
-    if (!check.has_preemption()) {
-      Note(Ask(check.predicates(), callback, book), i, answer);
-    } else if (Note(Consult(book, check.preemption()), i, answer)) {
-      const auto response = callback.PreemptionPredicates(check.preemption());
-      answer.add_last_victims(response.index());
-      if (!response.success())
-        AddRefusal(answer, i, "preempting there would not help");
-    } else {
-      answer.add_last_victims(0);
+    return Note(check.has_preemption() ? assumed.Add(check.preemption())
+                                       : assumed.Add(check.predicates()),
+                i, answer);
+  };
+  for (int i = 0; i < question.checks_size();) {
+    const uint32_t member = question.checks(i).member();
+    std::vector<int> passed;
+    for (; i < question.checks_size() && question.checks(i).member() == member;
+         ++i) {
+      if (RunCheck(question.checks(i), i, callback, book, answer))
+        passed.push_back(i);
     }
+    if (member != 0 && std::ranges::none_of(passed, assume)) break;
   }
-  send(answer);
+  return answer;
 }
 
 }  // namespace
@@ -119,8 +179,10 @@ void CallBack(const v1::Notice& notice, ResourceManagerCallback& callback,
       return callback.UpdateNode(notice.nodes());
     case v1::Notice::kProposal:
       return Consider(notice.proposal(), callback, answer, book);
-    case v1::Notice::kQuestion:
-      return Consider(notice.question(), callback, answer, book);
+    case v1::Notice::kQuestion: {
+      v1::Answer verdicts = Consider(notice.question(), callback, book);
+      return answer(verdicts);
+    }
     case v1::Notice::kUnschedulable:
       return callback.UpdateContainerSchedulingState(notice.unschedulable());
     case v1::Notice::kEvents:

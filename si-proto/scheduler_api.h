@@ -14,6 +14,9 @@ struct CallbackOffers {
   bool predicates = false;
   bool scheduling_states = false;
   bool events = false;
+  // Assume() and Forget(), for predicates that depend on a gang's other
+  // members.
+  bool assumptions = false;
 };
 
 // How a shim hears from the scheduler. The calls of one registration come one
@@ -61,6 +64,17 @@ class ResourceManagerCallback {
   // The last call, if the registration has failed: responses are lost, and the
   // shim must register again and replay.
   virtual void RegistrationLost(const absl::Status& /*cause*/) {}
+
+  // Has both predicates take a member of a gang for placed on that node, while
+  // they are asked about later members. It must not be started. An error is a
+  // refusal of the node, and leaves nothing to forget.
+  virtual absl::Status Assume(const si::v1::PredicatesArgs& /*member*/) {
+    return absl::OkStatus();
+  }
+
+  // Undoes Assume(), last first. Each is undone before any call but those of
+  // the predicates, even if the gang is then placed.
+  virtual void Forget(const si::v1::PredicatesArgs& /*member*/) {}
 };
 
 // How a shim speaks to the scheduler. Thread-safe.

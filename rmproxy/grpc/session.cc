@@ -333,7 +333,8 @@ absl::StatusOr<std::shared_ptr<Mailbox>> SessionRegistry::Register(
       proxy.Register(open.registration(),
                      {.predicates = open.predicates(),
                       .scheduling_states = open.scheduling_states(),
-                      .events = open.events()},
+                      .events = open.events(),
+                      .assumptions = open.assumptions()},
                      std::move(recipient), Delivery::kInOrder);
   if (mailbox.ok())
     latest_[rm] = {.incarnation = open.incarnation(),

@@ -49,6 +49,7 @@ void SetCheck(v1::Check& wire, Check& check) {
     args.set_allocationkey(std::move(check.key));
     args.set_nodeid(std::move(check.node));
   };
+  wire.set_member(check.member);
   if (check.victims.empty()) {
     name(*wire.mutable_predicates());
     return wire.mutable_predicates()->set_allocate(check.allocate);
@@ -88,6 +89,7 @@ class Encoder {
   void operator()(Proposal& reply) {
     v1::Proposal& wire = *NewNotice().mutable_proposal();
     wire.set_id(reply.id);
+    wire.set_in_turn(reply.in_turn);
     for (Placed& member : reply.members)
       SetAllocation(*wire.add_members(), member);
   }

@@ -39,6 +39,9 @@ struct ShimOffers {
   bool predicates = false;
   bool scheduling_states = false;
   bool events = false;
+  // Whether its predicates see the earlier members of a gang, before any is
+  // placed.
+  bool assumptions = false;
 };
 
 }  // namespace berth

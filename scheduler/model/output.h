@@ -106,6 +106,8 @@ struct NodeRejected {
 struct Proposal {
   uint64_t id = 0;
   std::vector<Placed> members;
+  // Whether the shim is to assume each member before it judges the next.
+  bool in_turn = false;
 };
 
 // A call of Predicates or, with victims, of PreemptionPredicates.
@@ -116,6 +118,9 @@ struct Check {
   bool allocate = false;
   std::vector<std::string> victims;
   int32_t start_index = 0;
+  // Unless it is 0, the shim assumes the first check that passes among those
+  // with this number, for the rest of the question.
+  uint32_t member = 0;
 };
 
 // No less than it takes on the wire.

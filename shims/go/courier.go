@@ -3,6 +3,7 @@ package berth
 import (
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
@@ -161,9 +162,14 @@ func (s *session) considerProposal(l *link, proposal *shimpb.Proposal) {
 		s.tell(&shimpb.Notice{Kind: &shimpb.Notice_Allocations{Allocations: &si.AllocationResponse{New: members[i : i+1 : i+1]}}})
 	}
 
+	assumed := assumptions{session: s}
 	for i := 0; i < len(members) && s.link == l; i++ {
-		passes(i)
+		ok := passes(i)
+		if proposal.InTurn && !(ok && note(answer, i, assumed.add(members[i]))) {
+			break
+		}
 	}
+	assumed.forget()
 	if s.link != l || len(members) == 0 || len(answer.Refusals) > 0 || !take(0) {
 		s.reply(l, answer)
 		return
@@ -173,9 +179,9 @@ func (s *session) considerProposal(l *link, proposal *shimpb.Proposal) {
 		deliver(0)
 		return
 	}
-	// A member that is delivered may rule out a later one.
+	// Unless it was assumed, a member that is delivered may rule out a later one.
 	for i := range members {
-		if i == 0 || passes(i) && take(i) {
+		if i == 0 || (proposal.InTurn || passes(i)) && take(i) {
 			if s.link == l {
 				s.outgoing.holdForAnswer(true)
 			}
@@ -188,25 +194,46 @@ func (s *session) considerProposal(l *link, proposal *shimpb.Proposal) {
 
 func (s *session) considerQuestion(l *link, question *shimpb.Question) {
 	answer := &shimpb.Answer{Id: question.Id}
-	for i, check := range question.Checks {
-		if s.link != l {
-			return
+	checks := question.Checks
+	assumed := assumptions{session: s}
+	assume := func(i int) bool {
+		if args := checks[i].GetPreemption(); args != nil {
+			return note(answer, i, assumed.add(args))
 		}
-		args := check.GetPreemption()
-		if args == nil {
-			note(answer, i, s.predicate(applicationOf(check.GetPredicates()), check.GetPredicates()))
-			continue
-		}
-		var response *si.PreemptionPredicatesResponse
-		if note(answer, i, s.ledger.CheckWanted(applicationOf(args), args.AllocationKey, args.NodeID)) {
-			s.unlocked(func() { response = s.callback.PreemptionPredicates(args) })
-			if !response.GetSuccess() {
-				note(answer, i, errNoVictim)
+		return note(answer, i, assumed.add(checks[i].GetPredicates()))
+	}
+	for i := 0; i < len(checks) && s.link == l; {
+		member := checks[i].Member
+		var passed []int
+		for ; i < len(checks) && checks[i].Member == member && s.link == l; i++ {
+			if note(answer, i, s.check(checks[i], answer)) {
+				passed = append(passed, i)
 			}
 		}
-		answer.LastVictims = append(answer.LastVictims, response.GetIndex())
+		if member != 0 && !slices.ContainsFunc(passed, assume) {
+			break
+		}
 	}
+	assumed.forget()
 	s.reply(l, answer)
+}
+
+// check adds the last victim to the answer, if the check has victims.
+func (s *session) check(check *shimpb.Check, answer *shimpb.Answer) error {
+	args := check.GetPreemption()
+	if args == nil {
+		return s.predicate(applicationOf(check.GetPredicates()), check.GetPredicates())
+	}
+	var response *si.PreemptionPredicatesResponse
+	verdict := s.ledger.CheckWanted(applicationOf(args), args.AllocationKey, args.NodeID)
+	if verdict == nil {
+		s.unlocked(func() { response = s.callback.PreemptionPredicates(args) })
+		if !response.GetSuccess() || int(response.GetIndex()) >= len(args.PreemptAllocationKeys) {
+			verdict = errNoVictim
+		}
+	}
+	answer.LastVictims = append(answer.LastVictims, response.GetIndex())
+	return verdict
 }
 
 // applicationOf reads the field applicationID, which Berth adds to the arguments

@@ -30,6 +30,8 @@ var (
 type session struct {
 	options  Options
 	callback api.ResourceManagerCallback
+	// The callback again, or nil.
+	assumer Assumer
 	// Closed when the first connection opens, and when the session is over.
 	registered, over chan struct{}
 	// Full during a call of configure, so that one goes at a time.
@@ -61,12 +63,13 @@ func (r *reload) message() *shimpb.Request {
 }
 
 func newSession(options Options, registration *si.RegisterResourceManagerRequest, callback api.ResourceManagerCallback) *session {
+	assumer, assumes := callback.(Assumer)
 	s := &session{
-		options: options, callback: callback,
+		options: options, callback: callback, assumer: assumer,
 		registered: make(chan struct{}), over: make(chan struct{}), configuring: make(chan struct{}, 1),
 		opening: &shimpb.Open{
 			Registration: registration, Incarnation: rand.Text(),
-			Predicates: !options.NoPredicates, SchedulingStates: true, Events: true,
+			Predicates: !options.NoPredicates, SchedulingStates: true, Events: true, Assumptions: assumes,
 		},
 		addresses: newAddressList(options),
 	}

@@ -38,6 +38,7 @@ Session::Session(SessionOptions options,
   open_.set_predicates(offers.predicates);
   open_.set_scheduling_states(offers.scheduling_states);
   open_.set_events(offers.events);
+  open_.set_assumptions(offers.assumptions);
   open_.set_incarnation(NewIncarnation());
 }
 

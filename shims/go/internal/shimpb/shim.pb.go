@@ -294,8 +294,11 @@ type Open struct {
 	// A random name for one run of a shim, which counts its attempts upwards. An
 	// attempt that arrives after a later one fails with FAILED_PRECONDITION and
 	// changes nothing. Both are optional.
-	Incarnation   string `protobuf:"bytes,5,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
-	Attempt       uint64 `protobuf:"varint,6,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Incarnation string `protobuf:"bytes,5,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
+	Attempt     uint64 `protobuf:"varint,6,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	// Whether the shim's predicates can take a member of a gang for placed, while
+	// it judges the later ones, without starting it. See Proposal and Check.
+	Assumptions   bool `protobuf:"varint,7,opt,name=assumptions,proto3" json:"assumptions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -370,6 +373,13 @@ func (x *Open) GetAttempt() uint64 {
 		return x.Attempt
 	}
 	return 0
+}
+
+func (x *Open) GetAssumptions() bool {
+	if x != nil {
+		return x.Assumptions
+	}
+	return false
 }
 
 // What YuniKorn calls SCHEDULING_FAILED_ON_RM: each allocation is freed and
@@ -932,9 +942,13 @@ func (x *Configured) GetMessage() string {
 // answer. If it has removed the node, `released` follows a yes, and after a no
 // the ask is pending.
 type Proposal struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	Members       []*si.Allocation       `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Id      uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Members []*si.Allocation       `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
+	// Only with `assumptions`. Assume each member that passes before asking about
+	// the next, and stop at the first that fails. Then forget them and, if all have
+	// passed, take them without asking again.
+	InTurn        bool `protobuf:"varint,3,opt,name=in_turn,json=inTurn,proto3" json:"in_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -981,6 +995,13 @@ func (x *Proposal) GetMembers() []*si.Allocation {
 		return x.Members
 	}
 	return nil
+}
+
+func (x *Proposal) GetInTurn() bool {
+	if x != nil {
+		return x.InTurn
+	}
+	return false
 }
 
 // Checks that hold no room and place nothing.
@@ -1042,7 +1063,11 @@ type Check struct {
 	//
 	//	*Check_Predicates
 	//	*Check_Preemption
-	Kind          isCheck_Kind `protobuf_oneof:"kind"`
+	Kind isCheck_Kind `protobuf_oneof:"kind"`
+	// Only with `assumptions`, and else 0. It counts a gang's members from 1. After
+	// the checks of one member, assume it on the first node that passed, until the
+	// question is answered. If none passed, the rest need not be asked.
+	Member        uint32 `protobuf:"varint,3,opt,name=member,proto3" json:"member,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1100,6 +1125,13 @@ func (x *Check) GetPreemption() *si.PreemptionPredicatesArgs {
 		}
 	}
 	return nil
+}
+
+func (x *Check) GetMember() uint32 {
+	if x != nil {
+		return x.Member
+	}
+	return 0
 }
 
 type isCheck_Kind interface {
@@ -1179,7 +1211,7 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\rconfiguration\x18\x05 \x01(\v2!.si.v1.UpdateConfigurationRequestH\x00R\rconfiguration\x121\n" +
 	"\ttake_back\x18\x06 \x01(\v2\x12.berth.v1.TakeBackH\x00R\btakeBack\x12-\n" +
 	"\aanswers\x18\a \x01(\v2\x11.berth.v1.AnswersH\x00R\aanswersB\x06\n" +
-	"\x04kind\"\xf2\x01\n" +
+	"\x04kind\"\x94\x02\n" +
 	"\x04Open\x12I\n" +
 	"\fregistration\x18\x01 \x01(\v2%.si.v1.RegisterResourceManagerRequestR\fregistration\x12\x1e\n" +
 	"\n" +
@@ -1188,7 +1220,8 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\x11scheduling_states\x18\x03 \x01(\bR\x10schedulingStates\x12\x16\n" +
 	"\x06events\x18\x04 \x01(\bR\x06events\x12 \n" +
 	"\vincarnation\x18\x05 \x01(\tR\vincarnation\x12\x18\n" +
-	"\aattempt\x18\x06 \x01(\x04R\aattempt\"F\n" +
+	"\aattempt\x18\x06 \x01(\x04R\aattempt\x12 \n" +
+	"\vassumptions\x18\a \x01(\bR\vassumptions\"F\n" +
 	"\bTakeBack\x12:\n" +
 	"\vallocations\x18\x01 \x03(\v2\x18.si.v1.AllocationReleaseR\vallocations\"5\n" +
 	"\aAnswers\x12*\n" +
@@ -1224,20 +1257,22 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\n" +
 	"Configured\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"G\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"`\n" +
 	"\bProposal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12+\n" +
-	"\amembers\x18\x02 \x03(\v2\x11.si.v1.AllocationR\amembers\"C\n" +
+	"\amembers\x18\x02 \x03(\v2\x11.si.v1.AllocationR\amembers\x12\x17\n" +
+	"\ain_turn\x18\x03 \x01(\bR\x06inTurn\"C\n" +
 	"\bQuestion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12'\n" +
-	"\x06checks\x18\x02 \x03(\v2\x0f.berth.v1.CheckR\x06checks\"\x8b\x01\n" +
+	"\x06checks\x18\x02 \x03(\v2\x0f.berth.v1.CheckR\x06checks\"\xa3\x01\n" +
 	"\x05Check\x127\n" +
 	"\n" +
 	"predicates\x18\x01 \x01(\v2\x15.si.v1.PredicatesArgsH\x00R\n" +
 	"predicates\x12A\n" +
 	"\n" +
 	"preemption\x18\x02 \x01(\v2\x1f.si.v1.PreemptionPredicatesArgsH\x00R\n" +
-	"preemptionB\x06\n" +
+	"preemption\x12\x16\n" +
+	"\x06member\x18\x03 \x01(\rR\x06memberB\x06\n" +
 	"\x04kind\"6\n" +
 	"\x06Events\x12,\n" +
 	"\arecords\x18\x01 \x03(\v2\x12.si.v1.EventRecordR\arecords2J\n" +
