@@ -62,6 +62,7 @@ berth_library(scheduler
   model/usage_timeline.cc
   planning/gang.cc
   planning/nodes_to_claim.cc
+  planning/packing.cc
   planning/placement.cc
   planning/placement_rules.cc
   planning/planner.cc

@@ -74,13 +74,13 @@ void NoteRequest(const StepContext& step, Application& application) {
 
 void NoteAllocation(const StepContext& step, const Allocation& allocation) {
   Application& application = *allocation.application;
+  Gang* gang = application.gang.get();
+  if (gang != nullptr && gang->all_or_none() && !gang->was_placed)
+    gang->was_placed = gang->held_count == 0 && gang->IsCoveredByPlaced();
   if (allocation.is_placeholder()) {
-    Gang& gang = *application.gang;
-    if (!gang.deadline.has_value() && allocation.departure == Departure::kNone)
-      RestartGangClock(step, application);
-    gang.was_placed |=
-        gang.all_or_none() && gang.held_count == 0 && gang.IsCoveredByPlaced();
-    if (!gang.was_placed) return;
+    if (allocation.departure == Departure::kNone)
+      RunGangClock(step, application);
+    if (!application.gang->was_placed) return;
   }
   if (application.state == ApplicationState::kAccepted) {
     Enter(step, application, ApplicationState::kRunning, "has an allocation");

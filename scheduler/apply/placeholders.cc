@@ -3,6 +3,7 @@
 #include "scheduler/apply/holds.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/releases.h"
+#include "scheduler/planning/nodes_to_claim.h"
 
 namespace berth {
 namespace {
@@ -12,9 +13,29 @@ constexpr absl::Duration kShortestTimeout = absl::Milliseconds(1);
 constexpr absl::Duration kGraceForHolds = absl::Milliseconds(100);
 constexpr char kTimedOut[] = "the placeholders timed out";
 
+// Replayed placeholders may have held their room since the application began.
+absl::Duration TimeoutOf(const Application& application) {
+  absl::Duration timeout =
+      application.placeholder_timeout.value_or(kDefaultTimeout);
+  if (application.gang->was_replayed) timeout -= application.initial_age;
+  return std::max(timeout, kShortestTimeout);
+}
+
+// The default timeout is for room that is held in vain, and for gangs that
+// waiting cannot help.
+bool MayWaitOn(const Partition& partition, const Application& application) {
+  const Gang& gang = *application.gang;
+  return !application.placeholder_timeout.has_value() &&
+         gang.group != nullptr && gang.placed_count == 0 &&
+         gang.running.empty() && gang.IsComplete() &&
+         !IsTooLarge(partition, *gang.group);
+}
+
 void TimeOut(const StepContext& step, Application& application) {
   Partition& partition = step.partition;
   const Gang& gang = *application.gang;
+  if (MayWaitOn(partition, application))
+    return partition.gangs.SetDeadline(application, absl::InfiniteFuture());
   // An answer that is on its way may yet place the gang, or make it Running.
   if (gang.held_count > 0 ||
       (application.held > 0 &&
@@ -45,17 +66,26 @@ void TimeOut(const StepContext& step, Application& application) {
 
 }  // namespace
 
-absl::Duration PlaceholderTimeout(const GangTerms& terms, absl::Time now) {
-  absl::Duration timeout =
-      terms.timeout > absl::ZeroDuration() ? terms.timeout : kDefaultTimeout;
-  if (terms.created.has_value() && *terms.created < now)
-    timeout -= now - *terms.created;
-  return std::max(timeout, kShortestTimeout);
+void SetTimeoutTerms(Application& application, const GangTerms& terms,
+                     absl::Time now) {
+  if (terms.timeout > absl::ZeroDuration())
+    application.placeholder_timeout = terms.timeout;
+  application.initial_age = now - std::min(terms.created.value_or(now), now);
+  application.hard_gang = terms.hard;
 }
 
-void RestartGangClock(const StepContext& step, Application& application) {
+void RunGangClock(const StepContext& step, Application& application) {
+  const absl::Time deadline = step.now + TimeoutOf(application);
+  const std::optional<absl::Time> present = application.gang->deadline;
+  if (!present.has_value() || deadline < *present)
+    step.partition.gangs.SetDeadline(application, deadline);
+}
+
+void NoteGangPlaced(const StepContext& step, Application& application) {
+  application.gang->was_placed = true;
+  application.gang->was_replayed = false;
   step.partition.gangs.SetDeadline(application,
-                                   step.now + application.placeholder_timeout);
+                                   step.now + TimeoutOf(application));
 }
 
 void ReleasePlaceholders(const StepContext& step, Application& application) {
@@ -68,6 +98,9 @@ void ReleasePlaceholders(const StepContext& step, Application& application) {
 }
 
 void FireGangTimers(const StepContext& step) {
+  for (Application* waiting : step.partition.gangs.TakeDueForReview(step.now)) {
+    if (!MayWaitOn(step.partition, *waiting)) RunGangClock(step, *waiting);
+  }
   while (Application* application = step.partition.gangs.FindOverdue(step.now))
     TimeOut(step, *application);
 }

@@ -11,9 +11,13 @@
 namespace berth {
 
 // For an application that arrives at `now`.
-absl::Duration PlaceholderTimeout(const GangTerms& terms, absl::Time now);
+void SetTimeoutTerms(Application& application, const GangTerms& terms,
+                     absl::Time now);
 
-void RestartGangClock(const StepContext& step, Application& application);
+// Has the clock run out no later than one timeout from now.
+void RunGangClock(const StepContext& step, Application& application);
+// When Berth has placed all of a gang. That gives it a whole timeout.
+void NoteGangPlaced(const StepContext& step, Application& application);
 
 // Releases, with TIMEOUT, each placeholder that is not being released already.
 void ReleasePlaceholders(const StepContext& step, Application& application);

@@ -3,6 +3,9 @@
 namespace berth {
 namespace {
 
+// However often nodes change, waiting gangs are looked at no more often.
+constexpr absl::Duration kReviewDelay = absl::Minutes(1);
+
 template <typename Counts, typename Key>
 void AddToCount(Counts& counts, Key key, int64_t change) {
   const int64_t count = counts[key] += change;
@@ -27,6 +30,7 @@ GroupKind Gangs::NotePending(Allocation& ask, int32_t change) {
   TaskGroup& group = TaskGroupOf(ask);
   Gang& gang = *ask.application->gang;
   if (ask.traits.placeholder) {
+    EndOpenWait(*ask.application);
     NotePendingPlaceholder(gang, ask, change);
     group.pending_placeholders += change;
     Update(group);
@@ -48,10 +52,16 @@ GroupKind Gangs::NotePending(Allocation& ask, int32_t change) {
   return kind;
 }
 
-void Gangs::NotePlaced(const Allocation& placeholder, int sign) {
-  Gang& gang = *placeholder.application->gang;
-  gang.placed.Add(placeholder.size(), sign);
-  gang.placed_count += sign;
+void Gangs::NotePlaced(const Allocation& member, int sign) {
+  Gang* gang = member.application->gang.get();
+  if (gang == nullptr) return;
+  EndOpenWait(*member.application);
+  if (member.is_placeholder()) {
+    gang->placed.Add(member.size(), sign);
+    gang->placed_count += sign;
+  } else if (gang->all_or_none()) {
+    gang->running.Add(member.size(), sign);
+  }
 }
 
 void Gangs::On(AllocationEntered change) {
@@ -155,12 +165,32 @@ void Gangs::SetDeadline(Application& application,
 }
 
 Application* Gangs::FindOverdue(absl::Time now) const {
-  return NextDeadline() <= now ? clocks_.begin()->second : nullptr;
+  return !clocks_.empty() && clocks_.begin()->first.first <= now
+             ? clocks_.begin()->second
+             : nullptr;
+}
+
+void Gangs::EndOpenWait(Application& application) {
+  if (application.gang->deadline == absl::InfiniteFuture())
+    SetDeadline(application, std::nullopt);
+}
+
+std::vector<Application*> Gangs::TakeDueForReview(absl::Time now) {
+  std::vector<Application*> due;
+  if (!std::exchange(nodes_changed_, false) && now < review_at_) return due;
+  auto open = clocks_.lower_bound({absl::InfiniteFuture(), 0});
+  if (now >= review_at_) {
+    review_at_ = absl::InfiniteFuture();
+    for (; open != clocks_.end(); ++open) due.push_back(open->second);
+  } else if (open != clocks_.end()) {
+    review_at_ = std::min(review_at_, now + kReviewDelay);
+  }
+  return due;
 }
 
 absl::Time Gangs::NextDeadline() const {
-  return clocks_.empty() ? absl::InfiniteFuture()
-                         : clocks_.begin()->first.first;
+  return clocks_.empty() ? review_at_
+                         : std::min(review_at_, clocks_.begin()->first.first);
 }
 
 }  // namespace berth

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -26,11 +27,13 @@ class Gangs {
   // Before `ask.remaining` changes by `change`. Returns the kind that the ask
   // has in the backlog if it is new there.
   GroupKind NotePending(Allocation& ask, int32_t change);
-  // `sign` is 1 when a placeholder is charged and -1 when it is uncharged.
-  static void NotePlaced(const Allocation& placeholder, int sign);
-  // Likewise when it begins or ceases to be held.
+  // `sign` is 1 when it is charged and -1 when it is uncharged.
+  void NotePlaced(const Allocation& member, int sign);
+  // Likewise when a placeholder begins or ceases to be held.
   void NoteHeld(const Allocation& placeholder, int sign);
   void On(AllocationEntered change);
+  void On(NodeUpdated /*change*/) { nodes_changed_ = true; }
+  void On(NodeRemoved /*change*/) { nodes_changed_ = true; }
 
   // The first real ask that has a placeholder and is not delayed, or null.
   Allocation* NextToReplace() const;
@@ -40,17 +43,22 @@ class Gangs {
   bool has_delayed() const { return !with_delayed_.empty(); }
   void RetryDelayed();
 
-  // Starts, moves or stops the application's clock.
+  // Starts, moves or stops the application's clock. InfiniteFuture() lasts
+  // until the gang's members change.
   void SetDeadline(Application& application,
                    std::optional<absl::Time> deadline);
   // The application whose clock has run out by `now`, or null.
   Application* FindOverdue(absl::Time now) const;
+  // Those without a finite deadline, a while after the nodes have changed,
+  // since they may no longer fit. Call it after every change.
+  std::vector<Application*> TakeDueForReview(absl::Time now);
   // InfiniteFuture() if there is none.
   absl::Time NextDeadline() const;
 
  private:
   // 1 when it becomes one that a real ask may replace, -1 when it stops.
   void NoteIdle(Allocation& placeholder, int sign);
+  void EndOpenWait(Application& application);
   void ResumeAll(TaskGroup& group);
   void Update(TaskGroup& group);
 
@@ -60,6 +68,8 @@ class Gangs {
   absl::flat_hash_set<TaskGroup*> with_delayed_;
   // By deadline, then by arrival.
   absl::btree_map<std::pair<absl::Time, uint64_t>, Application*> clocks_;
+  bool nodes_changed_ = false;
+  absl::Time review_at_ = absl::InfiniteFuture();
 };
 
 }  // namespace berth

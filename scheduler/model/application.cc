@@ -5,25 +5,23 @@
 namespace berth {
 namespace {
 
-// Whether `a` + `b` reaches `wanted` in every type that `a` names.
-bool Reaches(const Resource& a, const Resource& b, const Resource& wanted) {
-  return std::ranges::all_of(a, [&](const Resource::Amount& amount) {
-    return b.Get(amount.type) >= wanted.Get(amount.type) - amount.value;
-  });
+// Whether what the gang holds, and `more`, reach what it wants.
+bool Reaches(const Gang& gang, const Resource& more) {
+  const auto is_reached = [&](Resource::Amount named) {
+    const TypeId type = named.type;
+    return gang.placed.Get(type) + gang.running.Get(type) >=
+           gang.wanted->Get(type) - more.Get(type);
+  };
+  return std::ranges::all_of(gang.pending, is_reached) &&
+         std::ranges::all_of(gang.placed, is_reached);
 }
 
 }  // namespace
 
-bool Gang::IsComplete() const {
-  return was_placed || (Reaches(pending, placed, *wanted) &&
-                        Reaches(placed, pending, *wanted));
-}
+bool Gang::IsComplete() const { return was_placed || Reaches(*this, pending); }
 
 bool Gang::IsCoveredByPlaced() const {
-  return placed_count > 0 && Reaches(placed, {}, *wanted) &&
-         std::ranges::all_of(pending, [&](const Resource::Amount& amount) {
-           return placed.Get(amount.type) >= wanted->Get(amount.type);
-         });
+  return placed_count > 0 && Reaches(*this, {});
 }
 
 bool Gang::IsUniform() const { return shapes.size() == 1 && pinned == 0; }

@@ -62,11 +62,17 @@ struct Gang {
   HeldResource wanted;
   // Whether Berth has placed it, or replays have covered `wanted`.
   bool was_placed = false;
+  // Whether a placeholder has been replayed since Berth last placed it.
+  bool was_replayed = false;
+  // Absent until its clock starts, and InfiniteFuture() while it may wait for
+  // as long as it takes.
   std::optional<absl::Time> deadline;
 
   // Sums, and counts of placements.
   Resource pending;
   Resource placed;
+  // The real allocations in the task groups of a gang proper.
+  Resource running;
   int64_t pending_count = 0;
   int64_t placed_count = 0;
   // Those of the placed that await the shim's consent.
@@ -87,7 +93,8 @@ struct Gang {
   std::map<std::string, TaskGroup> task_groups;
 
   bool all_or_none() const { return !wanted->empty(); }
-  // Whether its placeholders add up to `wanted` in every type that they name.
+  // Whether its placeholders and running members add up to `wanted`, in every
+  // type that the placeholders name; and whether they do without the pending.
   bool IsComplete() const;
   bool IsCoveredByPlaced() const;
   // Whether the pending ones have one shape and no required node. Then only a
@@ -126,7 +133,10 @@ struct Application {
   AllocationSet allocations;
   // Null until it has a placeholderAsk or a task group.
   std::unique_ptr<Gang> gang;
-  absl::Duration placeholder_timeout;
+  // Absent if it has set none of its own.
+  std::optional<absl::Duration> placeholder_timeout;
+  // By its creation time, when it arrived.
+  absl::Duration initial_age;
   bool hard_gang = false;
   // Only in the recovery queue, where no quota of its own queue holds it: the
   // most that it may hold, which is what it held after its replays.

@@ -115,9 +115,10 @@ struct QueueTags {
 struct GangTerms {
   // Their total. It is a gang if any amount is above 0.
   NamedResource placeholder_ask;
-  // 0 or less means 15 minutes.
+  // 0 or less means that it sets none of its own.
   absl::Duration timeout;
-  // The timeout is shortened by the age that this gives on arrival.
+  // The age that this gives on arrival shortens the timeout of replayed
+  // placeholders.
   std::optional<absl::Time> created;
   // Whether it fails, rather than resumes, if it is not placed in time.
   bool hard = false;

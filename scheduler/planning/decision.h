@@ -30,6 +30,8 @@ struct PlaceGang {
 
 struct StartGangClock {
   Application* application;
+  // The placeholder that could be placed alone.
+  PlaceAsk alone;
   bool operator==(const StartGangClock&) const = default;
 };
 

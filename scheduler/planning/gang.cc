@@ -1,18 +1,25 @@
 #include "scheduler/planning/gang.h"
 
 #include "scheduler/model/members.h"
+#include "scheduler/planning/packing.h"
 #include "scheduler/planning/placement.h"
 
 namespace berth {
 namespace {
+
+// Whether every member may go where any other may.
+bool AreAllAlike(const AskGroup& group) {
+  const Gang* gang = group.application->gang.get();
+  return group.kind != GroupKind::kGang ||
+         (gang->IsUniform() && !gang->has_predicate_state);
+}
 
 // Many gangs share a shape, and what one that failed has found out spares the
 // others their search. Null where it says nothing: for mixed shapes, or beside
 // reserved or refused nodes.
 Slots* SlotsOf(const AskGroup& group, const NodeScope& scope) {
   if (!scope.only_spare_room || group.kind != GroupKind::kGang ||
-      group.reservation != nullptr || !group.application->gang->IsUniform() ||
-      group.application->gang->has_predicate_state) {
+      group.reservation != nullptr || !AreAllAlike(group)) {
     return nullptr;
   }
   return &group.first().shape->spare_slots;
@@ -43,6 +50,48 @@ bool MayFitInAll(NodeIndex& nodes, const AskGroup& group,
   return TotalOf(group).FitsIn(room);
 }
 
+// Searches the free room. Members with a required node have no choice, and may
+// use room that the others may not, so they take theirs first.
+std::optional<std::vector<Placement>> PackFreeRoom(const Partition& partition,
+                                                   const AskGroup& group) {
+  // Its own nodes are closed to a search, and will have the room.
+  if (group.reservation != nullptr && !group.reservation->planned())
+    return std::nullopt;
+  Trial trial(partition.notifier);
+  std::vector<Placement> placements(CountOf(group));
+  std::vector<LikeMembers> kinds = HardestFirst(partition, group);
+  const auto is_pinned = [](const LikeMembers& like) {
+    return like.ask->shape->pinned();
+  };
+  for (const LikeMembers& like : kinds) {
+    if (!is_pinned(like)) continue;
+    for (const size_t index : like.indexes) {
+      const auto placement = FindPlacement(partition, *like.ask);
+      if (!placement.has_value()) return std::nullopt;
+      trial.Place(*like.ask, placements[index] = *placement);
+    }
+  }
+  std::erase_if(kinds, is_pinned);
+
+  NodeIndex& nodes = partition.node_index;
+  const Lenders lenders = partition.claims.LendersOf(group);
+  const auto for_each_node = [&](const Allocation& member,
+                                 RoomSource::Visit visit) {
+    const auto is_last = [&](const Node& node) {
+      return !visit(*nodes.NodeNumbered(node.number));
+    };
+    if (nodes.FindLent(*member.shape, lenders, is_last) == nullptr)
+      nodes.FindNode(*member.shape, /*since=*/0, is_last);
+  };
+  const auto room_on = [&](const Node& node) {
+    const bool lent = node.claim != nullptr &&
+                      std::ranges::count(lenders, node.claim->reservation) > 0;
+    return lent ? LendableRoom(node) : SpareRoom(node);
+  };
+  if (!Pack(kinds, {for_each_node, room_on}, placements)) return std::nullopt;
+  return placements;
+}
+
 }  // namespace
 
 std::optional<std::vector<Placement>> PlanGang(const Partition& partition,
@@ -58,13 +107,22 @@ std::optional<std::vector<Placement>> PlanGang(const Partition& partition,
 
   const size_t mark = trial.mark();
   std::vector<Placement> placements;
+  const auto claim = [&](const Allocation& member, size_t index) {
+    const std::optional<Placement> placement =
+        scope.claim(member, index, trial);
+    if (!placement.has_value()) return false;
+    if (index >= placements.size()) placements.resize(index + 1);
+    placements[index] = *placement;
+    return true;
+  };
+  const auto claim_all = [&](const LikeMembers& like) {
+    return std::ranges::all_of(
+        like.indexes, [&](size_t index) { return claim(*like.ask, index); });
+  };
   const bool complete =
-      AllMembers(group, [&](const Allocation& member, size_t index) {
-        const std::optional<Placement> placement =
-            scope.claim(member, index, trial);
-        if (placement.has_value()) placements.push_back(*placement);
-        return placement.has_value();
-      });
+      AreAllAlike(group)
+          ? AllMembers(group, claim)
+          : std::ranges::all_of(HardestFirst(partition, group), claim_all);
   if (complete) return placements;
   trial.RollBack(mark);
   if (slots != nullptr)
@@ -91,20 +149,24 @@ std::variant<std::vector<Placement>, Obstacle> TryGang(
   if (auto placements =
           PlanGang(partition, group, {place, only_spare_room}, trial))
     return *std::move(placements);
+  if (auto placements =
+          AreAllAlike(group) ? std::nullopt : PackFreeRoom(partition, group))
+    return *std::move(placements);
   return Obstacle{.kind = Obstacle::Kind::kNoNode};
 }
 
-std::optional<std::vector<Obstacle>> TryEachAlone(const Partition& partition,
-                                                  const AskGroup& group) {
+std::variant<PlaceAsk, std::vector<Obstacle>> TryEachAlone(
+    const Partition& partition, const AskGroup& group) {
   const size_t shapes = group.application->gang->shapes.size();
   absl::flat_hash_set<const Shape*> tried;
   std::vector<Obstacle> obstacles;
   for (auto at = group.asks.begin(); tried.size() < shapes; ++at) {
-    const Allocation& ask = *at->second;
+    Allocation& ask = *at->second;
     if (!tried.insert(&*ask.shape).second) continue;
     const std::variant<Placement, Obstacle> outcome = TryAsk(partition, ask);
     const Obstacle* obstacle = std::get_if<Obstacle>(&outcome);
-    if (obstacle == nullptr) return std::nullopt;
+    if (obstacle == nullptr)
+      return PlaceAsk{&ask, std::get<Placement>(outcome)};
     if (obstacle->kind != Obstacle::Kind::kNoNode)
       obstacles.push_back(*obstacle);
   }

@@ -5,33 +5,17 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "scheduler/model/members.h"
+#include "scheduler/planning/packing.h"
 
 namespace berth {
 namespace {
 
 using Placements = std::vector<Placement>;
 
-// Members that may go to the very same nodes.
-struct LikeMembers {
-  const Allocation* ask = nullptr;
-  std::vector<size_t> indexes;
-};
-
-// In the order of their first members.
-std::vector<LikeMembers> GatherLikeMembers(const Partition& partition,
-                                           const AskGroup& group) {
-  std::vector<LikeMembers> all;
-  absl::flat_hash_map<const void*, size_t> places;
-  AllMembers(group, [&](const Allocation& ask, size_t index) {
-    const void* likeness = partition.predicates.VerdictsOn(ask).empty()
-                               ? static_cast<const void*>(&*ask.shape)
-                               : &ask;
-    const auto [place, is_new] = places.try_emplace(likeness, all.size());
-    if (is_new) all.push_back({.ask = &ask});
-    all[place->second].indexes.push_back(index);
-    return true;
-  });
-  return all;
+Resource EmptyRoom(const Node& node) {
+  Resource room = *node.capacity;
+  room.Subtract(*node.reported_occupied);
+  return room;
 }
 
 // Gives each member a node, one set of like members after another.
@@ -39,9 +23,9 @@ class Assignment {
  public:
   // With a `turn`, it keeps off the nodes that earlier ones claim.
   Assignment(const Partition& partition, const AskGroup& group,
-             std::optional<Turn> turn)
+             std::optional<Turn> turn, Refusals refusals = Refusals::kHeed)
       : partition_(partition),
-        group_(group),
+        kinds_(HardestFirst(partition, group, refusals)),
         turn_(turn),
         now_(partition.claims.now()),
         placements_(CountOf(group)) {}
@@ -50,17 +34,27 @@ class Assignment {
     return Run(&Assignment::TakeSoonest);
   }
   std::optional<Placements> WhenEmpty() && {
-    return Run(&Assignment::TakeEmpty);
+    if (auto placements = Run(&Assignment::TakeEmpty)) return placements;
+    const auto for_each_node = [&](const Allocation& member,
+                                   RoomSource::Visit visit) {
+      ForEachCovering(member, visit);
+    };
+    const auto room_on = [&](const Node& node) {
+      return IsClaimedBefore(node) ? Resource() : EmptyRoom(node);
+    };
+    if (kinds_.size() == 1 ||
+        !Pack(kinds_, {for_each_node, room_on}, placements_))
+      return std::nullopt;
+    return std::move(placements_);
   }
 
  private:
   using Nodes = std::vector<Node*>;
 
   std::optional<Placements> Run(Nodes (Assignment::*take)(const LikeMembers&)) {
-    for (const LikeMembers& like : GatherLikeMembers(partition_, group_)) {
+    for (const LikeMembers& like : kinds_) {
       const Nodes nodes =
-          (this->*(like.ask->shape->pinned() ? &Assignment::TakeRequired
-                                             : take))(like);
+          like.ask->shape->pinned() ? TakeEmpty(like) : (this->*take)(like);
       if (nodes.size() < like.indexes.size()) return std::nullopt;
       for (size_t i = 0; i < nodes.size(); ++i) {
         placements_[like.indexes[i]].node = nodes[i];
@@ -70,12 +64,14 @@ class Assignment {
     return std::move(placements_);
   }
 
-  // Null if the member may not have the node.
-  const Resource* TakenOn(const Node& node, const Allocation& member) const {
-    if (!partition_.predicates.VerdictsOn(member).Allows(node) ||
-        (turn_.has_value() && node.claim != nullptr &&
-         node.claim->reservation->turn < *turn_))
-      return nullptr;
+  bool IsClaimedBefore(const Node& node) const {
+    return turn_.has_value() && node.claim != nullptr &&
+           node.claim->reservation->turn < *turn_;
+  }
+
+  // Null if the members may not have the node.
+  const Resource* TakenOn(const Node& node, const LikeMembers& like) const {
+    if (!like.verdicts.Allows(node) || IsClaimedBefore(node)) return nullptr;
     const auto found = taken_.find(&node);
     return found == taken_.end() ? &nothing_ : &found->second;
   }
@@ -89,7 +85,7 @@ class Assignment {
     size_t at_last = 0;
     partition_.outlook.ForEachSlot(
         *like.ask->shape, now_,
-        [&](const Node& node) { return TakenOn(node, *like.ask); },
+        [&](const Node& node) { return TakenOn(node, like); },
         [&](NodeOutlook::Slot slot) {
           if (slot.ready > last) {
             if (nodes.size() >= count) return false;
@@ -106,28 +102,28 @@ class Assignment {
 
   Nodes TakeEmpty(const LikeMembers& like) {
     Nodes nodes;
-    partition_.outlook.ForEachCovering(*like.ask->shape, now_, [&](Node& node) {
+    ForEachCovering(*like.ask, [&](Node& node) {
       FillEmpty(node, like, nodes);
       return nodes.size() < like.indexes.size();
     });
     return nodes;
   }
 
-  Nodes TakeRequired(const LikeMembers& like) {
-    const Shape& shape = *like.ask->shape;
+  void ForEachCovering(const Allocation& member,
+                       RoomSource::Visit visit) const {
+    Shape& shape = *member.shape;
+    if (!shape.pinned())
+      return partition_.outlook.ForEachCovering(shape, now_, visit);
     Node* node = partition_.FindNode(shape.terms.required_node);
-    Nodes nodes;
     if (node != nullptr && node->schedulable && Covers(*node, shape))
-      FillEmpty(*node, like, nodes);
-    return nodes;
+      visit(*node);
   }
 
   // Adds the node to `nodes` once for each further member that it could hold.
   void FillEmpty(Node& node, const LikeMembers& like, Nodes& nodes) const {
-    const Resource* taken = TakenOn(node, *like.ask);
+    const Resource* taken = TakenOn(node, like);
     if (taken == nullptr) return;
-    Resource room = *node.capacity;
-    room.Subtract(*node.reported_occupied);
+    Resource room = EmptyRoom(node);
     room.Subtract(*taken);
     for (const Resource& size = like.ask->size();
          nodes.size() < like.indexes.size() && size.FitsIn(room);
@@ -136,7 +132,7 @@ class Assignment {
   }
 
   const Partition& partition_;
-  const AskGroup& group_;
+  const std::vector<LikeMembers> kinds_;
   const std::optional<Turn> turn_;
   const Seconds now_;
   const Resource nothing_;
@@ -162,6 +158,12 @@ NodesToClaim WithStart(const AskGroup& group, Placements placements,
 bool FitsEmptyNodes(const Partition& partition, const AskGroup& group) {
   return TotalOf(group).FitsIn(partition.root.total) &&
          Assignment(partition, group, std::nullopt).WhenEmpty().has_value();
+}
+
+bool IsTooLarge(const Partition& partition, const AskGroup& group) {
+  return !Assignment(partition, group, std::nullopt, Refusals::kIgnore)
+              .WhenEmpty()
+              .has_value();
 }
 
 std::optional<NodesToClaim> FindNodesToClaim(const Partition& partition,

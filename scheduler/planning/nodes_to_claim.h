@@ -11,8 +11,11 @@ namespace berth {
 // Which nodes a planned reservation counts on.
 
 // Whether all members would fit the schedulable nodes that the shim has not
-// refused them, if no work ran there.
+// refused them, if no work ran there. Where they differ, it is as exact as
+// Pack().
 bool FitsEmptyNodes(const Partition& partition, const AskGroup& group);
+// Whether they would not, even if the shim refused none.
+bool IsTooLarge(const Partition& partition, const AskGroup& group);
 
 struct NodesToClaim {
   // One for each member.

@@ -106,15 +106,26 @@ class Planner {
       return Search<PlaceAsk>(
           group, [&] { return TryAsk(partition_, group.first()); });
     const Gang& gang = *group.application->gang;
-    if (!gang.deadline.has_value()) {
-      // Its clock starts once one placeholder alone could be placed.
-      const auto obstacles = TryEachAlone(partition_, group);
-      if (!obstacles.has_value()) return StartGangClock{group.application};
-      for (const Obstacle& obstacle : *obstacles) Block(group, obstacle);
-      return std::nullopt;
-    }
+    if (!gang.deadline.has_value()) return TryToStartClock(group);
     if (!gang.IsComplete()) return std::nullopt;
     return Search<PlaceGang>(group, [&] { return TryGang(partition_, group); });
+  }
+
+  // A gang's clock starts once one placeholder alone could be placed.
+  Outcome TryToStartClock(AskGroup& group) {
+    // The shim would have to be asked about that, and a proposal asks as much.
+    if (partition_.predicates.enabled() &&
+        group.application->gang->IsComplete()) {
+      auto whole = TryGang(partition_, group);
+      if (auto* placements = std::get_if<std::vector<Placement>>(&whole))
+        return PlaceGang{&group.first(), std::move(*placements)};
+    }
+    const auto outcome = TryEachAlone(partition_, group);
+    if (const auto* alone = std::get_if<PlaceAsk>(&outcome))
+      return StartGangClock{group.application, *alone};
+    for (const Obstacle& obstacle : std::get<std::vector<Obstacle>>(outcome))
+      Block(group, obstacle);
+    return std::nullopt;
   }
 
   // `search` gives what a `Place` names, or an obstacle.

@@ -95,23 +95,65 @@ void SettleOrphan(const StepContext& step,
   if (delivered) LoseOrphan(step, orphan);
 }
 
+// Follows a shim through the members of a gang that it has judged in turn, each
+// with those before it assumed. For any other call, every verdict counts.
+class Turns {
+ public:
+  explicit Turns(const StepContext& step) : step_(step) {}
+
+  // For each verdict, in order. `turn` counts the members from 1, and is 0 if
+  // they were judged alone. Returns whether the verdict counts: not after a
+  // member that passed nowhere, which the later ones may need.
+  bool Enter(uint32_t turn, const Node* node, bool passed) {
+    if (turn != turn_) {
+      broken_ |= turn_ != 0 && !assumed_;
+      assumed_ = false;
+      turn_ = turn;
+    }
+    is_alternative_ = assumed_;
+    assumed_ |= passed && turn != 0;
+    if (turn == 1 && passed && !is_alternative_) anchor_ = node;
+    // The others were not judged beside the first member's alternatives.
+    return !broken_ && !(turn == 1 && passed && is_alternative_);
+  }
+
+  // These are about the last verdict.
+  bool is_first_member() const { return turn_ == 1; }
+  // Whether it came after the one that the shim has assumed for its member.
+  bool is_alternative() const { return is_alternative_; }
+
+  // A refusal that may be due to another member says nothing against the node.
+  void NoteRefusal(Allocation& ask, Node& node, bool allocate) const {
+    Predicates& predicates = step_.partition.predicates;
+    if (turn_ <= 1) {
+      if (allocate) predicates.backoff().NoteRefusal(node, ask, step_.now);
+    } else if (anchor_ != nullptr) {
+      predicates.state().Open(ask).anchor.NoteRefusal(*anchor_, node);
+    }
+  }
+
+ private:
+  const StepContext& step_;
+  uint32_t turn_ = 0;
+  bool assumed_ = false;
+  bool is_alternative_ = false;
+  bool broken_ = false;
+  const Node* anchor_ = nullptr;
+};
+
 void UndoMember(const StepContext& step, Allocation& member, bool refused,
-                const std::string& reason) {
-  Partition& partition = step.partition;
+                const std::string& reason, uint32_t turn, Turns& turns) {
   Node& node = *member.node;
-  if (refused)
-    partition.predicates.backoff().NoteRefusal(node, member, step.now);
+  const bool counts = turns.Enter(turn, &node, !refused);
   Allocation* ask = GiveUpRoom(step, member);
-  if (ask == nullptr) return;
-  if (!refused)
-    return partition.predicates.state()
-        .Open(*ask)
-        .members[ask->key]
-        .passed.Insert(node);
-  PredicateResults& results = NoteRefusal(step, *ask, node, reason);
-  results.refused.Insert(node);
+  if (ask == nullptr || !counts) return;
+  if (refused) turns.NoteRefusal(*ask, node, /*allocate=*/true);
+  PredicateResults& results =
+      refused ? NoteRefusal(step, *ask, node, reason)
+              : step.partition.predicates.state().Open(*ask).members[ask->key];
   // What passed earlier may be as stale, and would cost a round trip a node.
-  results.passed.Clear();
+  if (refused || turns.is_first_member()) results.passed.Clear();
+  (refused ? results.refused : results.passed).Insert(node);
 }
 
 void SettleProposal(const StepContext& step, size_t count,
@@ -123,6 +165,9 @@ void SettleProposal(const StepContext& step, size_t count,
     return whole || (answer.partly_delivered && !refused[i]);
   };
 
+  const bool in_turn = partition.predicates.calls().oldest()->in_turn &&
+                       !answer.partly_delivered;
+  Turns turns(step);
   Application* application = nullptr;
   // Those that go back are first, so that the others do not seem to be the
   // gang.
@@ -131,7 +176,10 @@ void SettleProposal(const StepContext& step, size_t count,
         partition.predicates.calls().MemberOfOldest(i).allocation;
     if (member == nullptr) continue;
     application = member->application;
-    if (!delivered(i)) UndoMember(step, *member, refused[i], answer.reason);
+    if (!delivered(i)) {
+      UndoMember(step, *member, refused[i], answer.reason,
+                 in_turn ? static_cast<uint32_t>(i + 1) : 0, turns);
+    }
   }
   Allocation* last = nullptr;
   std::vector<Allocation*> released;
@@ -147,10 +195,8 @@ void SettleProposal(const StepContext& step, size_t count,
   }
 
   if (last != nullptr) {
-    if (whole && IsGangMember(*last) && last->departure == Departure::kNone) {
-      application->gang->was_placed = true;
-      RestartGangClock(step, *application);
-    }
+    if (whole && IsGangMember(*last) && last->departure == Departure::kNone)
+      NoteGangPlaced(step, *application);
     NoteAllocation(step, *last);
   }
   for (Allocation* member : released)
@@ -168,15 +214,20 @@ void SettleProposal(const StepContext& step, size_t count,
 // `last_victim` counts only where there are victims.
 void NoteCheck(const StepContext& step, Purpose purpose,
                const PendingPredicateCalls::Asked& check, Allocation& ask,
-               bool passed, int64_t last_victim, const std::string& reason) {
+               bool passed, int64_t last_victim, const std::string& reason,
+               Turns& turns) {
   Partition& partition = step.partition;
   Node* node = partition.FindNode(check.node);
-  if (node == nullptr) return;
+  passed &= check.victims.empty() || last_victim < std::ssize(check.victims);
+  if (!turns.Enter(check.member, node, passed) || node == nullptr) return;
   const bool preempts = purpose == Purpose::kPreempt;
-  if (!passed ||
-      (!check.victims.empty() && last_victim >= std::ssize(check.victims))) {
-    if (check.allocate)
-      partition.predicates.backoff().NoteRefusal(*node, ask, step.now);
+  // Nothing is stopped but for the very nodes that were assumed together. An
+  // alternative's victims leave no room for other members, so a no says little.
+  if (preempts && check.member != 0 &&
+      (passed ? turns.is_alternative() : !check.chosen))
+    return;
+  if (!passed) {
+    turns.NoteRefusal(ask, *node, check.allocate);
     PredicateResults& results = NoteRefusal(step, ask, *node, reason);
     (preempts         ? results.unclearable
      : check.allocate ? results.refused
@@ -195,6 +246,7 @@ void NoteCheck(const StepContext& step, Purpose purpose,
     results.clearable[node->number].assign(check.victims.begin(),
                                            check.victims.begin() + count);
   } else {
+    if (check.allocate && turns.is_first_member()) results.passed.Clear();
     (check.allocate ? results.passed : results.suitable).Insert(*node);
   }
 }
@@ -213,6 +265,16 @@ void GiveUpRefusedNodes(Partition& partition, const AskGroup& group) {
   partition.reservations.End(*reservation);
 }
 
+// Those of two answers may not hold together.
+void ForgetClearances(Partition& partition,
+                      const std::vector<Allocation*>& asks) {
+  for (const Allocation* ask : asks) {
+    if (ask == nullptr) continue;
+    if (AskPredicateState* state = partition.predicates.state().Find(*ask))
+      state->members[ask->key].clearable.clear();
+  }
+}
+
 void SettleQuestion(const StepContext& step,
                     const PendingPredicateCalls::Call& question,
                     const ShimAnswer& answer) {
@@ -224,6 +286,10 @@ void SettleQuestion(const StepContext& step,
 
   const std::vector<bool> refused =
       RefusedAmong(question.checks.size(), answer);
+  if (question.purpose == Purpose::kPreempt &&
+      question.checks.front().member != 0)
+    ForgetClearances(partition, asks);
+  Turns turns(step);
   size_t preemptions = 0;
   for (size_t i = 0; i < question.checks.size(); ++i) {
     const PendingPredicateCalls::Asked& check = question.checks[i];
@@ -232,7 +298,7 @@ void SettleQuestion(const StepContext& step,
       last_victim = answer.last_victims[preemptions++];
     if (Allocation* ask = asks[check.ask]) {
       NoteCheck(step, question.purpose, check, *ask, !IsSet(refused, i),
-                last_victim, answer.reason);
+                last_victim, answer.reason, turns);
     }
   }
 

@@ -31,6 +31,7 @@ bool MayAskAboutPreempting(Partition& partition);
 
 // Each of these returns false if the decision may go ahead. Otherwise it has
 // asked, and the ask waits for the answer.
+bool AskBeforeStartingClock(const StepContext& step, const PlaceAsk& alone);
 bool AskBeforeReplacing(const StepContext& step,
                         const StartReplacement& decision);
 // If it may go ahead, it gains any further victims that the shim has named.

@@ -41,8 +41,33 @@ class QuestionBuilder {
     }
   }
 
+  // Asks about the members that are on `placements`, by calling `add` for each
+  // that `is_known` does not accept. A shim that judges them in turn hears of
+  // all or none, since its word on one rests on those before.
+  template <typename IsKnown, typename AddChecks>
+  void AddMembers(const std::vector<Placement>& placements,
+                  const IsKnown& is_known, const AddChecks& add) {
+    const AskGroup& group = *ask_.group;
+    if (step_.partition.predicates.JudgesInTurn(group)) {
+      ForEachPlaced(group, placements,
+                    [&](const Allocation& member, const Node& node) {
+                      in_turn_ |= !is_known(member, node);
+                    });
+      if (!in_turn_) return;
+    }
+    ForEachPlaced(group, placements,
+                  [&](const Allocation& member, const Node& node) {
+                    const bool known = is_known(member, node);
+                    if (known && !in_turn_) return;
+                    TurnTo(member);
+                    if (known || member.shape->pinned()) left_ = 1;
+                    add(member, node);
+                  });
+  }
+
   // Starts on a member, whose chosen node is to be added next.
   void TurnTo(const Allocation& member) {
+    if (in_turn_) ++turn_;
     // The placements of a counted ask need their alternatives only once.
     const bool repeats = member_ == &member;
     member_ = &member;
@@ -61,13 +86,15 @@ class QuestionBuilder {
         Check{.application = member_->application->id,
               .key = member_->key,
               .node = node.id,
-              .allocate = allocate});
+              .allocate = allocate,
+              .member = turn_});
     PendingPredicateCalls::Asked& asked = call_.checks.emplace_back(
         PendingPredicateCalls::Asked{.ask = call_.asks.size() - 1,
                                      .node = node.id,
                                      .allocate = allocate,
                                      .chosen = std::exchange(chosen_, false),
-                                     .needed = offer.needed});
+                                     .needed = offer.needed,
+                                     .member = turn_});
     for (const Allocation* victim : offer.victims) {
       check.victims.push_back(victim->key);
       asked.victims.push_back(victim->arrival);
@@ -108,6 +135,8 @@ class QuestionBuilder {
   const Allocation* member_ = nullptr;
   size_t left_ = 0;
   bool chosen_ = false;
+  bool in_turn_ = false;
+  uint32_t turn_ = 0;
 };
 
 // Asks about `chosen`, and about other nodes that have room for `member`.
@@ -115,7 +144,6 @@ void AddNodesWithRoom(Partition& partition, const Allocation& member,
                       const Node& chosen, QuestionBuilder& builder) {
   const PredicateResults& known =
       OrNone(partition.predicates.state().ResultsOf(member));
-  builder.TurnTo(member);
   builder.Add(chosen, /*allocate=*/true);
   if (member.shape->pinned() || !builder.wants_more()) return;
   absl::flat_hash_set<const Node*> added = {&chosen};
@@ -178,13 +206,17 @@ bool AskBeforePlacing(const StepContext& step, Allocation& ask,
     return false;
 
   QuestionBuilder builder(step, ask, Purpose::kPlace);
-  ForEachPlaced(*ask.group, placements,
-                [&](const Allocation& member, const Node& node) {
-                  if (!member.shape->pinned() &&
-                      !OrNone(partition.predicates.state().ResultsOf(member))
-                           .passed.Contains(node))
-                    AddNodesWithRoom(partition, member, node, builder);
-                });
+  const bool in_turn = partition.predicates.JudgesInTurn(*ask.group);
+  builder.AddMembers(
+      placements,
+      [&](const Allocation& member, const Node& node) {
+        return (member.shape->pinned() && !in_turn) ||
+               OrNone(partition.predicates.state().ResultsOf(member))
+                   .passed.Contains(node);
+      },
+      [&](const Allocation& member, const Node& node) {
+        AddNodesWithRoom(partition, member, node, builder);
+      });
   return builder.Send();
 }
 
@@ -194,8 +226,11 @@ void Propose(const StepContext& step, const std::vector<Allocation*>& members) {
   Partition& partition = step.partition;
   const bool retry =
       IsRetry(partition.predicates.state().Find(*members.front()));
-  Proposal proposal{.id = ++partition.shared.last_asked};
-  partition.predicates.calls().Add({.id = proposal.id, .retry = retry});
+  Proposal proposal{
+      .id = ++partition.shared.last_asked,
+      .in_turn = partition.shared.offers.assumptions && members.size() > 1};
+  partition.predicates.calls().Add(
+      {.id = proposal.id, .retry = retry, .in_turn = proposal.in_turn});
   proposal.members.reserve(members.size());
   for (Allocation* member : members) {
     partition.predicates.calls().AddMember(member, member->shape);
@@ -233,6 +268,21 @@ bool MayAskAboutPreempting(Partition& partition) {
   return partition.predicates.calls().has_room_for_preemption();
 }
 
+bool AskBeforeStartingClock(const StepContext& step, const PlaceAsk& alone) {
+  PredicateState& state = step.partition.predicates.state();
+  Allocation& member = *alone.ask;
+  const Node& node = *alone.placement.node;
+  if (OrNone(state.ResultsOf(member)).passed.Contains(node)) {
+    // Gangs without a state share what they find out about the nodes.
+    if (!state.Find(member)->was_refused) state.CloseGang(member);
+    return false;
+  }
+  QuestionBuilder builder(step, member, Purpose::kPlace);
+  builder.TurnTo(member);
+  AddNodesWithRoom(step.partition, member, node, builder);
+  return builder.Send();
+}
+
 bool AskBeforeReplacing(const StepContext& step,
                         const StartReplacement& decision) {
   Allocation& ask = *decision.ask;
@@ -246,6 +296,7 @@ bool AskBeforeReplacing(const StepContext& step,
 
   QuestionBuilder builder(step, ask, Purpose::kReplace);
   if (elsewhere) {
+    builder.TurnTo(ask);
     AddNodesWithRoom(step.partition, ask, *decision.placement.node, builder);
     return builder.Send();
   }
@@ -272,16 +323,19 @@ bool AskBeforePreempting(const StepContext& step, Preempt& decision) {
   const AskGroup& group = *decision.ask->group;
   QuestionBuilder builder(step, *decision.ask, Purpose::kPreempt);
   std::vector<Allocation*> further;
-  ForEachPlaced(
-      group, decision.placements, [&](const Allocation& member, Node& node) {
+  builder.AddMembers(
+      decision.placements,
+      [&](const Allocation& member, const Node& node) {
+        return AdoptClearance(
+            OrNone(partition.predicates.state().ResultsOf(member)), node,
+            OfferOfPlan(group, node, decision.victims), further);
+      },
+      [&](const Allocation& member, const Node& node) {
         const PredicateResults& known =
             OrNone(partition.predicates.state().ResultsOf(member));
-        const VictimOffer offer = OfferOfPlan(group, node, decision.victims);
-        if (AdoptClearance(known, node, offer, further)) return;
-
-        builder.TurnTo(member);
-        builder.Add(node, /*allocate=*/false, offer);
-        if (member.shape->pinned() || !builder.wants_more()) return;
+        builder.Add(node, /*allocate=*/false,
+                    OfferOfPlan(group, node, decision.victims));
+        if (!builder.wants_more()) return;
         ForEachOtherOffer(
             partition, group, *member.shape,
             [&](const Node& other) {
@@ -310,10 +364,8 @@ void AskAfterReserving(const StepContext& step, Allocation& holder) {
   const auto ask_about = [&](const Allocation& member, const Node& chosen) {
     const PredicateResults& known =
         OrNone(partition.predicates.state().ResultsOf(member));
-    if (known.suitable.Contains(chosen)) return;
-    builder.TurnTo(member);
     builder.Add(chosen, /*allocate=*/false);
-    if (member.shape->pinned() || !builder.wants_more()) return;
+    if (!builder.wants_more()) return;
     partition.outlook.ForEachCovering(
         *member.shape, partition.claims.now(), [&](const Node& node) {
           if (&node != &chosen && NodeVerdicts(&known).Allows(node) &&
@@ -322,8 +374,12 @@ void AskAfterReserving(const StepContext& step, Allocation& holder) {
           return builder.wants_more();
         });
   };
-  ForEachPlaced(*holder.group, holder.group->reservation->placements,
-                ask_about);
+  const auto is_known = [&](const Allocation& member, const Node& node) {
+    return OrNone(partition.predicates.state().ResultsOf(member))
+        .suitable.Contains(node);
+  };
+  builder.AddMembers(holder.group->reservation->placements, is_known,
+                     ask_about);
   builder.Send();
 }
 

@@ -64,12 +64,16 @@ class PendingPredicateCalls {
     // The arrivals of the victims on offer, and how many leave enough room.
     std::vector<uint64_t> victims;
     size_t needed = 0;
+    // As in the Check.
+    uint32_t member = 0;
   };
   struct Call {
     uint64_t id = 0;
     Purpose purpose = Purpose::kProposal;
     // Whether it is about an ask that has run out of nodes before.
     bool retry = false;
+    // As in the Proposal.
+    bool in_turn = false;
     size_t members = 0;
     std::vector<AskName> asks;
     std::vector<Asked> checks;

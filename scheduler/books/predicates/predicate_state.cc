@@ -63,6 +63,11 @@ void PredicateState::CloseIfDone(const Allocation& ask) {
   all_.erase(key);
 }
 
+void PredicateState::CloseGang(const Allocation& member) {
+  all_.erase(KeyOf(member));
+  member.application->gang->has_predicate_state = false;
+}
+
 void PredicateState::CloseAll(const Application& application) {
   const Key from(application.arrival, "");
   const Key to(application.arrival + 1, "");
@@ -123,7 +128,12 @@ void PredicateState::FireTimer(absl::Time now) {
     state.batch = 1;
     state.refusals = 0;
     state.exhausted = false;
-    if (Allocation* ask = PendingAskOf(key, state)) Resume(*ask);
+    state.anchor.MoveOn();
+    Allocation* ask = PendingAskOf(key, state);
+    if (ask == nullptr) continue;
+    if (!state.anchor.candidates.empty())
+      state.members[ask->key].worth_trying = state.anchor.candidates;
+    Resume(*ask);
   }
 }
 

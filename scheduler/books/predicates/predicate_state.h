@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -63,6 +64,30 @@ struct PredicateResults {
   // victims that the shim counts on.
   NodeSet unclearable;
   absl::btree_map<uint32_t, std::vector<uint64_t>> clearable;
+  // For a gang's first member: where to go until the shim has spoken.
+  NodeSet worth_trying;
+};
+
+// Where a gang's first member stood while the shim judged the others. If those
+// run out of nodes, the next retry moves it to a node that they were refused in
+// every retry so far. That leads from one zone or rack to the next, without
+// Berth knowing of either.
+struct Anchor {
+  // The number of the first node that it was accepted on since the last retry.
+  std::optional<uint32_t> node;
+  NodeSet refused_to_others;
+  // Where this retry has sent it. Empty for anywhere.
+  NodeSet candidates;
+
+  // With `first` accepted and assumed there, another member was `refused`.
+  void NoteRefusal(const Node& first, const Node& refused) {
+    if (node.value_or(first.number) != first.number) return;
+    node = first.number;
+    if (&refused != &first &&
+        (candidates.empty() || candidates.Contains(refused)))
+      refused_to_others.Insert(refused);
+  }
+  void MoveOn() { *this = {.candidates = std::move(refused_to_others)}; }
 };
 
 // The search for nodes that the shim accepts, for one ask or one gang.
@@ -70,6 +95,7 @@ struct AskPredicateState {
   Application* application = nullptr;
   // By key.
   absl::node_hash_map<std::string, PredicateResults> members;
+  Anchor anchor;
   // The proposal or question whose answer it needs before it may go on.
   uint64_t awaited = 0;
   // How many nodes the next question covers for each member.
@@ -114,6 +140,8 @@ class PredicateState {
   void Close(const Allocation& ask) {
     if (!all_.empty()) CloseIfDone(ask);
   }
+  // For a pending gang that the shim has never refused.
+  void CloseGang(const Allocation& member);
   void CloseAll(const Application& application);
 
   // Whether a pending ask cannot go on before an answer has come.

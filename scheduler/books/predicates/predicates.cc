@@ -16,16 +16,21 @@ bool NodeVerdicts::AllowsPreempting(const Node& node) const {
 }
 
 bool NodeVerdicts::AgreesToPreempt(const Node& node) const {
-  return !empty() && results_->clearable.contains(node.number);
+  if (empty()) return false;
+  return results_->clearable.empty()
+             ? results_->worth_trying.Contains(node)
+             : results_->clearable.contains(node.number);
 }
 
 bool NodeVerdicts::AgreesToPreemptAnywhere() const {
-  return !empty() && !results_->clearable.empty();
+  return !empty() &&
+         !(results_->clearable.empty() && results_->worth_trying.empty());
 }
 
 void NodeVerdicts::ForEachAccepted(
     absl::FunctionRef<void(uint32_t)> visit) const {
-  results_->passed.ForEach(visit);
+  (results_->passed.empty() ? results_->worth_trying : results_->passed)
+      .ForEach(visit);
 }
 
 void NodeVerdicts::ForEachSuitable(

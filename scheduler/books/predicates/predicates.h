@@ -33,7 +33,8 @@ class NodeVerdicts {
   bool Allows(const Node& node) const;
   // The same for preempting. What makes a node unsuitable may be a victim.
   bool AllowsPreempting(const Node& node) const;
-  // Whether it has named the victims that it needs there, or on any node.
+  // Whether it has named the victims that it needs there, or on any node. Until
+  // it has, or has accepted a node, the nodes that are worth trying stand in.
   bool AgreesToPreempt(const Node& node) const;
   bool AgreesToPreemptAnywhere() const;
 
@@ -67,6 +68,15 @@ class Predicates {
   bool enabled() const { return shared_.offers.predicates; }
 
   NodeVerdicts VerdictsOn(const Allocation& ask) const;
+  // Whether the shim judges each member with those before it assumed.
+  bool JudgesInTurn(const AskGroup& group) const {
+    return shared_.offers.assumptions && group.kind == GroupKind::kGang;
+  }
+  // Whether it has then refused any, which may hold only while the first member
+  // stays where it is.
+  bool IsAnchored(const AskGroup& group) const {
+    return JudgesInTurn(group) && RefusalOf(group.first()).has_value();
+  }
   std::optional<PredicateRefusal> RefusalOf(const Allocation& ask) const;
   // Whether a pending ask cannot go on before an answer has come.
   bool AwaitsAnswer(const Allocation& ask) const;
