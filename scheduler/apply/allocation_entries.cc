@@ -83,6 +83,7 @@ void NoteReplay(Partition& partition, Allocation& allocation) {
   partition.recorder.NoteReplay(allocation);
   Application& application = *allocation.application;
   NoteReplayedUsage(application);
+  if (allocation.is_placeholder()) application.gang->was_replayed = true;
   // Its limit may have grown.
   if (application.replayed.has_value()) {
     for (AskGroup* group : application.groups.Elements())

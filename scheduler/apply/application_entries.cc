@@ -123,8 +123,7 @@ void Admit(const StepContext& step, NewApplication entry) {
   application.stated_times = times.stated;
   application.user_key = RunHistory::KeyOf(application.submitter.user);
   application.peak = HeldResource(partition.types, {});
-  application.placeholder_timeout = PlaceholderTimeout(entry.gang, step.now);
-  application.hard_gang = entry.gang.hard;
+  SetTimeoutTerms(application, entry.gang, step.now);
   if (is_gang) {
     application.gang = std::make_unique<Gang>();
     application.gang->wanted = *wanted;

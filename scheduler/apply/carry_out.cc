@@ -33,17 +33,16 @@ void Apply(const StepContext& step, const PlaceAsk& decision) {
 
 void Apply(const StepContext& step, const PlaceGang& decision) {
   Application& application = *decision.ask->application;
-  Gang& gang = *application.gang;
-  gang.was_placed = true;
+  const Gang& gang = *application.gang;
+  NoteGangPlaced(step, application);
   Allocation* last = nullptr;
   for (const Placement& placement : decision.placements)
     last = &PlaceOne(step, gang.group->first(), placement);
-  RestartGangClock(step, application);
   NoteAllocation(step, *last);
 }
 
 void Apply(const StepContext& step, const StartGangClock& decision) {
-  RestartGangClock(step, *decision.application);
+  RunGangClock(step, *decision.application);
 }
 
 void Apply(const StepContext& step, const StartReplacement& decision) {
@@ -136,6 +135,13 @@ bool Start(const StepContext& step, PlaceGang& decision) {
     members.push_back(
         &TakeRoom(step, gang.group->first(), placement, Held::kForShim));
   Propose(step, members);
+  return true;
+}
+
+bool Start(const StepContext& step, StartGangClock& decision) {
+  if (!step.partition.predicates.enabled() ||
+      !AskBeforeStartingClock(step, decision.alone))
+    CarryOut(step, decision);
   return true;
 }
 

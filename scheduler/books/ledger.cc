@@ -7,7 +7,7 @@ namespace berth {
 namespace {
 
 // `sign` is 1 to charge and -1 to uncharge, here and below.
-void ChangeUsage(const Allocation& allocation, int sign) {
+void ChangeUsage(const Allocation& allocation, int sign, Gangs& gangs) {
   const Resource& size = allocation.size();
   Node& node = *allocation.node;
   node.room.Take(size, sign);
@@ -24,7 +24,7 @@ void ChangeUsage(const Allocation& allocation, int sign) {
   }
   for (Account* account : application->accounts)
     account->allocated.Add(size, sign);
-  if (allocation.is_placeholder()) Gangs::NotePlaced(allocation, sign);
+  if (allocation.has_task_group()) gangs.NotePlaced(allocation, sign);
 }
 
 // Null unless `allocation` is a placeholder of a gang that has pending ones.
@@ -58,7 +58,7 @@ void Ledger::AddPending(Allocation& ask, int32_t count) {
   LimitUnreplayedTypes(*ask.application, ask.size());
   ChangePending(ask, count);
   backlog_.Refresh(*ask.application);
-  ReviewGang(ask);
+  if (ask.is_placeholder()) ReviewGang(ask);
 }
 
 void Ledger::Place(Allocation& ask, Allocation& allocation,
@@ -79,7 +79,7 @@ void Ledger::Charge(Allocation& allocation, Placement placement) {
     Enter(allocation, 1);
     notifier_.Notify(UsageWillChange{*application->queue});
   }
-  ChangeUsage(allocation, 1);
+  ChangeUsage(allocation, 1, gangs_);
   claims_.NoteWork(allocation, 1);
   if (allocation.is_held()) {
     ++application->held;
@@ -126,7 +126,7 @@ void Ledger::Uncharge(Allocation& allocation) {
     Enter(allocation, -1);
     notifier_.Notify(UsageWillChange{*application->queue});
   }
-  ChangeUsage(allocation, -1);
+  ChangeUsage(allocation, -1, gangs_);
   claims_.NoteWork(allocation, -1);
   claims_.NoteEnd();
   Node& node = *std::exchange(allocation.node, nullptr);
@@ -235,13 +235,13 @@ void Ledger::Promise(const Reservation& reservation, int sign) {
   Recount(application);
 }
 
-void Ledger::ReviewGang(const Allocation& placeholder) {
-  AskGroup* group = GangGroupOf(placeholder);
-  if (group == nullptr) return;
-  if (group->reservation != nullptr &&
-      !placeholder.application->gang->IsComplete()) {
+void Ledger::ReviewGang(const Allocation& member) {
+  const Gang* gang = member.application->gang.get();
+  if (gang == nullptr || gang->group == nullptr || !member.has_task_group())
+    return;
+  AskGroup* group = gang->group.get();
+  if (group->reservation != nullptr && !gang->IsComplete())
     reservations_.End(*group->reservation);
-  }
   backlog_.Unpark(*group);
 }
 

@@ -81,7 +81,7 @@ class Ledger {
   void Enter(Allocation& allocation, int sign);
   // For an allocation that is charged, and not held.
   void NoteStart(const Allocation& allocation);
-  void ReviewGang(const Allocation& placeholder);
+  void ReviewGang(const Allocation& member);
 
   Queue& root_;
   RmShared& shared_;

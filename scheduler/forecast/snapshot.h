@@ -59,7 +59,7 @@ struct ApplicationCopy {
   ApplicationState state = ApplicationState::kNew;
   bool started = false;
   std::optional<NamedResource> replayed;
-  absl::Duration placeholder_timeout;
+  std::optional<absl::Duration> placeholder_timeout;
   bool hard_gang = false;
   NamedResource gang_wanted;
   bool gang_was_placed = false;

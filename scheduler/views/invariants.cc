@@ -226,12 +226,17 @@ class Audit {
   void CheckGang(const Application& application) {
     Resource pending;
     Resource placed;
+    Resource running;
     int64_t pending_count = 0;
     int64_t placed_count = 0;
     int64_t held_count = 0;
     bool idle = false;
     for (const Allocation* allocation : application.allocations.All()) {
-      if (!allocation->is_placeholder()) continue;
+      if (!allocation->is_placeholder()) {
+        if (allocation->placed() && allocation->has_task_group())
+          running.Add(allocation->size());
+        continue;
+      }
       pending.Add(allocation->size(), allocation->remaining);
       pending_count += allocation->remaining;
       if (!allocation->placed()) continue;
@@ -248,7 +253,10 @@ class Audit {
                placed_count == gang.placed_count &&
                held_count == gang.held_count,
            "placeholders are miscounted");
-    expect(!idle || gang.deadline.has_value(),
+    expect(!gang.all_or_none() || running == gang.running,
+           "running members are miscounted");
+    expect(!idle || gang.deadline.value_or(absl::InfiniteFuture()) <
+                        absl::InfiniteFuture(),
            "a placeholder would never time out");
   }
 
