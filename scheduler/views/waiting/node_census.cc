@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "core/text.h"
 #include "scheduler/model/members.h"
+#include "scheduler/planning/nodes_to_claim.h"
 #include "scheduler/planning/wait_reasons.h"
 #include "scheduler/views/waiting/room_survey.h"
 
@@ -165,6 +166,24 @@ Reason NoMatchingNode(const Shape& shape) {
           .remedy = "waiting cannot help: correct the selector"};
 }
 
+// For a gang of which each shape alone would fit. While a node drains, it may
+// only lack that one.
+std::optional<Reason> FindMisfit(const Partition& partition,
+                                 const AskGroup& group) {
+  if (group.application->gang->shapes.size() == 1 ||
+      !IsTooLarge(partition, group) ||
+      std::ranges::any_of(partition.nodes, [](const auto& entry) {
+        return !entry.second->schedulable;
+      }))
+    return std::nullopt;
+  return Reason{.code = "gang_too_large",
+                .message = absl::StrFormat(
+                    "is in a gang whose %d placeholders of different sizes do "
+                    "not all fit at once, even on empty nodes",
+                    CountOf(group)),
+                .remedy = kShrinkGang};
+}
+
 std::optional<Reason> FindLastingLackForGang(const Partition& partition,
                                              const AskGroup& group) {
   std::optional<Reason> draining;
@@ -196,7 +215,8 @@ std::optional<Reason> FindLastingLackForGang(const Partition& partition,
     }
   }
   const Resource& total = TotalOf(group);
-  if (total.FitsIn(partition.root.total)) return draining;
+  if (total.FitsIn(partition.root.total))
+    return draining.has_value() ? draining : FindMisfit(partition, group);
   return Reason{
       .code = "gang_too_large",
       .message = absl::StrCat(
