@@ -47,12 +47,7 @@ NewApplication JobEntries::Application(uint32_t job) const {
       .tags = {{"namespace", owner.queue}}};
   // With a group given, no resolver asks this host about the trace's users.
   if (owner.groups.empty()) application.submitter.groups = {owner.user};
-  // A timeout would fail the gang or let its members run apart, and the jobs of
-  // a trace did neither.
-  if (shape.gang) {
-    application.gang = {.placeholder_ask = *shape.part,
-                        .timeout = absl::InfiniteDuration()};
-  }
+  if (shape.gang) application.gang = {.placeholder_ask = *shape.part};
   return application;
 }
 

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/quantity.h"
 #include "core/text.h"
 #include "simulator/job_entries.h"
 #include "simulator/waiting_room.h"
@@ -268,6 +269,13 @@ class VirtualCluster {
     if (released.termination == Termination::kStoppedByRm) return;
     const uint32_t job = JobEntries::JobOf(released.application);
     const JobShape& shape = *jobs_[job].shape;
+    // Nothing else releases what is pending, and no other gang here times out.
+    if (released.counted_ask) {
+      return Abandon(
+          job,
+          absl::StrCat("its gang of ", FormatResource(*shape.part),
+                       " timed out, being too large even for the empty nodes"));
+    }
     const PartId part(job, shape.parts() > 1 ? released.id : "");
     // Then all of its gang is being stopped already.
     if (!running_.contains(part)) return;

@@ -124,6 +124,12 @@ TEST(GangRunTest, GangStartsOnlyWhenAllOfItFits) {
   EXPECT_THAT(played.Ends(), ElementsAre(604800, 604900));
 }
 
+TEST(GangRunTest, GangThatIsTooLargeTimesOutAsOnAServer) {
+  const Played played = PlayRows("2:vcore=3", "gang,0,100,2,,3,y\n");
+  EXPECT_THAT(played.Waits(), ElementsAre(kNever));
+  EXPECT_THAT(played.Reason(0), HasSubstr("gang of vcore=6 timed out"));
+}
+
 TEST(GangRunTest, TwoGangsThatDoNotFitTogetherTakeTurns) {
   // 20 and 12 GPUs, of 24. The small job fits beside the rest of the first.
   const Played played = Play(
