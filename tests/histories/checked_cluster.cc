@@ -45,7 +45,8 @@ std::string Line(const PlaceGang& d) {
                       Names(NodesOf(d.placements)));
 }
 std::string Line(const StartGangClock& d) {
-  return absl::StrCat("start clock: ", d.application->id);
+  return absl::StrCat("start clock: ", d.application->id, " for ",
+                      Line(d.alone));
 }
 std::string Line(const DropPlaceholders& d) {
   return absl::StrCat("drop: ", Names(d.placeholders));

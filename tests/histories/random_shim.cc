@@ -40,7 +40,8 @@ RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval,
                 .pools = outside != nullptr ? outside->pools()
                                             : decltype(outside->pools())()},
                {.predicates = outside != nullptr && seed % 5 != 0,
-                .scheduling_states = outside != nullptr}) {
+                .scheduling_states = outside != nullptr,
+                .assumptions = outside != nullptr && seed % 3 == 0}) {
   for (int i = 1; i < node_ids_; ++i) CreateNode(absl::StrCat("n", i));
   for (int i = 0; i < 5; ++i) AddApplication(absl::StrCat("app", i));
 }
@@ -154,6 +155,7 @@ void RandomShim::AddGang() {
               {.user = id});
   entry.partition = kPartition;
   entry.gang = {.timeout = absl::Seconds(3 + Below(40)), .hard = OneIn(2)};
+  if (OneIn(4)) entry.gang.timeout = absl::ZeroDuration();
   std::vector<AllocationEntry> members = {RandomAsk(id)};
   for (int more = 1 + Below(3); more > 0; --more)
     members.push_back(OneIn(4) ? RandomAsk(id) : members.back());

@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "tests/reference/packing.h"
 #include "tests/reference/room.h"
 
 namespace berth::reference {
@@ -43,6 +44,36 @@ void AddSlots(Node& node, const Allocation& ask, const Resource& taken,
   }
 }
 
+bool MayClaim(const Node& node, const Allocation& ask,
+              std::optional<Turn> turn) {
+  return node.schedulable && CapacityCovers(node, ask) &&
+         (!ask.shape->pinned() || ask.shape->terms.required_node == node.id) &&
+         !(turn && node.claim && node.claim->reservation->turn < *turn);
+}
+
+std::optional<std::vector<Node*>> SearchEmptyNodes(const Partition& partition,
+                                                   const Unit& unit,
+                                                   std::optional<Turn> turn) {
+  const auto room = [](const Node& node) {
+    Resource all = *node.capacity;
+    all.Subtract(*node.reported_occupied);
+    return all;
+  };
+  const auto with_room = [&](const Allocation& ask) {
+    std::vector<Node*> found;
+    for (const auto& [id, node] : partition.nodes) {
+      if (MayClaim(*node, ask, turn) && ask.size().FitsIn(room(*node)))
+        found.push_back(node.get());
+    }
+    std::ranges::sort(found, {}, &Node::id);
+    return found;
+  };
+  std::vector<Node*> nodes(unit.members.size());
+  if (!TryEveryWay(unit, KindsOf(partition, unit), with_room, room, nodes))
+    return std::nullopt;
+  return nodes;
+}
+
 }  // namespace
 
 Seconds ExpectedEnd(const Allocation& allocation, Seconds now) {
@@ -72,22 +103,20 @@ std::optional<std::vector<Node*>> ChooseNodes(const Partition& partition,
                                               Seconds now) {
   std::vector<Node*> nodes(unit.members.size());
   std::map<const Node*, Resource> taken;
-  for (size_t first = 0; first < nodes.size(); ++first) {
-    if (nodes[first] != nullptr) continue;
-    const Allocation& ask = *unit.members[first];
-    const auto is_like = [&](const Allocation* one) {
-      return one->shape == ask.shape;
-    };
-    const auto count = std::ranges::count_if(unit.members, is_like);
+  for (const std::vector<size_t>& kind : KindsOf(partition, unit)) {
+    const Allocation& ask = *unit.members[kind[0]];
+    const auto count = std::ssize(kind);
 
     std::vector<Slot> slots;
     for (const auto& [id, node] : partition.nodes) {
-      if (node->schedulable && CapacityCovers(*node, ask) &&
-          (!ask.shape->pinned() || ask.shape->terms.required_node == id) &&
-          !(turn && node->claim && node->claim->reservation->turn < *turn))
+      if (MayClaim(*node, ask, turn))
         AddSlots(*node, ask, taken[node.get()], 2 * count, now, slots);
     }
-    if (std::ssize(slots) < count) return std::nullopt;
+    if (std::ssize(slots) < count) {
+      return choice == Choice::kFirstWhenEmpty && unit.gang
+                 ? SearchEmptyNodes(partition, unit, turn)
+                 : std::nullopt;
+    }
     if (choice == Choice::kFirstWhenEmpty) {
       for (Slot& slot : slots) std::get<0>(slot) = now;
     }
@@ -98,8 +127,7 @@ std::optional<std::vector<Node*>> ChooseNodes(const Partition& partition,
     const auto at_start = std::ranges::equal_range(
         slots, start, {}, [](const Slot& slot) { return std::get<0>(slot); });
     auto slot = std::min(at_start.begin(), at_start.end() - count);
-    for (size_t i = first; i < nodes.size(); ++i) {
-      if (!is_like(unit.members[i])) continue;
+    for (const size_t i : kind) {
       nodes[i] = std::get<Node*>(*slot++);
       taken[nodes[i]].Add(ask.size());
     }

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "absl/numeric/int128.h"
+#include "tests/reference/packing.h"
 
 namespace berth::reference {
 namespace {
@@ -99,11 +100,15 @@ bool Floor::HasRoom(const Node& node, const Allocation& ask) const {
          ask.shape->selector.Matches(node.attributes);
 }
 
-bool Floor::Offers(const Node& node, const Allocation& ask,
-                   bool borrows) const {
+bool Floor::Borrows(const Node& node) const {
+  return node.claim != nullptr &&
+         MayBorrow(unit_, *node.claim->reservation, now_);
+}
+
+Resource Floor::Offered(const Node& node, bool borrows) const {
   Resource room = Free(node);
   for (const Reservation* held : node.reservations) {
-    if (held->waits_until) return false;
+    if (held->waits_until) return {};
     room.Subtract(held->size);
   }
   if (node.claim != nullptr && !borrows) {
@@ -111,7 +116,13 @@ bool Floor::Offers(const Node& node, const Allocation& ask,
     kept.Subtract(node.claim->returning);
     room.Subtract(kept.Positive());
   }
-  return node.schedulable && HasRoom(node, ask) && ask.size().FitsIn(room);
+  return room;
+}
+
+bool Floor::Offers(const Node& node, const Allocation& ask,
+                   bool borrows) const {
+  return node.schedulable && HasRoom(node, ask) &&
+         ask.size().FitsIn(Offered(node, borrows));
 }
 
 std::vector<Node*> Floor::NodesInOrder() const {
@@ -157,39 +168,75 @@ Node* Floor::NodeFor(const Allocation& ask) const {
         return HasRoom(*entry.second, ask);
       }))
     return nullptr;
+  const std::vector<Node*> nodes = NodesFor(ask);
+  return nodes.empty() ? nullptr : nodes.front();
+}
+
+std::vector<Node*> Floor::NodesFor(const Allocation& ask) const {
+  std::vector<Node*> nodes = NodesInOrder();
+  std::erase_if(nodes, [&](const Node* node) {
+    return !Offers(*node, ask, Borrows(*node));
+  });
   // Its own claim, then what it may borrow by the lenders' turns, then the
   // rest.
-  Node* best = nullptr;
-  std::optional<std::pair<int, Turn>> least;
-  for (Node* node : NodesInOrder()) {
-    const Reservation* claimer =
-        node->claim ? node->claim->reservation : nullptr;
-    const bool borrows = claimer != nullptr && MayBorrow(unit_, *claimer, now_);
-    const std::pair rank(borrows ? (claimer == own ? 0 : 1) : 2,
-                         borrows ? claimer->turn : Turn());
-    if ((!least || rank < *least) && Offers(*node, ask, borrows)) {
-      best = node;
-      least = rank;
-    }
-  }
-  return best;
+  std::ranges::stable_sort(nodes, std::less(), [&](const Node* node) {
+    if (!Borrows(*node)) return std::pair(2, Turn());
+    const Reservation* claimer = node->claim->reservation;
+    return std::pair(claimer == unit_.reservation() ? 0 : 1, claimer->turn);
+  });
+  return nodes;
 }
 
 std::optional<std::vector<Node*>> Floor::Place() {
-  std::vector<Node*> nodes;
-  for (const Allocation* ask : unit_.members) {
-    const Reservation* own = unit_.reservation();
-    Node* node = unit_.gang && own != nullptr && !own->placements.empty()
-                     ? own->placements[nodes.size()].node
-                     : nullptr;
-    if (node == nullptr ||
-        !(own->planned() ? Offers(*node, *ask, /*borrows=*/true)
-                         : HasRoom(*node, *ask)))
-      node = NodeFor(*ask);
-    if (node == nullptr) return std::nullopt;
-    taken_[node].Add(ask->size());
-    nodes.push_back(node);
+  if (auto nodes = PlaceOneByOne()) return nodes;
+  if (!unit_.gang ||
+      (unit_.reservation() != nullptr && unit_.planned() == nullptr))
+    return std::nullopt;
+  taken_.clear();
+  return Search();
+}
+
+std::optional<std::vector<Node*>> Floor::PlaceOneByOne() {
+  std::vector<Node*> nodes(unit_.members.size());
+  const Reservation* own = unit_.reservation();
+  for (const std::vector<size_t>& kind : KindsOf(partition_, unit_)) {
+    for (const size_t i : kind) {
+      const Allocation& ask = *unit_.members[i];
+      Node* node = unit_.gang && own != nullptr && !own->placements.empty()
+                       ? own->placements[i].node
+                       : nullptr;
+      if (node == nullptr ||
+          !(own->planned() ? Offers(*node, ask, /*borrows=*/true)
+                           : HasRoom(*node, ask)))
+        node = NodeFor(ask);
+      if (node == nullptr) return std::nullopt;
+      taken_[node].Add(ask.size());
+      nodes[i] = node;
+    }
   }
+  return nodes;
+}
+
+std::optional<std::vector<Node*>> Floor::Search() {
+  std::vector<Node*> nodes(unit_.members.size());
+  Kinds others;
+  for (const std::vector<size_t>& kind : KindsOf(partition_, unit_)) {
+    const Allocation& ask = *unit_.members[kind[0]];
+    if (!ask.shape->pinned()) {
+      others.push_back(kind);
+      continue;
+    }
+    for (const size_t i : kind) {
+      nodes[i] = NodeFor(ask);
+      if (nodes[i] == nullptr) return std::nullopt;
+      taken_[nodes[i]].Add(ask.size());
+    }
+  }
+  if (!TryEveryWay(
+          unit_, others, [&](const Allocation& ask) { return NodesFor(ask); },
+          [&](const Node& node) { return Offered(node, Borrows(node)); },
+          nodes))
+    return std::nullopt;
   return nodes;
 }
 

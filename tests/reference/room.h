@@ -37,6 +37,12 @@ class Floor {
   std::optional<std::vector<Node*>> Place();
 
  private:
+  // Those that a member with no required node could have, best first.
+  std::vector<Node*> NodesFor(const Allocation& ask) const;
+  std::optional<std::vector<Node*>> PlaceOneByOne();
+  std::optional<std::vector<Node*>> Search();
+  bool Borrows(const Node& node) const;
+  Resource Offered(const Node& node, bool borrows) const;
   Resource Free(const Node& node) const;
   bool HasRoom(const Node& node, const Allocation& ask) const;
   // Beside the reservations there, the claim among them unless it `borrows`.

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "tests/reference/order.h"
+#include "tests/reference/packing.h"
 #include "tests/reference/preemption.h"
 #include "tests/reference/reserving.h"
 #include "tests/reference/room.h"
@@ -38,11 +39,14 @@ std::vector<Allocation*> PlaceholdersFor(const Allocation& ask) {
 bool IsComplete(const Unit& unit) {
   if (!unit.gang || unit.application->gang->was_placed) return true;
   Resource sum = unit.total;
+  Resource running;
   for (const Allocation* one : unit.application->allocations.All()) {
-    if (one->traits.placeholder && one->placed()) sum.Add(one->size());
+    if (one->has_task_group() && one->placed())
+      (one->traits.placeholder ? sum : running).Add(one->size());
   }
   return std::ranges::all_of(sum, [&](const Resource::Amount& amount) {
-    return amount.value >= unit.application->gang->wanted->Get(amount.type);
+    return amount.value + running.Get(amount.type) >=
+           unit.application->gang->wanted->Get(amount.type);
   });
 }
 
@@ -108,9 +112,13 @@ class Scheduler {
       return IsAllowed(unit, ask->size()) &&
              Floor(partition_, unit, now_).NodeFor(*ask) != nullptr;
     };
-    if (unit.gang && !unit.application->gang->deadline &&
-        std::ranges::any_of(unit.members, fits_alone)) {
-      return StartGangClock{unit.application};
+    if (unit.gang && !unit.application->gang->deadline) {
+      const auto alone = std::ranges::find_if(unit.members, fits_alone);
+      if (alone != unit.members.end()) {
+        return StartGangClock{
+            unit.application,
+            {*alone, {Floor(partition_, unit, now_).NodeFor(**alone)}}};
+      }
     }
     if (!IsComplete(unit) || !IsAllowed(unit, unit.total)) return std::nullopt;
     const auto nodes = Floor(partition_, unit, now_).Place();
@@ -178,6 +186,23 @@ class Scheduler {
     return ReserveRequiredNode{&unit.first(), {node}};
   }
 
+  std::optional<Preempt> PreemptHardestFirst(const Unit& unit) const {
+    std::vector<size_t> order;
+    for (const std::vector<size_t>& kind : KindsOf(partition_, unit))
+      order.insert(order.end(), kind.begin(), kind.end());
+    Unit sorted = unit;
+    for (size_t i = 0; i < order.size(); ++i)
+      sorted.members[i] = unit.members[order[i]];
+    std::optional<Preempt> plan =
+        PreemptBetweenQueues(partition_, sorted, now_);
+    if (!plan) return std::nullopt;
+    plan->ask = &unit.first();
+    const std::vector<Placement> placements = plan->placements;
+    for (size_t i = 0; i < order.size(); ++i)
+      plan->placements[order[i]] = placements[i];
+    return plan;
+  }
+
   Outcome Act(const Unit& unit) const {
     if (unit.planned() != nullptr && Place(unit)) return std::nullopt;
     if (!PlaceholdersFor(unit.first()).empty() || WaitsForVictims(unit))
@@ -197,7 +222,7 @@ class Scheduler {
                                      return ask->traits.allow_preempt_other;
                                    }) &&
                reserving_.Allows(unit, unit.total)) {
-      plan = PreemptBetweenQueues(partition_, unit, now_);
+      plan = PreemptHardestFirst(unit);
     }
     return plan ? Outcome(*plan) : std::nullopt;
   }

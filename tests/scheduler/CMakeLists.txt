@@ -10,6 +10,8 @@ berth_test(scheduler
     allocations_test.cc
     applications_test.cc
     explain_test.cc
+    gang_packing_test.cc
+    gang_timeouts_test.cc
     gangs_test.cc
     history_order_test.cc
     limits_test.cc

@@ -298,12 +298,12 @@ TEST_F(GangTest, TheClockWaitsForRoomForOnePlaceholderAndRestartsOnPlacement) {
   EXPECT_EQ(cluster.Take().size(), 4);
 }
 
-TEST_F(GangTest, TheApplicationsAgeShortensTheDefaultTimeout) {
+TEST_F(GangTest, AnIncompleteGangHasTheDefaultTimeoutWhateverItsAge) {
   cluster.AddApp("job", "root.default",
                  {.gang = {.placeholder_ask = Amounts("vcore=4"),
                            .created = kStart - absl::Minutes(14)}});
   cluster.Ask("job", "k", "vcore=2", kPlaceholder);
-  cluster.Advance(absl::Seconds(59));
+  cluster.Advance(absl::Seconds(899));
   EXPECT_THAT(cluster.Take(), IsEmpty());
   cluster.Advance(absl::Seconds(1));
   EXPECT_THAT(cluster.Take(), ElementsAre("released job/k (timeout)"));

@@ -254,6 +254,43 @@ TEST_F(PredicateTest, PartialGangThatFindsNoNodeTimesOut) {
                                  "released gang/k2 (timeout)"));
 }
 
+TEST_F(PredicateTest, GangsClockStartsOnlyOnRoomThatTheShimAccepts) {
+  // With one node it is only asked about, and with two it is proposed.
+  for (const std::string tainted : {"t1", "t2"}) {
+    cluster.AddNode(tainted, "vcore=1");
+    AddGang(2);
+    const auto wait = [&](int seconds) {
+      for (Converse(Only("clean")); seconds > 0; --seconds) {
+        cluster.Advance(absl::Seconds(1));
+        Converse(Only("clean"));
+      }
+    };
+    wait(120);
+    cluster.AddNode("clean", "vcore=1");
+    wait(59);
+    EXPECT_THAT(heard, IsEmpty());
+    wait(1);
+    EXPECT_THAT(heard, ElementsAre("released gang/k1 (timeout)",
+                                   "released gang/k2 (timeout)"));
+    cluster.RemoveApp("gang");
+    cluster.ChangeNode("clean", NodeAction::kDecommission);
+    heard.clear();
+  }
+}
+
+TEST_F(PredicateTest, GangThatTheShimRefusesHasNoDefaultTimeout) {
+  AddNodes(2);
+  cluster.AddApp("gang", "root.default",
+                 {.gang = {.placeholder_ask = Amounts("vcore=2")}});
+  cluster.AskMany("gang", 2, "vcore=1",
+                  {.task_group = "w", .traits = {.placeholder = true}});
+  for (int minute = 0; minute < 40; ++minute) {
+    Converse(Only("n0000"));
+    cluster.Advance(absl::Minutes(1));
+  }
+  EXPECT_THAT(heard, IsEmpty());
+}
+
 TEST_F(PredicateTest, RealAsksAreAskedAboutTogetherEachOnItsOwnPlaceholder) {
   AddNodes(2);
   AddGang(2);
