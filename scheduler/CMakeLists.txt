@@ -66,7 +66,8 @@ berth_library(scheduler
   planning/placement_rules.cc
   planning/planner.cc
   planning/preemption/above_maximum.cc
-  planning/preemption/between_queues.cc
+  planning/preemption/cheapest.cc
+  planning/preemption/for_asks.cc
   planning/preemption/laws.cc
   planning/preemption/offer.cc
   planning/preemption/victims.cc

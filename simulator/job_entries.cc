@@ -53,6 +53,7 @@ NewApplication JobEntries::Application(uint32_t job) const {
     application.gang = {.placeholder_ask = *shape.part,
                         .timeout = absl::InfiniteDuration()};
   }
+  if (shape.gang) application.tags.emplace_back(kDisruptionTag, "all");
   return application;
 }
 

@@ -191,6 +191,8 @@ void AddWaits(const QueueSample& queue, const MetricLabels& place,
                0.0));
   for (const auto& [cause, label] :
        {std::pair{PreemptionCause::kGuarantee, "guarantee"},
+        std::pair{PreemptionCause::kPriority, "priority"},
+        std::pair{PreemptionCause::kScavenger, "scavenger"},
         std::pair{PreemptionCause::kRequiredNode, "required_node"},
         std::pair{PreemptionCause::kMaximum, "maximum"}}) {
     out.Counter({"berth_preemptions_total",

@@ -49,6 +49,12 @@ struct QueuePolicy {
   std::optional<absl::Duration> patience;
   // Whether the users of a leaf take turns by their shares.
   bool share_by_user = false;
+  // Whether an ask may stop work of lower priority in its own leaf.
+  bool preempts_within = false;
+  // Whether its work yields to the asks of all other queues.
+  bool scavenger = false;
+  // Its work is no victim before it has run this long.
+  absl::Duration min_runtime;
 
   bool operator==(const QueuePolicy&) const = default;
 };

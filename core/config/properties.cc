@@ -122,6 +122,21 @@ bool SetShareBy(absl::string_view value, QueuePolicy& policy) {
   return policy.share_by_user || absl::EqualsIgnoreCase(value, "application");
 }
 
+bool SetWithin(absl::string_view value, QueuePolicy& policy) {
+  policy.preempts_within = absl::EqualsIgnoreCase(value, "lower-priority");
+  return policy.preempts_within || absl::EqualsIgnoreCase(value, "never");
+}
+
+bool SetYield(absl::string_view value, QueuePolicy& policy) {
+  policy.scavenger = absl::EqualsIgnoreCase(value, "always");
+  return policy.scavenger || absl::EqualsIgnoreCase(value, "default");
+}
+
+bool SetMinRuntime(absl::string_view value, QueuePolicy& policy) {
+  return ParseGoDuration(value) == absl::ZeroDuration() ||
+         SetDelay<&QueuePolicy::min_runtime>(value, policy);
+}
+
 struct Property {
   const char* name;
   bool (*set)(absl::string_view value, QueuePolicy& policy);
@@ -150,6 +165,10 @@ constexpr Property kProperties[] = {
     {"berth.io/reservation.patience", SetPatience,
      "auto or a duration such as 0s or 2h"},
     {"berth.io/share-by", SetShareBy, "user or application"},
+    {"berth.io/preemption.within", SetWithin, "lower-priority or never"},
+    {"berth.io/preemption.yield", SetYield, "always or default"},
+    {"berth.io/preemption.min-runtime", SetMinRuntime,
+     "a duration such as 0s or 20m"},
     // These two are accepted, and have no effect.
     {"application.unschedasks.backoff", IsCount, "a count", "0"},
     {"application.unschedasks.backoff.delay", IsDelay, kDurationForm, "30s"},

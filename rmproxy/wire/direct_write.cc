@@ -98,7 +98,7 @@ class DirectWriter {
     entry_.Text(Wire::kUUIDFieldNumber, reply.id);
     entry_.Integer(Wire::kTerminationTypeFieldNumber,
                    EncodeTermination(reply.termination));
-    entry_.Text(Wire::kMessageFieldNumber, reply.message);
+    entry_.Text(Wire::kMessageFieldNumber, reply.text());
     entry_.Text(Wire::kAllocationKeyFieldNumber, reply.key);
     entry_.Text(Wire::kAllocationIDFieldNumber, reply.id);
     response_.Message(si::v1::AllocationResponse::kReleasedFieldNumber,

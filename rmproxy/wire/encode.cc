@@ -40,7 +40,7 @@ void SetRelease(Message& message, Released& reply) {
   message.set_allocationkey(std::move(reply.key));
   message.set_terminationtype(static_cast<si::v1::TerminationType>(
       EncodeTermination(reply.termination)));
-  message.set_message(reply.message);
+  message.set_message(reply.text());
 }
 
 void SetCheck(v1::Check& wire, Check& check) {

@@ -3,6 +3,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -82,6 +83,17 @@ absl::Status CheckGang(const Queue& leaf, const NewApplication& entry) {
   return absl::OkStatus();
 }
 
+// Whether its running work is to be preempted together.
+absl::StatusOr<bool> ReadDisruption(const Tags& tags) {
+  const std::string* value = FindTagOrLabel(tags, kDisruptionTag);
+  if (value == nullptr || absl::EqualsIgnoreCase(*value, "single"))
+    return false;
+  if (absl::EqualsIgnoreCase(*value, "all")) return true;
+  return absl::InvalidArgumentError(
+      absl::StrFormat("tag %s is %s; it must be all or single", kDisruptionTag,
+                      Quoted(*value)));
+}
+
 // The submitter's groups are settled by now.
 void Admit(const StepContext& step, NewApplication entry) {
   Partition& partition = step.partition;
@@ -106,6 +118,8 @@ void Admit(const StepContext& step, NewApplication entry) {
   if (is_gang) fault.Update(CheckGang(leaf, entry));
   const TimeTags times = ReadTimeTags(entry.tags, leaf);
   fault.Update(times.fault);
+  const absl::StatusOr<bool> stops_whole = ReadDisruption(entry.tags);
+  fault.Update(stops_whole.status());
   if (!fault.ok() && !entry.forced) {
     PruneQueue(partition, leaf);
     Reject(step, entry, fault.message());
@@ -121,6 +135,7 @@ void Admit(const StepContext& step, NewApplication entry) {
   application.arrival = ++partition.arrivals;
   application.submitted = application.state_since = step.now;
   application.stated_times = times.stated;
+  application.stops_whole = stops_whole.value_or(false);
   application.user_key = RunHistory::KeyOf(application.submitter.user);
   application.peak = HeldResource(partition.types, {});
   application.placeholder_timeout = PlaceholderTimeout(entry.gang, step.now);

@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "absl/strings/str_format.h"
+#include "core/text.h"
 #include "scheduler/apply/decide.h"
 #include "scheduler/apply/holds.h"
 #include "scheduler/apply/lifecycle.h"
@@ -10,6 +12,7 @@
 #include "scheduler/apply/releases.h"
 #include "scheduler/model/members.h"
 #include "scheduler/planning/placement.h"
+#include "scheduler/planning/preemption/laws.h"
 
 namespace berth {
 namespace {
@@ -84,13 +87,16 @@ void Apply(const StepContext& step, const Unreserve& decision) {
 void Apply(const StepContext& step, const Preempt& decision) {
   Allocation& ask = *decision.ask;
   const bool pinned = IsPinned(*ask.group);
+  const Queue& leaf = *ask.application->queue;
+  const auto whom = std::make_shared<const std::string>(absl::StrFormat(
+      "preempted to make room for ask %s of application %s in queue %s",
+      Quoted(ask.key), Quoted(ask.application->id), leaf.path));
   for (Allocation* victim : decision.victims) {
     step.partition.recorder.NoteVictim(
         *victim, ask,
-        pinned ? PreemptionCause::kRequiredNode : PreemptionCause::kGuarantee);
-    AskToStop(step, *victim, Termination::kPreempted,
-              pinned ? "preempted for an ask that requires its node"
-                     : "preempted for a queue below its guarantee");
+        pinned ? PreemptionCause::kRequiredNode
+               : CauseBetween(leaf, *victim->application->queue));
+    AskToYield(step, *victim, whom);
   }
   step.partition.reservations.Make(
       ask,

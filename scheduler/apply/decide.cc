@@ -71,8 +71,19 @@ void FirePreemptionTimers(const StepContext& step) {
     partition.ledger.SetDeparture(*victim, Departure::kOverdue);
   }
   partition.reservations.EndWaits(step.now);
+  while (const auto number = partition.victim_cache.TakeDue(step.now)) {
+    Node* node = partition.node_index.NodeNumbered(*number);
+    if (node == nullptr) continue;
+    partition.notifier.Notify(NodeChanged{*node});
+    // A queue that stayed above its maximum may now have a victim.
+    for (const Allocation* allocation : node->allocations) {
+      if (allocation->application != nullptr)
+        partition.over_quota.On(UsageChanged{*allocation->application->queue});
+    }
+  }
   for (Queue* queue : partition.over_quota.TakeDue(step.now)) {
-    const std::vector<Allocation*> victims = PlanAboveMaximum(*queue);
+    const std::vector<Allocation*> victims =
+        PlanAboveMaximum(partition, *queue);
     partition.recorder.NoteVictims(victims, *queue);
     for (Allocation* victim : victims) {
       AskToStop(step, *victim, Termination::kPreempted,
@@ -139,6 +150,7 @@ absl::Time NextDeadline(const Partition& partition) {
        partition.waiting_replays.NextDeadline(),
        partition.user_look_ups.NextDeadline(),
        partition.victim_index.NextDeadline(),
+       partition.victim_cache.NextDeadline(),
        partition.time_limits.NextDeadline(),
        partition.reservations.NextDeadline(), partition.claims.NextDeadline(),
        partition.over_quota.NextDeadline(), partition.gangs.NextDeadline(),

@@ -32,10 +32,19 @@ void CollectTypesBelow(const QueueConfig& config, NamedResource& types) {
   }
 }
 
+void ForgetGuaranteeOf(const Queue& queue) {
+  if (queue.guaranteed->empty()) return;
+  for (const Queue* above = queue.parent; above != nullptr;
+       above = above->parent)
+    above->preemption.guaranteed_inside.reset();
+}
+
 void SetSettings(Partition& partition, Queue& queue, QueueSettings settings) {
   partition.recorder.NoteSettings(queue, settings);
   TypeTable& types = partition.types;
+  ForgetGuaranteeOf(queue);
   queue.guaranteed = types.Intern(settings.guaranteed).value();
+  ForgetGuaranteeOf(queue);
   queue.own_max = types.Intern(settings.max).value();
   queue.settings = std::move(settings);
 }
@@ -105,6 +114,7 @@ bool IsDisposable(const Queue& queue) {
 
 void NoteGone(Partition& partition, const Queue& queue) {
   --partition.queue_count;
+  ForgetGuaranteeOf(queue);
   partition.recorder.NoteQueueGone(queue);
 }
 

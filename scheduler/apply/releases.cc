@@ -51,6 +51,16 @@ Departure DepartureFor(Termination termination) {
                                               : Departure::kReplaced;
 }
 
+// For placed work that the shim has been told to stop.
+void Depart(const StepContext& step, Allocation& allocation,
+            Termination termination) {
+  if (termination == Termination::kPreempted)
+    allocation.due = step.now + step.partition.options.victim_wait;
+  if (termination != Termination::kPlaceholderReplaced)
+    step.partition.ledger.ExpectToStop(allocation, step.now);
+  step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));
+}
+
 Ending EndingFor(Termination termination) {
   if (termination == Termination::kPreempted) return Ending::kPreempted;
   return termination == Termination::kTimeout ? Ending::kTimedOut
@@ -237,11 +247,18 @@ void AskToStop(const StepContext& step, Allocation& allocation,
   }
   if (!allocation.placed())
     return Delete(step, allocation, EndingFor(termination));
-  if (termination == Termination::kPreempted)
-    allocation.due = step.now + step.partition.options.victim_wait;
-  if (termination != Termination::kPlaceholderReplaced)
-    step.partition.ledger.ExpectToStop(allocation, step.now);
-  step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));
+  Depart(step, allocation, termination);
+}
+
+void AskToYield(const StepContext& step, Allocation& victim,
+                std::shared_ptr<const std::string> cause) {
+  if (step.out.Afford(cause->size()) && AffordReply(step, victim)) {
+    Released released =
+        ReleasedOf(step.partition, victim, Termination::kPreempted, "");
+    released.cause = std::move(cause);
+    step.Send(std::move(released));
+  }
+  Depart(step, victim, Termination::kPreempted);
 }
 
 }  // namespace berth

@@ -4,6 +4,9 @@
 // What takes asks and allocations off the books. But for HandleRelease(), these
 // leave the application's state to the caller. Messages are string literals.
 
+#include <memory>
+#include <string>
+
 #include "scheduler/apply/step_context.h"
 
 namespace berth {
@@ -26,6 +29,9 @@ void Discard(const StepContext& step, Allocation& allocation, Ending ending,
 // ask is gone at once.
 void AskToStop(const StepContext& step, Allocation& allocation,
                Termination termination, const char* message);
+// The same for a victim, with a message of its own.
+void AskToYield(const StepContext& step, Allocation& victim,
+                std::shared_ptr<const std::string> cause);
 
 }  // namespace berth
 

@@ -67,8 +67,8 @@ struct TrialChanged {
   Node& node;
   // Whether the node has more free room than just before.
   bool room_restored = false;
-  // The queue whose net usage has changed, if any.
-  Queue* leaf = nullptr;
+  // The application that has one victim more or less, if any.
+  const Application* application = nullptr;
 };
 
 }  // namespace berth

@@ -213,7 +213,7 @@ Reservation* Claims::NextToBook() const {
 absl::Time Claims::NextDeadline() const {
   if (holder_started_at_ == now()) return absl::FromUnixSeconds(now() + 1);
   // One that is due may have to wait for the shim's answers, like any decision.
-  const auto next = reviews_.lower_bound({now() + 1, {.priority = INT32_MAX}});
+  const auto next = reviews_.lower_bound({now() + 1, {.priority = INT64_MAX}});
   return next == reviews_.end() ? absl::InfiniteFuture()
                                 : absl::FromUnixSeconds(next->first.first);
 }

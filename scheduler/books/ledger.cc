@@ -177,6 +177,10 @@ void Ledger::CountVictim(const Allocation& victim, int sign) {
     queue->preempting.Add(victim.size(), sign);
     if (leaves) queue->leaving.Add(victim.size(), sign);
   }
+  victim.application->victims += sign;
+  if (!leaves) return;
+  for (Account* account : victim.application->accounts)
+    account->leaving.Add(victim.size(), sign);
 }
 
 void Ledger::Enter(Allocation& allocation, int sign) {
@@ -267,8 +271,15 @@ void Ledger::CarryOver(const Application& application) {
         promised.Add(reservation->size);
     }
   }
+  Resource leaving;
+  if (application.victims > 0) {
+    for (const Allocation* one : application.allocations.All()) {
+      if (one->departure == Departure::kPreempted) leaving.Add(one->size());
+    }
+  }
   for (Account* account : application.accounts) {
     account->allocated.Add(application.allocated);
+    account->leaving.Add(leaving);
     account->promised.Add(promised);
     account->running += application.counted ? 1 : 0;
   }

@@ -57,7 +57,7 @@ struct Partition : PartitionIdentity {
   // Reading these three brings them up to date, which changes no answer.
   mutable NodeIndex node_index{types, shapes, stamps};
   mutable NodeOutlook outlook{nodes, shapes, node_index};
-  mutable VictimCache victim_cache{nodes};
+  mutable VictimCache victim_cache{nodes, root};
   UsageHistoryOrder history_order{types};
   Backlog backlog{root,          types,  shapes, node_index,
                   history_order, stamps, journal};

@@ -72,13 +72,14 @@ bool CanServe(const Node& node, const Reservation& reservation) {
   return suits;
 }
 
-int32_t PriorityAtRoot(const AskGroup& group) {
+int64_t PriorityAtRoot(const AskGroup& group) {
   const Queue* leaf = group.application->queue;
   const Queue* root = leaf;
   while (!root->is_root()) root = root->parent;
-  return root->policy().priority_first
-             ? CarryUp(group.rank().priority, leaf, root)
-             : 0;
+  const int32_t shown = root->policy().priority_first
+                            ? CarryUp(group.rank().priority, leaf, root)
+                            : 0;
+  return shown - (leaf->policy().scavenger ? Turn::kScavenger : 0);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ void Trial::Apply(const Step& step, int sign) {
       step.victim->departure = Departure::kPreempted;
       Ledger::CountVictim(*step.victim, sign);
       if (sign < 0) step.victim->departure = Departure::kNone;
-      change.leaf = step.victim->application->queue;
+      change.application = step.victim->application;
       break;
   }
   notifier_.Notify(change);
@@ -50,7 +50,7 @@ void Trial::RollBack(size_t mark) {
   for (; steps_.size() > mark; steps_.pop_back()) Apply(steps_.back(), -1);
 }
 
-void Trial::SpareIf(absl::FunctionRef<bool(const Allocation&)> spare) {
+void Trial::SpareIf(absl::FunctionRef<bool(Allocation&)> spare) {
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
     if (step->victim == nullptr || !spare(*step->victim)) continue;
     Apply(*step, -1);

@@ -39,7 +39,7 @@ class Trial {
   void RollBack(size_t mark);
   // Undoes the evictions that `spare` accepts, from the last to the first. It
   // voids the marks.
-  void SpareIf(absl::FunctionRef<bool(const Allocation&)> spare);
+  void SpareIf(absl::FunctionRef<bool(Allocation&)> spare);
 
   // Null if nothing is.
   const Resource* ReservedOn(const Node& node) const;

@@ -4,47 +4,87 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/numeric/int128.h"
 #include "scheduler/books/changes.h"
+#include "scheduler/model/victim.h"
 
 namespace berth {
+
+// Some running allocations, summed up.
+struct RunningWork {
+  Resource size;
+  // Σ amount × start, by type.
+  absl::InlinedVector<std::pair<TypeId, absl::int128>, 3> started;
+
+  void Add(const Allocation& allocation);
+};
+
+// The allocations of one gang that nobody has asked to stop.
+struct RunningGang : RunningWork {
+  // By arrival.
+  std::vector<Allocation*> members;
+  // Whether all could be victims now, and nothing else of it is about to start.
+  bool can_stop = true;
+  // The worst of their traits.
+  AskTraits traits;
+  absl::Time last_started = absl::InfinitePast();
+};
 
 // What preempting on each node would cost, for the kinds of ask that have
 // lately tried. A kind's first attempt looks at every node; later ones only at
 // those that have changed since, or whose victims' queues have come near a
-// guarantee.
+// guarantee. Time only adds to a cost, so for that it is enough to look again
+// at the nodes that seem cheapest.
 //
 // The tables are dropped once keeping track has cost as much as making them
 // again, so a partition that does not preempt pays nothing.
 class VictimCache {
  public:
-  // Whether a victim has opted out, whether one is an originator, and how many
-  // there are.
-  using Cost = std::tuple<bool, bool, size_t>;
   // Nothing if the ask cannot have the node.
-  using CostFunction = absl::FunctionRef<std::optional<Cost>(Node&)>;
-  // With a shape, it tells the kinds of ask apart: the number of their leaf,
-  // and the depths of their VictimScope.
-  using Asker = std::tuple<uint64_t, size_t, size_t>;
+  using CostFunction = absl::FunctionRef<std::optional<VictimCost>(Node&)>;
+  // With a shape, it tells the kinds of ask apart.
+  using Asker = absl::InlinedVector<uint64_t, 8>;
 
-  explicit VictimCache(const NodesById& nodes) : nodes_(nodes) {}
+  VictimCache(const NodesById& nodes, const Queue& root)
+      : nodes_(nodes), root_(root) {}
 
-  // The cheapest node that `accept` takes, or null. `cost_of` is called only
-  // for nodes that have changed, so tell NoteChange() of any for which it would
-  // answer otherwise than last time for another cause.
-  Node* FindCheapest(const Asker& asker, Shape& shape, CostFunction cost_of,
+  // The cheapest node that `accept` takes, or null. `cost_of` is not called for
+  // all nodes, so tell NoteChange() of any for which it would answer otherwise
+  // than last time, for another cause than the time.
+  Node* FindCheapest(const Asker& asker, Shape& shape, Seconds now,
+                     CostFunction cost_of,
                      absl::FunctionRef<bool(Node&)> accept);
+
   // For a CostFunction: the node's cost rests on whether the net usage of
   // `queue` is at least `threshold`.
   void Watch(Node& node, Queue& queue, TypeId type,
              absl::int128 threshold) const;
+  // Work there is too young to be a victim until `time`.
+  void Revisit(const Node& node, absl::Time time) {
+    revisits_.emplace(time, node.number);
+  }
+  // The number of a node that is due by `now`. Another may have it by then.
+  std::optional<uint32_t> TakeDue(absl::Time now);
+  // InfiniteFuture() if there is none.
+  absl::Time NextDeadline() const {
+    return revisits_.empty() ? absl::InfiniteFuture()
+                             : revisits_.begin()->first;
+  }
+
+  // Valid until one of the application's allocations changes, outside a Trial.
+  const RunningGang& GangOf(const Application& application);
+  // The work lost by stopping it now. Each type counts as a part of the
+  // partition's total, rounded up to a power of two so that few nodes change
+  // it.
+  double WorkOf(const RunningWork& work, Seconds now) const;
 
   void NoteChange(Node& node) {
     if (!tables_.empty() && node.logged_at <= read_to_) Log(node);
@@ -54,35 +94,44 @@ class VictimCache {
 
   void On(NodeChanged change) { NoteChange(change.node); }
   void On(NodeRemoved /*change*/) { Clear(); }
+  void On(CapacityChanged change);
+  void On(AllocationEntered change) {
+    if (!gangs_.empty()) ForgetGang(*change.allocation.application);
+  }
   void On(UsageChanged change);
   void On(LeafLimitsChanged change) {
     if (!change.leaf.allocated.empty()) Clear();
   }
-  void On(TrialChanged change) {
-    NoteChange(change.node);
-    if (change.leaf != nullptr) On(UsageChanged{*change.leaf});
-  }
+  void On(TrialChanged change);
 
  private:
+  using Ranked = std::pair<VictimCost, Node*>;
   struct Cheaper {
-    bool operator()(const std::pair<Cost, Node*>& a,
-                    const std::pair<Cost, Node*>& b) const {
-      return std::tie(a.first, a.second->id) < std::tie(b.first, b.second->id);
+    bool operator()(const Ranked& a, const Ranked& b) const {
+      return a.first != b.first ? a.first < b.first
+                                : a.second->id < b.second->id;
     }
+  };
+  struct Assessment {
+    VictimCost cost;
+    Seconds at = 0;
   };
   struct Table {
     ShapeRef shape;
     // Its position in the log.
     uint64_t read_to = 0;
-    absl::flat_hash_map<const Node*, Cost> costs;
-    absl::btree_set<std::pair<Cost, Node*>, Cheaper> ranking;
+    absl::flat_hash_map<const Node*, Assessment> costs;
+    absl::btree_set<Ranked, Cheaper> ranking;
   };
 
   void Log(Node& node);
-  static void SetCost(Table& table, Node& node, std::optional<Cost> cost);
+  void ForgetGang(const Application& application);
+  static void SetCost(Table& table, Node& node,
+                      const std::optional<VictimCost>& cost, Seconds now);
   uint64_t log_end() const { return log_start_ + log_.size(); }
 
   const NodesById& nodes_;
+  const Queue& root_;
   std::map<std::pair<Asker, const Shape*>, Table> tables_;
   // The nodes that have changed. Node::logged_at is the position after its last
   // entry, and no table has read past `read_to_`.
@@ -90,6 +139,10 @@ class VictimCache {
   uint64_t log_start_ = 0;
   uint64_t read_to_ = 0;
   uint64_t epoch_ = 1;
+  // The exponents of the rounded totals.
+  Resource scales_;
+  absl::node_hash_map<const Application*, RunningGang> gangs_;
+  absl::btree_set<std::pair<absl::Time, uint32_t>> revisits_;
 };
 
 }  // namespace berth

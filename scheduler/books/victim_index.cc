@@ -1,10 +1,44 @@
 #include "scheduler/books/victim_index.h"
 
+#include <algorithm>
+
 namespace berth {
 
+namespace {
+
+bool IsUnprotected(const Allocation& allocation, const Resource& guaranteed) {
+  return !guaranteed.empty() && CanBeVictim(allocation) &&
+         std::ranges::none_of(allocation.size(), [&](Resource::Amount amount) {
+           return guaranteed.Find(amount.type).has_value();
+         });
+}
+
+void CountUnprotected(Queue& leaf) {
+  QueuePreemption& preemption = leaf.preemption;
+  preemption.counted_for = *leaf.guaranteed;
+  preemption.unprotected = 0;
+  for (const auto& entry : leaf.applications) {
+    for (const Allocation* one : entry.second->allocations.All()) {
+      if (one->placed() && IsUnprotected(*one, preemption.counted_for))
+        ++preemption.unprotected;
+    }
+  }
+}
+
+}  // namespace
+
 void VictimIndex::Review(Queue& leaf) {
+  QueuePreemption& preemption = leaf.preemption;
+  if (preemption.counted_for != *leaf.guaranteed) CountUnprotected(leaf);
   const bool listed = IsPreemptible(leaf);
-  if (std::exchange(leaf.preemption.listed, listed) == listed) return;
+  const bool scavenges =
+      listed && leaf.policy().scavenger && leaf.allocated != leaf.preempting;
+  if (std::exchange(preemption.scavenges, scavenges) != scavenges) {
+    Queue* root = &leaf;
+    while (!root->is_root()) root = root->parent;
+    root->preemption.scavengers += scavenges ? 1 : -1;
+  }
+  if (std::exchange(preemption.listed, listed) == listed) return;
   if (listed) {
     queues_.emplace(leaf.number, &leaf);
   } else {
@@ -24,6 +58,8 @@ void VictimIndex::On(AllocationEntered change) {
   }
 
   QueuePreemption& preemption = allocation.application->queue->preemption;
+  if (IsUnprotected(allocation, preemption.counted_for))
+    preemption.unprotected += sign;
   if (preemption.victims == nullptr || !CanBeVictim(allocation)) return;
   if (++preemption.changes_since_use > 2 * preemption.victims->size() + 64) {
     preemption.victims.reset();
@@ -42,10 +78,8 @@ const VictimSet& VictimIndex::VictimsIn(Queue& leaf) {
   preemption.victims = std::make_unique<VictimSet>();
   for (const auto& entry : leaf.applications) {
     for (Allocation* allocation : entry.second->allocations.All()) {
-      // A victim that a Trial only supposes has no due time, and will be back.
-      const bool supposed =
-          allocation->is_victim() && allocation->due == absl::InfiniteFuture();
-      if (allocation->placed() && (supposed || CanBeVictim(*allocation)))
+      if (allocation->placed() &&
+          (allocation->is_supposed_victim() || CanBeVictim(*allocation)))
         preemption.victims->insert(allocation);
     }
   }

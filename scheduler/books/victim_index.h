@@ -10,9 +10,9 @@
 
 namespace berth {
 
-// Where victims are to be had, and which have been taken: the leaves above
-// their guarantee, each leaf's allocations in victim order, and the victims
-// that are expected to stop.
+// Where victims are to be had, and which have been taken: the leaves whose
+// guarantee does not protect all their work, each leaf's allocations in victim
+// order, and the victims that are expected to stop.
 class VictimIndex {
  public:
   // After the leaf's usage, guarantee or policy changed.

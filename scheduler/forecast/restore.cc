@@ -89,6 +89,7 @@ bool RestoreApplication(const StepContext& step, const ApplicationCopy& copy) {
   application.peak = HeldResource(partition.types, {});
   application.placeholder_timeout = copy.placeholder_timeout;
   application.hard_gang = copy.hard_gang;
+  application.stops_whole = copy.stops_whole;
   if (!copy.gang_wanted.empty()) {
     application.gang = std::make_unique<Gang>();
     application.gang->wanted = *wanted;

@@ -62,7 +62,8 @@ ApplicationCopy CopyApplication(const Partition& partition,
                        .state = application.state,
                        .started = application.started,
                        .placeholder_timeout = application.placeholder_timeout,
-                       .hard_gang = application.hard_gang};
+                       .hard_gang = application.hard_gang,
+                       .stops_whole = application.stops_whole};
   if (application.replayed.has_value())
     copy.replayed = partition.types.Named(**application.replayed);
   if (const Gang* gang = application.gang.get()) {

@@ -61,6 +61,7 @@ struct ApplicationCopy {
   std::optional<NamedResource> replayed;
   absl::Duration placeholder_timeout;
   bool hard_gang = false;
+  bool stops_whole = false;
   NamedResource gang_wanted;
   bool gang_was_placed = false;
   std::optional<absl::Time> gang_deadline;

@@ -39,7 +39,9 @@ struct Account {
   HeldResource max;
 
   Resource allocated;
-  // What its asks that wait for victims will use.
+  // Its victims that are expected to stop, and what its asks that wait for
+  // victims will use.
+  Resource leaving;
   Resource promised;
   int64_t running = 0;
   Holders holders;

@@ -77,11 +77,9 @@ void SortByArrival(std::vector<Allocation*>& allocations) {
 }
 
 bool VictimOrder::operator()(const Allocation* a, const Allocation* b) const {
-  const auto rank = [&](const AskTraits& traits) {
-    const bool opted_out = !traits.allow_preempt_self;
-    return originators_last
-               ? std::tuple(traits.originator, opted_out, traits.priority)
-               : std::tuple(opted_out, traits.originator, traits.priority);
+  const auto rank = [](const AskTraits& traits) {
+    return std::tuple(!traits.allow_preempt_self, traits.originator,
+                      traits.priority);
   };
   if (rank(a->traits) != rank(b->traits))
     return rank(a->traits) < rank(b->traits);

@@ -104,6 +104,10 @@ struct Allocation {
     return departure == Departure::kPreempted ||
            departure == Departure::kOverdue;
   }
+  // Whether a Trial only supposes that it is one, so that it will be back.
+  bool is_supposed_victim() const {
+    return is_victim() && due == absl::InfiniteFuture();
+  }
   bool has_task_group() const {
     return application != nullptr && details != nullptr &&
            !details->task_group.empty();
@@ -183,12 +187,10 @@ inline bool CanBeVictim(const Allocation& allocation) {
          !allocation.shape->pinned();
 }
 
-// Which allocation is stopped first: by class (ordinary, originator, opted out,
-// both), then lower priority, then younger, then key.
+// Which of two allocations that cost the same is stopped first: by class
+// (ordinary, originator, opted out, both), then lower priority, then younger,
+// then key.
 struct VictimOrder {
-  // For a required node, opted-out tasks go before originators.
-  bool originators_last = false;
-
   bool operator()(const Allocation* a, const Allocation* b) const;
 };
 

@@ -128,6 +128,8 @@ struct Application {
   std::unique_ptr<Gang> gang;
   absl::Duration placeholder_timeout;
   bool hard_gang = false;
+  // Whether its running work is preempted together or not at all.
+  bool stops_whole = false;
   // Only in the recovery queue, where no quota of its own queue holds it: the
   // most that it may hold, which is what it held after its replays.
   std::optional<HeldResource> replayed;
@@ -158,6 +160,8 @@ struct Application {
   // How many of its reservations wait for victims. It would be in vain to stop
   // those if another application could then start in its place.
   int64_t promises = 0;
+  // How many of its allocations are victims.
+  int64_t victims = 0;
   // How many of its allocations are held, which likewise keeps its place.
   int64_t held = 0;
   // Whether it counts against those limits.

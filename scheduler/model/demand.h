@@ -90,6 +90,8 @@ struct Extremes {
   // whether it has an ask of higher priority than another that claims nodes.
   bool below_guarantee = false;
   bool outranks_inside = false;
+  // Whether one is not of a scavenger.
+  bool outranks_scavengers = false;
 
   void Merge(const Extremes& other) {
     priority = std::max(priority, other.priority);
@@ -104,6 +106,7 @@ struct Extremes {
     preempts_for_node |= other.preempts_for_node;
     below_guarantee |= other.below_guarantee;
     outranks_inside |= other.outranks_inside;
+    outranks_scavengers |= other.outranks_scavengers;
   }
   bool operator==(const Extremes&) const = default;
 };

@@ -262,6 +262,8 @@ inline constexpr char kPartitionAttribute[] = "si/node-partition";
 // The tags of an ask that restrict its nodes.
 inline constexpr char kRequiredNodeTag[] = "yunikorn.apache.org/requiredNode";
 inline constexpr char kNodeSelectorTag[] = "berth.io/node-selector";
+// Of an application.
+inline constexpr char kDisruptionTag[] = "berth.io/disruption";
 
 // The value of the tag called `name`, or null.
 const std::string* FindTag(const Tags& tags, absl::string_view name);

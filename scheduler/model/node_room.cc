@@ -11,21 +11,6 @@ void Deficit::RaiseTo(TypeId type, absl::int128 amount) {
   amounts_.emplace_back(type, amount);
 }
 
-void Deficit::Reduce(const Resource& size, int sign) {
-  for (auto& [type, lacking] : amounts_) lacking -= sign * size.Get(type);
-}
-
-bool Deficit::met() const {
-  return std::ranges::all_of(
-      amounts_, [](const auto& amount) { return amount.second <= 0; });
-}
-
-bool Deficit::IsReducedBy(const Resource& size) const {
-  return std::ranges::any_of(amounts_, [&](const auto& amount) {
-    return amount.second > 0 && size.Get(amount.first) > 0;
-  });
-}
-
 bool Deficit::IsMetWithout(const Resource& size) const {
   return std::ranges::all_of(amounts_, [&](const auto& amount) {
     return amount.second + size.Get(amount.first) <= 0;

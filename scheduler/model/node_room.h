@@ -23,11 +23,9 @@ struct Placement {
 class Deficit {
  public:
   void RaiseTo(TypeId type, absl::int128 amount);
-  // With 1, `size` has been freed; with -1, it is in use again.
-  void Reduce(const Resource& size, int sign = 1);
+  auto begin() const { return amounts_.begin(); }
+  auto end() const { return amounts_.end(); }
 
-  bool met() const;
-  bool IsReducedBy(const Resource& size) const;
   bool IsMetWithout(const Resource& size) const;
 
  private:

@@ -56,8 +56,15 @@ struct Released {
   Termination termination = Termination::kStoppedByRm;
   // A string literal.
   const char* message = "";
+  // Of a victim: whom it makes room for, which then stands for the message. The
+  // victims of one plan share it.
+  std::shared_ptr<const std::string> cause;
   // Whether it is a pending ask of the older dialect, which has its own list.
   bool counted_ask = false;
+
+  const char* text() const {
+    return cause != nullptr ? cause->c_str() : message;
+  }
 };
 
 struct AllocationRejected {

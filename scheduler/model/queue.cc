@@ -81,6 +81,8 @@ bool OutranksByGuarantee(const Queue& leaf, const Queue& other) {
 
 bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other) {
   const Queue* theirs = other.application->queue;
+  if (leaf.policy().scavenger != theirs->policy().scavenger)
+    return theirs->policy().scavenger;
   const Queue* ancestor = &CommonAncestor(leaf, *theirs);
   return (ancestor->policy().priority_first &&
           CarryUp(priority, &leaf, ancestor) >
@@ -93,15 +95,32 @@ const std::string& UsageNameOf(const Queue& leaf) {
   return name.empty() ? leaf.path : name;
 }
 
-bool HasUnusedGuarantee(const Queue& leaf) {
+bool HasGroundToPreempt(const Queue& leaf) {
+  if (leaf.policy().preempts_within) return true;
   TypeSet seen;
-  for (const Queue* queue = &leaf; !queue->is_root(); queue = queue->parent) {
+  const Queue* queue = &leaf;
+  for (; !queue->is_root(); queue = queue->parent) {
     for (const auto& amount : *queue->guaranteed) {
       if (seen.Insert(amount.type) && UnusedGuarantee(*queue, amount.type) > 0)
         return true;
     }
   }
-  return false;
+  return queue->preemption.scavengers > 0 && !leaf.policy().scavenger;
+}
+
+const Resource& GuaranteedInside(const Queue& queue) {
+  std::optional<Resource>& cached = queue.preemption.guaranteed_inside;
+  if (cached.has_value()) return *cached;
+  Resource sum;
+  for (const auto& [name, child] : queue.children) {
+    Resource its = GuaranteedInside(*child);
+    for (const auto& [type, own] : *child->guaranteed)
+      its.Set(type, std::max(own, its.Get(type)));
+    for (const auto& [type, amount] : its)
+      sum.Set(type,
+              sum.Get(type) + std::min(amount, INT64_MAX - sum.Get(type)));
+  }
+  return cached.emplace(std::move(sum));
 }
 
 bool IsPreemptible(const Queue& leaf) {
@@ -111,11 +130,13 @@ bool IsPreemptible(const Queue& leaf) {
   // Applications that a reload left in a parent may be the common ancestor's
   // own, and then its guarantee does not count.
   if (!leaf.children.empty()) return true;
-  if (leaf.guaranteed->empty()) return leaf.allocated != leaf.preempting;
-  return std::ranges::any_of(
-      *leaf.guaranteed, [&](const Resource::Amount& amount) {
-        return NetUsage(leaf, amount.type) > amount.value;
-      });
+  if (leaf.guaranteed->empty() || leaf.policy().scavenger)
+    return leaf.allocated != leaf.preempting;
+  return leaf.preemption.unprotected > 0 ||
+         std::ranges::any_of(
+             *leaf.guaranteed, [&](const Resource::Amount& amount) {
+               return NetUsage(leaf, amount.type) > amount.value;
+             });
 }
 
 }  // namespace berth

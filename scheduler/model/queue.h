@@ -88,6 +88,15 @@ struct QueuePreemption {
   bool listed = false;
   std::unique_ptr<VictimSet> victims;
   size_t changes_since_use = 0;
+  // How many of the leaf's allocations hold no type of `counted_for`, which is
+  // its guarantee as of the last review.
+  int64_t unprotected = 0;
+  Resource counted_for;
+  // Whether it is listed as a scavenger; and, of root, how many leaves are.
+  bool scavenges = false;
+  int64_t scavengers = 0;
+  // A cache, of GuaranteedInside(). QueueTree clears it.
+  mutable std::optional<Resource> guaranteed_inside;
 
   SurplusWatch watch;
 
@@ -209,7 +218,8 @@ const Queue& CommonAncestor(const Queue& a, const Queue& b);
 bool IsBelowGuarantee(const Queue& queue);
 
 // These say whether the reservations of `other` yield to an ask in `leaf`. Both
-// look at the two sides below the common ancestor.
+// look at the two sides below the common ancestor. In the second, a scavenger
+// ranks below all other queues.
 bool OutranksByGuarantee(const Queue& leaf, const Queue& other);
 bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other);
 inline bool Outranks(const AskGroup& group, const AskGroup& other) {
@@ -224,8 +234,11 @@ inline int64_t NetUsage(const Queue& queue, TypeId type) {
   return queue.allocated.Get(type) - queue.preempting.Get(type);
 }
 
-// False if no ask in `leaf` can be entitled to preempt.
-bool HasUnusedGuarantee(const Queue& leaf);
+// False if no ask in `leaf` has any ground to preempt, but a required node.
+bool HasGroundToPreempt(const Queue& leaf);
+// The sum of its children's guarantees, each counting as no less than the sum
+// inside it. Saturates.
+const Resource& GuaranteedInside(const Queue& queue);
 
 // False if none of the queue's own allocations can be taken.
 bool IsPreemptible(const Queue& leaf);

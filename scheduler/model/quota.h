@@ -48,7 +48,9 @@ inline int64_t Headroom(const Account& account, TypeId type,
                         Claimant claimant) {
   return HeadroomUnder(
       account.max->Get(type), account.allocated.Get(type),
-      claimant == Claimant::kHolder ? 0 : account.promised.Get(type));
+      claimant == Claimant::kHolder
+          ? 0
+          : account.promised.Get(type) - account.leaving.Get(type));
 }
 
 // The same questions, of either kind of limit.
@@ -157,7 +159,7 @@ inline Claimant ClaimantOf(const Allocation& ask) {
 std::optional<Obstacle> CheckQuota(const Application& application,
                                    const Resource& size, Claimant claimant);
 
-// The same without the maximums, which preemption can make room under.
+// The same without the maximums of queues.
 std::optional<Obstacle> CheckLimits(const Application& application,
                                     const Resource& size);
 

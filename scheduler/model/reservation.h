@@ -41,8 +41,11 @@ enum class ReservationReason : uint8_t {
 
 // A planned reservation's place in any line.
 struct Turn {
+  // Taken from a scavenger's priority, to put it below all others.
+  static constexpr int64_t kScavenger = int64_t{1} << 32;
+
   // As root's children show it. The higher goes first.
-  int32_t priority = 0;
+  int64_t priority = 0;
   // The reservation's own.
   uint64_t number = 0;
 

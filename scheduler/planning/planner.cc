@@ -143,7 +143,7 @@ class Planner {
     if (!partition_.backlog.MayPreempt(group)) return std::nullopt;
     auto preempt = partition_.journal.Time(Phase::kPreemptionAttempt, [&] {
       return IsPinned(group) ? PlanForRequiredNode(partition_, group.first())
-                             : PlanBetweenQueues(partition_, group);
+                             : PlanPreemption(partition_, group);
     });
     if (preempt.has_value()) return *std::move(preempt);
     plan_.setbacks.emplace_back(NoVictims{&group});

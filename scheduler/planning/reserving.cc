@@ -122,8 +122,11 @@ bool ReserveForFirst(const Partition& partition, Plan& plan) {
   if (partition.claims.holder_started_at() == partition.claims.now())
     return false;
   const Reservation* lead = partition.claims.FirstForNodes();
-  if (lead != nullptr && (!partition.root.policy().priority_first ||
-                          partition.walk.HighestHead() <= lead->turn.priority))
+  const std::optional<int32_t> highest = partition.walk.HighestHead();
+  if (!highest.has_value() ||
+      (lead != nullptr &&
+       (partition.root.policy().priority_first ? *highest : 0) <=
+           lead->turn.priority))
     return false;
   size_t seen = 0;
   partition.walk.ForEachHead(nullptr, [&](AskGroup& head) {

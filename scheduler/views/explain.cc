@@ -45,7 +45,7 @@ std::optional<absl::Duration> TimeToPreempt(const Partition& partition,
       left <= absl::ZeroDuration() ||
       (group.reservation != nullptr &&
        group.reservation->waits_until.has_value()) ||
-      !PlanBetweenQueues(partition, group).has_value()) {
+      !PlanPreemption(partition, group).has_value()) {
     return std::nullopt;
   }
   return left;

@@ -288,12 +288,14 @@ class Audit {
     Sums sums;
     size_t asks = 0;
     int64_t held = 0;
+    int64_t victims = 0;
     for (const Allocation* allocation : application.allocations.All()) {
       if (allocation->placed()) {
         ++placed_;
         CheckPlaced(*allocation);
         sums.allocated.Add(allocation->size());
         if (allocation->is_held()) ++held;
+        if (allocation->is_victim()) ++victims;
         if (allocation->is_victim()) sums.preempting.Add(allocation->size());
         if (allocation->departure == Departure::kPreempted)
           sums.leaving.Add(allocation->size());
@@ -310,6 +312,7 @@ class Audit {
     expect(sums.allocated == application.allocated, "usage is wrong");
     expect(sums.pending == application.pending, "pending is wrong");
     expect(held == application.held, "holds are miscounted");
+    expect(victims == application.victims, "victims are miscounted");
     expect(asks == AsksInBacklog(application),
            "the backlog holds asks that it does not");
     expect(application.hook.linked() == (asks > 0),
@@ -375,6 +378,7 @@ class Audit {
       const Sums& charged = accounts_[&account];
       Of("user or group", account.name)(
           charged.allocated == account.allocated &&
+              charged.leaving == account.leaving &&
               charged.promised == account.promised &&
               charged.running == account.running &&
               charged.applications == account.members && account.members > 0,

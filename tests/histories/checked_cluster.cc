@@ -202,24 +202,41 @@ void CheckedCluster::CheckPlan(const Preempt& plan) {
   const std::vector<reference::Unit> walk = reference::Walk(partition());
   const reference::Unit& unit = *std::ranges::find(
       walk, plan.ask, [](const reference::Unit& one) { return &one.first(); });
-  if (!unit.gang && plan.ask->shape->pinned()) return;
-
   const std::string line = Line(plan);
+  const std::vector<reference::Target> targets =
+      reference::TargetsAmong(plan.victims, {});
+  Require(reference::Flatten(targets) == plan.victims,
+          "stops part of a gang: " + line);
+  if (unit.pinned()) return;
   Require(plan.placements.size() == unit.members.size() &&
               reference::CanRun(unit, NodesOf(plan.placements), plan.victims),
           "stops work in vain: " + line);
-  std::vector<Allocation*> gone;
-  for (Allocation* victim : plan.victims) {
-    const std::string law = reference::BrokenLaw(
-        unit, unit.total, plan.ask->traits.priority, *victim, gone);
+  for (const reference::Target& target : targets) {
+    const std::string law =
+        reference::BrokenLaw(unit, plan.ask->traits.priority, {}, target, now_);
     Require(law.empty(), absl::StrCat("breaks the law ", law, ": ", line));
-    gone.push_back(victim);
+    std::vector<reference::Target> others = targets;
+    std::erase(others, target);
+    Require(!reference::CanRun(unit, NodesOf(plan.placements),
+                               reference::Flatten(others)),
+            absl::StrCat("could spare ", Names(target), ": ", line));
 
-    std::vector<Allocation*> others = plan.victims;
-    std::erase(others, victim);
-    Require(!reference::CanRun(unit, NodesOf(plan.placements), others),
-            absl::StrCat("could spare ", Name(victim), ": ", line));
+    const Queue& theirs = *target.front()->application->queue;
+    if (target.size() > 1) ++tally_["stop a whole gang"];
+    if (&theirs == unit.application->queue)
+      ++tally_["stop work in its own leaf"];
+    if (theirs.policy().scavenger) ++tally_["stop a scavenger"];
+    if (theirs.policy().min_runtime > absl::ZeroDuration())
+      ++tally_["stop work after its minimum"];
   }
+  reference::Types wanted;
+  for (const auto& amount : unit.total) wanted.insert(amount.type);
+  const std::optional<bool> last_resort =
+      reference::IsLastResort(unit, wanted, targets, {});
+  // A gang's members are judged one after another.
+  Require(last_resort.has_value() || unit.gang,
+          "breaks the law Surplus: " + line);
+  if (last_resort == true) ++tally_["take a queue below its guarantee"];
 }
 
 void CheckedCluster::CheckGangs(const Decision& decision, size_t first_reply) {

@@ -54,7 +54,12 @@ TEST(HistoriesTest, EveryDecisionIsThatOfTheReferenceScheduler) {
                            "preempt",
                            "preempt for gang",
                            "preempt for node",
-                           "preempt for quota"}) {
+                           "preempt for quota",
+                           "stop a whole gang",
+                           "stop work in its own leaf",
+                           "stop a scavenger",
+                           "stop work after its minimum",
+                           "take a queue below its guarantee"}) {
     ExpectReached(kind, tally[kind]);
   }
 }

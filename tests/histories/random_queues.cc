@@ -38,12 +38,16 @@ std::string RandomQueue(Dice& dice, const PartitionTraits& traits,
        {"application.sort.priority: disabled", "priority.policy: fence",
         "priority.offset: '1'", "quota.preemption.delay: 3s",
         "application.sort.policy: fair", "berth.io/share-by: user",
+        "berth.io/preemption.within: lower-priority",
+        "berth.io/preemption.min-runtime: 5s",
         "berth.io/reservation.patience: 0s"}) {
     if (dice.OneIn(7)) properties.emplace_back(property);
   }
   if (dice.OneIn(8))
     properties.push_back(dice.AnyOf(
         Phrases{"preemption.policy: fence", "preemption.policy: disabled"}));
+  if (dice.OneIn(12))
+    properties.emplace_back("berth.io/preemption.yield: always");
   if (traits.history && !leaf && dice.OneIn(2))
     properties.emplace_back("berth.io/queue.order: history");
 

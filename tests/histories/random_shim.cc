@@ -129,6 +129,7 @@ void RandomShim::RemoveNode() {
 void RandomShim::AddApplication(const std::string& id) {
   AppOptions options{.user = AnyOf(Words{"ann", "bob", "cy"}),
                      .forced = OneIn(10)};
+  if (OneIn(8)) options.tags = {{kDisruptionTag, "all"}};
   if (OneIn(3))
     options.queue_tags.guaranteed =
         Amounts(absl::StrCat("vcore=", 1 + Below(6)));
@@ -149,9 +150,9 @@ void RandomShim::AddGang() {
   cluster_.Send(
       ApplicationUpdate{.removed = {{.partition = kPartition, .id = id}}});
 
-  NewApplication entry =
-      MakeApp(id, AnyOf(Words{"root.p.x", "root.p.y", "root.q.x", "root.r"}),
-              {.user = id});
+  NewApplication entry = MakeApp(
+      id, AnyOf(Words{"root.p.x", "root.p.y", "root.q.x", "root.r"}),
+      {.user = id, .tags = {{kDisruptionTag, OneIn(2) ? "all" : "single"}}});
   entry.partition = kPartition;
   entry.gang = {.timeout = absl::Seconds(3 + Below(40)), .hard = OneIn(2)};
   std::vector<AllocationEntry> members = {RandomAsk(id)};

@@ -1,2 +1,2 @@
-berth_library(reference future.cc order.cc preemption.cc reserving.cc room.cc scheduler.cc)
+berth_library(reference future.cc laws.cc order.cc preemption.cc reserving.cc room.cc scheduler.cc)
 target_link_libraries(berth_reference PUBLIC berth_scheduler)

@@ -106,6 +106,7 @@ bool ApplicationBefore(const QueuePolicy& policy, const Branch& a,
 bool QueueBefore(const Partition& partition, const Branch& a, const Branch& b) {
   const auto key = [](const Branch& branch) {
     return std::tuple(
+        branch.queue->policy().scavenger,
         branch.queue->parent->policy().priority_first ? -branch.priority : 0,
         branch.shares, -branch.priority);
   };
@@ -227,6 +228,8 @@ bool YieldsTo(const Unit& unit, const Allocation& holder) {
     for (const Queue* queue : side) priority = Shown(*queue, priority);
     return priority;
   };
+  if (leaf->policy().scavenger != holder.application->queue->policy().scavenger)
+    return !leaf->policy().scavenger;
   const Queue* ancestor = ours.empty() ? leaf : ours.back()->parent;
   return (ancestor->policy().priority_first &&
           shown(unit.first().traits.priority, ours) >

@@ -2,243 +2,233 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
 #include <tuple>
 
-#include "absl/numeric/int128.h"
 #include "tests/reference/room.h"
 
 namespace berth::reference {
 namespace {
 
-using Victims = std::vector<Allocation*>;
-using Types = std::set<TypeId>;
+struct Option {
+  VictimCost cost;
+  Victims victims;
+  Node* node = nullptr;
+};
 
-absl::int128 SumUnder(const Queue& queue, const Victims& victims, TypeId type) {
-  absl::int128 sum = 0;
-  for (const Allocation* victim : victims) {
-    if (IsUnder(victim->application->queue, &queue))
-      sum += victim->size().Get(type);
+// One question: which targets to stop, after those in `gone`.
+struct Question {
+  // How much is still lacking if all these stop. 0 is enough, and a target that
+  // does not lower it is of no use.
+  std::function<int64_t(const Victims&)> shortfall;
+  // Nothing if the laws forbid it.
+  std::function<std::optional<VictimCost>(const std::vector<Target>&)> cost_of;
+  Victims gone;
+};
+
+Victims Joined(Victims a, const Victims& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+// Tries every set that adds targets from `next` on to `taken`.
+void TryAll(const Question& question, const std::vector<Target>& targets,
+            size_t next, std::vector<Target>& taken,
+            std::optional<Option>& best) {
+  const std::optional<VictimCost> cost = question.cost_of(taken);
+  if (!cost || (best && *cost >= best->cost)) return;
+  const Victims all = Joined(question.gone, Flatten(taken));
+  const int64_t shortfall = question.shortfall(all);
+  if (shortfall == 0) best = Option{*cost, Flatten(taken)};
+  for (; shortfall > 0 && next < targets.size(); ++next) {
+    if (question.shortfall(Joined(all, targets[next])) == shortfall) continue;
+    taken.push_back(targets[next]);
+    TryAll(question, targets, next + 1, taken, best);
+    taken.pop_back();
   }
+}
+
+// Of sets that cost the same, the one whose first targets are cheaper alone.
+std::optional<Option> Cheapest(const Question& question,
+                               std::vector<Target> targets) {
+  std::erase_if(targets, [&](const Target& target) {
+    return !question.cost_of({target});
+  });
+  if (question.shortfall(Joined(question.gone, Flatten(targets))) > 0)
+    return std::nullopt;
+  std::ranges::sort(targets, std::less(), [&](const Target& target) {
+    VictimCost cost = *question.cost_of({target});
+    cost.last_resort = false;
+    const Allocation& first = *target.front();
+    return std::tuple(cost, !first.traits.allow_preempt_self,
+                      first.traits.originator, first.traits.priority,
+                      absl::UnixEpoch() - first.created, first.key,
+                      first.arrival);
+  });
+  std::vector<Target> taken;
+  std::optional<Option> best;
+  TryAll(question, targets, 0, taken, best);
+  return best;
+}
+
+Resource LackOn(const Node& node, const Unit& unit,
+                const std::vector<Node*>& nodes, const Victims& victims) {
+  Resource lack;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i] == &node) lack.Add(unit.members[i]->size());
+  }
+  for (const auto& [type, wanted] : Resource(lack)) {
+    int64_t room = node.room.free().Get(type) + node.room.leaving().Get(type) -
+                   node.room.promised().Get(type);
+    for (const Allocation* victim : victims)
+      room += victim->node == &node ? victim->size().Get(type) : 0;
+    lack.Set(type, wanted - room);
+  }
+  return lack.Positive();
+}
+
+// On the last of `nodes`. A gang's member lacks only the types that it names.
+Resource LackOfLast(const Unit& unit, const std::vector<Node*>& nodes,
+                    const Victims& victims) {
+  Resource lack;
+  for (const auto& [type, amount] :
+       LackOn(*nodes.back(), unit, nodes, victims)) {
+    if (unit.members[nodes.size() - 1]->size().Get(type) > 0)
+      lack.Set(type, amount);
+  }
+  return lack;
+}
+
+int64_t SumOf(const Resource& amounts) {
+  int64_t sum = 0;
+  for (const auto& amount : amounts) sum += amount.value;
   return sum;
 }
 
-void AddExceeded(const Queue& queue, const Resource& size,
-                 const Victims& victims, Types& types) {
-  for (const auto& [type, wanted] : size) {
-    const absl::int128 usage =
-        absl::int128(queue.allocated.Get(type)) - queue.leaving.Get(type) +
-        queue.promised.Get(type) - SumUnder(queue, victims, type);
-    if (queue.own_max->Find(type) && usage + wanted > queue.own_max->Get(type))
-      types.insert(type);
+class Planner {
+ public:
+  Planner(const Partition& partition, const Unit& unit, absl::Time now)
+      : partition_(partition),
+        unit_(unit),
+        now_(now),
+        quota_types_(ShortOfQuota(unit, {})) {
+    for (const auto& entry : partition.nodes)
+      anywhere_ = Joined(anywhere_, entry.second->allocations);
   }
-}
 
-Types ShortOfQuota(const Unit& unit, const Victims& victims) {
-  Types types;
-  for (const Queue* queue = unit.application->queue; queue != nullptr;
-       queue = queue->parent) {
-    AddExceeded(*queue, unit.total, victims, types);
-  }
-  return types;
-}
-
-// The types that `node` lacks for the first members, which go to `nodes`.
-Types ShortOn(const Node& node, const Unit& unit,
-              const std::vector<Node*>& nodes, const Victims& victims) {
-  Resource wanted;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    if (nodes[i] == &node) wanted.Add(unit.members[i]->size());
-  }
-  Types types;
-  for (const auto& [type, amount] : wanted) {
-    absl::int128 room = absl::int128(node.room.free().Get(type)) +
-                        node.room.leaving().Get(type) -
-                        node.room.promised().Get(type);
-    for (const Allocation* victim : victims)
-      room += victim->node == &node ? victim->size().Get(type) : 0;
-    if (amount > room) types.insert(type);
-  }
-  return types;
-}
-
-bool IsEntitled(const std::vector<const Queue*>& side, const Resource& size) {
-  bool any = false;
-  for (const auto& [type, wanted] : size) {
-    const auto lowest =
-        std::ranges::find_if(side, [type = type](const Queue* queue) {
-          return queue->guaranteed->Find(type).has_value();
-        });
-    if (lowest == side.end()) continue;
-    const Queue& queue = **lowest;
-    if (absl::int128(queue.allocated.Get(type)) - queue.preempting.Get(type) +
-            queue.promised.Get(type) + wanted >
-        queue.guaranteed->Get(type)) {
-      return false;
+  std::optional<Preempt> Run() {
+    while (nodes_.size() < unit_.members.size()) {
+      const std::optional<Option> choice = ChooseNode();
+      if (!choice) return std::nullopt;
+      nodes_.push_back(choice->node);
+      gone_ = Joined(gone_, choice->victims);
     }
-    any = true;
+    const std::optional<Option> more =
+        Choose(*unit_.members.back(), nullptr, /*for_quota=*/true);
+    if (!more) return std::nullopt;
+    gone_ = Joined(gone_, more->victims);
+
+    std::vector<Target> targets = TargetsAmong(gone_, {});
+    for (size_t i = targets.size(); i-- > 0;) {
+      std::vector<Target> without = targets;
+      without.erase(without.begin() + static_cast<std::ptrdiff_t>(i));
+      if (CanRun(unit_, nodes_, Flatten(without))) targets = without;
+    }
+    if (targets.empty() && partition_.root.leaving.empty()) return std::nullopt;
+    return Preempt{&unit_.first(), On(nodes_), Flatten(targets)};
   }
-  return any;
-}
 
-// The laws about the ask's side alone.
-std::string BrokenOnOwnSide(const std::vector<const Queue*>& side,
-                            const Resource& total) {
-  for (const Queue* queue : side) {
-    if (queue->policy().preemption == PreemptionPolicy::kFence) return "Fence";
-    Types exceeded;
-    AddExceeded(*queue, total, {}, exceeded);
-    if (!exceeded.empty()) return "Maximum";
+ private:
+  bool MayUse(const Node& node, const Allocation& ask) const {
+    return node.schedulable && CapacityCovers(node, ask) &&
+           node.reservations.empty() &&
+           (ask.shape->pinned()
+                ? ask.shape->terms.required_node == node.id
+                : node.claim == nullptr ||
+                      MayBorrow(unit_, *node.claim->reservation, now_)) &&
+           std::ranges::none_of(node.allocations, [](const Allocation* one) {
+             return one->departure == Departure::kOverdue;
+           });
   }
-  return IsEntitled(side, total) ? "" : "Entitled";
-}
 
-bool IsCandidate(const Allocation& one) {
-  return one.application != nullptr && one.departure == Departure::kNone &&
-         one.shape->terms.required_node.empty();
-}
-
-void SortVictims(Victims& victims, bool for_required_node) {
-  const auto key = [&](const Allocation* one) {
-    const int originator =
-        one->traits.originator ? (for_required_node ? 2 : 1) : 0;
-    const int opted_out =
-        one->traits.allow_preempt_self ? 0 : (for_required_node ? 1 : 2);
-    return std::tuple(originator + opted_out, one->traits.priority,
-                      absl::UnixEpoch() - one->created, one->key, one->arrival);
-  };
-  std::ranges::sort(victims, {}, key);
-}
-
-// Adds candidates to `victims` until nothing is short. Returns whether it got
-// there.
-bool TakeUntilEnough(
-    const Victims& candidates,
-    const std::function<Types(const Victims&)>& short_of,
-    const std::function<bool(const Allocation&, const Victims&)>& allowed,
-    Victims& victims) {
-  for (Allocation* candidate : candidates) {
-    const bool helps = std::ranges::any_of(short_of(victims), [&](TypeId type) {
-      return candidate->size().Get(type) > 0;
+  // The victims for the next member on `node`, if there is one, and for the
+  // quota.
+  std::optional<Option> Choose(const Allocation& ask, Node* node,
+                               bool for_quota) const {
+    std::vector<Node*> nodes = nodes_;
+    nodes.push_back(node);
+    const auto on_node = [&](const Victims& victims) {
+      return node == nullptr ? Resource() : LackOfLast(unit_, nodes, victims);
+    };
+    Types lacking = quota_types_;
+    for (const auto& amount : on_node(gone_)) lacking.insert(amount.type);
+    const Question question{
+        .shortfall =
+            [&](const Victims& victims) {
+              return SumOf(on_node(victims)) +
+                     (for_quota ? QuotaShortfall(unit_, victims) : 0);
+            },
+        .cost_of =
+            [&](const std::vector<Target>& targets) {
+              const std::optional<bool> last_resort =
+                  IsLastResort(unit_, lacking, targets, gone_);
+              VictimCost cost = CostOf(partition_, targets, gone_, now_);
+              cost.last_resort = last_resort == true;
+              return last_resort ? std::optional(cost) : std::nullopt;
+            },
+        .gone = gone_};
+    if (question.shortfall(gone_) == 0) return Option{.node = node};
+    std::vector<Target> targets =
+        TargetsAmong(for_quota ? anywhere_ : node->allocations, gone_);
+    std::erase_if(targets, [&](const Target& target) {
+      return !BrokenLaw(unit_, ask.traits.priority, lacking, target, now_)
+                  .empty();
     });
-    if (helps && std::ranges::count(victims, candidate) == 0 &&
-        allowed(*candidate, victims))
-      victims.push_back(candidate);
+    std::optional<Option> choice = Cheapest(question, targets);
+    if (choice) choice->node = node;
+    return choice;
   }
-  return short_of(victims).empty();
-}
 
-void SpareFrom(size_t first, const std::function<bool(const Victims&)>& enough,
-               Victims& victims) {
-  for (size_t i = victims.size(); i-- > first;) {
-    Victims without = victims;
-    std::erase(without, victims[i]);
-    if (enough(without)) victims = without;
-  }
-}
-
-// `victims` and those that the last of `nodes` needs beside them.
-std::optional<Victims> ClearNode(const Unit& unit,
-                                 const std::vector<Node*>& nodes,
-                                 Victims victims, bool for_required_node) {
-  const Node& node = *nodes.back();
-  const Allocation& ask = *unit.members[nodes.size() - 1];
-  Victims candidates = node.allocations;
-  std::erase_if(candidates,
-                [](const Allocation* one) { return !IsCandidate(*one); });
-  SortVictims(candidates, for_required_node);
-
-  // A gang's member lacks only the types that it names itself.
-  const auto short_of = [&](const Victims& gone) {
-    Types types = ShortOn(node, unit, nodes, gone);
-    std::erase_if(types,
-                  [&](TypeId type) { return ask.size().Get(type) == 0; });
-    return types;
-  };
-  const auto allowed = [&](const Allocation& victim, const Victims& gone) {
-    return for_required_node
-               ? victim.traits.priority <= ask.traits.priority
-               : BrokenLaw(unit, ask.size(), ask.traits.priority, victim, gone)
-                     .empty();
-  };
-  const size_t before = victims.size();
-  if (!TakeUntilEnough(candidates, short_of, allowed, victims))
-    return std::nullopt;
-  SpareFrom(
-      before, [&](const Victims& gone) { return short_of(gone).empty(); },
-      victims);
-  return victims;
-}
-
-bool MayUse(const Node& node, const Unit& unit, const Allocation& ask,
-            absl::Time now) {
-  return node.schedulable && CapacityCovers(node, ask) &&
-         (!ask.shape->pinned() || ask.shape->terms.required_node == node.id) &&
-         node.reservations.empty() &&
-         (node.claim == nullptr || ask.shape->pinned() ||
-          MayBorrow(unit, *node.claim->reservation, now)) &&
-         std::ranges::none_of(node.allocations, [](const Allocation* one) {
-           return one->departure == Departure::kOverdue;
-         });
-}
-
-bool ChooseNextNode(const Partition& partition, const Unit& unit,
-                    absl::Time now, Preempt& plan) {
-  std::optional<std::tuple<bool, bool, size_t, std::string>> least;
-  Preempt best = plan;
-  for (const auto& [id, node] : partition.nodes) {
-    if (!MayUse(*node, unit, *unit.members[plan.placements.size()], now))
-      continue;
-    std::vector<Node*> nodes = NodesOf(plan.placements);
-    nodes.push_back(node.get());
-    const std::optional<Victims> victims =
-        ClearNode(unit, nodes, plan.victims, /*for_required_node=*/false);
-    if (!victims) continue;
-    std::tuple cost(false, false, victims->size(), node->id);
-    for (size_t i = plan.victims.size(); i < victims->size(); ++i) {
-      std::get<0>(cost) |= !(*victims)[i]->traits.allow_preempt_self;
-      std::get<1>(cost) |= (*victims)[i]->traits.originator;
+  std::optional<Option> ChooseNode() const {
+    const Allocation& ask = *unit_.members[nodes_.size()];
+    std::vector<Option> choices;
+    for (const auto& [id, node] : partition_.nodes) {
+      if (!MayUse(*node, ask)) continue;
+      if (auto choice = Choose(ask, node.get(), /*for_quota=*/false))
+        choices.push_back(*choice);
     }
-    if (least && *least < cost) continue;
-    least = cost;
-    best = {plan.ask, On(nodes), *victims};
+    std::ranges::sort(choices, std::less(), [](const Option& one) {
+      return std::tie(one.cost, one.node->id);
+    });
+    if (choices.empty()) return std::nullopt;
+    if (unit_.gang || quota_types_.empty()) return choices.front();
+    std::optional<Option> best;
+    for (const Option& own : choices) {
+      if (best && best->cost <= own.cost) break;
+      const std::optional<Option> all =
+          Choose(ask, own.node, /*for_quota=*/true);
+      if (all && (!best || all->cost < best->cost)) best = all;
+      if (own.victims.empty()) break;
+    }
+    return best;
   }
-  plan = best;
-  return least.has_value();
-}
+
+  const Partition& partition_;
+  const Unit& unit_;
+  absl::Time now_;
+  Types quota_types_;
+  Victims anywhere_;
+  std::vector<Node*> nodes_;
+  Victims gone_;
+};
 
 }  // namespace
 
-std::string BrokenLaw(const Unit& unit, const Resource& size, int32_t priority,
-                      const Allocation& victim, const Victims& gone) {
-  if (!IsCandidate(victim)) return "never a victim";
-  const Queue* ours = unit.application->queue;
-  const Queue* theirs = victim.application->queue;
-  if (ours == theirs ||
-      theirs->policy().preemption == PreemptionPolicy::kDisabled)
-    return "Other queue";
-  if (std::string law = BrokenOnOwnSide(Side(ours, theirs), unit.total);
-      !law.empty())
-    return law;
-
-  int64_t ask_priority = priority;
-  for (const Queue* queue : Side(ours, theirs))
-    ask_priority = Shown(*queue, ask_priority);
-  int64_t victim_priority = victim.traits.priority;
-  for (const Queue* queue : Side(theirs, ours)) {
-    victim_priority = Shown(*queue, victim_priority);
-    const bool keeps = std::ranges::any_of(
-        *queue->guaranteed, [&](const Resource::Amount& guarantee) {
-          const TypeId type = guarantee.type;
-          return size.Get(type) > 0 && victim.size().Get(type) > 0 &&
-                 queue->allocated.Get(type) - queue->preempting.Get(type) -
-                         SumUnder(*queue, gone, type) -
-                         victim.size().Get(type) >=
-                     guarantee.value;
-        });
-    if (!keeps && !queue->guaranteed->empty()) return "Surplus";
-  }
-  return victim_priority <= ask_priority ? "" : "Priority";
+Types ShortOn(const Node& node, const Unit& unit,
+              const std::vector<Node*>& nodes, const Victims& victims) {
+  Types types;
+  for (const auto& amount : LackOn(node, unit, nodes, victims))
+    types.insert(amount.type);
+  return types;
 }
 
 bool CanRun(const Unit& unit, const std::vector<Node*>& nodes,
@@ -249,60 +239,45 @@ bool CanRun(const Unit& unit, const std::vector<Node*>& nodes,
          });
 }
 
-std::optional<Preempt> PreemptBetweenQueues(const Partition& partition,
-                                            const Unit& unit, absl::Time now) {
-  bool may_look = false;
-  for (const Queue* ancestor = unit.application->queue->parent;
-       ancestor != nullptr; ancestor = ancestor->parent) {
-    may_look |=
-        BrokenOnOwnSide(Side(unit.application->queue, ancestor), unit.total)
-            .empty();
-  }
-  if (!may_look ||
-      !WithinLimits(*unit.application, unit.total, /*holder=*/false))
+std::optional<Preempt> PreemptFor(const Partition& partition, const Unit& unit,
+                                  absl::Time now) {
+  if (!WithinLimits(*unit.application, {}, /*holder=*/false) ||
+      !HasGround(partition, unit))
     return std::nullopt;
-
-  Preempt plan{.ask = &unit.first()};
-  while (plan.placements.size() < unit.members.size()) {
-    if (!ChooseNextNode(partition, unit, now, plan)) return std::nullopt;
-  }
-
-  Victims anywhere;
-  for (const auto& entry : partition.nodes) {
-    std::ranges::copy_if(
-        entry.second->allocations, std::back_inserter(anywhere),
-        [](const Allocation* one) { return IsCandidate(*one); });
-  }
-  SortVictims(anywhere, /*for_required_node=*/false);
-  const auto allowed = [&](const Allocation& victim, const Victims& gone) {
-    return BrokenLaw(unit, unit.total, unit.members.back()->traits.priority,
-                     victim, gone)
-        .empty();
-  };
-  if (!TakeUntilEnough(
-          anywhere,
-          [&](const Victims& gone) { return ShortOfQuota(unit, gone); },
-          allowed, plan.victims)) {
-    return std::nullopt;
-  }
-  SpareFrom(
-      0,
-      [&](const Victims& gone) {
-        return CanRun(unit, NodesOf(plan.placements), gone);
-      },
-      plan.victims);
-  if (plan.victims.empty() && partition.root.leaving.empty())
-    return std::nullopt;
-  return plan;
+  return Planner(partition, unit, now).Run();
 }
 
-std::optional<Preempt> PreemptForRequiredNode(const Unit& unit) {
+std::optional<Preempt> PreemptForRequiredNode(const Partition& partition,
+                                              const Unit& unit,
+                                              absl::Time now) {
   const std::vector<Node*> nodes = NodesOf(unit.reservation()->placements);
-  const std::optional<Victims> victims =
-      ClearNode(unit, nodes, {}, /*for_required_node=*/true);
-  if (!victims || (victims->empty() && nodes.front()->room.leaving().empty()))
+  std::vector<Target> targets = TargetsAmong(nodes.front()->allocations, {});
+  std::erase_if(targets, [&](const Target& target) {
+    const Application& its = *target.front()->application;
+    if (its.stops_whole && &its == unit.application) return true;
+    if (its.queue->policy().scavenger &&
+        !unit.application->queue->policy().scavenger)
+      return false;
+    return std::ranges::any_of(target, [&](const Allocation* one) {
+      return one->traits.priority > unit.first().traits.priority;
+    });
+  });
+  const Question question{.shortfall =
+                              [&](const Victims& victims) {
+                                return SumOf(LackOfLast(unit, nodes, victims));
+                              },
+                          .cost_of =
+                              [&](const std::vector<Target>& taken) {
+                                VictimCost cost =
+                                    CostOf(partition, taken, {}, now);
+                                std::swap(cost.opted_out, cost.originator);
+                                return std::optional(cost);
+                              }};
+  const std::optional<Option> choice = Cheapest(question, targets);
+  if (!choice ||
+      (choice->victims.empty() && nodes.front()->room.leaving().empty()))
     return std::nullopt;
-  return Preempt{&unit.first(), On(nodes), *victims};
+  return Preempt{&unit.first(), On(nodes), choice->victims};
 }
 
 }  // namespace berth::reference

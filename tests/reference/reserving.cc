@@ -158,10 +158,9 @@ Turn Reserving::TurnOf(const Unit& unit) const {
   int64_t priority = unit.first().traits.priority;
   for (const Queue* queue : Side(unit.application->queue, &partition_.root))
     priority = Shown(*queue, priority);
-  return {.priority = partition_.root.policy().priority_first
-                          ? static_cast<int32_t>(priority)
-                          : 0,
-          .number = UINT64_MAX};
+  if (!partition_.root.policy().priority_first) priority = 0;
+  if (unit.application->queue->policy().scavenger) priority -= Turn::kScavenger;
+  return {.priority = priority, .number = UINT64_MAX};
 }
 
 bool Reserving::MustWaitFor(const Unit& unit, Limit limit) const {

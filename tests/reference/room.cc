@@ -67,7 +67,7 @@ bool WithinLimits(const Application& application, const Resource& size,
   return std::ranges::all_of(application.accounts, [&](const Account* account) {
     return may_start(account->running, account->limit->max_applications) &&
            Within(size, *account->max, account->allocated,
-                  holder ? Resource() : account->promised, {});
+                  holder ? Resource() : account->promised, account->leaving);
   });
 }
 

@@ -188,7 +188,8 @@ class Scheduler {
 
     std::optional<Preempt> plan;
     if (unit.pinned()) {
-      if (unit.reservation() != nullptr) plan = PreemptForRequiredNode(unit);
+      if (unit.reservation() != nullptr)
+        plan = PreemptForRequiredNode(partition_, unit, now_);
     } else if (partition_.config->preemption_enabled && IsComplete(unit) &&
                now_ - unit.first().created >=
                    unit.application->queue->policy().preemption_delay &&
@@ -197,7 +198,7 @@ class Scheduler {
                                      return ask->traits.allow_preempt_other;
                                    }) &&
                reserving_.Allows(unit, unit.total)) {
-      plan = PreemptBetweenQueues(partition_, unit, now_);
+      plan = PreemptFor(partition_, unit, now_);
     }
     return plan ? Outcome(*plan) : std::nullopt;
   }

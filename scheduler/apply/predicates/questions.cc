@@ -272,28 +272,29 @@ bool AskBeforePreempting(const StepContext& step, Preempt& decision) {
   const AskGroup& group = *decision.ask->group;
   QuestionBuilder builder(step, *decision.ask, Purpose::kPreempt);
   std::vector<Allocation*> further;
-  ForEachPlaced(
-      group, decision.placements, [&](const Allocation& member, Node& node) {
-        const PredicateResults& known =
-            OrNone(partition.predicates.state().ResultsOf(member));
-        const VictimOffer offer = OfferOfPlan(group, node, decision.victims);
-        if (AdoptClearance(known, node, offer, further)) return;
+  ForEachPlaced(group, decision.placements,
+                [&](const Allocation& member, Node& node) {
+                  const PredicateResults& known =
+                      OrNone(partition.predicates.state().ResultsOf(member));
+                  const VictimOffer offer =
+                      OfferOfPlan(partition, group, node, decision.victims);
+                  if (AdoptClearance(known, node, offer, further)) return;
 
-        builder.TurnTo(member);
-        builder.Add(node, /*allocate=*/false, offer);
-        if (member.shape->pinned() || !builder.wants_more()) return;
-        ForEachOtherOffer(
-            partition, group, *member.shape,
-            [&](const Node& other) {
-              return &other != &node &&
-                     NodeVerdicts(&known).AllowsPreempting(other) &&
-                     !known.clearable.contains(other.number);
-            },
-            [&](const Node& other, const VictimOffer& its_offer) {
-              builder.Add(other, /*allocate=*/false, its_offer);
-              return builder.wants_more();
-            });
-      });
+                  builder.TurnTo(member);
+                  builder.Add(node, /*allocate=*/false, offer);
+                  if (member.shape->pinned() || !builder.wants_more()) return;
+                  ForEachOtherOffer(
+                      partition, group, *member.shape,
+                      [&](const Node& other) {
+                        return &other != &node &&
+                               NodeVerdicts(&known).AllowsPreempting(other) &&
+                               !known.clearable.contains(other.number);
+                      },
+                      [&](const Node& other, const VictimOffer& its_offer) {
+                        builder.Add(other, /*allocate=*/false, its_offer);
+                        return builder.wants_more();
+                      });
+                });
   if (builder.Send()) return true;
 
   decision.victims.insert(decision.victims.end(), further.begin(),

@@ -67,6 +67,7 @@ void AddRoomForGang(const AskGroup& group, Demand& demand) {
 // What holds even while the group is passed over.
 Extremes ExtremesOf(const AskGroup& group) {
   Extremes extremes{.priority = group.rank().priority};
+  extremes.outranks_scavengers = !group.application->queue->policy().scavenger;
   extremes.shortest = extremes.longest =
       static_cast<int32_t>(EstimateOf(group));
   if (const Reservation* planned = PlannedFor(group)) {

@@ -147,6 +147,7 @@ bool WalksBefore(const AskGroup& a, const AskGroup& b, const TypeTable& types) {
 }
 
 bool QueueOrder::operator()(const Queue& a, const Queue& b) const {
+  if (a.policy().scavenger != b.policy().scavenger) return b.policy().scavenger;
   const bool priorities_differ = a.priority != b.priority;
   if (priorities_differ && policy.priority_first) {
     return a.priority > b.priority;

@@ -59,6 +59,7 @@ class Backlog::Search {
     // To work that is no longer than this.
     Seconds longest = 0;
     bool yield_to_guarantees = false;
+    bool of_scavenger = false;
   };
 
   enum class Outcome {
@@ -90,6 +91,7 @@ class Backlog::Search {
           std::max(loans.supply.grown_at, backlog_.guarantee_crossed_at_);
       loans.longest = std::max(
           loans.longest, claimer->booking.horizon - RoundUp(backlog_.now_));
+      loans.of_scavenger |= leaf.policy().scavenger;
       loans.yield_to_guarantees |=
           !leaf.below_guarantee || !leaf.children.empty();
     }
@@ -99,6 +101,7 @@ class Backlog::Search {
     return loans_.has_value() &&
            (demand.shortest <= loans_->longest ||
             demand.priority > scope.outranks_above || demand.outranks_inside ||
+            (loans_->of_scavenger && demand.outranks_scavengers) ||
             (loans_->yield_to_guarantees &&
              (demand.below_guarantee || scope.below_guarantee)));
   }
@@ -259,7 +262,7 @@ class Backlog::Search {
     if (top == nullptr) return nullptr;
     const Demand& all = top->hook.below;
     scope.preempts = scope.preempts && all.tried_in < backlog_.round_ &&
-                     (all.preempts_for_node || HasUnusedGuarantee(queue));
+                     (all.preempts_for_node || HasGroundToPreempt(queue));
 
     scope.below_guarantee =
         scope.below_guarantee &&

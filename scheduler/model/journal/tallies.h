@@ -49,7 +49,13 @@ using WaitHistogram = Histogram<kWaitBounds>;
 
 using PerState = PerEnumerator<ApplicationState::kExpired>;
 
-enum class PreemptionCause : uint8_t { kGuarantee, kRequiredNode, kMaximum };
+enum class PreemptionCause : uint8_t {
+  kGuarantee,
+  kPriority,
+  kScavenger,
+  kRequiredNode,
+  kMaximum
+};
 
 // Of the applications of one queue, without those of its children.
 struct QueueTally {

@@ -2,6 +2,7 @@
 
 #include "absl/numeric/int128.h"
 #include "scheduler/planning/preemption/preemption.h"
+#include "scheduler/planning/preemption/victims.h"
 
 namespace berth {
 namespace {
@@ -9,22 +10,26 @@ namespace {
 // In all of this file, a part of the excess names each type that is in excess,
 // even if with 0. The other types are not limited.
 
-void TakeOwn(Queue& leaf, Resource part, std::vector<Allocation*>& victims) {
+void TakeOwn(const Partition& partition, Queue& leaf, Resource part,
+             VictimChoice& choice) {
   const auto is_left = [](const Resource::Amount& amount) {
     return amount.value > 0;
   };
   if (std::ranges::none_of(part, is_left)) return;
   for (Allocation* candidate : VictimIndex::VictimsIn(leaf)) {
+    const std::optional<Victim> victim = VictimOf(partition, *candidate);
+    // A whole gang has its turn at its first member.
+    if (!victim.has_value() || victim->first != candidate) continue;
     bool helps = false;
     bool within = true;
     for (const auto& [type, left] : part) {
-      helps |= candidate->size().Get(type) > 0;
-      within &= candidate->size().Get(type) <= left;
+      helps |= victim->size->Get(type) > 0;
+      within &= victim->size->Get(type) <= left;
     }
-    if (!helps || !within) continue;
-    victims.push_back(candidate);
+    if (!helps || !within || IsTooYoung(partition, *candidate)) continue;
+    choice.victims.push_back(*victim);
     for (const auto& [type, left] : Resource(part))
-      part.Set(type, left - candidate->size().Get(type));
+      part.Set(type, left - victim->size->Get(type));
     if (std::ranges::none_of(part, is_left)) return;
   }
 }
@@ -34,8 +39,8 @@ int64_t AboveGuarantee(const Queue& queue, TypeId type) {
                            0);
 }
 
-void Take(Queue& queue, const Resource& excess,
-          std::vector<Allocation*>& victims) {
+void Take(const Partition& partition, Queue& queue, const Resource& excess,
+          VictimChoice& choice) {
   // Its own applications, which in a parent only a reload leaves, have no
   // guarantee.
   Resource own;
@@ -63,26 +68,28 @@ void Take(Queue& queue, const Resource& excess,
     }
     return part;
   };
-  TakeOwn(queue, part_for([&](TypeId type) { return own.Get(type); }), victims);
+  TakeOwn(partition, queue,
+          part_for([&](TypeId type) { return own.Get(type); }), choice);
   for (const auto& child : queue.children) {
-    Take(*child.second, part_for([&](TypeId type) {
-      return AboveGuarantee(*child.second, type);
-    }),
-         victims);
+    Take(partition, *child.second, part_for([&](TypeId type) {
+           return AboveGuarantee(*child.second, type);
+         }),
+         choice);
   }
 }
 
 }  // namespace
 
-std::vector<Allocation*> PlanAboveMaximum(Queue& queue) {
+std::vector<Allocation*> PlanAboveMaximum(const Partition& partition,
+                                          Queue& queue) {
   Resource excess;
   for (const auto& [type, max] : *queue.own_max) {
     if (NetUsage(queue, type) > max)
       excess.Set(type, NetUsage(queue, type) - max);
   }
-  std::vector<Allocation*> victims;
-  if (!excess.empty()) Take(queue, excess, victims);
-  return victims;
+  VictimChoice choice;
+  if (!excess.empty()) Take(partition, queue, excess, choice);
+  return AllocationsOf(partition, choice);
 }
 
 }  // namespace berth

@@ -1,130 +1,214 @@
 #include "scheduler/planning/preemption/laws.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
-// Returns whether `queue` would exceed its maximum with `size`.
-bool AddExcess(const Queue& queue, const Resource& size, Deficit& deficit) {
-  bool exceeds = false;
-  for (const auto& [type, wanted] : size) {
-    const std::optional<int64_t> max = queue.own_max->Find(type);
-    if (!max.has_value()) continue;
-    const absl::int128 excess =
-        absl::int128(wanted) + queue.allocated.Get(type) -
-        queue.leaving.Get(type) + queue.promised.Get(type) - *max;
-    if (excess > 0) deficit.RaiseTo(type, excess);
-    exceeds |= excess > 0;
-  }
-  return exceeds;
+bool IsLacking(const Lacks& lacks, TypeId type) {
+  return std::ranges::count(lacks, type, &Lack::type) > 0;
 }
 
-// Calls `visit` with the top queue of each side that an ask in `leaf` may have,
-// shortest first, and with the law that this side breaks, if any. Returns what
-// the maximums lack.
-template <typename Visit>
-Deficit ForEachSide(const Queue& leaf, const Resource& size,
-                    const Visit& visit) {
-  Deficit quota;
-  TypeSet guaranteed;
-  // Once a law fails, it fails for all longer sides.
-  std::optional<Law> broken;
-  const auto require = [&](Law law, bool holds) {
-    if (!holds && !broken.has_value()) broken = law;
-  };
-  for (const Queue* queue = &leaf; queue != nullptr; queue = queue->parent) {
-    require(Law::kMaximum, !AddExcess(*queue, size, quota));
-    if (queue->is_root()) break;
-    require(Law::kFence,
-            queue->policy().preemption != PreemptionPolicy::kFence);
-    for (const auto& [type, wanted] : size) {
-      if (queue->guaranteed->Find(type).has_value() && guaranteed.Insert(type))
-        require(Law::kEntitled, wanted <= UnusedGuarantee(*queue, type));
-    }
-    visit(*queue,
-          guaranteed.empty() ? broken.value_or(Law::kEntitled) : broken);
-  }
-  return quota;
+// What there is for the children of `queue`.
+int64_t MostFor(const Queue& queue, TypeId type) {
+  int64_t most = INT64_MAX;
+  for (const Queue* at = &queue; at != nullptr; at = at->parent)
+    most = std::min(most, at->max().Find(type).value_or(most));
+  return most;
 }
 
 }  // namespace
 
-std::optional<VictimScope> FindVictimScope(const Queue& leaf,
-                                           const Resource& size) {
-  std::optional<VictimScope> scope;
-  const Deficit quota =
-      ForEachSide(leaf, size, [&](const Queue& top, std::optional<Law> broken) {
-        if (broken.has_value()) return;
-        if (!scope.has_value())
-          scope = VictimScope{.leaf = &leaf, .deepest = top.depth - 1};
-        scope->shallowest = top.depth - 1;
-      });
-  if (scope.has_value()) scope->quota = quota;
+Lacks LacksUnderLimits(const Application& application, const Resource& size) {
+  Lacks lacks;
+  ForEachLimit(application, [&](Limit limit) {
+    const Account* account = limit.account;
+    const Resource& leaving =
+        account != nullptr ? account->leaving : limit.queue->leaving;
+    const Resource& promised =
+        account != nullptr ? account->promised : limit.queue->promised;
+    for (const auto& [type, wanted] : size) {
+      const std::optional<int64_t> max = MaxOf(limit).Find(type);
+      if (!max.has_value()) continue;
+      const absl::int128 excess = absl::int128(wanted) +
+                                  UsageOf(limit).Get(type) - leaving.Get(type) +
+                                  promised.Get(type) - *max;
+      if (excess > 0)
+        lacks.push_back({.limit = limit, .type = type, .amount = excess});
+    }
+  });
+  return lacks;
+}
+
+void AddLacksOn(const Node& node, const Resource& size, Lacks& lacks) {
+  for (const auto& [type, amount] : node.room.DeficitFor(size)) {
+    if (amount > 0)
+      lacks.push_back({.node = &node, .type = type, .amount = amount});
+  }
+}
+
+PreemptionCause CauseBetween(const Queue& leaf, const Queue& other) {
+  if (&leaf == &other) return PreemptionCause::kPriority;
+  return other.policy().scavenger && !leaf.policy().scavenger
+             ? PreemptionCause::kScavenger
+             : PreemptionCause::kGuarantee;
+}
+
+VictimScope FindVictimScope(const Application& application,
+                            const Resource& size) {
+  const Queue& leaf = *application.queue;
+  VictimScope scope{.application = &application,
+                    .leaf = &leaf,
+                    .quota = LacksUnderLimits(application, size)};
+  const auto close = [&](size_t depth, Law law) {
+    if (depth <= scope.shallowest) return;
+    scope.shallowest = depth;
+    scope.closed_by = law;
+  };
+  for (const Lack& lack : scope.quota)
+    close(lack.limit.account != nullptr ? leaf.depth : lack.limit.queue->depth,
+          Law::kMaximum);
+
+  TypeSet guaranteed;
+  const Queue* queue = &leaf;
+  for (; !queue->is_root(); queue = queue->parent) {
+    if (queue->policy().preemption == PreemptionPolicy::kFence)
+      close(queue->depth, Law::kFence);
+    for (const auto& [type, wanted] : size) {
+      // The lowest guarantee of each type counts.
+      if (!queue->guaranteed->Find(type).has_value() ||
+          !guaranteed.Insert(type))
+        continue;
+      if (wanted <= UnusedGuarantee(*queue, type)) {
+        scope.entitled_above = std::max(scope.entitled_above, queue->depth);
+      } else {
+        scope.over.emplace_back(type, queue->depth);
+      }
+    }
+    const Queue& ancestor = *queue->parent;
+    if (scope.entitled_above == 0 || ancestor.depth < scope.shallowest)
+      continue;
+    for (const auto& amount : size) {
+      if (GuaranteedInside(ancestor).Get(amount.type) >
+          MostFor(ancestor, amount.type))
+        scope.overcommitted.emplace_back(amount.type, ancestor.depth);
+    }
+  }
+  const bool finds_scavengers =
+      queue->preemption.scavengers > 0 && !leaf.policy().scavenger;
+  scope.has_ground =
+      leaf.policy().preempts_within ||
+      scope.shallowest < (finds_scavengers ? leaf.depth : scope.entitled_above);
   return scope;
 }
 
-std::optional<Law> FindLawAgainst(const Queue& leaf, const Resource& size,
-                                  const Queue& ancestor) {
-  std::optional<Law> law;
-  ForEachSide(leaf, size, [&](const Queue& top, std::optional<Law> broken) {
-    if (top.parent == &ancestor) law = broken;
-  });
-  return law;
+std::optional<Law> FindLawAgainst(const VictimScope& scope, const Lacks& lacks,
+                                  const Queue& other) {
+  const Queue& leaf = *scope.leaf;
+  if (other.policy().preemption == PreemptionPolicy::kDisabled)
+    return Law::kOtherQueue;
+  if (&other == &leaf && leaf.policy().preempts_within) return std::nullopt;
+  const size_t depth = CommonAncestor(leaf, other).depth;
+  if (depth == leaf.depth) return Law::kOtherQueue;
+  if (depth < scope.shallowest) return scope.closed_by;
+  // Its work would be taken back at once, and so for ever.
+  if (leaf.policy().scavenger && !other.policy().scavenger)
+    return Law::kScavenger;
+  if (CauseBetween(leaf, other) == PreemptionCause::kScavenger)
+    return std::nullopt;
+  const auto forfeits = [&](const VictimScope::TypeAtDepth& over) {
+    return over.second > depth && IsLacking(lacks, over.first);
+  };
+  if (depth >= scope.entitled_above ||
+      std::ranges::any_of(scope.over, forfeits))
+    return Law::kEntitled;
+  return std::nullopt;
 }
 
-const Queue* FindCommonAncestor(const VictimScope& scope,
-                                const Queue& victim_queue) {
-  if (victim_queue.policy().preemption == PreemptionPolicy::kDisabled)
-    return nullptr;
-  const Queue* ours = &CommonAncestor(*scope.leaf, victim_queue);
-  return ours->depth >= scope.shallowest && ours->depth <= scope.deepest
-             ? ours
-             : nullptr;
+bool PriorityAllows(const VictimScope& scope, int32_t priority,
+                    const Queue& other, int32_t its_priority) {
+  const PreemptionCause cause = CauseBetween(*scope.leaf, other);
+  if (cause == PreemptionCause::kScavenger) return true;
+  if (cause == PreemptionCause::kPriority) return its_priority < priority;
+  const Queue* ancestor = &CommonAncestor(*scope.leaf, other);
+  return CarryUp(its_priority, &other, ancestor) <=
+         CarryUp(priority, scope.leaf, ancestor);
 }
 
-bool IsInScope(const VictimScope& scope, int32_t priority,
-               const Allocation& victim) {
-  if (!CanBeVictim(victim)) return false;
-  const Queue* victim_queue = victim.application->queue;
-  const Queue* ancestor = FindCommonAncestor(scope, *victim_queue);
-  return ancestor != nullptr &&
-         CarryUp(victim.traits.priority, victim_queue, ancestor) <=
-             CarryUp(priority, scope.leaf, ancestor);
-}
-
-bool Surplus::Take(const Allocation& victim) {
-  Queue* victim_queue = victim.application->queue;
-  const Queue* ancestor = FindCommonAncestor(scope_, *victim_queue);
-  for (Queue* queue = victim_queue; queue != ancestor; queue = queue->parent) {
-    if (!queue->guaranteed->empty() && !KeepsGuarantee(*queue, victim.size()))
-      return false;
+Surplus::Verdict Surplus::Push(const Victim& victim) {
+  marks_.push_back(taken_.size());
+  Queue* queue = victim.application().queue;
+  const bool bound =
+      CauseBetween(*scope_.leaf, *queue) == PreemptionCause::kGuarantee;
+  const Queue* ancestor = &CommonAncestor(*scope_.leaf, *queue);
+  const Resource& size = *victim.size;
+  Verdict verdict = Verdict::kAllows;
+  for (; queue != ancestor; queue = queue->parent) {
+    if (queue->guaranteed->empty()) continue;
+    const auto last =
+        std::find_if(taken_.rbegin(), taken_.rend(),
+                     [&](const Taken& one) { return one.queue == queue; });
+    Taken taken = last == taken_.rend() ? Taken{.queue = queue} : *last;
+    taken.sum.Add(size);
+    for (const auto& [type, amount] : size)
+      taken.largest.Set(type, std::max(amount, taken.largest.Get(type)));
+    const auto is_alike = [&](const Resource* kind) {
+      return std::ranges::all_of(*queue->guaranteed,
+                                 [&](Resource::Amount guarantee) {
+                                   return (kind->Get(guarantee.type) > 0) ==
+                                          (size.Get(guarantee.type) > 0);
+                                 });
+    };
+    if (bound && std::ranges::none_of(taken.kinds, is_alike))
+      taken.kinds.push_back(&size);
+    for (const Resource* kind : taken.kinds)
+      verdict = std::max(verdict, Judge(taken, *kind, ancestor->depth));
+    taken_.push_back(std::move(taken));
   }
-  // All the way up, since a later victim may have another common ancestor.
-  for (const Queue* queue = victim_queue; queue != nullptr;
-       queue = queue->parent) {
-    if (!queue->guaranteed->empty()) TakenFrom(*queue).Add(victim.size());
-  }
-  return true;
+  return verdict;
 }
 
-bool Surplus::KeepsGuarantee(Queue& queue, const Resource& victim) {
-  const Resource& taken = TakenFrom(queue);
-  return std::ranges::any_of(
-      *queue.guaranteed, [&](const Resource::Amount& guarantee) {
-        const TypeId type = guarantee.type;
-        if (victim.Get(type) == 0 || ask_.Get(type) == 0) return false;
-        const absl::int128 needed =
-            absl::int128(guarantee.value) + taken.Get(type) + victim.Get(type);
-        if (watcher_ != nullptr) watcher_(queue, type, needed);
-        return NetUsage(queue, type) >= needed;
-      });
+void Surplus::Pop() {
+  taken_.resize(marks_.back());
+  marks_.pop_back();
 }
 
-Resource& Surplus::TakenFrom(const Queue& queue) {
-  for (auto& [known, taken] : taken_) {
-    if (known == &queue) return taken;
+bool Surplus::Take(const Victim& victim) {
+  if (Push(victim) == Verdict::kAllows) return true;
+  Pop();
+  return false;
+}
+
+// One type that the ask lacks is enough. Where the victim holds none of those,
+// every type must have a surplus, or two queues could each be entitled in one
+// type and take turns for ever.
+Surplus::Verdict Surplus::Judge(const Taken& taken, const Resource& kind,
+                                size_t ancestor_depth) const {
+  Queue& queue = *taken.queue;
+  std::optional<Verdict> by_lacking;
+  bool keeps_all = true;
+  for (const auto& [type, guarantee] : *queue.guaranteed) {
+    if (kind.Get(type) == 0) continue;
+    const absl::int128 enough = absl::int128(guarantee) + taken.sum.Get(type);
+    const bool keeps = Reaches(queue, type, enough);
+    keeps_all &= keeps;
+    if (!IsLacking(lacks_, type)) continue;
+    if (keeps) return Verdict::kAllows;
+    // It must still be above its guarantee when the last victim goes.
+    const bool may_fall =
+        std::ranges::count(scope_.overcommitted,
+                           VictimScope::TypeAtDepth(type, ancestor_depth)) ==
+            0 &&
+        Reaches(queue, type, enough - taken.largest.Get(type) + 1);
+    if (may_fall || !by_lacking.has_value())
+      by_lacking = may_fall ? Verdict::kLastResort : Verdict::kForbids;
   }
-  taken_.emplace_back().first = &queue;
-  return taken_.back().second;
+  return by_lacking.value_or(keeps_all ? Verdict::kAllows : Verdict::kForbids);
+}
+
+bool Surplus::Reaches(Queue& queue, TypeId type, absl::int128 threshold) const {
+  if (watcher_ != nullptr) watcher_(queue, type, threshold);
+  return NetUsage(queue, type) >= threshold;
 }
 
 }  // namespace berth

@@ -1,20 +1,24 @@
 #ifndef BERTH_SCHEDULER_PLANNING_PREEMPTION_LAWS_H_
 #define BERTH_SCHEDULER_PLANNING_PREEMPTION_LAWS_H_
 
-// The laws of preemption between queues, as docs/scheduling.md states them.
-// Each is about the queues below the nearest common ancestor of an ask and a
-// victim.
-
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/numeric/int128.h"
-#include "scheduler/model/queue.h"
+#include "scheduler/model/journal/tallies.h"
+#include "scheduler/model/quota.h"
+#include "scheduler/model/victim.h"
 
 namespace berth {
+
+// The laws of preemption, as docs/scheduling.md states them. Those between
+// queues are about the two sides: the queues below the nearest common ancestor
+// of an ask and a victim.
 
 enum class Law : uint8_t {
   kOtherQueue,
@@ -23,59 +27,100 @@ enum class Law : uint8_t {
   kSurplus,
   kPriority,
   kMaximum,
+  kScavenger,
+  kMinimumRunTime,
+  kWholeGang,
 };
 
-// Where an ask may look for victims, by the laws that concern its own side:
-// Fence, Entitled and Maximum.
+// What an ask lacks of one type, on a node or else under a limit.
+struct Lack {
+  const Node* node = nullptr;
+  Limit limit;
+  TypeId type = {};
+  // Positive.
+  absl::int128 amount;
+};
+using Lacks = absl::InlinedVector<Lack, 3>;
+
+// These count on the victims that are expected to stop, and leave what is
+// promised to others.
+Lacks LacksUnderLimits(const Application& application, const Resource& size);
+void AddLacksOn(const Node& node, const Resource& size, Lacks& lacks);
+
+// What entitles an ask in `leaf` to work in `other`, if anything does.
+PreemptionCause CauseBetween(const Queue& leaf, const Queue& other);
+
+// Where an ask may look for victims, by the laws that concern its own side.
 struct VictimScope {
+  // A type, and the depth of a queue.
+  using TypeAtDepth = std::pair<TypeId, size_t>;
+
+  const Application* application = nullptr;
   const Queue* leaf = nullptr;
-  // The depths that the common ancestor may have.
+  // A common ancestor must be at least this deep, for the sake of that law.
   size_t shallowest = 0;
-  size_t deepest = 0;
-  // What the maximums above the leaf lack. Every victim in scope is under all
-  // that lack anything.
-  Deficit quota;
+  Law closed_by = Law::kFence;
+  // It is entitled if the ancestor is less deep than this, and it lacks no type
+  // in which it is over a guarantee that is deeper than the ancestor.
+  size_t entitled_above = 0;
+  absl::InlinedVector<TypeAtDepth, 1> over;
+  // The ancestors whose children are guaranteed more than there is.
+  absl::InlinedVector<TypeAtDepth, 1> overcommitted;
+  // As of when the scope was found.
+  Lacks quota;
+
+  // False if no law would allow it any victim.
+  bool has_ground = false;
 };
 
-// Nothing if it may look nowhere.
-std::optional<VictimScope> FindVictimScope(const Queue& leaf,
-                                           const Resource& size);
+VictimScope FindVictimScope(const Application& application,
+                            const Resource& size);
 
-// Which of those three keeps `ancestor`, which is above the leaf, out of that
-// scope. Nothing if it is in.
-std::optional<Law> FindLawAgainst(const Queue& leaf, const Resource& size,
-                                  const Queue& ancestor);
+// The first law that keeps all work in `other` from an ask with these lacks.
+std::optional<Law> FindLawAgainst(const VictimScope& scope, const Lacks& lacks,
+                                  const Queue& other);
+// The law Priority, for work in `other`.
+bool PriorityAllows(const VictimScope& scope, int32_t priority,
+                    const Queue& other, int32_t its_priority);
 
-// The common ancestor, if the law Other queue allows victims in `victim_queue`
-// and they are in scope; else null.
-const Queue* FindCommonAncestor(const VictimScope& scope,
-                                const Queue& victim_queue);
-
-// Whether every law but Surplus allows `victim` to an ask of `priority`.
-bool IsInScope(const VictimScope& scope, int32_t priority,
-               const Allocation& victim);
-
-// The law Surplus, for victims in scope that are taken one after another.
+// The law Surplus, for a set of victims that grows and shrinks like a stack.
+// All other laws must allow them.
 class Surplus {
  public:
+  enum class Verdict : uint8_t { kAllows, kLastResort, kForbids };
   // Told of each threshold of a queue's net usage that an answer rested on.
   using Watcher = std::function<void(Queue&, TypeId, absl::int128 threshold)>;
 
-  Surplus(const VictimScope& scope, const Resource& ask,
+  Surplus(const VictimScope& scope, const Lacks& lacks,
           Watcher watcher = nullptr)
-      : scope_(scope), ask_(ask), watcher_(std::move(watcher)) {}
+      : scope_(scope), lacks_(lacks), watcher_(std::move(watcher)) {}
 
-  // Whether the law allows it. If so, it counts as gone from now on.
-  bool Take(const Allocation& victim);
+  // Adds the victim, whatever the verdict on the queues of its side.
+  Verdict Push(const Victim& victim);
+  void Pop();
+  // Adds it only if the law allows that without a last resort.
+  bool Take(const Victim& victim);
 
  private:
-  bool KeepsGuarantee(Queue& queue, const Resource& victim);
-  Resource& TakenFrom(const Queue& queue);
+  // What the victims so far take from one queue with a guarantee.
+  struct Taken {
+    Queue* queue = nullptr;
+    Resource sum;
+    Resource largest;
+    // The size of one victim for each set of guaranteed types that any holds.
+    absl::InlinedVector<const Resource*, 2> kinds;
+  };
+
+  Verdict Judge(const Taken& taken, const Resource& kind,
+                size_t ancestor_depth) const;
+  bool Reaches(Queue& queue, TypeId type, absl::int128 threshold) const;
 
   const VictimScope& scope_;
-  const Resource& ask_;
+  const Lacks& lacks_;
   Watcher watcher_;
-  absl::InlinedVector<std::pair<const Queue*, Resource>, 4> taken_;
+  // A queue's last entry counts. Each victim's entries begin at its mark.
+  std::vector<Taken> taken_;
+  std::vector<size_t> marks_;
 };
 
 }  // namespace berth

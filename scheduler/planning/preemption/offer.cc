@@ -12,7 +12,8 @@ constexpr size_t kMostFurtherVictims = 128;
 
 }  // namespace
 
-VictimOffer OfferOfPlan(const AskGroup& group, const Node& node,
+VictimOffer OfferOfPlan(const Partition& partition, const AskGroup& group,
+                        const Node& node,
                         const std::vector<Allocation*>& victims) {
   VictimOffer offer;
   for (Allocation* victim : victims) {
@@ -23,27 +24,30 @@ VictimOffer OfferOfPlan(const AskGroup& group, const Node& node,
 
   const Allocation& ask = group.first();
   const bool pinned = IsPinned(group);
-  const std::optional<VictimScope> scope =
-      pinned ? std::nullopt
-             : FindVictimScope(*ask.application->queue, ask.size());
+  const VictimScope scope = FindVictimScope(*ask.application, ask.size());
+  const VictimSearch search{partition, scope, *ask.shape};
+  const Lacks lacks = search.LacksOn(node);
   std::vector<Allocation*> others;
   for (Allocation* other : node.allocations) {
-    const bool allowed = pinned
-                             ? YieldsToPinned(*other, ask)
-                             : IsInScope(*scope, ask.traits.priority, *other);
-    if (allowed && std::ranges::count(offer.victims, other) == 0)
+    // The shim may stop at any of them, which could part a gang.
+    if (!CanBeVictim(*other) || other->application->stops_whole ||
+        std::ranges::count(offer.victims, other) > 0)
+      continue;
+    if (pinned ? YieldsToPinned(*other->application->queue,
+                                other->traits.priority, ask)
+               : std::holds_alternative<Victim>(search.Judge(*other, lacks)))
       others.push_back(other);
   }
-  std::ranges::sort(others, VictimOrder{.originators_last = pinned});
+  std::ranges::sort(others, VictimOrder());
   others.resize(std::min(others.size(), kMostFurtherVictims));
 
-  std::optional<Surplus> surplus;
+  Surplus surplus(scope, lacks);
   if (!pinned) {
-    surplus.emplace(*scope, ask.size());
-    for (const Allocation* victim : victims) surplus->Take(*victim);
+    for (Allocation* victim : victims) surplus.Push({victim, &victim->size()});
   }
   for (Allocation* other : others) {
-    if (pinned || surplus->Take(*other)) offer.victims.push_back(other);
+    if (pinned || surplus.Take({other, &other->size()}))
+      offer.victims.push_back(other);
   }
   return offer;
 }
@@ -52,14 +56,14 @@ void ForEachOtherOffer(
     const Partition& partition, const AskGroup& group, Shape& shape,
     absl::FunctionRef<bool(const Node&)> accept,
     absl::FunctionRef<bool(const Node&, const VictimOffer&)> visit) {
-  const VictimScope scope =
-      *FindVictimScope(*group.application->queue, TotalOf(group));
+  const VictimScope scope = FindVictimScope(*group.application, TotalOf(group));
   const VictimSearch search{partition, scope, shape};
   search.FindCheapest([&](Node& node) {
     if (!MayPreemptOn(partition, group, node) || !accept(node)) return false;
-    const auto victims = search.VictimsOn(node);
-    return victims.has_value() &&
-           !visit(node, OfferOfPlan(group, node, *victims));
+    const std::optional<VictimChoice> choice = search.VictimsOn(node);
+    if (!choice.has_value()) return false;
+    return !visit(node, OfferOfPlan(partition, group, node,
+                                    AllocationsOf(partition, *choice)));
   });
 }
 

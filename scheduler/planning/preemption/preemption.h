@@ -14,8 +14,8 @@ namespace berth {
 
 // The nodes and victims that would let every member of `group` run, within the
 // laws; or nothing. The group must be old enough and unable to be placed.
-std::optional<Preempt> PlanBetweenQueues(const Partition& partition,
-                                         const AskGroup& group);
+std::optional<Preempt> PlanPreemption(const Partition& partition,
+                                      const AskGroup& group);
 
 // The victims that would let `ask` run on the required node that it has
 // reserved, or nothing.
@@ -24,7 +24,8 @@ std::optional<Preempt> PlanForRequiredNode(const Partition& partition,
 
 // The victims that bring the net usage of `queue` as near to its maximum as
 // they can without going below it.
-std::vector<Allocation*> PlanAboveMaximum(Queue& queue);
+std::vector<Allocation*> PlanAboveMaximum(const Partition& partition,
+                                          Queue& queue);
 
 // The victims that a shim's PreemptionPredicates may choose among.
 struct VictimOffer {
@@ -36,7 +37,8 @@ struct VictimOffer {
 
 // For a node that a plan with `victims` has chosen. Only a single ask that
 // needs a victim there is offered more than it needs.
-VictimOffer OfferOfPlan(const AskGroup& group, const Node& node,
+VictimOffer OfferOfPlan(const Partition& partition, const AskGroup& group,
+                        const Node& node,
                         const std::vector<Allocation*>& victims);
 
 // For a member of `shape`: visits the nodes that `accept` takes, from the

@@ -1,99 +1,292 @@
 #include "scheduler/planning/preemption/victims.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
 #include "scheduler/planning/preemption/preemption.h"
 
 namespace berth {
+namespace {
 
-std::optional<std::vector<Allocation*>> ChooseVictims(
-    std::vector<Allocation*> candidates, VictimOrder order, Deficit deficit,
-    absl::FunctionRef<bool(const Allocation&)> take) {
-  // Few of them are ever looked at, so a heap beats sorting.
-  const auto later = [&](const Allocation* a, const Allocation* b) {
-    return order(b, a);
-  };
-  std::ranges::make_heap(candidates, later);
-  std::vector<Allocation*> victims;
-  for (; !deficit.met(); candidates.pop_back()) {
-    if (candidates.empty()) return std::nullopt;
-    std::ranges::pop_heap(candidates, later);
-    Allocation* candidate = candidates.back();
-    if (!deficit.IsReducedBy(candidate->size()) || !take(*candidate)) continue;
-    victims.push_back(candidate);
-    deficit.Reduce(candidate->size());
-  }
+// How many candidates beyond the necessary are gathered for a quota, from each
+// leaf and in all.
+constexpr size_t kMoreCandidates = 64;
 
-  for (auto at = victims.rbegin(); at != victims.rend(); ++at) {
-    if (deficit.IsMetWithout((*at)->size()))
-      deficit.Reduce(std::exchange(*at, nullptr)->size(), -1);
-  }
-  std::erase(victims, nullptr);
-  return victims;
+// All but the work lost and the count.
+VictimCost RankOf(const Queue& queue, const AskTraits& traits) {
+  int32_t shown = traits.priority;
+  for (const Queue* at = &queue; !at->is_root(); at = at->parent)
+    shown = PriorityOf(*at, shown);
+  return {.not_scavenged = !queue.policy().scavenger,
+          .opted_out = !traits.allow_preempt_self,
+          .originator = traits.originator,
+          .priority = {shown, traits.priority}};
 }
 
-std::optional<std::vector<Allocation*>> VictimSearch::VictimsOn(
-    Node& node) const {
+// Those that `judge` makes of the allocations, each whole gang once.
+template <typename Judge>
+std::vector<Victim> CandidatesAmong(const std::vector<Allocation*>& allocations,
+                                    const Judge& judge) {
+  std::vector<Victim> candidates;
+  candidates.reserve(allocations.size());
+  absl::flat_hash_set<const Application*> whole;
+  for (Allocation* one : allocations) {
+    if (!CanBeVictim(*one) || (one->application->stops_whole &&
+                               !whole.insert(one->application).second))
+      continue;
+    if (const std::optional<Victim> victim = judge(*one))
+      candidates.push_back(*victim);
+  }
+  return candidates;
+}
+
+std::vector<Victim> LawfulAmong(const std::vector<Allocation*>& allocations,
+                                const VictimSearch& search,
+                                const Lacks& lacks) {
+  return CandidatesAmong(allocations, [&](Allocation& one) {
+    const std::variant<Victim, Law> verdict = search.Judge(one, lacks);
+    const Victim* victim = std::get_if<Victim>(&verdict);
+    return victim != nullptr ? std::optional(*victim) : std::nullopt;
+  });
+}
+
+// One leaf's allocations, in victim order.
+struct Cursor {
+  VictimSet::const_iterator at;
+  VictimSet::const_iterator end;
+  size_t passed_over = 0;
+};
+
+bool IsLater(const Cursor& a, const Cursor& b) {
+  const auto rank = [](const Allocation* one) {
+    return RankOf(*one->application->queue, one->traits);
+  };
+  const auto order = rank(*a.at) <=> rank(*b.at);
+  return order != 0 ? order > 0 : VictimOrder()(*b.at, *a.at);
+}
+
+}  // namespace
+
+std::optional<Victim> VictimOf(const Partition& partition,
+                               Allocation& allocation) {
+  const Application& application = *allocation.application;
+  VictimCache& cache = partition.victim_cache;
+  const Seconds now = partition.claims.now();
+  Victim victim{.first = &allocation,
+                .size = &allocation.size(),
+                .cost = RankOf(*application.queue, allocation.traits)};
+  victim.cost.count = 1;
+  if (!RunsAsGang(application)) {
+    RunningWork work;
+    work.Add(allocation);
+    victim.cost.lost = cache.WorkOf(work, now);
+    return victim;
+  }
+  const RunningGang& gang = cache.GangOf(application);
+  if (application.stops_whole) {
+    if (!gang.can_stop) return std::nullopt;
+    victim = {gang.members.front(), &gang.size,
+              RankOf(*application.queue, gang.traits)};
+    victim.cost.count = gang.members.size();
+  }
+  // Else its work is lost already.
+  if (application.stops_whole || application.victims == 0)
+    victim.cost.lost = cache.WorkOf(gang, now);
+  return victim;
+}
+
+absl::Span<Allocation* const> MembersOf(const Partition& partition,
+                                        const Victim& victim) {
+  if (!victim.whole()) return {&victim.first, 1};
+  return partition.victim_cache.GangOf(victim.application()).members;
+}
+
+std::vector<Allocation*> AllocationsOf(const Partition& partition,
+                                       const VictimChoice& choice) {
+  std::vector<Allocation*> all;
+  for (const Victim& victim : choice.victims) {
+    const absl::Span<Allocation* const> members = MembersOf(partition, victim);
+    all.insert(all.end(), members.begin(), members.end());
+  }
+  return all;
+}
+
+bool IsTooYoung(const Partition& partition, const Allocation& allocation) {
+  const Application& application = *allocation.application;
+  const absl::Duration least = application.queue->policy().min_runtime;
+  if (least == absl::ZeroDuration()) return false;
+  const absl::Time until =
+      least + (application.stops_whole
+                   ? partition.victim_cache.GangOf(application).last_started
+                   : allocation.run_time.started);
+  if (until <= partition.backlog.now()) return false;
+  partition.victim_cache.Revisit(*allocation.node, until);
+  return true;
+}
+
+std::variant<Victim, Law> VictimSearch::Judge(Allocation& allocation,
+                                              const Lacks& lacks) const {
+  const Application& application = *allocation.application;
+  if (const auto law = FindLawAgainst(scope, lacks, *application.queue))
+    return *law;
+  const std::optional<Victim> victim = VictimOf(partition, allocation);
+  if (!victim.has_value() ||
+      (&application == scope.application && RunsAsGang(application)))
+    return Law::kWholeGang;
+  if (!PriorityAllows(scope, shape.terms.priority, *application.queue,
+                      victim->cost.priority.second))
+    return Law::kPriority;
+  if (IsTooYoung(partition, allocation)) return Law::kMinimumRunTime;
+  return *victim;
+}
+
+Lacks VictimSearch::LacksOn(const Node& node) const {
+  Lacks lacks = scope.quota;
+  AddLacksOn(node, shape.size, lacks);
+  return lacks;
+}
+
+std::optional<VictimChoice> VictimSearch::VictimsOn(Node& node) const {
   // A node whose victims do not stop may well be out of order.
   if (!node.schedulable || node.overdue > 0 || !Covers(node, shape) ||
-      !node.reservations.empty()) {
+      !node.reservations.empty())
     return std::nullopt;
-  }
-  const Deficit deficit = node.room.DeficitFor(shape.size);
-  std::vector<Allocation*> candidates;
-  if (deficit.met()) return candidates;
-  candidates.reserve(node.allocations.size());
-  for (Allocation* allocation : node.allocations) {
-    if (IsInScope(scope, shape.terms.priority, *allocation))
-      candidates.push_back(allocation);
-  }
+  const Lacks all = LacksOn(node);
+  const Lacks here(all.begin() + std::ssize(scope.quota), all.end());
+  if (here.empty()) return VictimChoice();
   Surplus surplus(
-      scope, shape.size,
+      scope, all,
       [this, &node](Queue& queue, TypeId type, absl::int128 threshold) {
         partition.victim_cache.Watch(node, queue, type, threshold);
       });
-  return ChooseVictims(
-      std::move(candidates), {}, deficit,
-      [&](const Allocation& victim) { return surplus.Take(victim); });
+  return ChooseCheapest(LawfulAmong(node.allocations, *this, all), here,
+                        &surplus);
 }
 
 Node* VictimSearch::FindCheapest(absl::FunctionRef<bool(Node&)> accept) const {
-  const auto cost_of = [&](Node& node) -> std::optional<VictimCache::Cost> {
-    const auto victims = VictimsOn(node);
-    if (!victims.has_value()) return std::nullopt;
-    bool opted_out = false;
-    bool originator = false;
-    for (const Allocation* victim : *victims) {
-      opted_out |= !victim->traits.allow_preempt_self;
-      originator |= victim->traits.originator;
-    }
-    return VictimCache::Cost(opted_out, originator, victims->size());
+  // All of the scope that VictimsOn() reads.
+  const Application& application = *scope.application;
+  const bool spares_itself = scope.leaf->policy().preempts_within &&
+                             RunsAsGang(application) &&
+                             !application.allocated.empty();
+  VictimCache::Asker asker = {scope.leaf->number,
+                              spares_itself ? application.arrival : 0,
+                              scope.shallowest, scope.entitled_above};
+  const auto add = [&](uint64_t list, TypeId type, size_t depth) {
+    asker.push_back(depth << 32U | list << 16U | static_cast<uint64_t>(type));
+  };
+  for (const auto& [type, depth] : scope.over) add(0, type, depth);
+  for (const auto& [type, depth] : scope.overcommitted) add(1, type, depth);
+  for (const Lack& lack : scope.quota) add(2, lack.type, 0);
+
+  const auto cost_of = [&](Node& node) {
+    const std::optional<VictimChoice> choice = VictimsOn(node);
+    return choice.has_value() ? std::optional(choice->cost) : std::nullopt;
   };
   return partition.victim_cache.FindCheapest(
-      {scope.leaf->number, scope.shallowest, scope.deepest}, shape, cost_of,
-      accept);
+      asker, shape, partition.claims.now(), cost_of, accept);
+}
+
+std::vector<Allocation*> VictimSearch::GatherFor(const Lacks& quota) const {
+  std::vector<Cursor> heap;
+  const auto open = [&](Queue& queue) {
+    if (FindLawAgainst(scope, scope.quota, queue).has_value()) return;
+    const VictimSet& victims = VictimIndex::VictimsIn(queue);
+    if (!victims.empty()) heap.push_back({victims.begin(), victims.end()});
+  };
+  open(*scope.application->queue);
+  for (const auto& [number, queue] : partition.victim_index.queues()) {
+    if (queue != scope.leaf) open(*queue);
+  }
+  std::ranges::make_heap(heap, IsLater);
+
+  std::vector<Allocation*> gathered;
+  absl::flat_hash_set<const Allocation*> seen;
+  Surplus surplus(scope, scope.quota);
+  Lacks left = quota;
+  // Those that relieve only what is made up for already.
+  size_t unhelpful = 0;
+  for (size_t more = 0; !heap.empty() && more < kMoreCandidates;) {
+    std::ranges::pop_heap(heap, IsLater);
+    Cursor& cursor = heap.back();
+    Allocation& next = **cursor.at;
+    const std::variant<Victim, Law> verdict =
+        CanBeVictim(next) ? Judge(next, scope.quota) : Law::kOtherQueue;
+    const Victim* victim = std::get_if<Victim>(&verdict);
+    const auto is_relieved = [&](const Lack& lack) {
+      return ReliefOf(*victim, lack) > 0;
+    };
+    if (victim != nullptr && std::ranges::any_of(quota, is_relieved) &&
+        seen.insert(victim->first).second) {
+      gathered.push_back(&next);
+      if (left.empty()) {
+        ++more;
+      } else if (std::ranges::any_of(left, is_relieved) &&
+                 surplus.Take(*victim)) {
+        for (Lack& lack : left) lack.amount -= ReliefOf(*victim, lack);
+        left.erase(
+            std::remove_if(left.begin(), left.end(),
+                           [](const Lack& lack) { return lack.amount <= 0; }),
+            left.end());
+      } else if (std::ranges::any_of(left, is_relieved)) {
+        ++cursor.passed_over;
+      } else if (++unhelpful > kMoreCandidates) {
+        gathered.pop_back();
+      }
+    }
+    if (++cursor.at == cursor.end || cursor.passed_over == kMoreCandidates) {
+      heap.pop_back();
+    } else {
+      std::ranges::push_heap(heap, IsLater);
+    }
+  }
+  return gathered;
+}
+
+std::optional<VictimChoice> VictimSearch::VictimsFor(
+    const Lacks& quota, const Node* node,
+    std::vector<Allocation*> gathered) const {
+  Lacks lacks = quota;
+  if (node != nullptr) {
+    AddLacksOn(*node, shape.size, lacks);
+    std::erase_if(gathered,
+                  [&](const Allocation* one) { return one->node == node; });
+    gathered.insert(gathered.end(), node->allocations.begin(),
+                    node->allocations.end());
+  }
+  const Lacks all = node != nullptr ? LacksOn(*node) : scope.quota;
+  Surplus surplus(scope, all);
+  return ChooseCheapest(LawfulAmong(gathered, *this, all), lacks, &surplus);
 }
 
 std::optional<Preempt> PlanForRequiredNode(const Partition& partition,
                                            Allocation& ask) {
   // The partition's sums could not hold it, so it could not be placed.
-  if (partition.root.allocated.FindOverflow(ask.size()).has_value())
+  if (CheckOverflow(*ask.application, ask.size()).has_value())
     return std::nullopt;
-
   Node& node = *ask.group->reservation->placements.front().node;
   if (!partition.predicates.VerdictsOn(ask).AllowsPreempting(node))
     return std::nullopt;
-  std::vector<Allocation*> candidates;
-  for (Allocation* allocation : node.allocations) {
-    if (YieldsToPinned(*allocation, ask)) {
-      candidates.push_back(allocation);
-    }
-  }
-  auto victims =
-      ChooseVictims(std::move(candidates), {.originators_last = true},
-                    node.room.DeficitFor(ask.size()),
-                    [](const Allocation& /*victim*/) { return true; });
-  if (!victims.has_value() || (victims->empty() && node.room.leaving().empty()))
+  const auto judge = [&](Allocation& one) {
+    std::optional<Victim> victim = VictimOf(partition, one);
+    if (!victim.has_value() ||
+        (victim->whole() && one.application == ask.application) ||
+        !YieldsToPinned(*one.application->queue, victim->cost.priority.second,
+                        ask))
+      return std::optional<Victim>();
+    // Here, tasks that have opted out go before originators.
+    std::swap(victim->cost.opted_out, victim->cost.originator);
+    return victim;
+  };
+  Lacks lacks;
+  AddLacksOn(node, ask.size(), lacks);
+  const std::optional<VictimChoice> choice = ChooseCheapest(
+      CandidatesAmong(node.allocations, judge), lacks, /*surplus=*/nullptr);
+  if (!choice.has_value() ||
+      (choice->victims.empty() && node.room.leaving().empty()))
     return std::nullopt;
-  return Preempt{&ask, {{&node}}, *std::move(victims)};
+  return Preempt{&ask, {{&node}}, AllocationsOf(partition, *choice)};
 }
 
 }  // namespace berth

@@ -2,12 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <variant>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "scheduler/books/partition.h"
 #include "scheduler/model/members.h"
-#include "scheduler/planning/preemption/laws.h"
+#include "scheduler/planning/preemption/victims.h"
 
 namespace berth {
 namespace {
@@ -28,6 +30,12 @@ const char* NameOf(Law law) {
       return "Surplus";
     case Law::kPriority:
       return "Priority";
+    case Law::kScavenger:
+      return "Scavenger";
+    case Law::kMinimumRunTime:
+      return "Minimum run time";
+    case Law::kWholeGang:
+      return "Whole gang";
     case Law::kMaximum:
       break;
   }
@@ -37,24 +45,33 @@ const char* NameOf(Law law) {
 // Counts running work by the first law that keeps one group from stopping it.
 class LawTally {
  public:
-  explicit LawTally(const AskGroup& group)
-      : group_(group),
-        leaf_(*group.application->queue),
-        size_(TotalOf(group)),
-        scope_(FindVictimScope(leaf_, size_).value_or(VictimScope())) {}
+  explicit LawTally(const VictimSearch& search) : search_(search) {}
 
   // The node's work is taken one after another, as a plan would take it.
   void Add(const Node& node, int64_t& budget) {
-    Surplus surplus(scope_, size_);
-    for (const Allocation* one : node.allocations) {
+    const Lacks lacks = search_.LacksOn(node);
+    Surplus surplus(search_.scope, lacks);
+    absl::flat_hash_set<const Allocation*> taken;
+    for (Allocation* one : node.allocations) {
       if (--budget < 0) return;
       const auto is_wanted = [&](Resource::Amount amount) {
-        return size_.Get(amount.type) > 0;
+        return search_.shape.size.Get(amount.type) > 0;
       };
       if (!CanBeVictim(*one) || std::ranges::none_of(one->size(), is_wanted))
         continue;
       ++tasks_;
-      if (const std::optional<Law> law = Judge(*one, surplus)) ++counts_[*law];
+      const std::variant<Victim, Law> verdict = search_.Judge(*one, lacks);
+      const Victim* victim = std::get_if<Victim>(&verdict);
+      if (victim == nullptr) {
+        ++counts_[std::get<Law>(verdict)];
+      } else if (taken.contains(victim->first)) {
+        continue;
+      } else if (surplus.Push(*victim) == Surplus::Verdict::kForbids) {
+        surplus.Pop();
+        ++counts_[Law::kSurplus];
+      } else {
+        taken.insert(victim->first);
+      }
     }
   }
 
@@ -70,23 +87,7 @@ class LawTally {
   }
 
  private:
-  std::optional<Law> Judge(const Allocation& victim, Surplus& surplus) const {
-    const VictimScope anywhere{.leaf = &leaf_, .deepest = leaf_.depth - 1};
-    const Queue* ancestor =
-        FindCommonAncestor(anywhere, *victim.application->queue);
-    if (ancestor == nullptr) return Law::kOtherQueue;
-    // If there is no scope, this finds a law for every ancestor.
-    if (const auto law = FindLawAgainst(leaf_, size_, *ancestor)) return law;
-    if (!IsInScope(scope_, group_.rank().priority, victim))
-      return Law::kPriority;
-    if (!surplus.Take(victim)) return Law::kSurplus;
-    return std::nullopt;
-  }
-
-  const AskGroup& group_;
-  const Queue& leaf_;
-  const Resource& size_;
-  VictimScope scope_;
+  const VictimSearch& search_;
   int64_t tasks_ = 0;
   std::map<Law, int64_t> counts_;
 };
@@ -97,19 +98,25 @@ std::string DescribeBarToPreempting(const Partition& partition,
                                     const AskGroup& group) {
   const Application& application = *group.application;
   const Resource& size = TotalOf(group);
-  if (IsPinned(group) || CheckLimits(application, size).has_value() ||
+  if (IsPinned(group) ||
+      CheckLimits(application, application.queue->policy().preempts_within
+                                   ? Resource()
+                                   : size)
+          .has_value() ||
       partition.claims.Check(group, size).has_value())
     return "";
+  const VictimScope scope = FindVictimScope(application, size);
   const bool allowed = group.kind == GroupKind::kGang
                            ? application.gang->non_preempting == 0
                            : group.first().traits.allow_preempt_other;
   if (!allowed || !partition.config->preemption_enabled) {
-    if (!FindVictimScope(*application.queue, size).has_value()) return "";
+    if (!scope.has_ground) return "";
     return allowed ? "; it cannot preempt: the partition has that disabled"
                    : "; it cannot preempt: it lacks allowPreemptOther";
   }
 
-  LawTally tally(group);
+  const VictimSearch search{partition, scope, *group.first().shape};
+  LawTally tally(search);
   int64_t budget = kSample;
   const auto& nodes = partition.node_index.tree();
   for (Node* node = nodes.first(); node != nullptr && --budget > 0;
