@@ -47,7 +47,10 @@ NewApplication JobEntries::Application(uint32_t job) const {
       .tags = {{"namespace", owner.queue}}};
   // With a group given, no resolver asks this host about the trace's users.
   if (owner.groups.empty()) application.submitter.groups = {owner.user};
-  if (shape.gang) application.gang = {.placeholder_ask = *shape.part};
+  if (shape.gang) {
+    application.gang = {.placeholder_ask = *shape.part};
+    application.tags.emplace_back(kDisruptionTag, "all");
+  }
   return application;
 }
 

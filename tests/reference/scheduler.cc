@@ -193,8 +193,7 @@ class Scheduler {
     Unit sorted = unit;
     for (size_t i = 0; i < order.size(); ++i)
       sorted.members[i] = unit.members[order[i]];
-    std::optional<Preempt> plan =
-        PreemptBetweenQueues(partition_, sorted, now_);
+    std::optional<Preempt> plan = PreemptFor(partition_, sorted, now_);
     if (!plan) return std::nullopt;
     plan->ask = &unit.first();
     const std::vector<Placement> placements = plan->placements;
@@ -213,7 +212,8 @@ class Scheduler {
 
     std::optional<Preempt> plan;
     if (unit.pinned()) {
-      if (unit.reservation() != nullptr) plan = PreemptForRequiredNode(unit);
+      if (unit.reservation() != nullptr)
+        plan = PreemptForRequiredNode(partition_, unit, now_);
     } else if (partition_.config->preemption_enabled && IsComplete(unit) &&
                now_ - unit.first().created >=
                    unit.application->queue->policy().preemption_delay &&

@@ -328,13 +328,13 @@ bool AskBeforePreempting(const StepContext& step, Preempt& decision) {
       [&](const Allocation& member, const Node& node) {
         return AdoptClearance(
             OrNone(partition.predicates.state().ResultsOf(member)), node,
-            OfferOfPlan(group, node, decision.victims), further);
+            OfferOfPlan(partition, group, node, decision.victims), further);
       },
       [&](const Allocation& member, const Node& node) {
         const PredicateResults& known =
             OrNone(partition.predicates.state().ResultsOf(member));
         builder.Add(node, /*allocate=*/false,
-                    OfferOfPlan(group, node, decision.victims));
+                    OfferOfPlan(partition, group, node, decision.victims));
         if (!builder.wants_more()) return;
         ForEachOtherOffer(
             partition, group, *member.shape,
