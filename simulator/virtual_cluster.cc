@@ -271,6 +271,7 @@ class VirtualCluster {
     const JobShape& shape = *jobs_[job].shape;
     // Nothing else releases what is pending, and no other gang here times out.
     if (released.counted_ask) {
+      last_change_ = now_;
       return Abandon(
           job,
           absl::StrCat("its gang of ", FormatResource(*shape.part),
@@ -406,7 +407,7 @@ class VirtualCluster {
   absl::btree_map<std::string, double> idle_since_finish_;
 
   absl::Duration now_;
-  // The latest arrival, ending or preemption.
+  // The latest arrival, ending, preemption or timeout of a gang.
   absl::Duration last_change_;
   Output out_;
   std::vector<Reply> replies_;
