@@ -58,8 +58,11 @@ void VictimIndex::On(AllocationEntered change) {
   }
 
   QueuePreemption& preemption = allocation.application->queue->preemption;
-  if (IsUnprotected(allocation, preemption.counted_for))
+  if (IsUnprotected(allocation, preemption.counted_for)) {
     preemption.unprotected += sign;
+    // The end of a hold changes no usage.
+    if (sign > 0) Review(*allocation.application->queue);
+  }
   if (preemption.victims == nullptr || !CanBeVictim(allocation)) return;
   if (++preemption.changes_since_use > 2 * preemption.victims->size() + 64) {
     preemption.victims.reset();

@@ -86,8 +86,9 @@ struct Extremes {
   bool claims = false;
   // Whether one may preempt for a required node.
   bool preempts_for_node = false;
-  // Of queues. Whether one, or a queue inside it, is below its guarantee; and
-  // whether it has an ask of higher priority than another that claims nodes.
+  // Of queues. Whether one, or a queue inside it, is below its guarantee in
+  // some type; and whether it has an ask of higher priority than another that
+  // claims nodes.
   bool below_guarantee = false;
   bool outranks_inside = false;
   // Whether one is not of a scavenger.

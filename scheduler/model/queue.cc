@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "scheduler/model/members.h"
 
 namespace berth {
 
@@ -69,14 +70,21 @@ bool IsBelowGuarantee(const Queue& queue) {
   return any;
 }
 
-bool OutranksByGuarantee(const Queue& leaf, const Queue& other) {
-  const Queue* ancestor = &CommonAncestor(leaf, other);
-  const auto any_below = [&](const Queue* queue) {
-    while (queue != ancestor && !IsBelowGuarantee(*queue))
+bool OutranksByGuarantee(const Queue& leaf, const AskGroup& other) {
+  const Queue* theirs = other.application->queue;
+  const Queue* ancestor = &CommonAncestor(leaf, *theirs);
+  const auto any_below = [&](const Queue* queue, auto... type) {
+    while (queue != ancestor && !IsBelowGuarantee(*queue, type...))
       queue = queue->parent;
     return queue != ancestor;
   };
-  return any_below(&leaf) && !any_below(&other);
+  if (any_below(theirs)) return false;
+  // Borrowed cores do not forfeit a guarantee of GPUs.
+  return any_below(&leaf) ||
+         std::ranges::any_of(TotalOf(other), [&](Resource::Amount wanted) {
+           return any_below(&leaf, wanted.type) &&
+                  !any_below(theirs, wanted.type);
+         });
 }
 
 bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other) {
@@ -87,7 +95,7 @@ bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other) {
   return (ancestor->policy().priority_first &&
           CarryUp(priority, &leaf, ancestor) >
               CarryUp(other.rank().priority, theirs, ancestor)) ||
-         OutranksByGuarantee(leaf, *theirs);
+         OutranksByGuarantee(leaf, other);
 }
 
 const std::string& UsageNameOf(const Queue& leaf) {

@@ -32,6 +32,22 @@ inline bool IsRecoveryPath(absl::string_view path) {
          (path.empty() || path.front() == '.');
 }
 
+// A set of a partition's resource types.
+class TypeSet {
+ public:
+  // Returns whether it was new.
+  bool Insert(TypeId type) {
+    const bool known = types_[static_cast<size_t>(type)];
+    types_[static_cast<size_t>(type)] = true;
+    return !known;
+  }
+  bool empty() const { return types_.none(); }
+  bool operator==(const TypeSet&) const = default;
+
+ private:
+  std::bitset<limits::kResourceTypes> types_;
+};
+
 // The applications of one queue that have pending asks and are under the very
 // same limits, so that one refusal can park them all. Without user, group or
 // count limits, a queue has one. Its first blocked ask may reserve. Never
@@ -158,6 +174,7 @@ struct Queue {
   double share = 0;
   double history_rank = 0;
   bool below_guarantee = false;
+  TypeSet types_below_guarantee;
   Resource ranked_pending;
   absl::uint128 name_prefix;
   TreeHook<Queue, Demand> hook;
@@ -216,11 +233,14 @@ const Queue& CommonAncestor(const Queue& a, const Queue& b);
 
 // Whether it is guaranteed something, and is below that in each type it uses.
 bool IsBelowGuarantee(const Queue& queue);
+inline bool IsBelowGuarantee(const Queue& queue, TypeId type) {
+  return queue.allocated.Get(type) < queue.guaranteed->Get(type);
+}
 
-// These say whether the reservations of `other` yield to an ask in `leaf`. Both
+// These say whether the reservation of `other` yields to an ask in `leaf`. Both
 // look at the two sides below the common ancestor. In the second, a scavenger
 // ranks below all other queues.
-bool OutranksByGuarantee(const Queue& leaf, const Queue& other);
+bool OutranksByGuarantee(const Queue& leaf, const AskGroup& other);
 bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other);
 inline bool Outranks(const AskGroup& group, const AskGroup& other) {
   return Outranks(*group.application->queue, group.rank().priority, other);
@@ -248,21 +268,6 @@ inline absl::int128 UnusedGuarantee(const Queue& queue, TypeId type) {
   return absl::int128(queue.guaranteed->Get(type)) - NetUsage(queue, type) -
          queue.promised.Get(type);
 }
-
-// A set of a partition's resource types.
-class TypeSet {
- public:
-  // Returns whether it was new.
-  bool Insert(TypeId type) {
-    const bool known = types_[static_cast<size_t>(type)];
-    types_[static_cast<size_t>(type)] = true;
-    return !known;
-  }
-  bool empty() const { return types_.none(); }
-
- private:
-  std::bitset<limits::kResourceTypes> types_;
-};
 
 }  // namespace berth
 

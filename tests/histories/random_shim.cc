@@ -50,6 +50,8 @@ std::string RandomShim::RandomQueues() {
 }
 
 std::string RandomShim::RandomSize() {
+  // Many guarantees name only cores.
+  if (OneIn(12)) return absl::StrCat("memory=", 1 + Below(3));
   const int cores = 1000 * (OneIn(5) ? 3 + Below(3) : 1 + Below(2));
   std::string size =
       absl::StrCat("vcore=", cores - (odd_sizes_ ? Below(300) : 0), "m");

@@ -1,7 +1,9 @@
-// Berth's victims, beside an exhaustive search.
+// Berth's victims, beside an exhaustive search, and when they keep coming back.
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -30,6 +32,7 @@ class SmallCluster : private Dice {
  public:
   explicit SmallCluster(uint64_t seed)
       : Dice(seed),
+        prioritized_(OneIn(2)),
         cluster_(absl::StrCat("partitions: [", RandomPartition(*this), "]"),
                  {.retry_interval = absl::ZeroDuration()}) {
     const int nodes = 2 + Below(2);
@@ -52,6 +55,35 @@ class SmallCluster : private Dice {
 
   CheckedCluster& cluster() { return cluster_; }
 
+  // Adds asks, and then submits each victim again as soon as it has stopped.
+  // Returns how many victims there were, or `most` if that is less.
+  int Contend(int most) {
+    for (int i = 0; i < 8; ++i) {
+      const AllocationEntry ask =
+          RandomAsk(absl::StrCat("app", Below(5)), absl::StrCat("more", i), 0);
+      cluster_.Send(AllocationUpdate{.allocations = {ask}});
+    }
+    int victims = 0;
+    for (int quiet = 0; quiet < 2 && victims < most; ++quiet) {
+      cluster_.Advance(absl::Seconds(6));
+      for (const Reply& reply : cluster_.TakeReplies()) {
+        const auto* released = std::get_if<Released>(&reply);
+        if (released == nullptr) continue;
+        ++victims;
+        quiet = 0;
+        AllocationEntry again = asks_.at(released->key);
+        again.created.reset();
+        cluster_.Send(AllocationUpdate{
+            .releases = {{.partition = again.partition,
+                          .application = again.application,
+                          .key = again.key,
+                          .termination = released->termination}}});
+        cluster_.Send(AllocationUpdate{.allocations = {again}});
+      }
+    }
+    return std::min(victims, most);
+  }
+
  private:
   void AddApplication(const std::string& id) {
     NewApplication entry = MakeApp(
@@ -65,7 +97,7 @@ class SmallCluster : private Dice {
 
   AllocationEntry RandomAsk(const std::string& application,
                             const std::string& key, int more) {
-    const AskOptions options{.priority = Below(3) + more,
+    const AskOptions options{.priority = prioritized_ ? Below(3) + more : 0,
                              .age = absl::Seconds(4 + Below(100)),
                              .traits = {.originator = OneIn(5),
                                         .allow_preempt_self = !OneIn(5),
@@ -75,10 +107,13 @@ class SmallCluster : private Dice {
         application, key,
         absl::StrCat("vcore=", cores, ",memory=", 1 + Below(4)), options);
     entry.partition = CheckedCluster::kPartition;
-    return entry;
+    return asks_[key] = entry;
   }
 
+  bool prioritized_;
   CheckedCluster cluster_;
+  // By key.
+  std::map<std::string, AllocationEntry> asks_;
 };
 
 // Nothing if that would break a law, or not let the ask run on `node`.
@@ -152,6 +187,19 @@ TEST(VictimsTest, NoPlanHasVictimsOfALowerClassOrPriority) {
   });
   ExpectReached("a plan", plans);
   ExpectReached("a plan for quota", for_quota);
+}
+
+TEST(VictimsTest, PreemptionComesToRestWhenEveryVictimIsSubmittedAgain) {
+  constexpr int kTooMany = 100;
+  int64_t all = 0;
+  ForEachSeed([&](uint64_t seed, int& event) {
+    for (; event < 10; ++event) {
+      const int victims = SmallCluster(100 * seed + event).Contend(kTooMany);
+      EXPECT_LT(victims, kTooMany) << "cluster " << event;
+      all += victims;
+    }
+  });
+  ExpectReached("a victim", all);
 }
 
 }  // namespace

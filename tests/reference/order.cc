@@ -8,6 +8,8 @@
 #include <string>
 #include <tuple>
 
+#include "scheduler/model/members.h"
+
 namespace berth::reference {
 namespace {
 
@@ -231,10 +233,19 @@ bool YieldsTo(const Unit& unit, const Allocation& holder) {
   if (leaf->policy().scavenger != holder.application->queue->policy().scavenger)
     return !leaf->policy().scavenger;
   const Queue* ancestor = ours.empty() ? leaf : ours.back()->parent;
+  const auto is_owed = [&](Resource::Amount wanted) {
+    const auto is_below = [&](const Queue* queue) {
+      return queue->allocated.Get(wanted.type) <
+             queue->guaranteed->Get(wanted.type);
+    };
+    return std::ranges::any_of(ours, is_below) &&
+           std::ranges::none_of(theirs, is_below);
+  };
   return (ancestor->policy().priority_first &&
           shown(unit.first().traits.priority, ours) >
               shown(holder.traits.priority, theirs)) ||
-         (std::ranges::any_of(ours, IsBelow) &&
+         ((std::ranges::any_of(ours, IsBelow) ||
+           std::ranges::any_of(TotalOf(*holder.group), is_owed)) &&
           std::ranges::none_of(theirs, IsBelow));
 }
 

@@ -25,4 +25,5 @@ berth_test(scheduler
     replay_test.cc
     reservations_test.cc
     run_times_test.cc
+    victims_test.cc
   USES berth_test_cluster)

@@ -81,7 +81,7 @@ Extremes ExtremesOf(const AskGroup& group) {
 
 // Has the priorities inside `queue` read as its siblings see them.
 void ShowOutside(const Queue& queue, Extremes& inside) {
-  inside.below_guarantee |= queue.below_guarantee;
+  inside.below_guarantee |= !queue.types_below_guarantee.empty();
   inside.outranks_inside |= queue.policy().priority_first &&
                             inside.priority > inside.claimer_priority;
   inside.priority = PriorityOf(queue, inside.priority);
@@ -89,6 +89,22 @@ void ShowOutside(const Queue& queue, Extremes& inside) {
     inside.exposed_priority = PriorityOf(queue, inside.exposed_priority);
   if (inside.claims)
     inside.claimer_priority = PriorityOf(queue, inside.claimer_priority);
+}
+
+// Returns whether the queue has crossed it since the last time.
+bool CompareWithGuarantee(Queue& queue) {
+  if (queue.guaranteed->empty() && queue.types_below_guarantee.empty())
+    return false;
+  TypeSet types;
+  for (const auto& amount : *queue.guaranteed) {
+    if (IsBelowGuarantee(queue, amount.type)) types.Insert(amount.type);
+  }
+  const bool below = IsBelowGuarantee(queue);
+  const bool crossed =
+      below != queue.below_guarantee || types != queue.types_below_guarantee;
+  queue.below_guarantee = below;
+  queue.types_below_guarantee = types;
+  return crossed;
 }
 
 Account* ShareAccountOf(const std::vector<Account*>& accounts) {
@@ -386,8 +402,7 @@ void Backlog::Move(Queue& queue) {
   }
   Demand demand = DemandInside(queue);
   PassThrough(queue.gate, demand);
-  const bool below = IsBelowGuarantee(queue);
-  guarantee_crossed_ |= std::exchange(queue.below_guarantee, below) != below;
+  guarantee_crossed_ |= CompareWithGuarantee(queue);
   ShowOutside(queue, demand);
   queue.priority = demand.priority;
   queue.ranked_pending = queue.pending;

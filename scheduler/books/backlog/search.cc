@@ -239,7 +239,7 @@ class Backlog::Search {
       scope.outranks_above = !policy.priority_fence ? above
                              : above < 0            ? -kNoPriority
                                                     : kNoPriority;
-      scope.below_guarantee |= queue.below_guarantee;
+      scope.below_guarantee |= !queue.types_below_guarantee.empty();
     }
     return Inside(queue, scope);
   }
@@ -266,11 +266,10 @@ class Backlog::Search {
 
     scope.below_guarantee =
         scope.below_guarantee &&
-        std::ranges::any_of(backlog_.nodes_.claimers(),
-                            [&](const Reservation* claimer) {
-                              return OutranksByGuarantee(
-                                  queue, *claimer->group->application->queue);
-                            });
+        std::ranges::any_of(
+            backlog_.nodes_.claimers(), [&](const Reservation* claimer) {
+              return OutranksByGuarantee(queue, *claimer->group);
+            });
     const ApplicationOrder before{queue.policy()};
     AskGroup* best = nullptr;
     const Application* place = nullptr;

@@ -104,7 +104,24 @@ TEST(PropertyTest, ChildCanTurnThoseForPlanningOff) {
       QueuePolicy());
 }
 
-TEST(PropertyTest, BadValueOfOneForPlanningIsAnError) {
+TEST(PropertyTest, ThoseForPreemptionAreInheritedAndCanBeTurnedOff) {
+  constexpr char kOn[] =
+      "properties: {berth.io/preemption.within: lower-priority, "
+      "berth.io/preemption.yield: always, berth.io/preemption.min-runtime: "
+      "20m}";
+  EXPECT_EQ(ChildOf(kOn).policy,
+            (QueuePolicy{.preempts_within = true,
+                         .scavenger = true,
+                         .min_runtime = absl::Minutes(20)}));
+  EXPECT_EQ(ChildOf(kOn,
+                    "properties: {berth.io/preemption.within: never, "
+                    "berth.io/preemption.yield: default, "
+                    "berth.io/preemption.min-runtime: 0s}")
+                .policy,
+            QueuePolicy());
+}
+
+TEST(PropertyTest, BadValueOfOneForPlanningOrPreemptionIsAnError) {
   const auto with = [](const std::string& entry) {
     return File("{name: a}", "properties: {berth.io/" + entry + "}");
   };
@@ -114,6 +131,9 @@ TEST(PropertyTest, BadValueOfOneForPlanningIsAnError) {
       {with("reservation.patience: »-1s"), "auto or a duration"},
       {with("reservation.patience: »60"), "not \"60\""},
       {with("share-by: »group"), "user or application"},
+      {with("preemption.within: »true"), "lower-priority or never"},
+      {with("preemption.yield: »yes"), "always or default"},
+      {with("preemption.min-runtime: »-5m"), "a duration such as"},
       {File("{name: a, parent: true, childtemplate: {properties: "
             "{berth.io/time-limit: »soon}}}"),
        "not \"soon\""},
