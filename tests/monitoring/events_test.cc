@@ -228,9 +228,10 @@ TEST(EventsTest, PlaceholdersAreReplacedOutgrownOrTimedOut) {
                             "request big a is larger than its placeholder k2, "
                             "which is released"}));
 
-  cluster.AddApp(
-      "b", "root.default",
-      {.gang = {.placeholder_ask = Amounts("vcore=2"), .hard = true}});
+  cluster.AddApp("b", "root.default",
+                 {.gang = {.placeholder_ask = Amounts("vcore=2"),
+                           .timeout = absl::Minutes(15),
+                           .hard = true}});
   cluster.AskMany("b", 2, "vcore=1", placeholder);
   cluster.Advance(absl::Minutes(15));
   EXPECT_THAT(

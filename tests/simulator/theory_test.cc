@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <random>
@@ -53,12 +54,15 @@ TEST(TheoryTest, MeanWaitOfAnMMcQueueIsThatOfErlangC) {
 
 TEST(TheoryTest, KeepingTheTailOfABacklogOutsideChangesNothingWithoutTies) {
   std::mt19937_64 random(1);
-  std::string trace = "job_id,submission_time,duration,num_gpu\n";
+  // They state estimates, since a guess depends on when the job goes in.
+  std::string trace = "name,submit,duration,expected_duration,gpu,count,gang\n";
   for (int job = 0; job < 1500; ++job) {
     const uint64_t duration = random() % 600;
     // Those of 32 never run.
-    absl::StrAppendFormat(&trace, "%d,%d,%d,%d\n", job, job, duration,
-                          1U << (random() % 6));
+    const unsigned gpus = 1U << (random() % 6);
+    absl::StrAppendFormat(&trace, "%d,%d,%d,%d,%d,%d,%d\n", job, job, duration,
+                          duration < 200 ? 200 : 500, std::min(gpus, 8U),
+                          std::max(gpus / 8, 1U), gpus > 8);
   }
   const Played plain = Play(trace, {.nodes = "3:nvidia.com/gpu=8"});
   const Scenario& scenario = plain.scenario;

@@ -179,12 +179,13 @@ TEST(PreemptionRunTest, GangPreemptsOnlyTheLooseTasksThatItNeeds) {
   EXPECT_EQ(played.summary.all.lost_time, absl::Seconds(4 * 130));
 }
 
-TEST(PreemptionRunTest, VictimKeepsItsPlaceInItsQueue) {
+TEST(PreemptionRunTest, VictimKeepsItsPlaceBehindWhoeverHasReservedMeanwhile) {
   const Played played =
       PlayRows("1:vcore=4",
-               "g,0,1000,2,guest,2,y\nlater,10,5,4,guest\no,100,50,4,owner\n",
+               "g,0,1000,2,guest,2,y\nholder,10,5,4,guest\nlater,20,5,4,"
+               "guest\no,100,50,4,owner\n",
                kOwnerAndGuest);
-  EXPECT_THAT(played.Ends(), ElementsAre(1180, 1185, 180));
+  EXPECT_THAT(played.Ends(), ElementsAre(1185, 185, 1190, 180));
 }
 
 TEST(PlacementRunTest, AclsSeeTheGroupsOfTheTrace) {
