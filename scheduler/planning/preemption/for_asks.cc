@@ -30,8 +30,9 @@ class PreemptionPlan {
     const auto clear = [&](const Allocation& member, size_t /*index*/,
                            Trial& /*trial*/) { return ClearNodeFor(member); };
     auto placements = PlanGang(partition_, group_, {clear}, trial_);
-    if (placements.has_value()) placements_ = *std::move(placements);
-    return placements.has_value();
+    if (!placements.has_value()) return false;
+    placements_ = *std::move(placements);
+    return true;
   }
 
   // Takes more victims, from any node, if a limit still blocks.
