@@ -5,6 +5,7 @@
 
 #include "scheduler/model/members.h"
 #include "scheduler/planning/nodes_to_claim.h"
+#include "scheduler/planning/wait_reasons.h"
 
 namespace berth {
 namespace {
@@ -14,13 +15,7 @@ constexpr size_t kMostHeads = 16;
 
 bool IsServable(const Partition& partition, const AskGroup& group) {
   if (partition.walk.IsKnownServable(group)) return true;
-  const auto is_too_low = [&](Limit limit) {
-    return std::ranges::any_of(TotalOf(group), [&](Resource::Amount amount) {
-      return amount.value > MaxOf(limit).Find(amount.type).value_or(INT64_MAX);
-    });
-  };
-  if (FindLimit(*group.application, is_too_low).has_value() ||
-      !FitsEmptyNodes(partition, group))
+  if (FindTooLowMaximum(group).has_value() || !FitsEmptyNodes(partition, group))
     return false;
   partition.walk.NoteServable(group);
   return true;
