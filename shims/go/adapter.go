@@ -1,13 +1,15 @@
 // Package berth connects a shim written for YuniKorn's scheduler interface to
 // Berth, in another process.
 //
-// An Adapter outlives its servers. It keeps a ledger of nodes, applications, asks
-// and allocations, and when a connection breaks it registers with the next
-// address and replays. Meanwhile requests are taken as usual. The callback gets
-// each answer and placement once, and nothing that shows the break.
+// An Adapter outlives its servers. It keeps the server's last checkpoint and the
+// requests made since, and when a connection breaks it gives both to the next
+// address. Meanwhile requests are taken as usual. The callback gets each answer
+// and placement once, and nothing that shows the break.
 //
 // The callbacks of one registration come one at a time, on a goroutine of their
-// own. They may block, and may use the Adapter. Errors carry gRPC status codes.
+// own. UpdateContainerSchedulingState and SendEvent share a second one, and so may
+// run beside the others. All may block, and may use the Adapter. Errors carry gRPC
+// status codes.
 package berth
 
 //go:generate ./generate.sh
@@ -21,10 +23,10 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"berth.local/shims/go/internal/ledger"
+	"berth.local/shims/go/internal/shimpb"
 )
 
-// The server's limits, less room for the envelope and for what a replay adds.
+// The server's limits, less room for the envelope.
 const (
 	requestBytes   = 64<<20 - 64<<10
 	requestEntries = 2_000_000 - 1
@@ -58,21 +60,23 @@ func New(options Options) (*Adapter, error) {
 // RegisterResourceManager returns once a server has taken the registration. For
 // a known rmID it starts afresh. A failure changes nothing: Unavailable if no
 // address answers in time, InvalidArgument for bad queues, Unauthenticated if a
-// certificate is not trusted, PermissionDenied if ours is another RM's.
+// certificate is not trusted, PermissionDenied if ours is another RM's,
+// Unimplemented if the server has no checkpoints.
 func (a *Adapter) RegisterResourceManager(request *si.RegisterResourceManagerRequest, callback api.ResourceManagerCallback) (*si.RegisterResourceManagerResponse, error) {
 	if callback == nil {
 		return nil, status.Error(codes.InvalidArgument, "a registration needs a callback")
 	}
-	request, err := copyOf(request, 0)
-	if err != nil {
+	if _, err := encodeChecked(request, 0); err != nil {
 		return nil, err
 	}
+	registration := &si.RegisterResourceManagerRequest{}
+	proto.Merge(registration, request)
 	a.registering.Lock()
 	defer a.registering.Unlock()
 
-	fresh := newSession(a.options, request, callback)
+	fresh := newSession(a.options, registration, callback)
 	a.mu.Lock()
-	old, stopped := a.sessions[request.RmID], a.stopped
+	old, stopped := a.sessions[registration.RmID], a.stopped
 	a.opening = fresh
 	a.mu.Unlock()
 	if stopped {
@@ -93,7 +97,7 @@ func (a *Adapter) RegisterResourceManager(request *si.RegisterResourceManagerReq
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.sessions[request.RmID] = fresh
+	a.sessions[registration.RmID] = fresh
 	go fresh.deliver()
 	return &si.RegisterResourceManagerResponse{}, nil
 }
@@ -105,28 +109,40 @@ func (a *Adapter) RegisterResourceManager(request *si.RegisterResourceManagerReq
 // If the interface module in this program defines the termination type
 // SCHEDULING_FAILED_ON_RM, such a release makes its allocation pending again.
 func (a *Adapter) UpdateAllocation(request *si.AllocationRequest) error {
-	entries := len(request.GetAllocations()) + len(request.GetReleases().GetAllocationsToRelease())
-	return submit(a, request, entries, submitAllocations)
+	releases := request.GetReleases().GetAllocationsToRelease()
+	s, err := a.submit(request.GetRmID(), len(request.GetAllocations())+len(releases), splitTakeBacks(request)...)
+	if err == nil {
+		s.reporter.withdraw(nil, releases)
+	}
+	return err
 }
 
 // UpdateApplication is as UpdateAllocation.
 func (a *Adapter) UpdateApplication(request *si.ApplicationRequest) error {
-	return submit(a, request, len(request.GetNew())+len(request.GetRemove()), (*ledger.Ledger).SubmitApplications)
+	s, err := a.submit(request.GetRmID(), len(request.GetNew())+len(request.GetRemove()),
+		&shimpb.Request{Kind: &shimpb.Request_Applications{Applications: request}})
+	if err == nil {
+		s.reporter.withdrawApplications(request.GetRemove())
+	}
+	return err
 }
 
 // UpdateNode is as UpdateAllocation.
 func (a *Adapter) UpdateNode(request *si.NodeRequest) error {
-	return submit(a, request, len(request.GetNodes()), (*ledger.Ledger).SubmitNodes)
+	_, err := a.submit(request.GetRmID(), len(request.GetNodes()), &shimpb.Request{Kind: &shimpb.Request_Nodes{Nodes: request}})
+	return err
 }
 
-// UpdateConfiguration reloads the queues and waits for the verdict. A failure
-// changes nothing. It is Unavailable if no server answers in time.
+// UpdateConfiguration reloads the queues and waits for the verdict. It is
+// Unavailable if no server answers in time. The change then stays queued and is
+// applied when one does, and a refusal is logged. Any other failure changes
+// nothing.
 func (a *Adapter) UpdateConfiguration(request *si.UpdateConfigurationRequest) error {
-	s, request, err := prepare(a, request, 0)
+	s, encoded, err := a.prepare(request.GetRmID(), 0, &shimpb.Request{Kind: &shimpb.Request_Configuration{Configuration: request}})
 	if err != nil {
 		return err
 	}
-	return s.configure(request)
+	return s.configure(proto.CloneOf(request), encoded[0])
 }
 
 // Stop ends every registration and drops what is still queued. It does not wait
@@ -143,70 +159,68 @@ func (a *Adapter) Stop() {
 	}
 }
 
-type rmRequest interface {
-	proto.Message
-	GetRmID() string
-}
-
-func submit[R rmRequest](a *Adapter, request R, entries int, enter func(*ledger.Ledger, R)) error {
-	s, request, err := prepare(a, request, entries)
+func (a *Adapter) submit(rmID string, entries int, requests ...*shimpb.Request) (*session, error) {
+	s, encoded, err := a.prepare(rmID, entries, requests...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.submit(func(l *ledger.Ledger) { enter(l, request) })
+	return s, s.submit(encoded...)
 }
 
-func prepare[R rmRequest](a *Adapter, request R, entries int) (*session, R, error) {
+// prepare finds the session, and encodes each request as a SessionRequest.
+func (a *Adapter) prepare(rmID string, entries int, requests ...*shimpb.Request) (s *session, encoded [][]byte, err error) {
 	a.mu.Lock()
-	s := a.sessions[request.GetRmID()]
+	s = a.sessions[rmID]
 	a.mu.Unlock()
 	if s == nil {
-		return nil, request, status.Errorf(codes.FailedPrecondition, "rmID %q is not registered through this adapter", request.GetRmID())
+		return nil, nil, status.Errorf(codes.FailedPrecondition, "rmID %q is not registered through this adapter", rmID)
 	}
-	request, err := copyOf(request, entries)
-	return s, request, err
+	encoded = make([][]byte, len(requests))
+	for i := 0; i < len(requests) && err == nil; i++ {
+		encoded[i], err = encodeChecked(&shimpb.SessionRequest{Requests: requests[i : i+1]}, entries)
+	}
+	return s, encoded, err
 }
 
-// copyOf returns the request as the server will read it, with no nil entry. It
-// refuses one that would end the session instead of being answered, since in the
-// ledger it would end every later session too.
-func copyOf[R proto.Message](request R, entries int) (R, error) {
+// encodeChecked refuses a request that would end the session instead of being
+// answered, since in the log it would end every later session too.
+func encodeChecked(request proto.Message, entries int) ([]byte, error) {
 	data, err := proto.Marshal(request)
 	switch {
 	case err != nil:
-		return request, status.Errorf(codes.InvalidArgument, "the request cannot be encoded: %v", err)
+		return nil, status.Errorf(codes.InvalidArgument, "the request cannot be encoded: %v", err)
 	case len(data) > requestBytes:
-		return request, status.Errorf(codes.InvalidArgument, "a request of %d bytes reaches the limit of 64 MiB; split it", len(data))
+		return nil, status.Errorf(codes.InvalidArgument, "a request of %d bytes reaches the limit of 64 MiB; split it", len(data))
 	case entries > requestEntries:
-		return request, status.Errorf(codes.InvalidArgument, "a request of %d entries reaches the limit of 2,000,000; split it", entries)
+		return nil, status.Errorf(codes.InvalidArgument, "a request of %d entries reaches the limit of 2,000,000; split it", entries)
 	}
-	own := request.ProtoReflect().Type().New().Interface().(R)
-	return own, proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(data, own)
+	return data, nil
 }
 
-// submitAllocations splits the request wherever its releases change between
-// taking back and the rest. The number of that type is looked up by name, since
-// the release of the interface module that we build with does not have it.
-func submitAllocations(l *ledger.Ledger, request *si.AllocationRequest) {
+// splitTakeBacks splits the request wherever its releases change between taking
+// back and the rest. The number of that type is looked up by name, since the
+// release of the interface module that we build with does not have it.
+func splitTakeBacks(request *si.AllocationRequest) (parts []*shimpb.Request) {
 	failed, defined := si.TerminationType_value["SCHEDULING_FAILED_ON_RM"]
 	rest := request.GetReleases().GetAllocationsToRelease()
 	run := func(takeBack bool) []*si.AllocationRelease {
 		n := 0
-		for n < len(rest) && (defined && int32(rest[n].TerminationType) == failed) == takeBack {
+		for n < len(rest) && (defined && int32(rest[n].GetTerminationType()) == failed) == takeBack {
 			n++
 		}
 		first := rest[:n]
 		rest = rest[n:]
 		return first
 	}
-	for allocations := request.Allocations; len(allocations)+len(rest) > 0; allocations = nil {
+	for allocations := request.GetAllocations(); len(allocations)+len(rest) > 0; allocations = nil {
 		if releases := run(false); len(allocations)+len(releases) > 0 {
-			l.SubmitAllocations(&si.AllocationRequest{
+			parts = append(parts, &shimpb.Request{Kind: &shimpb.Request_Allocations{Allocations: &si.AllocationRequest{
 				Allocations: allocations, Releases: &si.AllocationReleasesRequest{AllocationsToRelease: releases},
-			})
+			}}})
 		}
 		if releases := run(true); len(releases) > 0 {
-			l.SubmitTakeBack(releases)
+			parts = append(parts, &shimpb.Request{Kind: &shimpb.Request_TakeBack{TakeBack: &shimpb.TakeBack{Allocations: releases}}})
 		}
 	}
+	return parts
 }

@@ -10,9 +10,9 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +27,10 @@ type recorder struct {
 	t         *testing.T
 	lines     chan string
 	predicate func(*si.PredicatesArgs) error
+	// What OnLost heard, once its line has come.
+	cause error
+	// If set, UpdateContainerSchedulingState returns only when it is closed.
+	reported chan bool
 }
 
 func newRecorder(t *testing.T, options Options) *recorder {
@@ -35,7 +39,10 @@ func newRecorder(t *testing.T, options Options) *recorder {
 	if options.OnConnection == nil {
 		options.OnConnection = func(string, error) {}
 	}
-	options.OnLost = func(_ string, err error) { r.lines <- "lost " + status.Code(err).String() }
+	options.OnLost = func(_ string, err error) {
+		r.cause = err
+		r.lines <- "lost " + status.Code(err).String()
+	}
 	var err error
 	r.Adapter, err = New(options)
 	must(t, err)
@@ -78,6 +85,13 @@ func (r *recorder) expect(lines ...string) {
 		case <-time.After(time.Minute):
 			r.t.Fatalf("did not hear %q", want)
 		}
+	}
+}
+
+func expectCause(t *testing.T, err error, code codes.Code, words string) {
+	t.Helper()
+	if expectCode(t, err, code); !strings.Contains(status.Convert(err).Message(), words) {
+		t.Errorf("%v does not say %q", err, words)
 	}
 }
 
@@ -131,6 +145,9 @@ func (c callback) PreemptionPredicates(*si.PreemptionPredicatesArgs) *si.Preempt
 }
 func (c callback) UpdateContainerSchedulingState(request *si.UpdateContainerSchedulingStateRequest) {
 	c.r.lines <- "no node for " + request.AllocationKey
+	if c.r.reported != nil {
+		<-c.r.reported
+	}
 }
 
 func TestPredicatesChooseTheNodeAndRefusalsAreReported(t *testing.T) {
@@ -186,9 +203,10 @@ func TestBlockedCallbackStopsNeitherSendingNorReconnecting(t *testing.T) {
 	s.start()
 	<-sessions
 	close(proceed)
-	// The first yes was to a proposal of the server that has gone.
-	r.expect("accepted z", "new a on n")
-	if len(asked) != 1 {
+	// The new server takes the yes to the old one's proposal.
+	r.expect("new a on n", "accepted z")
+	s.expectBooks(map[string]string{"n": "open", "z": "open", "a": "n"})
+	if len(asked) != 0 {
 		t.Errorf("asked %d more times", len(asked))
 	}
 }
@@ -300,8 +318,5 @@ func TestWrongMissingOrOtherRMsCertificateIsRefusedAndChangesNothing(t *testing.
 
 	r.ask("b")
 	r.expect("new b on n")
-	want := map[string]string{"n": "open", "a": "n", "b": "n"}
-	if !eventually(func() bool { return maps.Equal(s.books(), want) }) {
-		t.Errorf("the books are %v", s.books())
-	}
+	s.expectBooks(map[string]string{"n": "open", "a": "n", "b": "n"})
 }

@@ -66,7 +66,7 @@ func (a *addressList) noteEnd(cause error, lasted time.Duration) (pause time.Dur
 
 func isRefusal(cause error) bool {
 	return slices.Contains([]codes.Code{
-		codes.InvalidArgument, codes.PermissionDenied, codes.Unauthenticated, codes.Unimplemented,
+		codes.InvalidArgument, codes.PermissionDenied, codes.Unauthenticated, codes.Unimplemented, codes.DataLoss,
 	}, status.Code(cause))
 }
 

@@ -23,8 +23,7 @@ type askOnNode interface {
 	GetNodeID() string
 }
 
-// assumptions are the members that the shim takes for placed. The methods need
-// the session's mu.
+// assumptions are the members that the shim takes for placed.
 type assumptions struct {
 	session *session
 	members []askOnNode
@@ -35,8 +34,7 @@ func (a *assumptions) add(member askOnNode) error {
 	if s.assumer == nil {
 		return errNoAssumer
 	}
-	verdict := errStopped
-	s.unlocked(func() { verdict = s.assumer.Assume(member.GetAllocationKey(), member.GetNodeID()) })
+	verdict := s.call(func() error { return s.assumer.Assume(member.GetAllocationKey(), member.GetNodeID()) })
 	if verdict == nil {
 		a.members = append(a.members, member)
 	}
@@ -45,11 +43,6 @@ func (a *assumptions) add(member askOnNode) error {
 
 // forget goes on when the session is over, since the shim's cache may outlive it.
 func (a *assumptions) forget() {
-	if len(a.members) == 0 {
-		return
-	}
-	a.session.mu.Unlock()
-	defer a.session.mu.Lock()
 	for i := len(a.members) - 1; i >= 0; i-- {
 		a.session.assumer.Forget(a.members[i].GetAllocationKey(), a.members[i].GetNodeID())
 	}

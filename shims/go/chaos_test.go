@@ -73,7 +73,7 @@ func runChaos(t *testing.T, predicates bool, seed uint64) {
 		if freezes || random.IntN(2) == 0 {
 			other.start()
 		}
-		// A quarter fall within the replay, or just after it.
+		// A quarter fall within the restore, or just after it.
 		longest := []int{4_000, 600_000, 600_000, 600_000}[random.IntN(4)]
 		time.Sleep(time.Duration(random.IntN(longest)) * time.Microsecond)
 		if freezes {

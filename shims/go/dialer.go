@@ -22,24 +22,20 @@ import (
 const (
 	tick      = 100 * time.Millisecond
 	pingAfter = time.Second
-	// Time for the server to begin the replacements that a break cut short.
-	standInPatience = 2 * time.Second
 )
+
+var errNoCheckpoints = status.Error(codes.Unimplemented, "this server has no checkpoints; upgrade Berth's servers before their clients")
 
 // A link is what a session knows of one connection. The session's mu guards it.
 type link struct {
 	cancel context.CancelCauseFunc
 	// Tells the writer that there is something to write.
 	wake chan struct{}
-	// Responses as they came, which is the smallest that they can be.
-	arrivals     [][]byte
-	arrivedBytes int
-
-	openedAt, standInsDue time.Time
-	replayed              bool
-	// Requests that were sent before the replay.
-	beforeReplay uint64
-	replayBytes  int
+	// What goes before the log: `open`, and after `opened` the parts of `restore`.
+	preamble []*shimpb.Request
+	openedAt time.Time
+	// Notices whose commit is not whole yet.
+	held []*shimpb.Notice
 }
 
 // rawCodec leaves the encoding to the session, which joins and counts bytes.
@@ -74,7 +70,7 @@ func (s *session) attempt() (time.Duration, bool) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.paused && s.cause == nil {
+	for (s.paused || s.behind) && s.cause == nil {
 		s.changed.Wait()
 	}
 	if s.cause != nil {
@@ -82,11 +78,7 @@ func (s *session) attempt() (time.Duration, bool) {
 	}
 	s.link = l
 	s.opening.Attempt++
-	s.outgoing.push(&shimpb.Request{Kind: &shimpb.Request_Open{Open: s.opening}})
-	if s.reload != nil {
-		s.outgoing.push(s.reload.message())
-		l.beforeReplay++
-	}
+	l.preamble = []*shimpb.Request{{Kind: &shimpb.Request_Open{Open: proto.CloneOf(s.opening)}}}
 	address := s.addresses.current()
 
 	s.mu.Unlock()
@@ -97,7 +89,8 @@ func (s *session) attempt() (time.Duration, bool) {
 		return 0, true
 	}
 	var lasted time.Duration
-	if !l.openedAt.IsZero() {
+	// A server can refuse the records only after `opened`.
+	if !l.openedAt.IsZero() && status.Code(cause) != codes.DataLoss {
 		lasted = max(time.Since(l.openedAt), 1)
 	}
 	pause, verdict := s.addresses.noteEnd(cause, lasted)
@@ -198,63 +191,54 @@ func (s *session) write(l *link, stream grpc.ClientStream) {
 func (s *session) nextMessage(l *link) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != l {
+	switch {
+	case s.link != l:
+		return nil
+	case len(l.preamble) > 0:
+		message := encode(&shimpb.SessionRequest{Requests: l.preamble[:1]})
+		l.preamble[0], l.preamble = nil, l.preamble[1:]
+		return message
+	case l.openedAt.IsZero():
 		return nil
 	}
-	if l.replayed && len(s.outgoing.awaited) == 0 && s.ledger.HasStandIns() {
-		if l.standInsDue.IsZero() {
-			l.standInsDue = time.Now().Add(standInPatience)
-		} else if time.Now().After(l.standInsDue) {
-			s.ledger.ReleaseStandIns()
-		}
-	}
-	return s.outgoing.take()
+	return s.log.take()
 }
 
 func (s *session) received(l *link, address string, data []byte) {
+	response := &shimpb.SessionResponse{}
+	err := proto.Unmarshal(data, response)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != l || len(data) == 0 {
-		return
-	}
-	// The next replay makes up for whatever is thrown away.
-	if l.arrivedBytes > s.options.QueueBytes {
-		s.drop(status.Errorf(codes.ResourceExhausted, "the callback is behind by more than the adapter's limit of %d bytes", s.options.QueueBytes))
-		return
-	}
-	l.arrivals = append(l.arrivals, data)
-	l.arrivedBytes += len(data)
-	s.changed.Broadcast()
-
-	// These three must not wait for the callback. The courier minds bad bytes.
-	response := &shimpb.SessionResponse{}
-	if !l.openedAt.IsZero() && s.reload == nil && len(s.outgoing.awaited) == 0 || proto.Unmarshal(data, response) != nil {
-		return
+	if err != nil && s.link == l {
+		s.drop(status.Errorf(codes.Internal, "a response cannot be decoded: %v", err))
 	}
 	for _, notice := range response.Notices {
-		s.outgoing.noteAnswers(notice.GetApplications())
-		if configured := notice.GetConfigured(); configured != nil && s.reload != nil {
-			s.noteConfigured(configured)
+		if s.link != l {
+			return
 		}
-	}
-	s.flush()
-	if l.openedAt.IsZero() && len(response.Notices) > 0 {
-		l.openedAt = time.Now()
-		select {
-		case <-s.registered:
-		default:
-			close(s.registered)
+		if l.openedAt.IsZero() {
+			s.opened(l, address, notice)
+			continue
 		}
-		s.report(address, nil)
+		l.held = append(l.held, notice)
+		if part := notice.GetCommit(); part != nil && !part.More {
+			s.commit(l.held)
+			l.held = nil
+		}
 	}
 }
 
-func (s *session) noteConfigured(configured *shimpb.Configured) {
-	err := status.Error(codes.Code(configured.Code), configured.Message)
-	if err == nil {
-		s.opening.Registration.Config = s.reload.request.Config
-		s.opening.Registration.ExtraConfig = s.reload.request.ExtraConfig
+// opened takes the first notice of a connection.
+func (s *session) opened(l *link, address string, notice *shimpb.Notice) {
+	if !notice.Checkpoints {
+		s.drop(errNoCheckpoints)
+		return
 	}
-	s.reload.result <- err
-	s.reload = nil
+	l.openedAt = time.Now()
+	l.preamble, s.log.written = s.checkpoint.restore(s.log.sent), 0
+	s.flush()
+	if !isClosed(s.registered) {
+		close(s.registered)
+	}
+	s.report(address, nil)
 }

@@ -156,7 +156,7 @@ func (f *fickle) PreemptionPredicates(*si.PreemptionPredicatesArgs) *si.Preempti
 func (f *fickle) SendEvent([]*si.EventRecord)                                              {}
 func (f *fickle) UpdateContainerSchedulingState(*si.UpdateContainerSchedulingStateRequest) {}
 
-func TestReplayGivesTheBooksThatTheServerHad(t *testing.T) {
+func TestFailoverGivesTheBooksThatTheServerHad(t *testing.T) {
 	for _, predicates := range []bool{false, true} {
 		t.Run(fmt.Sprint("predicates=", predicates), func(t *testing.T) { runFickle(t, predicates) })
 	}

@@ -20,7 +20,7 @@ type Options struct {
 	NoPredicates bool
 
 	// CallTimeout is how long RegisterResourceManager and UpdateConfiguration
-	// keep trying. The default is 30 s.
+	// wait for a server. The default is 30 s.
 	CallTimeout time.Duration
 	// A server that says nothing for SilenceLimit has failed. The default is
 	// 10 s. An idle one pings every 2 s at the latest.
@@ -28,8 +28,9 @@ type Options struct {
 	// The pause after all addresses have failed doubles from FirstBackoff (50 ms)
 	// to MaxBackoff (5 s).
 	FirstBackoff, MaxBackoff time.Duration
-	// QueueBytes is the most that a registration holds of requests not yet sent,
-	// and again of notices not yet delivered. The default is 256 MiB.
+	// QueueBytes is the most that a registration holds of requests that no server
+	// has handled, again of notices not yet delivered, and again of scheduling
+	// states and events. The default is 256 MiB.
 	QueueBytes int
 
 	// OnConnection hears nil when a session opens, and the cause when one ends or

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -102,6 +103,13 @@ func (s *server) books() map[string]string {
 		}
 	}
 	return books
+}
+
+func (s *server) expectBooks(want map[string]string) {
+	s.t.Helper()
+	if !eventually(func() bool { return maps.Equal(s.books(), want) }) {
+		s.t.Errorf("the books are %v, not %v", s.books(), want)
+	}
 }
 
 // BERTH_SEED picks the steps, though not how they fall among the goroutines.

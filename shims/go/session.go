@@ -2,6 +2,7 @@ package berth
 
 import (
 	"crypto/rand"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -9,12 +10,10 @@ import (
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
-	"berth.local/shims/go/internal/ledger"
 	"berth.local/shims/go/internal/shimpb"
 )
-
-const unansweredEntries = 2_000_000
 
 var (
 	errStopped = status.Error(codes.FailedPrecondition, "the registration was closed")
@@ -23,29 +22,32 @@ var (
 
 // A session is one registration of a shim, over any number of connections.
 //
-// The dialer (dialer.go) runs one connection after another and queues what
-// arrives. The courier (courier.go) takes each notice through the ledger to the
-// callback. The courier also replays, between two notices, so a replay never
-// catches a gang half delivered.
+// The dialer (dialer.go) runs one connection after another, and hands whole
+// commits to the session. The courier (courier.go) takes their notices to the
+// callback, and knows nothing of connections.
 type session struct {
 	options  Options
 	callback api.ResourceManagerCallback
 	// The callback again, or nil.
-	assumer Assumer
+	assumer  Assumer
+	reporter *reporter
 	// Closed when the first connection opens, and when the session is over.
 	registered, over chan struct{}
-	// Full during a call of configure, so that one goes at a time.
-	configuring chan struct{}
 
 	mu      sync.Mutex
 	changed *sync.Cond
-	// With the latest configuration.
-	opening   *shimpb.Open
-	addresses addressList
-	outgoing  sendQueue
-	ledger    *ledger.Ledger
-	// It has been sent, if there is a connection.
-	reload *reload
+	// With the last configuration that was accepted.
+	opening    *shimpb.Open
+	addresses  addressList
+	checkpoint checkpoint
+	log        requestLog
+	// By the number of their request.
+	reloads map[uint64]*reload
+	// For the courier, which removes each when it has delivered it.
+	batches    []batch
+	batchBytes int
+	// Whether batchBytes has passed the limit since it was last 0.
+	behind bool
 	// Nil between connections, and once the present one has been dropped.
 	link   *link
 	paused bool
@@ -53,28 +55,46 @@ type session struct {
 	cause error
 }
 
-type reload struct {
-	request *si.UpdateConfigurationRequest
-	result  chan error
+// A batch is what one commit has for the callback.
+type batch struct {
+	notices []*shimpb.Notice
+	bytes   int
 }
 
-func (r *reload) message() *shimpb.Request {
-	return &shimpb.Request{Kind: &shimpb.Request_Configuration{Configuration: r.request}}
+type reload struct {
+	request *si.UpdateConfigurationRequest
+	// Nil once the caller has stopped waiting.
+	result chan error
+}
+
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func isClosed(channel <-chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
 }
 
 func newSession(options Options, registration *si.RegisterResourceManagerRequest, callback api.ResourceManagerCallback) *session {
 	assumer, assumes := callback.(Assumer)
 	s := &session{
-		options: options, callback: callback, assumer: assumer,
-		registered: make(chan struct{}), over: make(chan struct{}), configuring: make(chan struct{}, 1),
+		options: options, callback: callback, assumer: assumer, reporter: newReporter(options.QueueBytes),
+		registered: make(chan struct{}), over: make(chan struct{}),
 		opening: &shimpb.Open{
-			Registration: registration, Incarnation: rand.Text(),
+			Registration: registration, Incarnation: rand.Text(), Checkpoints: true,
 			Predicates: !options.NoPredicates, SchedulingStates: true, Events: true, Assumptions: assumes,
 		},
-		addresses: newAddressList(options),
+		addresses: newAddressList(options), reloads: map[uint64]*reload{},
 	}
 	s.changed = sync.NewCond(&s.mu)
-	s.ledger = ledger.New(registration.RmID, &s.outgoing, time.Now)
 	return s
 }
 
@@ -93,63 +113,43 @@ func (s *session) open() error {
 	return status.Errorf(codes.Unavailable, "cannot register within %v at %s", s.options.CallTimeout, s.addresses.summary())
 }
 
-func (s *session) submit(enter func(*ledger.Ledger)) error {
+// submit logs all of the encoded requests, or none.
+func (s *session) submit(requests ...[]byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.cause != nil:
-		return s.ended()
-	case s.link != nil && s.outgoing.bytes > s.options.QueueBytes+s.link.replayBytes:
-		return status.Errorf(codes.ResourceExhausted, "unsent requests exceed the adapter's limit of %d bytes", s.options.QueueBytes)
-	case s.ledger.Unanswered() > unansweredEntries:
-		return status.Errorf(codes.ResourceExhausted, "unanswered entries exceed the adapter's limit of %d", unansweredEntries)
-	}
-	enter(s.ledger)
-	s.flush()
-	return nil
+	return s.enter(requests...)
 }
 
 // configure may be called by the callback, so it must not depend on the courier.
-func (s *session) configure(request *si.UpdateConfigurationRequest) error {
-	deadline := time.After(s.options.CallTimeout)
-	err := status.Errorf(codes.Unavailable, "no scheduler answered the configuration within %v", s.options.CallTimeout)
-	select {
-	case s.configuring <- struct{}{}:
-		defer func() { <-s.configuring }()
-	case <-deadline:
+func (s *session) configure(request *si.UpdateConfigurationRequest, encoded []byte) error {
+	result := make(chan error, 1)
+	call := &reload{request, result}
+	s.mu.Lock()
+	// The answer that it would wait for may be waiting for this call.
+	s.log.stopHolding()
+	err := s.enter(encoded)
+	if err == nil {
+		s.reloads[s.log.sent] = call
+	}
+	s.mu.Unlock()
+	if err != nil {
 		return err
 	}
 
-	call := &reload{request, make(chan error, 1)}
-	s.mu.Lock()
-	s.reload = call
-	if s.link != nil {
-		if s.link.replayed {
-			s.ledger.SkipNumber()
-		} else {
-			s.link.beforeReplay++
-		}
-		s.outgoing.push(call.message())
-		s.outgoing.holdForAnswer(false)
-		s.flush()
-	}
-	s.mu.Unlock()
-
 	select {
-	case result := <-call.result:
-		return result
+	case verdict := <-result:
+		return verdict
 	case <-s.over:
 		err = s.ended()
-	case <-deadline:
+	case <-time.After(s.options.CallTimeout):
+		err = status.Errorf(codes.Unavailable,
+			"no server answered within %v; the configuration stays queued, and is applied when one does", s.options.CallTimeout)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reload == nil {
-		return <-call.result
+	if call.result = nil; len(result) > 0 {
+		return <-result
 	}
-	// The server may still apply it. The next one gets the old configuration.
-	s.reload = nil
-	s.drop(err)
 	return err
 }
 
@@ -176,6 +176,65 @@ func (s *session) ended() error {
 
 // The methods below need mu.
 
+func (s *session) enter(requests ...[]byte) error {
+	if s.cause != nil {
+		return s.ended()
+	}
+	if s.log.bytes > s.options.QueueBytes {
+		return status.Errorf(codes.ResourceExhausted,
+			"the requests that no server has handled exceed the adapter's limit of %d bytes", s.options.QueueBytes)
+	}
+	for _, request := range requests {
+		s.log.add(request)
+	}
+	s.flush()
+	return nil
+}
+
+// commit takes the notices of one whole commit, its own parts among them.
+func (s *session) commit(notices []*shimpb.Notice) {
+	var due batch
+	for _, notice := range notices {
+		switch notice.Kind.(type) {
+		case *shimpb.Notice_Commit:
+			s.checkpoint.apply(notice)
+		case *shimpb.Notice_Configured:
+			s.settle(notice.Handled, notice.GetConfigured())
+		default:
+			due.notices = append(due.notices, notice)
+			due.bytes += proto.Size(notice)
+		}
+	}
+	s.log.trim(s.checkpoint.handled, s.checkpoint.answered)
+	if len(due.notices) == 0 {
+		return
+	}
+	s.batches = append(s.batches, due)
+	s.changed.Broadcast()
+	if s.batchBytes += due.bytes; s.batchBytes > s.options.QueueBytes {
+		s.behind = true
+		s.drop(status.Errorf(codes.ResourceExhausted, "the callback is behind by more than the adapter's limit of %d bytes", s.options.QueueBytes))
+	}
+}
+
+func (s *session) settle(number uint64, configured *shimpb.Configured) {
+	call := s.reloads[number]
+	if call == nil {
+		return
+	}
+	delete(s.reloads, number)
+	err := status.Error(codes.Code(configured.Code), configured.Message)
+	if err == nil {
+		s.opening.Registration.Config = call.request.Config
+		s.opening.Registration.ExtraConfig = call.request.ExtraConfig
+	}
+	if call.result != nil {
+		call.result <- err
+	} else if err != nil {
+		slog.Error("Berth has refused a configuration that was queued", "cause", err)
+	}
+}
+
 func (s *session) end(cause error) {
 	if s.cause != nil {
 		return
@@ -187,22 +246,15 @@ func (s *session) end(cause error) {
 }
 
 func (s *session) flush() {
-	if s.link == nil {
-		return
-	}
-	select {
-	case s.link.wake <- struct{}{}:
-	default:
+	if s.link != nil {
+		signal(s.link.wake)
 	}
 }
 
-// drop sees to it that nothing more of the connection is delivered.
+// drop sees to it that no further commit of the connection is taken.
 func (s *session) drop(cause error) {
-	if s.link == nil {
-		return
+	if s.link != nil {
+		s.link.cancel(cause)
+		s.link = nil
 	}
-	s.link.cancel(cause)
-	s.link.arrivals = nil
-	s.link = nil
-	s.outgoing = sendQueue{}
 }

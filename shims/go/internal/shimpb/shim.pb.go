@@ -71,7 +71,7 @@ func (x *SessionRequest) GetRequests() []*Request {
 	return nil
 }
 
-// Under 4 MiB, unless one proposal or question alone is larger.
+// Under 4 MiB, unless one proposal, question or record alone is larger.
 type SessionResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Notices       []*Notice              `protobuf:"bytes,1,rep,name=notices,proto3" json:"notices,omitempty"`
@@ -116,8 +116,8 @@ func (x *SessionResponse) GetNotices() []*Notice {
 	return nil
 }
 
-// Each but `open` and `answers` has a number, counted from 1. The rmID within
-// is empty or that of the session.
+// Each but `open`, `restore` and `answers` has a number, counted from 1. The
+// rmID within is empty or that of the session.
 type Request struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -129,6 +129,7 @@ type Request struct {
 	//	*Request_Configuration
 	//	*Request_TakeBack
 	//	*Request_Answers
+	//	*Request_Restore
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -234,6 +235,15 @@ func (x *Request) GetAnswers() *Answers {
 	return nil
 }
 
+func (x *Request) GetRestore() *Restore {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Restore); ok {
+			return x.Restore
+		}
+	}
+	return nil
+}
+
 type isRequest_Kind interface {
 	isRequest_Kind()
 }
@@ -268,6 +278,11 @@ type Request_Answers struct {
 	Answers *Answers `protobuf:"bytes,7,opt,name=answers,proto3,oneof"`
 }
 
+type Request_Restore struct {
+	// Only with `checkpoints`, and then before all but `open`.
+	Restore *Restore `protobuf:"bytes,10,opt,name=restore,proto3,oneof"`
+}
+
 func (*Request_Open) isRequest_Kind() {}
 
 func (*Request_Allocations) isRequest_Kind() {}
@@ -281,6 +296,8 @@ func (*Request_Configuration) isRequest_Kind() {}
 func (*Request_TakeBack) isRequest_Kind() {}
 
 func (*Request_Answers) isRequest_Kind() {}
+
+func (*Request_Restore) isRequest_Kind() {}
 
 type Open struct {
 	state        protoimpl.MessageState             `protogen:"open.v1"`
@@ -298,7 +315,10 @@ type Open struct {
 	Attempt     uint64 `protobuf:"varint,6,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	// Whether the shim's predicates can take a member of a gang for placed, while
 	// it judges the later ones, without starting it. See Proposal and Check.
-	Assumptions   bool `protobuf:"varint,7,opt,name=assumptions,proto3" json:"assumptions,omitempty"`
+	Assumptions bool `protobuf:"varint,7,opt,name=assumptions,proto3" json:"assumptions,omitempty"`
+	// Whether Berth is to send commits. The first request after `opened` is then
+	// a `restore`.
+	Checkpoints   bool `protobuf:"varint,10,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +402,228 @@ func (x *Open) GetAssumptions() bool {
 	return false
 }
 
+func (x *Open) GetCheckpoints() bool {
+	if x != nil {
+		return x.Checkpoints
+	}
+	return false
+}
+
+// One piece of Berth's state. Only Berth reads the bytes.
+type Record struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Bytes         []byte                 `protobuf:"bytes,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Record) Reset() {
+	*x = Record{}
+	mi := &file_berth_shim_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Record) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Record) ProtoMessage() {}
+
+func (x *Record) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_shim_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Record.ProtoReflect.Descriptor instead.
+func (*Record) Descriptor() ([]byte, []int) {
+	return file_berth_shim_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Record) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Record) GetBytes() []byte {
+	if x != nil {
+		return x.Bytes
+	}
+	return nil
+}
+
+// Ends a run of notices, with the records that have changed since the last
+// commit. It falls between whole requests, and comes in one or more parts. Act
+// on no notice before the last part of its commit has come, and drop what has
+// none at a break.
+type Commit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Apply these three in this order. With `clear`, all records go.
+	Clear bool      `protobuf:"varint,1,opt,name=clear,proto3" json:"clear,omitempty"`
+	Erase []uint64  `protobuf:"varint,2,rep,packed,name=erase,proto3" json:"erase,omitempty"`
+	Put   []*Record `protobuf:"bytes,3,rep,name=put,proto3" json:"put,omitempty"`
+	// Whether another part follows.
+	More          bool `protobuf:"varint,4,opt,name=more,proto3" json:"more,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Commit) Reset() {
+	*x = Commit{}
+	mi := &file_berth_shim_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Commit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Commit) ProtoMessage() {}
+
+func (x *Commit) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_shim_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Commit.ProtoReflect.Descriptor instead.
+func (*Commit) Descriptor() ([]byte, []int) {
+	return file_berth_shim_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Commit) GetClear() bool {
+	if x != nil {
+		return x.Clear
+	}
+	return false
+}
+
+func (x *Commit) GetErase() []uint64 {
+	if x != nil {
+		return x.Erase
+	}
+	return nil
+}
+
+func (x *Commit) GetPut() []*Record {
+	if x != nil {
+		return x.Put
+	}
+	return nil
+}
+
+func (x *Commit) GetMore() bool {
+	if x != nil {
+		return x.More
+	}
+	return false
+}
+
+// Gives Berth the state of the last whole commit, in one or more parts. After
+// it, send again, in their order, the requests and answers that this commit had
+// not handled. A shim's first session has one part, with nothing but `last`.
+//
+// If the records are damaged, or of a later release, the session ends with
+// DATA_LOSS.
+type Restore struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In any order.
+	Records []*Record `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	// Whether this is the last part, which alone has the fields below.
+	Last bool `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	// Those of the commit's notice. Requests and answers are counted on from
+	// them.
+	Handled  uint64 `protobuf:"varint,3,opt,name=handled,proto3" json:"handled,omitempty"`
+	Answered uint64 `protobuf:"varint,4,opt,name=answered,proto3" json:"answered,omitempty"`
+	// The number of the last request that the shim has made. Berth decides
+	// nothing until it has handled it.
+	Sent          uint64 `protobuf:"varint,5,opt,name=sent,proto3" json:"sent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Restore) Reset() {
+	*x = Restore{}
+	mi := &file_berth_shim_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Restore) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Restore) ProtoMessage() {}
+
+func (x *Restore) ProtoReflect() protoreflect.Message {
+	mi := &file_berth_shim_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Restore.ProtoReflect.Descriptor instead.
+func (*Restore) Descriptor() ([]byte, []int) {
+	return file_berth_shim_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Restore) GetRecords() []*Record {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Restore) GetLast() bool {
+	if x != nil {
+		return x.Last
+	}
+	return false
+}
+
+func (x *Restore) GetHandled() uint64 {
+	if x != nil {
+		return x.Handled
+	}
+	return 0
+}
+
+func (x *Restore) GetAnswered() uint64 {
+	if x != nil {
+		return x.Answered
+	}
+	return 0
+}
+
+func (x *Restore) GetSent() uint64 {
+	if x != nil {
+		return x.Sent
+	}
+	return 0
+}
+
 // What YuniKorn calls SCHEDULING_FAILED_ON_RM: each allocation is freed and
 // pending again at its age. A pending ask is left alone. There is no answer. A
 // placeholder that Berth has released with TIMEOUT or PLACEHOLDER_REPLACED is
@@ -396,7 +638,7 @@ type TakeBack struct {
 
 func (x *TakeBack) Reset() {
 	*x = TakeBack{}
-	mi := &file_berth_shim_proto_msgTypes[4]
+	mi := &file_berth_shim_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -408,7 +650,7 @@ func (x *TakeBack) String() string {
 func (*TakeBack) ProtoMessage() {}
 
 func (x *TakeBack) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[4]
+	mi := &file_berth_shim_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -421,7 +663,7 @@ func (x *TakeBack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeBack.ProtoReflect.Descriptor instead.
 func (*TakeBack) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{4}
+	return file_berth_shim_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TakeBack) GetAllocations() []*si.AllocationRelease {
@@ -440,7 +682,7 @@ type Answers struct {
 
 func (x *Answers) Reset() {
 	*x = Answers{}
-	mi := &file_berth_shim_proto_msgTypes[5]
+	mi := &file_berth_shim_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -452,7 +694,7 @@ func (x *Answers) String() string {
 func (*Answers) ProtoMessage() {}
 
 func (x *Answers) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[5]
+	mi := &file_berth_shim_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -465,7 +707,7 @@ func (x *Answers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answers.ProtoReflect.Descriptor instead.
 func (*Answers) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{5}
+	return file_berth_shim_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Answers) GetAnswers() []*Answer {
@@ -492,7 +734,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_berth_shim_proto_msgTypes[6]
+	mi := &file_berth_shim_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -504,7 +746,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[6]
+	mi := &file_berth_shim_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -517,7 +759,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{6}
+	return file_berth_shim_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Answer) GetId() uint64 {
@@ -559,7 +801,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_berth_shim_proto_msgTypes[7]
+	mi := &file_berth_shim_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +813,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[7]
+	mi := &file_berth_shim_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +826,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{7}
+	return file_berth_shim_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Refusal) GetIndex() uint32 {
@@ -605,6 +847,8 @@ type Notice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The number of the last request that Berth had handled when it decided this.
 	Handled uint64 `protobuf:"varint,1,opt,name=handled,proto3" json:"handled,omitempty"`
+	// Likewise the id of the last answer.
+	Answered uint64 `protobuf:"varint,15,opt,name=answered,proto3" json:"answered,omitempty"`
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*Notice_Opened
@@ -616,17 +860,21 @@ type Notice struct {
 	//	*Notice_Question
 	//	*Notice_Unschedulable
 	//	*Notice_Events
+	//	*Notice_Commit
 	Kind isNotice_Kind `protobuf_oneof:"kind"`
 	// With `allocations`: one for each of its `rejected`, and then one for each
-	// of its `rejectedAllocations`. An older Berth sends none.
-	Origins       []*Origin `protobuf:"bytes,11,rep,name=origins,proto3" json:"origins,omitempty"`
+	// of its `rejectedAllocations`.
+	Origins []*Origin `protobuf:"bytes,11,rep,name=origins,proto3" json:"origins,omitempty"`
+	// With `opened`: that Berth has taken up `checkpoints`. One that has none
+	// leaves this false.
+	Checkpoints   bool `protobuf:"varint,16,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_berth_shim_proto_msgTypes[8]
+	mi := &file_berth_shim_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +886,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[8]
+	mi := &file_berth_shim_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,12 +899,19 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{8}
+	return file_berth_shim_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Notice) GetHandled() uint64 {
 	if x != nil {
 		return x.Handled
+	}
+	return 0
+}
+
+func (x *Notice) GetAnswered() uint64 {
+	if x != nil {
+		return x.Answered
 	}
 	return 0
 }
@@ -749,11 +1004,27 @@ func (x *Notice) GetEvents() *Events {
 	return nil
 }
 
+func (x *Notice) GetCommit() *Commit {
+	if x != nil {
+		if x, ok := x.Kind.(*Notice_Commit); ok {
+			return x.Commit
+		}
+	}
+	return nil
+}
+
 func (x *Notice) GetOrigins() []*Origin {
 	if x != nil {
 		return x.Origins
 	}
 	return nil
+}
+
+func (x *Notice) GetCheckpoints() bool {
+	if x != nil {
+		return x.Checkpoints
+	}
+	return false
 }
 
 type isNotice_Kind interface {
@@ -797,6 +1068,10 @@ type Notice_Events struct {
 	Events *Events `protobuf:"bytes,10,opt,name=events,proto3,oneof"`
 }
 
+type Notice_Commit struct {
+	Commit *Commit `protobuf:"bytes,14,opt,name=commit,proto3,oneof"`
+}
+
 func (*Notice_Opened) isNotice_Kind() {}
 
 func (*Notice_Allocations) isNotice_Kind() {}
@@ -815,6 +1090,8 @@ func (*Notice_Unschedulable) isNotice_Kind() {}
 
 func (*Notice_Events) isNotice_Kind() {}
 
+func (*Notice_Commit) isNotice_Kind() {}
+
 // Which entry a rejection is about. It may have waited, and other entries for
 // its key may have come since.
 type Origin struct {
@@ -831,7 +1108,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_berth_shim_proto_msgTypes[9]
+	mi := &file_berth_shim_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -843,7 +1120,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[9]
+	mi := &file_berth_shim_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -856,7 +1133,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{9}
+	return file_berth_shim_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Origin) GetRequest() uint64 {
@@ -891,7 +1168,7 @@ type Configured struct {
 
 func (x *Configured) Reset() {
 	*x = Configured{}
-	mi := &file_berth_shim_proto_msgTypes[10]
+	mi := &file_berth_shim_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -903,7 +1180,7 @@ func (x *Configured) String() string {
 func (*Configured) ProtoMessage() {}
 
 func (x *Configured) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[10]
+	mi := &file_berth_shim_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -916,7 +1193,7 @@ func (x *Configured) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Configured.ProtoReflect.Descriptor instead.
 func (*Configured) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{10}
+	return file_berth_shim_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Configured) GetCode() int32 {
@@ -937,17 +1214,17 @@ func (x *Configured) GetMessage() string {
 // every member first. If all pass, take them as `new` one by one, asking again
 // before each but the first. No `new` follows.
 //
-// Answer before any request that the placement causes. If the shim has released
-// the ask or removed its application meanwhile, `released` follows whatever the
-// answer. If it has removed the node, `released` follows a yes, and after a no
-// the ask is pending.
+// Answer a single placement before taking it, and a gang after. If the shim has
+// released the ask or removed its application meanwhile, `released` follows
+// whatever the answer. If it has removed the node, `released` follows a yes,
+// and after a no the ask is pending.
 type Proposal struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Id      uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	Members []*si.Allocation       `protobuf:"bytes,2,rep,name=members,proto3" json:"members,omitempty"`
 	// Only with `assumptions`. Assume each member that passes before asking about
-	// the next, and stop at the first that fails. Then forget them and, if all have
-	// passed, take them without asking again.
+	// the next, and stop at the first that fails. Then forget them and, if all
+	// have passed, take them without asking again.
 	InTurn        bool `protobuf:"varint,3,opt,name=in_turn,json=inTurn,proto3" json:"in_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -955,7 +1232,7 @@ type Proposal struct {
 
 func (x *Proposal) Reset() {
 	*x = Proposal{}
-	mi := &file_berth_shim_proto_msgTypes[11]
+	mi := &file_berth_shim_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -967,7 +1244,7 @@ func (x *Proposal) String() string {
 func (*Proposal) ProtoMessage() {}
 
 func (x *Proposal) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[11]
+	mi := &file_berth_shim_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -980,7 +1257,7 @@ func (x *Proposal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proposal.ProtoReflect.Descriptor instead.
 func (*Proposal) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{11}
+	return file_berth_shim_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Proposal) GetId() uint64 {
@@ -1015,7 +1292,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_berth_shim_proto_msgTypes[12]
+	mi := &file_berth_shim_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1304,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[12]
+	mi := &file_berth_shim_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1317,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{12}
+	return file_berth_shim_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Question) GetId() uint64 {
@@ -1064,9 +1341,9 @@ type Check struct {
 	//	*Check_Predicates
 	//	*Check_Preemption
 	Kind isCheck_Kind `protobuf_oneof:"kind"`
-	// Only with `assumptions`, and else 0. It counts a gang's members from 1. After
-	// the checks of one member, assume it on the first node that passed, until the
-	// question is answered. If none passed, the rest need not be asked.
+	// Only with `assumptions`, and else 0. It counts a gang's members from 1.
+	// After the checks of one member, assume it on the first node that passed,
+	// until the question is answered. If none passed, the rest need not be asked.
 	Member        uint32 `protobuf:"varint,3,opt,name=member,proto3" json:"member,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1074,7 +1351,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_berth_shim_proto_msgTypes[13]
+	mi := &file_berth_shim_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1086,7 +1363,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[13]
+	mi := &file_berth_shim_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1099,7 +1376,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{13}
+	return file_berth_shim_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Check) GetKind() isCheck_Kind {
@@ -1159,7 +1436,7 @@ type Events struct {
 
 func (x *Events) Reset() {
 	*x = Events{}
-	mi := &file_berth_shim_proto_msgTypes[14]
+	mi := &file_berth_shim_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1448,7 @@ func (x *Events) String() string {
 func (*Events) ProtoMessage() {}
 
 func (x *Events) ProtoReflect() protoreflect.Message {
-	mi := &file_berth_shim_proto_msgTypes[14]
+	mi := &file_berth_shim_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1461,7 @@ func (x *Events) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Events.ProtoReflect.Descriptor instead.
 func (*Events) Descriptor() ([]byte, []int) {
-	return file_berth_shim_proto_rawDescGZIP(), []int{14}
+	return file_berth_shim_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Events) GetRecords() []*si.EventRecord {
@@ -1202,7 +1479,7 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\x0eSessionRequest\x12-\n" +
 	"\brequests\x18\x01 \x03(\v2\x11.berth.v1.RequestR\brequests\"=\n" +
 	"\x0fSessionResponse\x12*\n" +
-	"\anotices\x18\x01 \x03(\v2\x10.berth.v1.NoticeR\anotices\"\x8f\x03\n" +
+	"\anotices\x18\x01 \x03(\v2\x10.berth.v1.NoticeR\anotices\"\xbe\x03\n" +
 	"\aRequest\x12$\n" +
 	"\x04open\x18\x01 \x01(\v2\x0e.berth.v1.OpenH\x00R\x04open\x12<\n" +
 	"\vallocations\x18\x02 \x01(\v2\x18.si.v1.AllocationRequestH\x00R\vallocations\x12?\n" +
@@ -1210,8 +1487,10 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\x05nodes\x18\x04 \x01(\v2\x12.si.v1.NodeRequestH\x00R\x05nodes\x12I\n" +
 	"\rconfiguration\x18\x05 \x01(\v2!.si.v1.UpdateConfigurationRequestH\x00R\rconfiguration\x121\n" +
 	"\ttake_back\x18\x06 \x01(\v2\x12.berth.v1.TakeBackH\x00R\btakeBack\x12-\n" +
-	"\aanswers\x18\a \x01(\v2\x11.berth.v1.AnswersH\x00R\aanswersB\x06\n" +
-	"\x04kind\"\x94\x02\n" +
+	"\aanswers\x18\a \x01(\v2\x11.berth.v1.AnswersH\x00R\aanswers\x12-\n" +
+	"\arestore\x18\n" +
+	" \x01(\v2\x11.berth.v1.RestoreH\x00R\arestoreB\x06\n" +
+	"\x04kind\"\xb6\x02\n" +
 	"\x04Open\x12I\n" +
 	"\fregistration\x18\x01 \x01(\v2%.si.v1.RegisterResourceManagerRequestR\fregistration\x12\x1e\n" +
 	"\n" +
@@ -1221,7 +1500,23 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\x06events\x18\x04 \x01(\bR\x06events\x12 \n" +
 	"\vincarnation\x18\x05 \x01(\tR\vincarnation\x12\x18\n" +
 	"\aattempt\x18\x06 \x01(\x04R\aattempt\x12 \n" +
-	"\vassumptions\x18\a \x01(\bR\vassumptions\"F\n" +
+	"\vassumptions\x18\a \x01(\bR\vassumptions\x12 \n" +
+	"\vcheckpoints\x18\n" +
+	" \x01(\bR\vcheckpoints\".\n" +
+	"\x06Record\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
+	"\x05bytes\x18\x02 \x01(\fR\x05bytes\"l\n" +
+	"\x06Commit\x12\x14\n" +
+	"\x05clear\x18\x01 \x01(\bR\x05clear\x12\x14\n" +
+	"\x05erase\x18\x02 \x03(\x04R\x05erase\x12\"\n" +
+	"\x03put\x18\x03 \x03(\v2\x10.berth.v1.RecordR\x03put\x12\x12\n" +
+	"\x04more\x18\x04 \x01(\bR\x04more\"\x93\x01\n" +
+	"\aRestore\x12*\n" +
+	"\arecords\x18\x01 \x03(\v2\x10.berth.v1.RecordR\arecords\x12\x12\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last\x12\x18\n" +
+	"\ahandled\x18\x03 \x01(\x04R\ahandled\x12\x1a\n" +
+	"\banswered\x18\x04 \x01(\x04R\banswered\x12\x12\n" +
+	"\x04sent\x18\x05 \x01(\x04R\x04sent\"F\n" +
 	"\bTakeBack\x12:\n" +
 	"\vallocations\x18\x01 \x03(\v2\x18.si.v1.AllocationReleaseR\vallocations\"5\n" +
 	"\aAnswers\x12*\n" +
@@ -1233,9 +1528,10 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\flast_victims\x18\x04 \x03(\x05R\vlastVictims\"7\n" +
 	"\aRefusal\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xe4\x04\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xce\x05\n" +
 	"\x06Notice\x12\x18\n" +
-	"\ahandled\x18\x01 \x01(\x04R\ahandled\x12@\n" +
+	"\ahandled\x18\x01 \x01(\x04R\ahandled\x12\x1a\n" +
+	"\banswered\x18\x0f \x01(\x04R\banswered\x12@\n" +
 	"\x06opened\x18\x02 \x01(\v2&.si.v1.RegisterResourceManagerResponseH\x00R\x06opened\x12=\n" +
 	"\vallocations\x18\x03 \x01(\v2\x19.si.v1.AllocationResponseH\x00R\vallocations\x12@\n" +
 	"\fapplications\x18\x04 \x01(\v2\x1a.si.v1.ApplicationResponseH\x00R\fapplications\x12+\n" +
@@ -1248,7 +1544,9 @@ const file_berth_shim_proto_rawDesc = "" +
 	"\runschedulable\x18\t \x01(\v2,.si.v1.UpdateContainerSchedulingStateRequestH\x00R\runschedulable\x12*\n" +
 	"\x06events\x18\n" +
 	" \x01(\v2\x10.berth.v1.EventsH\x00R\x06events\x12*\n" +
-	"\aorigins\x18\v \x03(\v2\x10.berth.v1.OriginR\aoriginsB\x06\n" +
+	"\x06commit\x18\x0e \x01(\v2\x10.berth.v1.CommitH\x00R\x06commit\x12*\n" +
+	"\aorigins\x18\v \x03(\v2\x10.berth.v1.OriginR\aorigins\x12 \n" +
+	"\vcheckpoints\x18\x10 \x01(\bR\vcheckpointsB\x06\n" +
 	"\x04kind\"P\n" +
 	"\x06Origin\x12\x18\n" +
 	"\arequest\x18\x01 \x01(\x04R\arequest\x12\x1c\n" +
@@ -1291,75 +1589,82 @@ func file_berth_shim_proto_rawDescGZIP() []byte {
 	return file_berth_shim_proto_rawDescData
 }
 
-var file_berth_shim_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_berth_shim_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_berth_shim_proto_goTypes = []any{
 	(*SessionRequest)(nil),                           // 0: berth.v1.SessionRequest
 	(*SessionResponse)(nil),                          // 1: berth.v1.SessionResponse
 	(*Request)(nil),                                  // 2: berth.v1.Request
 	(*Open)(nil),                                     // 3: berth.v1.Open
-	(*TakeBack)(nil),                                 // 4: berth.v1.TakeBack
-	(*Answers)(nil),                                  // 5: berth.v1.Answers
-	(*Answer)(nil),                                   // 6: berth.v1.Answer
-	(*Refusal)(nil),                                  // 7: berth.v1.Refusal
-	(*Notice)(nil),                                   // 8: berth.v1.Notice
-	(*Origin)(nil),                                   // 9: berth.v1.Origin
-	(*Configured)(nil),                               // 10: berth.v1.Configured
-	(*Proposal)(nil),                                 // 11: berth.v1.Proposal
-	(*Question)(nil),                                 // 12: berth.v1.Question
-	(*Check)(nil),                                    // 13: berth.v1.Check
-	(*Events)(nil),                                   // 14: berth.v1.Events
-	(*si.AllocationRequest)(nil),                     // 15: si.v1.AllocationRequest
-	(*si.ApplicationRequest)(nil),                    // 16: si.v1.ApplicationRequest
-	(*si.NodeRequest)(nil),                           // 17: si.v1.NodeRequest
-	(*si.UpdateConfigurationRequest)(nil),            // 18: si.v1.UpdateConfigurationRequest
-	(*si.RegisterResourceManagerRequest)(nil),        // 19: si.v1.RegisterResourceManagerRequest
-	(*si.AllocationRelease)(nil),                     // 20: si.v1.AllocationRelease
-	(*si.RegisterResourceManagerResponse)(nil),       // 21: si.v1.RegisterResourceManagerResponse
-	(*si.AllocationResponse)(nil),                    // 22: si.v1.AllocationResponse
-	(*si.ApplicationResponse)(nil),                   // 23: si.v1.ApplicationResponse
-	(*si.NodeResponse)(nil),                          // 24: si.v1.NodeResponse
-	(*si.UpdateContainerSchedulingStateRequest)(nil), // 25: si.v1.UpdateContainerSchedulingStateRequest
-	(*si.Allocation)(nil),                            // 26: si.v1.Allocation
-	(*si.PredicatesArgs)(nil),                        // 27: si.v1.PredicatesArgs
-	(*si.PreemptionPredicatesArgs)(nil),              // 28: si.v1.PreemptionPredicatesArgs
-	(*si.EventRecord)(nil),                           // 29: si.v1.EventRecord
+	(*Record)(nil),                                   // 4: berth.v1.Record
+	(*Commit)(nil),                                   // 5: berth.v1.Commit
+	(*Restore)(nil),                                  // 6: berth.v1.Restore
+	(*TakeBack)(nil),                                 // 7: berth.v1.TakeBack
+	(*Answers)(nil),                                  // 8: berth.v1.Answers
+	(*Answer)(nil),                                   // 9: berth.v1.Answer
+	(*Refusal)(nil),                                  // 10: berth.v1.Refusal
+	(*Notice)(nil),                                   // 11: berth.v1.Notice
+	(*Origin)(nil),                                   // 12: berth.v1.Origin
+	(*Configured)(nil),                               // 13: berth.v1.Configured
+	(*Proposal)(nil),                                 // 14: berth.v1.Proposal
+	(*Question)(nil),                                 // 15: berth.v1.Question
+	(*Check)(nil),                                    // 16: berth.v1.Check
+	(*Events)(nil),                                   // 17: berth.v1.Events
+	(*si.AllocationRequest)(nil),                     // 18: si.v1.AllocationRequest
+	(*si.ApplicationRequest)(nil),                    // 19: si.v1.ApplicationRequest
+	(*si.NodeRequest)(nil),                           // 20: si.v1.NodeRequest
+	(*si.UpdateConfigurationRequest)(nil),            // 21: si.v1.UpdateConfigurationRequest
+	(*si.RegisterResourceManagerRequest)(nil),        // 22: si.v1.RegisterResourceManagerRequest
+	(*si.AllocationRelease)(nil),                     // 23: si.v1.AllocationRelease
+	(*si.RegisterResourceManagerResponse)(nil),       // 24: si.v1.RegisterResourceManagerResponse
+	(*si.AllocationResponse)(nil),                    // 25: si.v1.AllocationResponse
+	(*si.ApplicationResponse)(nil),                   // 26: si.v1.ApplicationResponse
+	(*si.NodeResponse)(nil),                          // 27: si.v1.NodeResponse
+	(*si.UpdateContainerSchedulingStateRequest)(nil), // 28: si.v1.UpdateContainerSchedulingStateRequest
+	(*si.Allocation)(nil),                            // 29: si.v1.Allocation
+	(*si.PredicatesArgs)(nil),                        // 30: si.v1.PredicatesArgs
+	(*si.PreemptionPredicatesArgs)(nil),              // 31: si.v1.PreemptionPredicatesArgs
+	(*si.EventRecord)(nil),                           // 32: si.v1.EventRecord
 }
 var file_berth_shim_proto_depIdxs = []int32{
 	2,  // 0: berth.v1.SessionRequest.requests:type_name -> berth.v1.Request
-	8,  // 1: berth.v1.SessionResponse.notices:type_name -> berth.v1.Notice
+	11, // 1: berth.v1.SessionResponse.notices:type_name -> berth.v1.Notice
 	3,  // 2: berth.v1.Request.open:type_name -> berth.v1.Open
-	15, // 3: berth.v1.Request.allocations:type_name -> si.v1.AllocationRequest
-	16, // 4: berth.v1.Request.applications:type_name -> si.v1.ApplicationRequest
-	17, // 5: berth.v1.Request.nodes:type_name -> si.v1.NodeRequest
-	18, // 6: berth.v1.Request.configuration:type_name -> si.v1.UpdateConfigurationRequest
-	4,  // 7: berth.v1.Request.take_back:type_name -> berth.v1.TakeBack
-	5,  // 8: berth.v1.Request.answers:type_name -> berth.v1.Answers
-	19, // 9: berth.v1.Open.registration:type_name -> si.v1.RegisterResourceManagerRequest
-	20, // 10: berth.v1.TakeBack.allocations:type_name -> si.v1.AllocationRelease
-	6,  // 11: berth.v1.Answers.answers:type_name -> berth.v1.Answer
-	7,  // 12: berth.v1.Answer.refusals:type_name -> berth.v1.Refusal
-	21, // 13: berth.v1.Notice.opened:type_name -> si.v1.RegisterResourceManagerResponse
-	22, // 14: berth.v1.Notice.allocations:type_name -> si.v1.AllocationResponse
-	23, // 15: berth.v1.Notice.applications:type_name -> si.v1.ApplicationResponse
-	24, // 16: berth.v1.Notice.nodes:type_name -> si.v1.NodeResponse
-	10, // 17: berth.v1.Notice.configured:type_name -> berth.v1.Configured
-	11, // 18: berth.v1.Notice.proposal:type_name -> berth.v1.Proposal
-	12, // 19: berth.v1.Notice.question:type_name -> berth.v1.Question
-	25, // 20: berth.v1.Notice.unschedulable:type_name -> si.v1.UpdateContainerSchedulingStateRequest
-	14, // 21: berth.v1.Notice.events:type_name -> berth.v1.Events
-	9,  // 22: berth.v1.Notice.origins:type_name -> berth.v1.Origin
-	26, // 23: berth.v1.Proposal.members:type_name -> si.v1.Allocation
-	13, // 24: berth.v1.Question.checks:type_name -> berth.v1.Check
-	27, // 25: berth.v1.Check.predicates:type_name -> si.v1.PredicatesArgs
-	28, // 26: berth.v1.Check.preemption:type_name -> si.v1.PreemptionPredicatesArgs
-	29, // 27: berth.v1.Events.records:type_name -> si.v1.EventRecord
-	0,  // 28: berth.v1.Shim.Session:input_type -> berth.v1.SessionRequest
-	1,  // 29: berth.v1.Shim.Session:output_type -> berth.v1.SessionResponse
-	29, // [29:30] is the sub-list for method output_type
-	28, // [28:29] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	18, // 3: berth.v1.Request.allocations:type_name -> si.v1.AllocationRequest
+	19, // 4: berth.v1.Request.applications:type_name -> si.v1.ApplicationRequest
+	20, // 5: berth.v1.Request.nodes:type_name -> si.v1.NodeRequest
+	21, // 6: berth.v1.Request.configuration:type_name -> si.v1.UpdateConfigurationRequest
+	7,  // 7: berth.v1.Request.take_back:type_name -> berth.v1.TakeBack
+	8,  // 8: berth.v1.Request.answers:type_name -> berth.v1.Answers
+	6,  // 9: berth.v1.Request.restore:type_name -> berth.v1.Restore
+	22, // 10: berth.v1.Open.registration:type_name -> si.v1.RegisterResourceManagerRequest
+	4,  // 11: berth.v1.Commit.put:type_name -> berth.v1.Record
+	4,  // 12: berth.v1.Restore.records:type_name -> berth.v1.Record
+	23, // 13: berth.v1.TakeBack.allocations:type_name -> si.v1.AllocationRelease
+	9,  // 14: berth.v1.Answers.answers:type_name -> berth.v1.Answer
+	10, // 15: berth.v1.Answer.refusals:type_name -> berth.v1.Refusal
+	24, // 16: berth.v1.Notice.opened:type_name -> si.v1.RegisterResourceManagerResponse
+	25, // 17: berth.v1.Notice.allocations:type_name -> si.v1.AllocationResponse
+	26, // 18: berth.v1.Notice.applications:type_name -> si.v1.ApplicationResponse
+	27, // 19: berth.v1.Notice.nodes:type_name -> si.v1.NodeResponse
+	13, // 20: berth.v1.Notice.configured:type_name -> berth.v1.Configured
+	14, // 21: berth.v1.Notice.proposal:type_name -> berth.v1.Proposal
+	15, // 22: berth.v1.Notice.question:type_name -> berth.v1.Question
+	28, // 23: berth.v1.Notice.unschedulable:type_name -> si.v1.UpdateContainerSchedulingStateRequest
+	17, // 24: berth.v1.Notice.events:type_name -> berth.v1.Events
+	5,  // 25: berth.v1.Notice.commit:type_name -> berth.v1.Commit
+	12, // 26: berth.v1.Notice.origins:type_name -> berth.v1.Origin
+	29, // 27: berth.v1.Proposal.members:type_name -> si.v1.Allocation
+	16, // 28: berth.v1.Question.checks:type_name -> berth.v1.Check
+	30, // 29: berth.v1.Check.predicates:type_name -> si.v1.PredicatesArgs
+	31, // 30: berth.v1.Check.preemption:type_name -> si.v1.PreemptionPredicatesArgs
+	32, // 31: berth.v1.Events.records:type_name -> si.v1.EventRecord
+	0,  // 32: berth.v1.Shim.Session:input_type -> berth.v1.SessionRequest
+	1,  // 33: berth.v1.Shim.Session:output_type -> berth.v1.SessionResponse
+	33, // [33:34] is the sub-list for method output_type
+	32, // [32:33] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_berth_shim_proto_init() }
@@ -1375,8 +1680,9 @@ func file_berth_shim_proto_init() {
 		(*Request_Configuration)(nil),
 		(*Request_TakeBack)(nil),
 		(*Request_Answers)(nil),
+		(*Request_Restore)(nil),
 	}
-	file_berth_shim_proto_msgTypes[8].OneofWrappers = []any{
+	file_berth_shim_proto_msgTypes[11].OneofWrappers = []any{
 		(*Notice_Opened)(nil),
 		(*Notice_Allocations)(nil),
 		(*Notice_Applications)(nil),
@@ -1386,8 +1692,9 @@ func file_berth_shim_proto_init() {
 		(*Notice_Question)(nil),
 		(*Notice_Unschedulable)(nil),
 		(*Notice_Events)(nil),
+		(*Notice_Commit)(nil),
 	}
-	file_berth_shim_proto_msgTypes[13].OneofWrappers = []any{
+	file_berth_shim_proto_msgTypes[16].OneofWrappers = []any{
 		(*Check_Predicates)(nil),
 		(*Check_Preemption)(nil),
 	}
@@ -1397,7 +1704,7 @@ func file_berth_shim_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_berth_shim_proto_rawDesc), len(file_berth_shim_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
