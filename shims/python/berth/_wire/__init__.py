@@ -1,0 +1,1 @@
+"""The messages of si-proto/, as generate.sh writes them."""
