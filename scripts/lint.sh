@@ -20,5 +20,7 @@ echo "eslint"
 scripts/sources.sh js mjs | xargs eslint --format unix --max-warnings 0 || status=1
 echo "tsc"
 tsc --project admin/console/tsconfig.json || status=1
+echo "ruff and mypy"
+shims/python/lint.sh || status=1
 scripts/tidy.sh "$build" "$jobs" || status=1
 exit $status

@@ -1,21 +1,27 @@
 #!/bin/bash
-# Installs the Debian 12 packages of the named groups that are missing.
+# Installs the Debian 12 or 13 packages of the named groups that are missing.
 #
 #   scripts/packages.sh build|package|test|sanitize|lint|conformance...
 set -euo pipefail
 
+# Debian 12's default Boost is too old, and Debian 13 has a later one only.
+boost=1.81
+if grep -qsx 'VERSION_CODENAME=trixie' /etc/os-release; then boost=1.83; fi
+
 declare -A groups=(
   [build]="g++ cmake ninja-build ccache mold pkg-config libabsl-dev
     libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc
-    libboost1.81-dev libboost-url1.81-dev
+    libboost$boost-dev libboost-url$boost-dev
     libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
     libgtest-dev libgmock-dev libbenchmark-dev libcurl4-openssl-dev
     libhiredis-dev libmimalloc-dev prometheus-cpp-dev"
   [package]="dpkg-dev file"
-  [test]="nodejs chromium chromium-driver redis-server libfaketime groff-base"
+  [test]="nodejs chromium chromium-driver redis-server libfaketime groff-base
+    openssl python3-grpcio python3-protobuf python3-pytest python3-setuptools
+    python3-venv python3-wheel"
   [lint]="clang-format-19 clang-tidy-19 shellcheck jq nodejs eslint
-    node-js-yaml node-typescript"
+    node-js-yaml node-typescript python3-venv"
   [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
   [conformance]="python3-grpcio python3-protobuf python3-pytest python3-yaml"
 )
@@ -39,7 +45,7 @@ done
 
 [[ -z ${BERTH_SKIP_PACKAGES:-} ]] || exit 0
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
-  fail "This system has no apt. Install its equivalents of these Debian 12 packages:" \
+  fail "This system has no apt. Install its equivalents of these Debian packages:" \
     "  ${wanted[*]}" "Then run this again with BERTH_SKIP_PACKAGES=1."
 fi
 
@@ -63,5 +69,5 @@ echo "Installing Debian packages: ${missing[*]}" >&2
 "${apt[@]}" update || echo "apt-get update failed; trying the lists at hand." >&2
 "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
   fail "Could not install: ${missing[*]}" \
-    "These are Debian 12's names. If you have the software by other means," \
+    "These are the names in Debian 12 and 13. If you have the software by other means," \
     "run this again with BERTH_SKIP_PACKAGES=1."

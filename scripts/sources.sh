@@ -5,6 +5,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 for extension in "$@"; do
-  find . \( -path ./build -o -path './.*' \) -prune -o \
+  find . \( -path ./build -o -path ./shims/python/build -o -name '.?*' -type d -o -path './.*' \) -prune -o \
     -type f -name "*.$extension" -printf '%P\n'
 done | LC_ALL=C sort
