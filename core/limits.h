@@ -16,6 +16,8 @@ inline constexpr size_t kGrpcRequestBytes = 64 * kMiB;
 inline constexpr size_t kEntriesPerRequest = 2'000'000;
 // What gRPC holds for all connections, such as requests that are half received.
 inline constexpr size_t kGrpcBufferBytes = 4096 * kMiB;
+// The records that one session restores.
+inline constexpr size_t kCheckpointBytes = 4096 * kMiB;
 // The compressed requests that have been inflated and not yet decoded.
 inline constexpr size_t kGrpcInflatedBytes = 1024 * kMiB;
 // Open at once on one connection: enough for the streams of all RMs.

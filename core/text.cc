@@ -30,6 +30,14 @@ absl::string_view Truncate(absl::string_view text, size_t bytes) {
   return text.substr(0, bytes);
 }
 
+bool IsUtf8(absl::string_view text) {
+  for (const char* next = text.begin(); next != text.end();) {
+    if (!boost::locale::utf::is_valid_codepoint(Utf8::decode(next, text.end())))
+      return false;
+  }
+  return true;
+}
+
 std::string Printable(absl::string_view text) {
   std::string result;
   while (!text.empty()) {

@@ -11,6 +11,8 @@ namespace berth {
 // The longest start of `text` within `bytes` that splits no UTF-8 character.
 absl::string_view Truncate(absl::string_view text, size_t bytes);
 
+bool IsUtf8(absl::string_view text);
+
 // `text` with control characters and bytes that are not UTF-8 written as \xNN,
 // so that it is safe in a terminal, a log line, JSON and protobuf.
 std::string Printable(absl::string_view text);

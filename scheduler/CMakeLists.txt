@@ -41,6 +41,10 @@ berth_library(scheduler
   books/victim_cache.cc
   books/victim_index.cc
   books/waiting_replays.cc
+  checkpoint/restore.cc
+  checkpoint/restore_queues.cc
+  checkpoint/restore_work.cc
+  checkpoint/write.cc
   cluster_context.cc
   forecast/forecast.cc
   forecast/play.cc
@@ -49,6 +53,8 @@ berth_library(scheduler
   model/account.cc
   model/allocation.cc
   model/application.cc
+  model/change_log.cc
+  model/checkpoint.cc
   model/input.cc
   model/journal/event_ring.cc
   model/node_room.cc
@@ -75,6 +81,7 @@ berth_library(scheduler
   planning/reserving.cc
   planning/wait_reasons.cc
   resource_manager.cc
+  resource_manager_checkpoints.cc
   views/config_changes.cc
   views/event_wording.cc
   views/explain.cc
@@ -91,7 +98,7 @@ berth_library(scheduler
   views/waiting/room_survey.cc
   views/waiting/way_out.cc
   views/waiting/work_ahead.cc)
-target_link_libraries(berth_scheduler PUBLIC berth_core absl::int128)
+target_link_libraries(berth_scheduler PUBLIC berth_core absl::int128 absl::node_hash_map)
 
 # What every placement runs through is one unit, so that it can be inlined. That
 # gains what link-time optimization would, without its cost in each program.
@@ -103,9 +110,12 @@ set(views ${sources})
 list(FILTER views INCLUDE REGEX "^views/|wait_reasons|unschedulable")
 set(waiting ${sources})
 list(FILTER waiting INCLUDE REGEX "^forecast/|^views/waiting/|explain")
+set(checkpoints ${sources})
+list(FILTER checkpoints INCLUDE REGEX "checkpoint")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP hot)
 set_source_files_properties(${cold} PROPERTIES UNITY_GROUP rest)
 set_source_files_properties(${views} PROPERTIES UNITY_GROUP views)
 set_source_files_properties(${waiting} PROPERTIES UNITY_GROUP waiting)
+set_source_files_properties(${checkpoints} PROPERTIES UNITY_GROUP checkpoints)
 set_target_properties(berth_scheduler PROPERTIES UNITY_BUILD_MODE GROUP)
 target_compile_options(berth_scheduler PRIVATE $<$<CONFIG:Release>:-O3>)

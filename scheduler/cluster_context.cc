@@ -26,12 +26,12 @@ ClusterContext::ClusterContext(SchedulerOptions options)
     : options_(std::move(options)) {}
 ClusterContext::~ClusterContext() = default;
 
-absl::Status ClusterContext::Register(Registration registration,
-                                      absl::Time now) {
+absl::Status ClusterContext::Register(Registration registration, absl::Time now,
+                                      Output& out) {
   if (absl::Status fault = CheckRmId(registration.rm); !fault.ok())
     return fault;
-  const ResourceManager* known = Find(registration.rm);
-  if (known == nullptr && managers_.size() == limits::kResourceManagers) {
+  if (Find(registration.rm) == nullptr &&
+      managers_.size() == limits::kResourceManagers) {
     return absl::ResourceExhaustedError(absl::StrFormat(
         "the limit of %d registered resource managers is reached",
         limits::kResourceManagers));
@@ -41,17 +41,20 @@ absl::Status ClusterContext::Register(Registration registration,
                                                    options_, journal_, now);
   if (absl::Status fault = manager->CheckReload(*config); !fault.ok())
     return fault;
-  manager->Reload(config, now);
+  manager->Reload(config, now, out);
+  Install(std::move(manager));
+  return absl::OkStatus();
+}
 
+void ClusterContext::Install(std::unique_ptr<ResourceManager> manager) {
   // An RM that restarts keeps its place, and with it its bare names in URLs.
   for (std::unique_ptr<ResourceManager>& slot : managers_) {
-    if (slot.get() == known) {
+    if (slot->registration().rm == manager->registration().rm) {
       slot = std::move(manager);
-      return absl::OkStatus();
+      return;
     }
   }
   managers_.push_back(std::move(manager));
-  return absl::OkStatus();
 }
 
 StepResult ClusterContext::Step(absl::string_view rm, Input input,
@@ -61,7 +64,13 @@ StepResult ClusterContext::Step(absl::string_view rm, Input input,
   const auto step = [&]<typename T>(T& one) -> StepResult {
     if constexpr (std::is_same_v<T, Registration>) {
       one.rm = std::string(rm);
-      return {.fault = Register(std::move(one), now)};
+      return {.fault = Register(std::move(one), now, out)};
+    } else if constexpr (std::is_same_v<T, RestoreState>) {
+      auto successor = Get(rm).BuildSuccessor(one, now, out);
+      if (!successor.ok()) return {.fault = successor.status()};
+      if (*successor == nullptr) return {.at_rest = false};
+      Install(*std::move(successor));
+      return {};
     } else if constexpr (std::is_same_v<T, Unregistration>) {
       std::erase_if(managers_, [gone = &Get(rm)](const auto& manager) {
         return manager.get() == gone;
@@ -74,6 +83,15 @@ StepResult ClusterContext::Step(absl::string_view rm, Input input,
   StepResult result = std::visit(step, input);
   CountRejections(out, first, journal_.tally);
   return result;
+}
+
+bool ClusterContext::HasChanges(absl::string_view rm) const {
+  return Get(rm).HasChanges();
+}
+
+bool ClusterContext::TakeChanges(absl::string_view rm, absl::Time now,
+                                 RecordSink& sink) {
+  return Get(rm).TakeChanges(now, sink);
 }
 
 absl::Status ClusterContext::CheckReload(absl::string_view rm,

@@ -14,6 +14,7 @@
 namespace berth {
 
 struct Partition;
+class RecordSink;
 
 // The ids of the last proposal or question, and of the last one answered.
 struct PredicateProgress {
@@ -22,9 +23,11 @@ struct PredicateProgress {
 };
 
 struct StepResult {
-  // Only a Registration and NewQueues can fail, and then they change nothing.
+  // Only a Registration, NewQueues and RestoreState can fail, and then they
+  // change nothing.
   absl::Status fault;
-  // After DecideNow: whether it has come to rest, rather than run out of steps.
+  // After DecideNow or RestoreState: whether it has come to rest, rather than
+  // run out of steps.
   bool at_rest = true;
 };
 
@@ -47,6 +50,13 @@ class ClusterContext {
   // When to step with DecideNow if nothing comes first; nullopt if never.
   std::optional<absl::Time> NextDeadline(absl::string_view rm) const;
   PredicateProgress PredicateProgressOf(absl::string_view rm) const;
+  // These are for an RM that has offered to keep checkpoints. The second gives
+  // `sink` the records that have changed since it was last called. It returns
+  // false if the sink filled up first. The records are whole only after it has
+  // returned true.
+  bool HasChanges(absl::string_view rm) const;
+  bool TakeChanges(absl::string_view rm, absl::Time now, RecordSink& sink);
+
   // The fault that NewQueues would have.
   absl::Status CheckReload(absl::string_view rm, const Config& config) const;
 
@@ -70,7 +80,9 @@ class ClusterContext {
  private:
   class ResourceManager;
 
-  absl::Status Register(Registration registration, absl::Time now);
+  absl::Status Register(Registration registration, absl::Time now, Output& out);
+  // Takes the place of the manager of its RM, if there is one.
+  void Install(std::unique_ptr<ResourceManager> manager);
   ResourceManager* Find(absl::string_view rm) const;
   ResourceManager& Get(absl::string_view rm) const;
 

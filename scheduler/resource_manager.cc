@@ -9,6 +9,7 @@
 #include "scheduler/apply/predicates/predicate_calls.h"
 #include "scheduler/apply/queue_tree.h"
 #include "scheduler/apply/releases.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -21,7 +22,20 @@ std::string Unknown(absl::string_view partition) {
   return absl::StrFormat("partition %s is unknown", Quoted(partition));
 }
 
+// A shim that was not told would never add them again.
+void RejectNodes(const Partition& partition, Output& out) {
+  std::vector<std::string> ids = NodeIds(partition);
+  std::ranges::sort(ids);
+  for (std::string& id : ids) {
+    out.replies.emplace_back(NodeRejected{
+        .id = std::move(id),
+        .reason = absl::StrFormat("partition %s was removed",
+                                  Quoted(partition.qualified_name))});
+  }
+}
+
 void SetDraining(Partition& partition, bool draining, absl::Time now) {
+  partition.changes.Note(partition);
   if (std::exchange(partition.draining, draining) != draining) {
     partition.state_since = now;
   }
@@ -38,7 +52,24 @@ ClusterContext::ResourceManager::ResourceManager(Registration registration,
       journal_(journal),
       registered_(now) {
   shared_.offers = registration_.offers;
+  shared_.record_ids.enabled = shared_.offers.checkpoints;
   SizeEventFeed();
+}
+
+ClusterContext::ResourceManager::~ResourceManager() = default;
+
+Partition& ClusterContext::ResourceManager::AddPartition(
+    const std::string& name, absl::Time now) {
+  auto partition = std::make_unique<Partition>(options_, shared_, journal_);
+  partition->rm = registration_.rm;
+  partition->name = name;
+  partition->qualified_name = absl::StrCat("[", registration_.rm, "]", name);
+  partition->number = ++partitions_made_;
+  partition->registered = registered_;
+  partition->state_since = now;
+  std::unique_ptr<Partition>& slot = partitions_[partition->qualified_name];
+  slot = std::move(partition);
+  return *slot;
 }
 
 StepResult ClusterContext::ResourceManager::Step(NewExtraConfig& input,
@@ -77,23 +108,15 @@ absl::Status ClusterContext::ResourceManager::CheckReload(
 }
 
 void ClusterContext::ResourceManager::Reload(
-    std::shared_ptr<const Config> config, absl::Time now) {
+    std::shared_ptr<const Config> config, absl::Time now, Output& out) {
   absl::flat_hash_set<const Partition*> named;
   for (const PartitionConfig& wanted : config->partitions) {
-    const std::string name =
-        absl::StrCat("[", registration_.rm, "]", wanted.name);
-    std::unique_ptr<Partition>& partition = partitions_[name];
-    if (partition == nullptr) {
-      partition = std::make_unique<Partition>(options_, shared_, journal_);
-      partition->rm = registration_.rm;
-      partition->name = wanted.name;
-      partition->qualified_name = name;
-      partition->registered = registered_;
-      partition->state_since = now;
-    }
+    Partition* partition =
+        FindPartition(absl::StrCat("[", registration_.rm, "]", wanted.name));
+    if (partition == nullptr) partition = &AddPartition(wanted.name, now);
     SetDraining(*partition, false, now);
     Configure(*partition, {config, &wanted});
-    named.insert(partition.get());
+    named.insert(partition);
   }
   for (const auto& [name, partition] : partitions_) {
     if (named.contains(partition.get())) continue;
@@ -102,15 +125,14 @@ void ClusterContext::ResourceManager::Reload(
   }
   registration_.config = std::move(config);
   NoteEvent(now);
-  DropDrainedPartitions();
+  DropDrainedPartitions(out);
 }
 
 StepResult ClusterContext::ResourceManager::Step(NewQueues& input,
-                                                 absl::Time now,
-                                                 Output& /*out*/) {
+                                                 absl::Time now, Output& out) {
   if (input.config == registration_.config) return {};
   absl::Status fault = CheckReload(*input.config);
-  if (fault.ok()) Reload(std::move(input.config), now);
+  if (fault.ok()) Reload(std::move(input.config), now, out);
   return {.fault = std::move(fault)};
 }
 
@@ -203,10 +225,14 @@ void ClusterContext::ResourceManager::Apply(UserResolved& answer,
 void ClusterContext::ResourceManager::Apply(ShimAnswers& answers,
                                             absl::Time now, Output& out) {
   for (const ShimAnswer& answer : answers.answers) {
-    if (answer.id != shared_.last_answered + 1) continue;
+    if (answer.id != shared_.last_answered + 1 ||
+        answer.id > shared_.last_asked)
+      continue;
     for (const auto& entry : partitions_) {
       if (HandleAnswer({*entry.second, now, out}, answer)) break;
     }
+    // No partition has a question that was open at a restore.
+    shared_.last_answered = answer.id;
   }
 }
 
@@ -249,7 +275,7 @@ void ClusterContext::ResourceManager::Finish(Output& out) {
   for (TokenRequest& request : shared_.token_requests)
     out.token_requests.push_back(std::move(request));
   shared_.token_requests.clear();
-  DropDrainedPartitions();
+  DropDrainedPartitions(out);
 }
 
 StepResult ClusterContext::ResourceManager::Step(DecideNow& input,
@@ -272,7 +298,7 @@ absl::Time ClusterContext::ResourceManager::NextDeadline() const {
   return next;
 }
 
-void ClusterContext::ResourceManager::DropDrainedPartitions() {
+void ClusterContext::ResourceManager::DropDrainedPartitions(Output& out) {
   absl::erase_if(partitions_, [&](const auto& entry) {
     const Partition& partition = *entry.second;
     const bool goes = partition.draining && partition.applications.empty() &&
@@ -281,6 +307,7 @@ void ClusterContext::ResourceManager::DropDrainedPartitions() {
                       !partition.predicates.has_open_calls() &&
                       !partition.tokens.has_requests();
     if (goes) {
+      RejectNodes(partition, out);
       shared_.nodes -= static_cast<int64_t>(partition.nodes.size());
       shared_.placed -= static_cast<int64_t>(partition.foreign.size());
     }

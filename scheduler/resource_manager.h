@@ -1,16 +1,21 @@
 #ifndef BERTH_SCHEDULER_RESOURCE_MANAGER_H_
 #define BERTH_SCHEDULER_RESOURCE_MANAGER_H_
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "scheduler/books/partition.h"
+#include "scheduler/checkpoint/restore.h"
 #include "scheduler/cluster_context.h"
+#include "scheduler/model/checkpoint.h"
 
 namespace berth {
 
@@ -22,9 +27,12 @@ class ClusterContext::ResourceManager {
   ResourceManager(Registration registration, SchedulerOptions options,
                   Journal& journal, absl::Time now);
 
+  ~ResourceManager();
+
   absl::Status CheckReload(const Config& config);
   // CheckReload() must have passed.
-  void Reload(std::shared_ptr<const Config> config, absl::Time now);
+  void Reload(std::shared_ptr<const Config> config, absl::Time now,
+              Output& out);
 
   // For the inputs that have an Apply().
   template <typename Event>
@@ -41,6 +49,15 @@ class ClusterContext::ResourceManager {
   StepResult Step(UsageSampling& input, absl::Time now, Output& out);
   StepResult Step(NewUsageHistory& input, absl::Time now, Output& out);
 
+  // Goes on with a RestoreState. Returns the manager that is to take this one's
+  // place, or null if there is more to do.
+  absl::StatusOr<std::unique_ptr<ResourceManager>> BuildSuccessor(
+      RestoreState& input, absl::Time now, Output& out);
+
+  // As in the ClusterContext.
+  bool HasChanges() const;
+  bool TakeChanges(absl::Time now, RecordSink& sink);
+
   // InfiniteFuture() if there is none.
   absl::Time NextDeadline() const;
 
@@ -51,6 +68,12 @@ class ClusterContext::ResourceManager {
   Partition* FindPartition(absl::string_view qualified_name) const;
 
  private:
+  struct Restoration;
+
+  Partition& AddPartition(const std::string& name, absl::Time now);
+  // On the successor. Returns whether all its partitions are whole.
+  absl::StatusOr<bool> RestoreSome(Restoration& restoration, int64_t steps);
+
   void Apply(AllocationUpdate& update, absl::Time now, Output& out);
   void Apply(ApplicationUpdate& update, absl::Time now, Output& out);
   void Apply(NodeUpdate& update, absl::Time now, Output& out);
@@ -63,7 +86,7 @@ class ClusterContext::ResourceManager {
   // Ends a step: hands out its token requests, and deletes the removed
   // partitions that have nothing left to wait for.
   void Finish(Output& out);
-  void DropDrainedPartitions();
+  void DropDrainedPartitions(Output& out);
   void SizeEventFeed();
 
   Registration registration_;
@@ -73,6 +96,20 @@ class ClusterContext::ResourceManager {
   RmShared shared_;
   // By qualified name.
   absl::btree_map<std::string, std::unique_ptr<Partition>> partitions_;
+  uint64_t partitions_made_ = 0;
+  // While a RestoreState is under way.
+  std::unique_ptr<Restoration> restoration_;
+};
+
+struct ClusterContext::ResourceManager::Restoration {
+  std::shared_ptr<Checkpoint> checkpoint;
+  absl::Time began;
+  std::unique_ptr<ResourceManager> successor;
+  // Held back until all is well.
+  Output out;
+  // Of the partition to begin next, and of the one in hand.
+  std::map<uint64_t, PartitionCheckpoint>::iterator next;
+  std::optional<PartitionRestorer> restorer;
 };
 
 }  // namespace berth

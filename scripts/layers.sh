@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 # Each may include only itself and those before it. The files directly in
 # scheduler/ come last.
-readonly layers="index model books planning apply views forecast"
+readonly layers="index model books planning apply views checkpoint forecast"
 
 # Lines of `FILE HEADER`, for each of the scheduler's headers that a file includes.
 includes=$(scripts/sources.sh cc h | xargs grep -H '^#include "scheduler/' |

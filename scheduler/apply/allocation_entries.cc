@@ -99,6 +99,7 @@ void YieldHolds(const StepContext& step, const AllocationEntry& entry,
   const bool counted = entry.dialect == Dialect::kAsks;
   for (Allocation* one : application.allocations.WithKey(entry.key)) {
     if (one->held == Held::kForShim) one->unwanted |= counted;
+    step.partition.changes.Note(*one);
     if (one->held == Held::kForToken && (counted || one->size() != shape->size))
       GiveUpRoom(step, *one);
   }
@@ -256,6 +257,7 @@ absl::Status Ask(const StepContext& step, AllocationEntry& entry,
   if (!fault.ok()) return fault;
 
   partition.waiting_replays.Cancel(entry);
+  if (known != nullptr) partition.changes.Note(*known);
   if (placed) {
     // An ask of the older dialect is for more placements under that key.
     set.AddCounted(set.Remove(*known));

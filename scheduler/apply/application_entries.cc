@@ -136,7 +136,7 @@ void Admit(const StepContext& step, NewApplication entry) {
   application.submitted = application.state_since = step.now;
   application.stated_times = times.stated;
   application.stops_whole = stops_whole.value_or(false);
-  application.user_key = RunHistory::KeyOf(application.submitter.user);
+
   application.peak = HeldResource(partition.types, {});
   SetTimeoutTerms(application, entry.gang, step.now);
   if (is_gang) {
@@ -145,13 +145,7 @@ void Admit(const StepContext& step, NewApplication entry) {
   }
   if (IsRecoveryPath(leaf.path))
     application.replayed.emplace(partition.types, Resource());
-  OpenAccounts(application, partition.types);
-  leaf.applications.emplace(application.arrival, &application);
-  partition.victim_index.Review(leaf);
-  partition.applications.emplace(application.id, std::move(owned));
-  ++partition.shared.applications;
-  partition.recorder.NoteApplication(application, 1);
-
+  Enroll(partition, std::move(owned));
   step.Send(ApplicationAccepted{.id = application.id});
   ApplyWaitingReplays(step,
                       partition.waiting_replays.OfApplication(application.id));

@@ -222,6 +222,7 @@ void AfterTokenRequest(const StepContext& step, Allocation& ask) {
   if (!ask.has_token) return CancelHold(step, ask);
   if (step.partition.predicates.enabled()) {
     ask.held = Held::kForShim;
+    step.partition.changes.Note(ask);
     return Propose(step, {&ask});
   }
   Commit(step, ask);

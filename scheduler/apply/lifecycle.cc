@@ -29,6 +29,7 @@ void Enter(const StepContext& step, Application& application,
   application.state = state;
   application.closing = false;
   application.state_since = step.now;
+  partition.changes.Note(application);
   if (state == ApplicationState::kCompleting) {
     partition.completing.emplace(CompletionOf(application), &application);
   }
@@ -133,6 +134,21 @@ void NoteGangNotPlaced(const StepContext& step, Application& application) {
         kGangTimedOut);
 }
 
+void Enroll(Partition& partition, std::unique_ptr<Application> owned) {
+  Application& application = *owned;
+  application.user_key = RunHistory::KeyOf(application.submitter.user);
+  OpenAccounts(application, partition.types);
+  application.queue->applications.emplace(application.arrival, &application);
+  partition.victim_index.Review(*application.queue);
+  partition.applications.emplace(application.id, std::move(owned));
+  ++partition.shared.applications;
+  if (application.state == ApplicationState::kCompleting &&
+      !application.closing)
+    partition.completing.emplace(CompletionOf(application), &application);
+  partition.recorder.NoteApplication(application, 1);
+  partition.changes.Note(application);
+}
+
 void Forget(Partition& partition, Application& application) {
   BERTH_CHECK(application.allocations.empty());
   if (application.state == ApplicationState::kCompleting) {
@@ -161,6 +177,7 @@ void FireLifecycleTimers(const StepContext& step) {
     Application& application = *partition.completing.begin()->second;
     partition.completing.erase(partition.completing.begin());
     application.closing = true;
+    partition.changes.Note(application);
     ReleasePlaceholders(step, application);
     NoteRelease(step, application, Lost::kOther);
   }

@@ -3,6 +3,8 @@
 
 // The states of an application. Each change is sent to the shim.
 
+#include <memory>
+
 #include "absl/time/time.h"
 #include "scheduler/apply/step_context.h"
 
@@ -26,6 +28,8 @@ void NoteRelease(const StepContext& step, Application& application, Lost lost);
 // released.
 void NoteGangNotPlaced(const StepContext& step, Application& application);
 
+// Enters a new or restored application, which holds nothing yet, in its queue.
+void Enroll(Partition& partition, std::unique_ptr<Application> owned);
 // Deletes an application that holds nothing, and its queue if that may go.
 void Forget(Partition& partition, Application& application);
 

@@ -31,6 +31,7 @@ absl::Status SetAmounts(Partition& partition, Node& node,
 
   partition.ledger.SetCapacity(node, *std::move(capacity));
   partition.ledger.SetReportedOccupied(node, *std::move(occupied));
+  partition.changes.Note(node);
   return absl::OkStatus();
 }
 
@@ -82,6 +83,7 @@ absl::Status Update(Partition& partition, Node& node, NodeEntry& entry) {
 void SetSchedulable(Partition& partition, Node& node, bool schedulable) {
   if (std::exchange(node.schedulable, schedulable) != schedulable) {
     partition.recorder.NoteSchedulable(node);
+    partition.changes.Note(node);
     partition.notifier.Notify(NodeUpdated{node});
   }
 }

@@ -115,6 +115,7 @@ void BeginReplacement(const StepContext& step, Allocation& ask,
   DropIfSpent(ask, real);
   real.partner = &placeholder;
   placeholder.partner = &real;
+  partition.changes.Note(real);
   if (&node != placeholder.node) {
     partition.ledger.SetDestination(real, &node);
     if (real.shape->pinned()) partition.reservations.ClearForPinned(node);

@@ -47,6 +47,7 @@ void SetSettings(Partition& partition, Queue& queue, QueueSettings settings) {
   ForgetGuaranteeOf(queue);
   queue.own_max = types.Intern(settings.max).value();
   queue.settings = std::move(settings);
+  partition.changes.Note(queue);
 }
 
 // `config` is null for a dynamic queue. Update() puts it in force.
@@ -61,6 +62,7 @@ Queue& AddChild(Partition& partition, Queue& parent, absl::string_view name,
   child->depth = parent.depth + 1;
   child->number = ++partition.queues_made;
   ++partition.queue_count;
+  partition.changes.Note(*child);
   child->leaf = config == nullptr || !config->parent;
   partition.recorder.NoteNewQueue(*child, config != nullptr
                                               ? EventKind::kQueueAdded
@@ -197,6 +199,22 @@ void DrainAllQueues(Partition& partition) {
   partition.over_quota.Reset(partition.root, /*enabled=*/false);
 }
 
+Queue& AddDynamicQueue(Partition& partition, Queue& parent,
+                       absl::string_view name, bool leaf,
+                       const QueueSettings* made_from) {
+  Queue& queue = AddChild(partition, parent, name, /*config=*/nullptr);
+  partition.victim_index.Review(parent);
+  queue.leaf = leaf;
+  if (made_from == nullptr) return queue;
+  // A copy, so that the queue does not keep a whole old file alive.
+  queue.made_from = std::make_shared<QueueSettings>(*made_from);
+  SetSettings(partition, queue, *made_from);
+  NamedResource latent = made_from->max;
+  CollectTypes(made_from->guaranteed, latent);
+  queue.latent_types = partition.types.Intern(latent).value();
+  return queue;
+}
+
 Queue& EnsureLeaf(Partition& partition, const std::string& path) {
   std::vector<absl::string_view> names = absl::StrSplit(path, '.');
   Queue* at = &partition.root;
@@ -206,19 +224,10 @@ Queue& EnsureLeaf(Partition& partition, const std::string& path) {
       at = found->second.get();
       continue;
     }
-    Queue& parent = *at;
-    at = &AddChild(partition, parent, names[i], /*config=*/nullptr);
-    partition.victim_index.Review(parent);
-    at->leaf = i + 1 == names.size();
-    if (at->leaf && !IsRecoveryPath(path)) at->made_from = FindTemplate(*at);
-    if (at->made_from != nullptr) {
-      // A copy, so that the queue does not keep a whole old file alive.
-      at->made_from = std::make_shared<QueueSettings>(*at->made_from);
-      SetSettings(partition, *at, *at->made_from);
-      NamedResource latent = at->settings.max;
-      CollectTypes(at->settings.guaranteed, latent);
-      at->latent_types = partition.types.Intern(latent).value();
-    }
+    const bool leaf = i + 1 == names.size();
+    const auto made_from =
+        leaf && !IsRecoveryPath(path) ? FindTemplate(*at) : nullptr;
+    at = &AddDynamicQueue(partition, *at, names[i], leaf, made_from.get());
   }
   return *at;
 }
@@ -239,7 +248,11 @@ QueueSettings SettingsWithTags(const Queue& leaf, const QueueTags& tags) {
 
 void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags) {
   if (!TakesTags(leaf)) return;
-  QueueSettings settings = SettingsWithTags(leaf, tags);
+  SetDynamicSettings(partition, leaf, SettingsWithTags(leaf, tags));
+}
+
+void SetDynamicSettings(Partition& partition, Queue& leaf,
+                        QueueSettings settings) {
   if (settings == leaf.settings) return;
   const bool count_toggled =
       (settings.max_applications > 0) != (leaf.settings.max_applications > 0);

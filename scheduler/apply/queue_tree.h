@@ -26,6 +26,12 @@ void Configure(Partition& partition,
 // Marks all queues as draining, since the partition has left the file.
 void DrainAllQueues(Partition& partition);
 
+// `parent` has no child of that name. `made_from` may be null, and its types
+// must be interned.
+Queue& AddDynamicQueue(Partition& partition, Queue& parent,
+                       absl::string_view name, bool leaf,
+                       const QueueSettings* made_from);
+
 // The queue at `path`, made if need be, with any missing parents. `path` is one
 // that FindQueuePlacement() has just returned.
 Queue& EnsureLeaf(Partition& partition, const std::string& path);
@@ -36,6 +42,9 @@ QueueSettings SettingsWithTags(const Queue& leaf, const QueueTags& tags);
 // Lets an application's tags override the template of a dynamic leaf. Their
 // types must be interned.
 void ApplyQueueTags(Partition& partition, Queue& leaf, const QueueTags& tags);
+// The same with the settings that tags have led to.
+void SetDynamicSettings(Partition& partition, Queue& leaf,
+                        QueueSettings settings);
 
 // Deletes `queue` if it is empty and dynamic or draining, and so on upwards.
 void PruneQueue(Partition& partition, Queue& queue);

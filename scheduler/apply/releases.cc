@@ -110,6 +110,7 @@ std::vector<Allocation*> FindMatches(const AllocationSet& set,
 void YieldHolds(const StepContext& step, const AllocationSet& set,
                 const ReleaseEntry& entry) {
   for (Allocation* match : FindMatches(set, entry)) {
+    step.partition.changes.Note(*match);
     if (match->held == Held::kForShim) match->unwanted |= entry.pending_only;
     if (match->held == Held::kForToken && Cancels(entry, *match))
       GiveUpRoom(step, *match);
@@ -169,8 +170,11 @@ void Release(const StepContext& step, Application& application,
     if (match == nullptr || entry.pending_only || !match->announced()) continue;
     if (IsProposedRemainder(entry, *match)) {
       // A shim answers a single proposal before it takes it, but a gang after.
-      if (match->is_placeholder() && entry.termination != Termination::kTimeout)
+      if (match->is_placeholder() &&
+          entry.termination != Termination::kTimeout) {
         step.partition.predicates.ReleaseIfTaken(*match);
+        step.partition.changes.Note(*match);
+      }
       continue;
     }
     if (!match->is_placeholder()) lost = Lost::kRealAllocation;

@@ -112,6 +112,7 @@ void Report(const StepContext& step, const AskGroup& group,
     if (std::exchange(first, false))
       reason = FindBriefReason(step.partition, group).message;
     ask->told.unschedulable = true;
+    step.partition.changes.Note(*ask);
     step.Send(Unschedulable{
         .application = application.id, .key = ask->key, .reason = reason});
   }

@@ -159,6 +159,7 @@ void Gangs::SetDeadline(Application& application,
   const bool was_running = gang.deadline.has_value();
   if (was_running) clocks_.erase({*gang.deadline, application.arrival});
   gang.deadline = deadline;
+  changes_.Note(application);
   if (deadline.has_value())
     clocks_[{*deadline, application.arrival}] = &application;
   if (gang.group != nullptr && !was_running) backlog_.Unpark(*gang.group);

@@ -18,8 +18,8 @@ namespace berth {
 // clock runs out next. It decides nothing.
 class Gangs {
  public:
-  Gangs(Backlog& backlog, Reservations& reservations)
-      : backlog_(backlog), reservations_(reservations) {}
+  Gangs(Backlog& backlog, Reservations& reservations, ChangeLog& changes)
+      : backlog_(backlog), reservations_(reservations), changes_(changes) {}
 
   // The Ledger calls these, for allocations with a task group, and then
   // refreshes the application in the backlog.
@@ -64,6 +64,7 @@ class Gangs {
 
   Backlog& backlog_;
   Reservations& reservations_;
+  ChangeLog& changes_;
   absl::btree_map<AskRank, TaskGroup*> ready_;
   absl::flat_hash_set<TaskGroup*> with_delayed_;
   // By deadline, then by arrival.

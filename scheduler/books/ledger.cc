@@ -35,7 +35,13 @@ AskGroup* GangGroupOf(const Allocation& allocation) {
 
 }  // namespace
 
+void Ledger::NoteChange(const Allocation& allocation) {
+  changes_.Note(allocation);
+  if (allocation.application != nullptr) changes_.Note(*allocation.application);
+}
+
 void Ledger::ChangePending(Allocation& ask, int32_t change) {
+  NoteChange(ask);
   const AskGroup* group = ask.group != nullptr ? ask.group : GangGroupOf(ask);
   if (group != nullptr && group->reservation != nullptr) {
     reservations_.End(*group->reservation);
@@ -69,6 +75,7 @@ void Ledger::Place(Allocation& ask, Allocation& allocation,
 }
 
 void Ledger::Charge(Allocation& allocation, Placement placement) {
+  NoteChange(allocation);
   Node& node = *placement.node;
   allocation.node = &node;
   allocation.slot = static_cast<uint32_t>(node.allocations.size());
@@ -106,6 +113,7 @@ void Ledger::NoteStart(const Allocation& allocation) {
 }
 
 void Ledger::Commit(Allocation& allocation) {
+  NoteChange(allocation);
   Application& application = *allocation.application;
   NoteStart(allocation);
   --application.held;
@@ -121,6 +129,7 @@ void Ledger::Commit(Allocation& allocation) {
 }
 
 void Ledger::Uncharge(Allocation& allocation) {
+  NoteChange(allocation);
   Application* application = allocation.application;
   if (application != nullptr) {
     Enter(allocation, -1);
@@ -152,6 +161,7 @@ void Ledger::Uncharge(Allocation& allocation) {
 }
 
 void Ledger::SetDestination(Allocation& ask, Node* node) {
+  NoteChange(ask);
   if (Node* former = std::exchange(ask.destination, node)) {
     std::erase(former->incoming, &ask);
     former->allocated.Subtract(ask.size());
@@ -189,6 +199,7 @@ void Ledger::Enter(Allocation& allocation, int sign) {
 }
 
 void Ledger::SetDeparture(Allocation& allocation, Departure departure) {
+  NoteChange(allocation);
   Enter(allocation, -1);
   allocation.departure = departure;
   Enter(allocation, 1);

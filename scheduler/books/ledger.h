@@ -20,7 +20,7 @@ class Ledger {
  public:
   Ledger(Queue& root, RmShared& shared, Backlog& backlog, Gangs& gangs,
          Claims& claims, Reservations& reservations, Recorder& recorder,
-         const Notifier& notifier)
+         const Notifier& notifier, ChangeLog& changes)
       : root_(root),
         shared_(shared),
         backlog_(backlog),
@@ -28,7 +28,8 @@ class Ledger {
         claims_(claims),
         reservations_(reservations),
         recorder_(recorder),
-        notifier_(notifier) {}
+        notifier_(notifier),
+        changes_(changes) {}
 
   // Changes how many placements of `ask` are pending. Any reservation of the
   // ask, or of its gang, ends.
@@ -82,6 +83,8 @@ class Ledger {
   // For an allocation that is charged, and not held.
   void NoteStart(const Allocation& allocation);
   void ReviewGang(const Allocation& member);
+  // For the next commit: it, and with it its application.
+  void NoteChange(const Allocation& allocation);
 
   Queue& root_;
   RmShared& shared_;
@@ -91,6 +94,7 @@ class Ledger {
   Reservations& reservations_;
   Recorder& recorder_;
   const Notifier& notifier_;
+  ChangeLog& changes_;
   int64_t allocations_ = 0;
 };
 

@@ -28,7 +28,7 @@ void OverQuotaTimers::Reset(Queue& root, bool enabled) {
     if (preemption.enforced) {
       unchecked_.push_back(&queue);
     } else {
-      preemption.over_since.reset();
+      SetOverSince(queue, std::nullopt);
     }
   });
 }
@@ -41,15 +41,21 @@ void OverQuotaTimers::On(UsageChanged change) {
   }
 }
 
+void OverQuotaTimers::SetOverSince(Queue& queue,
+                                   std::optional<absl::Time> since) {
+  if (std::exchange(queue.preemption.over_since, since) != since)
+    changes_.Note(queue);
+}
+
 void OverQuotaTimers::Check(Queue& queue, absl::Time now) {
   QueuePreemption& preemption = queue.preemption;
   preemption.unchecked = false;
   if (IsAboveMaximum(queue)) {
-    preemption.over_since = preemption.over_since.value_or(now);
+    SetOverSince(queue, preemption.over_since.value_or(now));
     due_.emplace(EndOfDelay(queue), &queue);
   } else if (preemption.over_since.has_value()) {
     due_.erase(EndOfDelay(queue));
-    preemption.over_since.reset();
+    SetOverSince(queue, std::nullopt);
   }
 }
 
@@ -60,7 +66,7 @@ std::vector<Queue*> OverQuotaTimers::TakeDue(absl::Time now) {
   std::vector<Queue*> due;
   for (; NextDeadline() <= now; due_.erase(due_.begin())) {
     due.push_back(due_.begin()->second);
-    due.back()->preemption.over_since.reset();
+    SetOverSince(*due.back(), std::nullopt);
   }
   std::ranges::stable_sort(due, {}, &Queue::depth);
   return due;

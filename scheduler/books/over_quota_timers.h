@@ -2,6 +2,7 @@
 #define BERTH_SCHEDULER_BOOKS_OVER_QUOTA_TIMERS_H_
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,8 @@ namespace berth {
 // a reload deletes.
 class OverQuotaTimers {
  public:
+  explicit OverQuotaTimers(ChangeLog& changes) : changes_(changes) {}
+
   // After a reload, which may have deleted queues.
   void Reset(Queue& root, bool enabled);
   void On(UsageChanged change);
@@ -29,7 +32,9 @@ class OverQuotaTimers {
 
  private:
   void Check(Queue& queue, absl::Time now);
+  void SetOverSince(Queue& queue, std::optional<absl::Time> since);
 
+  ChangeLog& changes_;
   std::vector<Queue*> unchecked_;
   // By the end of the delay, then by number.
   absl::btree_map<std::pair<absl::Time, uint64_t>, Queue*> due_;

@@ -23,15 +23,15 @@ namespace berth {
 // The state of one partition. It decides nothing: planning/ reads it, as
 // const, and apply/ changes it.
 //
-// Members are destroyed last to first, so the tables that intern types and
-// shapes must stay above everything that holds one.
+// Members are destroyed last to first, so the change log, and the tables that
+// intern types and shapes, must stay above everything that uses them.
 struct Partition : PartitionIdentity {
   Partition(SchedulerOptions options, RmShared& shared, Journal& journal)
       : options(std::move(options)),
         shared(shared),
         journal(journal),
-        waiting_replays(shared.waiting_entries),
-        user_look_ups(shared.waiting_entries) {}
+        waiting_replays(shared.waiting_entries, changes),
+        user_look_ups(shared.waiting_entries, changes) {}
 
   Node* FindNode(absl::string_view id) const {
     return berth::FindNode(nodes, id);
@@ -45,6 +45,10 @@ struct Partition : PartitionIdentity {
   RmShared& shared;
   // Of all RMs.
   Journal& journal;
+  ChangeLog changes{shared.record_ids};
+  RecordHook record;
+  // Unique in the registration.
+  uint64_t number = 0;
   absl::Time registered;
   // Whether a reload has removed it. It goes with its last application.
   bool draining = false;
@@ -63,18 +67,19 @@ struct Partition : PartitionIdentity {
                   history_order, stamps, journal};
   BacklogWalk walk{backlog};
   Claims claims{root, backlog, node_index, notifier};
-  Reservations reservations{backlog, claims, ledger, recorder, notifier};
-  Gangs gangs{backlog, reservations};
+  Reservations reservations{backlog,  claims,   ledger,
+                            recorder, notifier, changes};
+  Gangs gangs{backlog, reservations, changes};
   VictimIndex victim_index;
-  OverQuotaTimers over_quota;
+  OverQuotaTimers over_quota{changes};
   TimeLimits time_limits;
   RetryRounds retries{options.retry_interval};
   UsageMeter meter{types, root, nodes, journal};
   Notifier notifier{{node_index, outlook, claims, victim_cache, victim_index,
                      retries, meter, time_limits, over_quota, gangs,
                      reservations, backlog}};
-  Ledger ledger{root,   shared,       backlog,  gangs,
-                claims, reservations, recorder, notifier};
+  Ledger ledger{root,         shared,   backlog,  gangs,  claims,
+                reservations, recorder, notifier, changes};
   TokenRequests tokens{qualified_name, options, shared, backlog, gangs};
   Predicates predicates{shared, nodes, node_index, backlog, gangs};
   // When to look for asks that lack only a node.

@@ -94,6 +94,7 @@ Reservation& Reservations::Add(Allocation& ask, ReservationReason reason) {
   reservation.reason = reason;
   reservation.size = TotalOf(group);
   group.reservation = &reservation;
+  changes_.Note(reservation);
   return reservation;
 }
 
@@ -165,6 +166,7 @@ void Reservations::Alter(Reservation& reservation, const Change& change) {
   const std::vector<Placement> former = reservation.placements;
   claims_.Enter(reservation, -1);
   change();
+  changes_.Note(reservation);
   claims_.Enter(reservation, 1);
   if (reservation.placements != former) {
     recorder_.NoteReservation(*reservation.group, former, -1);

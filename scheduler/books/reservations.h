@@ -24,12 +24,13 @@ class Notifier;
 class Reservations {
  public:
   Reservations(Backlog& backlog, Claims& claims, Ledger& ledger,
-               Recorder& recorder, const Notifier& notifier)
+               Recorder& recorder, const Notifier& notifier, ChangeLog& changes)
       : backlog_(backlog),
         claims_(claims),
         ledger_(ledger),
         recorder_(recorder),
-        notifier_(notifier) {}
+        notifier_(notifier),
+        changes_(changes) {}
 
   // For `ask`, or for its whole gang, in place of what it holds. `reason` is
   // not kPlanned. With `waits_until`, it has preempted.
@@ -94,6 +95,7 @@ class Reservations {
   Ledger& ledger_;
   Recorder& recorder_;
   const Notifier& notifier_;
+  ChangeLog& changes_;
   uint64_t made_ = 0;
   absl::flat_hash_map<uint64_t, std::unique_ptr<Reservation>> all_;
   absl::btree_map<std::pair<absl::Time, uint64_t>, Reservation*> waits_;

@@ -61,9 +61,11 @@ void DropReplaysOfReusedNames(std::vector<UserLookUps::Entry>& entries) {
 
 // For the work that `entries`, applied in order, would leave on `node`.
 std::vector<ReleaseEntry> ReleasesOfWorkOn(
-    const std::string& node, const std::vector<UserLookUps::Entry>& entries) {
+    const std::string& node,
+    const std::list<Recorded<DeferredRecord>>& entries) {
   absl::btree_map<WorkName, const AllocationEntry*> there;
-  for (const UserLookUps::Entry& entry : entries) {
+  for (const DeferredRecord& deferred : entries) {
+    const UserLookUps::Entry& entry = deferred.entry;
     const auto* release = std::get_if<ReleaseEntry>(&entry);
     if (const AllocationEntry* replay = AsReplay(entry)) {
       there.erase(WorkNamedBy(*replay));
@@ -101,35 +103,43 @@ bool UserLookUps::Await(NewApplication application, absl::Time now) {
     deadlines_.emplace(now + kTimeout, user);
   }
   look_up->second.applications[++arrivals_] = application.id;
-  Awaiting& awaiting = awaiting_[application.id];
-  awaiting.arrival = arrivals_;
-  awaiting.application = std::move(application);
+  Waiting& waiting = awaiting_[application.id];
+  waiting.number = arrivals_;
+  waiting.application = std::move(application);
+  changes_.Note(waiting);
   return first;
 }
 
 void UserLookUps::Defer(const std::string& application, Entry entry) {
-  Awaiting& awaiting = awaiting_.at(application);
+  Waiting& waiting = awaiting_.at(application);
   if (const AllocationEntry* replay = AsReplay(entry))
-    replaying_[replay->node].try_emplace(awaiting.arrival, application);
-  awaiting.deferred.push_back(std::move(entry));
+    replaying_[replay->node].try_emplace(waiting.number, application);
+  Recorded<DeferredRecord>& deferred = waiting.deferred.emplace_back();
+  deferred.number = ++arrivals_;
+  deferred.entry = std::move(entry);
+  changes_.Note(deferred);
   ++waiting_entries_;
 }
 
 UserLookUps::Awaiting UserLookUps::Take(const std::string& application) {
-  Awaiting taken = std::move(awaiting_.extract(application).mapped());
+  const auto extracted = awaiting_.extract(application);
+  Waiting& waiting = extracted.mapped();
+  Awaiting taken{.application = std::move(waiting.application)};
+  for (DeferredRecord& deferred : waiting.deferred)
+    taken.deferred.push_back(std::move(deferred.entry));
   waiting_entries_ -= taken.deferred.size();
   for (const Entry& entry : taken.deferred) {
     const AllocationEntry* replay = AsReplay(entry);
     const auto found =
         replay == nullptr ? replaying_.end() : replaying_.find(replay->node);
     if (found == replaying_.end()) continue;
-    found->second.erase(taken.arrival);
+    found->second.erase(waiting.number);
     if (found->second.empty()) replaying_.erase(found);
   }
   DropReplaysOfReusedNames(taken.deferred);
   const auto look_up = look_ups_.find(taken.application.submitter.user);
   if (look_up != look_ups_.end()) {
-    look_up->second.applications.erase(taken.arrival);
+    look_up->second.applications.erase(waiting.number);
   }
   return taken;
 }
@@ -140,16 +150,17 @@ std::vector<AllocationEntry> UserLookUps::TakeReplaysOn(const std::string& node,
   const auto applications = replaying_.extract(node);
   if (applications.empty()) return taken;
   for (const auto& [arrival, id] : applications.mapped()) {
-    std::vector<Entry>& deferred = awaiting_.at(id).deferred;
+    auto& deferred = awaiting_.at(id).deferred;
     std::vector<ReleaseEntry> releases;
     if (existed) releases = ReleasesOfWorkOn(node, deferred);
-    for (Entry& entry : std::exchange(deferred, {})) {
-      const AllocationEntry* replay = AsReplay(entry);
-      if (replay != nullptr && replay->node == node) {
-        taken.push_back(std::get<AllocationEntry>(std::move(entry)));
-      } else {
-        deferred.push_back(std::move(entry));
+    for (auto at = deferred.begin(); at != deferred.end();) {
+      const AllocationEntry* replay = AsReplay(at->entry);
+      if (replay == nullptr || replay->node != node) {
+        ++at;
+        continue;
       }
+      taken.push_back(std::get<AllocationEntry>(std::move(at->entry)));
+      at = deferred.erase(at);
     }
     for (ReleaseEntry& release : releases) Defer(id, std::move(release));
   }

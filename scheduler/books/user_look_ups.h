@@ -2,6 +2,7 @@
 #define BERTH_SCHEDULER_BOOKS_USER_LOOK_UPS_H_
 
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,8 +12,11 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "scheduler/model/change_log.h"
+#include "scheduler/model/checkpoint.h"
 #include "scheduler/model/input.h"
 
 namespace berth {
@@ -28,15 +32,22 @@ class UserLookUps {
     NewApplication application;
     // What came for the application meanwhile, in order.
     std::vector<Entry> deferred;
-    uint64_t arrival = 0;
+  };
+  // The same, while it waits.
+  struct Waiting : Recorded<LookUpRecord> {
+    std::list<Recorded<DeferredRecord>> deferred;
   };
 
   // Deferred entries are counted in `waiting_entries`.
-  explicit UserLookUps(size_t& waiting_entries)
-      : waiting_entries_(waiting_entries) {}
+  UserLookUps(size_t& waiting_entries, ChangeLog& changes)
+      : waiting_entries_(waiting_entries), changes_(changes) {}
 
   bool empty() const { return awaiting_.empty(); }
   int64_t size() const { return static_cast<int64_t>(awaiting_.size()); }
+  // By application.
+  const absl::node_hash_map<std::string, Waiting>& all() const {
+    return awaiting_;
+  }
   bool Awaits(const std::string& application) const {
     return !empty() && awaiting_.contains(application);
   }
@@ -77,9 +88,11 @@ class UserLookUps {
   void DropStaleAnswers(absl::Time now);
 
   size_t& waiting_entries_;
+  ChangeLog& changes_;
+  // Numbers applications and deferred entries.
   uint64_t arrivals_ = 0;
   // By application.
-  absl::flat_hash_map<std::string, Awaiting> awaiting_;
+  absl::node_hash_map<std::string, Waiting> awaiting_;
   // The applications that have deferred replays, by node and then by arrival.
   absl::flat_hash_map<std::string, absl::btree_map<uint64_t, std::string>>
       replaying_;

@@ -10,8 +10,11 @@ bool WaitingReplays::full() const {
 
 void WaitingReplays::Add(AllocationEntry entry, absl::Time now) {
   const uint64_t number = ++arrivals_;
-  Replay& replay = replays_[number];
-  replay = {.entry = std::move(entry), .deadline = now + kPatience};
+  Recorded<ReplayRecord>& replay = replays_[number];
+  replay.number = number;
+  replay.entry = std::move(entry);
+  replay.deadline = now + kPatience;
+  changes_.Note(replay);
   const AllocationEntry& kept = replay.entry;
   by_name_[{kept.application, kept.key, kept.id}] = number;
   if (!kept.id.empty()) by_id_[{kept.application, kept.id}] = number;

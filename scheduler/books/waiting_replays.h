@@ -12,6 +12,8 @@
 #include "absl/container/btree_set.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "scheduler/model/change_log.h"
+#include "scheduler/model/checkpoint.h"
 #include "scheduler/model/input.h"
 
 namespace berth {
@@ -23,8 +25,8 @@ class WaitingReplays {
   static constexpr absl::Duration kPatience = absl::Seconds(2);
 
   // They are counted in `waiting_entries`.
-  explicit WaitingReplays(size_t& waiting_entries)
-      : waiting_entries_(waiting_entries) {}
+  WaitingReplays(size_t& waiting_entries, ChangeLog& changes)
+      : waiting_entries_(waiting_entries), changes_(changes) {}
 
   bool empty() const { return replays_.empty(); }
   // Whether the RM has as many entries waiting as it may.
@@ -38,6 +40,11 @@ class WaitingReplays {
   void Cancel(const AllocationEntry& entry);
   void Cancel(const ReleaseEntry& release);
 
+  // By arrival.
+  const std::map<uint64_t, Recorded<ReplayRecord>>& all() const {
+    return replays_;
+  }
+
   // Numbers for Peek() and Take(), in order of arrival.
   std::vector<uint64_t> OnNode(absl::string_view node) const;
   std::vector<uint64_t> OfApplication(absl::string_view application) const;
@@ -49,10 +56,6 @@ class WaitingReplays {
   absl::Time NextDeadline() const;
 
  private:
-  struct Replay {
-    AllocationEntry entry;
-    absl::Time deadline;
-  };
   // Application, key and id.
   using Name =
       std::tuple<absl::string_view, absl::string_view, absl::string_view>;
@@ -63,9 +66,10 @@ class WaitingReplays {
   void CancelById(absl::string_view application, absl::string_view id);
 
   size_t& waiting_entries_;
+  ChangeLog& changes_;
   uint64_t arrivals_ = 0;
   // By arrival, and so by deadline. The views below point into these.
-  std::map<uint64_t, Replay> replays_;
+  std::map<uint64_t, Recorded<ReplayRecord>> replays_;
   absl::btree_map<Name, uint64_t> by_name_;
   absl::btree_map<std::pair<absl::string_view, absl::string_view>, uint64_t>
       by_id_;

@@ -14,6 +14,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "scheduler/model/change_log.h"
 #include "scheduler/model/run_time.h"
 #include "scheduler/model/shape.h"
 
@@ -94,6 +95,8 @@ struct Allocation {
     bool unschedulable = false;
   } told;
 
+  RecordHook record;
+
   bool pending() const { return remaining > 0; }
   bool placed() const { return node != nullptr; }
   bool is_held() const { return held != Held::kNo; }
@@ -133,6 +136,10 @@ class AllocationSet {
 
   Allocation* FindKeyed(absl::string_view key) const;
   Allocation* FindById(absl::string_view id) const;
+  // For one of its entries.
+  bool IsCounted(const Allocation& entry) const {
+    return !counted_.empty() && FindKeyed(entry.key) != &entry;
+  }
 
   // These are in order of arrival.
   std::vector<Allocation*> WithKey(absl::string_view key) const;

@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "scheduler/model/allocation.h"
+#include "scheduler/model/change_log.h"
 #include "scheduler/model/output.h"
 
 namespace berth {
@@ -190,6 +191,8 @@ struct Application {
   // events have said.
   enum class Hold : uint8_t { kNone, kQueue, kAccount };
   Hold told_hold = Hold::kNone;
+
+  RecordHook record;
 
   bool admitted() const { return started || promises > 0 || held > 0; }
   // The placeholders that are placed.

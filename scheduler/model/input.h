@@ -251,11 +251,23 @@ struct NewUsageHistory {
   UsageHistory history;
 };
 
+struct Checkpoint;
+
+// Gives an RM that has just registered the state of a checkpoint, under the
+// queues now in force. It is built aside, `steps` records at a time, and takes
+// effect when it is whole and has been checked. Until then, or until it fails,
+// send this again without a checkpoint, and send the RM no requests.
+struct RestoreState {
+  // Sorted for restoring. It is used up.
+  std::shared_ptr<Checkpoint> checkpoint;
+  int64_t steps = INT64_MAX;
+};
+
 using Input =
     std::variant<AllocationUpdate, ApplicationUpdate, NodeUpdate, UserResolved,
                  ShimAnswers, TokenAnswer, TokensFreed, DecideNow, Registration,
                  Unregistration, NewQueues, NewExtraConfig, AnswersAbandoned,
-                 UsageSampling, NewUsageHistory>;
+                 UsageSampling, NewUsageHistory, RestoreState>;
 
 // The node attribute that names its partition.
 inline constexpr char kPartitionAttribute[] = "si/node-partition";

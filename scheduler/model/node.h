@@ -12,6 +12,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/numeric/int128.h"
 #include "absl/strings/string_view.h"
+#include "scheduler/model/change_log.h"
 #include "scheduler/model/shape.h"
 
 namespace berth {
@@ -111,6 +112,8 @@ struct Node {
   // NodeIndex keeps these: its parts of the sums of free and of idle room.
   Resource counted_free;
   std::unique_ptr<Resource> counted_idle;
+
+  RecordHook record;
 
   bool reserved() const { return claim != nullptr || !reservations.empty(); }
 };

@@ -42,6 +42,9 @@ struct ShimOffers {
   // Whether its predicates see the earlier members of a gang, before any is
   // placed.
   bool assumptions = false;
+  // Whether it keeps the records of each commit, and restores them after a
+  // break.
+  bool checkpoints = false;
 };
 
 }  // namespace berth

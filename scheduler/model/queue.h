@@ -20,6 +20,7 @@
 #include "absl/time/time.h"
 #include "scheduler/model/account.h"
 #include "scheduler/model/application.h"
+#include "scheduler/model/change_log.h"
 #include "scheduler/model/journal/tallies.h"
 
 namespace berth {
@@ -198,6 +199,8 @@ struct Queue {
 
   // The Recorder's own.
   mutable QueueTally tally;
+
+  RecordHook record;
 
   bool is_root() const { return parent == nullptr; }
   const QueuePolicy& policy() const { return settings.policy; }

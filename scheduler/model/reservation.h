@@ -11,6 +11,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/time/time.h"
 #include "scheduler/model/ask_group.h"
+#include "scheduler/model/change_log.h"
 #include "scheduler/model/node.h"
 #include "scheduler/model/run_time.h"
 #include "scheduler/model/usage_timeline.h"
@@ -105,6 +106,8 @@ struct Reservation {
   Booking booking;
   // NodeIndex keeps this: what the claimed nodes have free, in node order.
   SummaryTree<NodeClaim, Supply> nodes;
+
+  RecordHook record;
 
   bool planned() const { return reason == ReservationReason::kPlanned; }
 };

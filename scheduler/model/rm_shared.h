@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "scheduler/model/change_log.h"
 #include "scheduler/model/journal/journal.h"
 
 namespace berth {
@@ -27,6 +28,7 @@ struct RmShared {
   // These go out at the end of the step.
   std::vector<TokenRequest> token_requests;
   EventFeed feed;
+  RecordIds record_ids;
 };
 
 }  // namespace berth

@@ -56,23 +56,38 @@ PredicateResults& NoteRefusal(const StepContext& step, Allocation& ask,
   return state.members[ask.key];
 }
 
+// The ask that it went back to waits for the answer.
+void SeatOrphan(Partition& partition, PendingPredicateCalls::Member& member,
+                OrphanRecord orphan) {
+  if (Allocation* ask = FindPending(
+          partition, {orphan.application, orphan.key, orphan.arrival})) {
+    // A counted ask may await several proposals, whose nodes go in any order.
+    uint64_t& awaited = partition.predicates.state().Open(*ask).awaited;
+    awaited = std::max(awaited, member.call_id);
+  }
+  member.orphan = std::make_unique<Recorded<OrphanRecord>>(
+      Recorded<OrphanRecord>{std::move(orphan)});
+  partition.changes.Note(*member.orphan);
+}
+
 // The shim took the placement after all, so it has gone with its node.
-void LoseOrphan(const StepContext& step,
-                PendingPredicateCalls::Orphan& orphan) {
+void LoseOrphan(const StepContext& step, const OrphanRecord& orphan) {
   Partition& partition = step.partition;
-  Application* application =
-      partition.FindApplication(orphan.release.application);
-  Allocation* ask =
-      application == nullptr
-          ? nullptr
-          : application->allocations.FindKeyed(orphan.release.key);
+  Application* application = partition.FindApplication(orphan.application);
+  Allocation* ask = application == nullptr
+                        ? nullptr
+                        : application->allocations.FindKeyed(orphan.key);
   // Without an id, the shim has only the key to go by. What has that key now is
   // what it took, unless a later placement is on its way to it.
-  const bool counted = !orphan.release.id.empty();
+  const bool counted = !orphan.id.empty();
   const bool ours = ask != nullptr && ask->pending() &&
                     (!counted || ask->arrival == orphan.arrival);
   if (ask != nullptr && !ours && !counted) return;
-  step.Send(std::move(orphan.release));
+  step.Send(Released{.partition = partition.qualified_name,
+                     .application = orphan.application,
+                     .key = orphan.key,
+                     .id = orphan.id,
+                     .message = kNodeRemoved});
   if (!ours) return;
   const Lost lost =
       ask->is_placeholder() ? Lost::kOther : Lost::kRealAllocation;
@@ -84,11 +99,10 @@ void LoseOrphan(const StepContext& step,
   NoteRelease(step, *application, lost);
 }
 
-void SettleOrphan(const StepContext& step,
-                  PendingPredicateCalls::Orphan& orphan, bool delivered) {
+void SettleOrphan(const StepContext& step, const OrphanRecord& orphan,
+                  bool delivered) {
   Partition& partition = step.partition;
-  const AskName name{orphan.release.application, orphan.release.key,
-                     orphan.arrival};
+  const AskName name{orphan.application, orphan.key, orphan.arrival};
   if (Allocation* ask = FindPending(partition, name))
     partition.predicates.state().Resume(*ask);
   ResumeGangOf(partition, name.application);
@@ -350,19 +364,31 @@ void EvictHold(const StepContext& step, Allocation& allocation) {
     GiveUpRoom(step, allocation);
     return;
   }
-  auto orphan = std::make_unique<PendingPredicateCalls::Orphan>(
-      PendingPredicateCalls::Orphan{
-          .release = ReleasedOf(partition, allocation,
-                                Termination::kStoppedByRm, kNodeRemoved)});
+  OrphanRecord orphan{.seat = partition.predicates.SeatOf(allocation),
+                      .application = allocation.application->id,
+                      .key = allocation.key,
+                      .id = allocation.id};
   PendingPredicateCalls::Member& member =
       partition.predicates.calls().Unlink(allocation);
-  if (Allocation* ask = GiveUpRoom(step, allocation)) {
-    orphan->arrival = ask->arrival;
-    // A counted ask may await several proposals, whose nodes go in any order.
-    uint64_t& awaited = partition.predicates.state().Open(*ask).awaited;
-    awaited = std::max(awaited, member.call_id);
+  if (const Allocation* ask = GiveUpRoom(step, allocation))
+    orphan.arrival = ask->arrival;
+  SeatOrphan(partition, member, std::move(orphan));
+}
+
+void ReopenProposal(Partition& partition, uint64_t id,
+                    std::vector<RestoredMember> members) {
+  PendingPredicateCalls& calls = partition.predicates.calls();
+  calls.Add(
+      {.id = id,
+       .in_turn = partition.shared.offers.assumptions && members.size() > 1});
+  for (RestoredMember& one : members) {
+    PendingPredicateCalls::Member& member = calls.AddMember(
+        one.allocation,
+        one.allocation != nullptr ? one.allocation->shape : ShapeRef());
+    member.released = one.released;
+    if (one.orphan != nullptr)
+      SeatOrphan(partition, member, std::move(*one.orphan));
   }
-  member.orphan = std::move(orphan);
 }
 
 }  // namespace berth

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "scheduler/apply/step_context.h"
+#include "scheduler/model/checkpoint.h"
 #include "scheduler/planning/decision.h"
 
 namespace berth {
@@ -54,6 +55,17 @@ void AbandonPredicateCalls(const StepContext& step);
 // For a held allocation whose node is being removed. If the shim has yet to
 // answer for it, its ask waits for that. Follow it with NoteRelease().
 void EvictHold(const StepContext& step, Allocation& allocation);
+
+// A member of a proposal that another instance has made. It has an allocation
+// that is held for the shim, an orphan, or neither.
+struct RestoredMember {
+  Allocation* allocation = nullptr;
+  bool released = false;
+  OrphanRecord* orphan = nullptr;
+};
+// Awaits the answer to that proposal. Ids must come in ascending order.
+void ReopenProposal(Partition& partition, uint64_t id,
+                    std::vector<RestoredMember> members);
 
 }  // namespace berth
 

@@ -1,26 +1,30 @@
 #include "scheduler/books/predicates/pending_calls.h"
 
+#include <algorithm>
+
 namespace berth {
 
-void PendingPredicateCalls::AddMember(Allocation* allocation,
-                                      const ShapeRef& shape) {
+PendingPredicateCalls::Member& PendingPredicateCalls::AddMember(
+    Allocation* allocation, const ShapeRef& shape) {
   Call& newest = calls_.back();
   ++newest.members;
   if (allocation != nullptr)
     allocation->ticket = first_ticket_ + static_cast<uint32_t>(members_.size());
   members_.push_back(
       {.allocation = allocation, .shape = shape, .call_id = newest.id});
-  Count(*shape, newest.retry, 1);
+  Count(shape, newest.retry, 1);
+  return members_.back();
 }
 
 void PendingPredicateCalls::Add(Call added) {
+  added.first_ticket = first_ticket_ + static_cast<uint32_t>(members_.size());
   Count(calls_.emplace_back(std::move(added)), 1);
 }
 
 void PendingPredicateCalls::Pop() {
   const Call& done = calls_.front();
   for (size_t i = 0; i < done.members; ++i) {
-    Count(*members_.front().shape, done.retry, -1);
+    Count(members_.front().shape, done.retry, -1);
     members_.pop_front();
     ++first_ticket_;
   }
@@ -35,9 +39,20 @@ PendingPredicateCalls::Member& PendingPredicateCalls::Unlink(
   return member;
 }
 
-void PendingPredicateCalls::Count(const Shape& shape, bool retry, int sign) {
+ProposalSeat PendingPredicateCalls::SeatOf(const Allocation& allocation) const {
+  const Member& member = members_[allocation.ticket - first_ticket_];
+  const Call& call =
+      *std::ranges::lower_bound(calls_, member.call_id, {}, &Call::id);
+  return {.proposal = call.id,
+          .index = allocation.ticket - call.first_ticket,
+          .members = static_cast<uint32_t>(call.members),
+          .released = member.released};
+}
+
+void PendingPredicateCalls::Count(const ShapeRef& shape, bool retry, int sign) {
+  if (shape == ShapeRef()) return;
   const auto entry =
-      unsettled_.try_emplace({shape.terms.priority, &shape}).first;
+      unsettled_.try_emplace({shape->terms.priority, &*shape}).first;
   Unsettled& count = entry->second;
   (retry ? count.retries : count.fresh) += sign;
   if (count.retries + count.fresh == 0) unsettled_.erase(entry);

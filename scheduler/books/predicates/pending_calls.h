@@ -12,6 +12,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "scheduler/model/allocation.h"
+#include "scheduler/model/checkpoint.h"
 #include "scheduler/model/node.h"
 #include "scheduler/model/output.h"
 
@@ -36,19 +37,13 @@ struct AskName {
 // A partition's proposals and questions that await their answers, oldest first.
 class PendingPredicateCalls {
  public:
-  // A proposed placement whose node was removed before the answer came.
-  struct Orphan {
-    // What the shim is owed if it says yes.
-    Released release;
-    // Of the ask that it went back to, or 0.
-    uint64_t arrival = 0;
-  };
   struct Member {
     // Null once it has gone or been replayed, and in a question.
     Allocation* allocation = nullptr;
+    // Null if it had gone when the call was restored.
     ShapeRef shape;
     uint64_t call_id = 0;
-    std::unique_ptr<Orphan> orphan;
+    std::unique_ptr<Recorded<OrphanRecord>> orphan;
     // Whether the shim has released it, if it turns out to have taken it.
     bool released = false;
   };
@@ -75,6 +70,7 @@ class PendingPredicateCalls {
     // As in the Proposal.
     bool in_turn = false;
     size_t members = 0;
+    uint32_t first_ticket = 0;
     std::vector<AskName> asks;
     std::vector<Asked> checks;
   };
@@ -84,10 +80,12 @@ class PendingPredicateCalls {
   bool full() const { return members_.size() + checks_ >= kWindow; }
   bool has_room_for_preemption() const { return preemptions_ < kPreemptions; }
   bool empty() const { return calls_.empty(); }
+  // Of all calls.
+  const std::deque<Member>& members() const { return members_; }
 
   void Add(Call added);
   // To the newest call.
-  void AddMember(Allocation* allocation, const ShapeRef& shape);
+  Member& AddMember(Allocation* allocation, const ShapeRef& shape);
 
   // The oldest call, or null. Its members stay linked until Pop().
   const Call* oldest() const {
@@ -101,6 +99,7 @@ class PendingPredicateCalls {
     return members_[allocation.ticket - first_ticket_];
   }
   Member& Unlink(const Allocation& allocation);
+  ProposalSeat SeatOf(const Allocation& allocation) const;
   bool Lists(const Allocation& allocation) const {
     const uint32_t index = allocation.ticket - first_ticket_;
     return index < members_.size() && members_[index].allocation == &allocation;
@@ -124,7 +123,7 @@ class PendingPredicateCalls {
     int64_t retries = 0;
   };
 
-  void Count(const Shape& shape, bool retry, int sign);
+  void Count(const ShapeRef& shape, bool retry, int sign);
   void Count(const Call& counted, int sign);
 
   std::deque<Call> calls_;

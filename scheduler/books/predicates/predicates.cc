@@ -71,6 +71,18 @@ bool Predicates::IsProposed(const Allocation& allocation) const {
   return calls_->Lists(allocation);
 }
 
+ProposalSeat Predicates::SeatOf(const Allocation& allocation) const {
+  return calls_->SeatOf(allocation);
+}
+
+std::vector<Recorded<OrphanRecord>*> Predicates::Orphans() const {
+  std::vector<Recorded<OrphanRecord>*> orphans;
+  for (const PendingPredicateCalls::Member& member : calls_->members()) {
+    if (member.orphan != nullptr) orphans.push_back(member.orphan.get());
+  }
+  return orphans;
+}
+
 bool Predicates::has_open_calls() const { return !calls_->empty(); }
 bool Predicates::is_saturated() const { return enabled() && calls_->full(); }
 size_t Predicates::size() const { return state_->size(); }

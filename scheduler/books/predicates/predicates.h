@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
@@ -20,6 +21,10 @@ class NodeBackoff;
 class PendingPredicateCalls;
 class PredicateState;
 struct PredicateResults;
+struct ProposalSeat;
+struct OrphanRecord;
+template <typename Record>
+struct Recorded;
 
 // What the shim has said of the nodes for one ask. Valid until the books next
 // change.
@@ -84,6 +89,11 @@ class Predicates {
   bool IsInQuestion(const Node& node) const;
   // Whether an open proposal has the allocation.
   bool IsProposed(const Allocation& allocation) const;
+  // For one that it has.
+  ProposalSeat SeatOf(const Allocation& allocation) const;
+  // The proposed placements whose nodes have gone. It visits all that is
+  // proposed.
+  std::vector<Recorded<OrphanRecord>*> Orphans() const;
   bool has_open_calls() const;
   // Whether so many are open that nothing more is to be decided.
   bool is_saturated() const;
