@@ -21,11 +21,13 @@ berth_library(rmproxy
   wire/direct_read.cc
   wire/direct_write.cc
   wire/encode.cc
-  wire/entries.cc)
+  wire/entries.cc
+  wire/records.cc
+  wire/session_reader.cc)
 target_link_libraries(berth_rmproxy
   PUBLIC berth_scheduler berth_si_proto
   PRIVATE absl::synchronization $<BUILD_INTERFACE:Boost::headers> gRPC::grpc++_reflection
-          spdlog::spdlog Threads::Threads)
+          spdlog::spdlog Threads::Threads ZLIB::ZLIB)
 
 # For programs alone: it changes gRPC for the whole process.
 if(BERTH_BUILD_PROGRAM)

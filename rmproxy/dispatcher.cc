@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "core/check.h"
 #include "core/text.h"
+#include "rmproxy/wire/records.h"
 
 namespace berth {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 constexpr absl::Duration kSlice = absl::Milliseconds(1);
 constexpr int64_t kStepsPerClockReading = 64;
 constexpr size_t kRepliesPerTurn = 4096;
+constexpr int64_t kRecordsPerTurn = 2048;
 // Asks are placed fastest while they are still in the processor's cache. So an
 // RM whose deciding was cut short gets this many turns more for it before its
 // next request is taken in.
@@ -129,6 +131,7 @@ absl::Status Dispatcher::Register(Registration registration,
     if (own_queues.config == nullptr) return own_queues.status();
     registration.config = own_queues.config;
   }
+  const bool checkpoints = registration.offers.checkpoints;
   const absl::Time now = executor_.Now();
   absl::Status fault =
       cluster_.Step(rm, std::move(registration), now, output_).fault;
@@ -139,14 +142,18 @@ absl::Status Dispatcher::Register(Registration registration,
   Client& client = clients_[rm];
   spdlog::info(
       "RM {} registered{}", Quoted(rm),
-      client.mailbox != nullptr ? " again, and starts from nothing" : "");
+      client.mailbox != nullptr
+          ? (checkpoints ? " again" : " again, and starts from nothing")
+          : "");
   LogQueues(rm, own_queues, outranked);
   if (client.mailbox != nullptr) {
     client.mailbox->Close(absl::AbortedError("the rmID has registered again"));
   }
-  client = {.mailbox = std::move(mailbox),
-            .own_queues = ConfigOf(own_queues),
-            .now = now};
+  client = {
+      .mailbox = std::move(mailbox),
+      .own_queues = ConfigOf(own_queues),
+      .now = now,
+      .checkpoints = checkpoints ? Checkpoints::kAwaited : Checkpoints::kOff};
   Wake();
   return absl::OkStatus();
 }
@@ -174,6 +181,7 @@ absl::Status Dispatcher::ReloadNow(const std::string& rm, Client& client,
     if (own_queues.config == nullptr) return own_queues.status();
     absl::Status fault = Step(rm, client, NewQueues{own_queues.config}).fault;
     if (!fault.ok()) return fault;
+    Forward(rm, client);
   }
   LogQueues(rm, own_queues, outranked);
   client.own_queues = ConfigOf(own_queues);
@@ -213,6 +221,7 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
     if (config == nullptr) config = *client.own_queues;
     if (client.mailbox->state().items == 0) client.now = executor_.Now();
     BERTH_CHECK(Step(rm, client, NewQueues{std::move(config)}).fault.ok());
+    Forward(rm, client);
   }
   Wake();
   return previews;
@@ -357,23 +366,75 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
   if (state.outbox_full) return gives_up;
   if (tokens_ != nullptr && tokens_->IsBehind(rm)) return start + kSlice;
 
+  if (client.checkpoints == Checkpoints::kRestoring) {
+    RestoreSome(rm, client, nullptr);
+    return absl::InfinitePast();
+  }
+  // A commit that has begun ends before anything else changes.
+  if (client.checkpoints == Checkpoints::kCommitting) {
+    Commit(rm, client);
+    return absl::InfinitePast();
+  }
+
   const int64_t cycle = cluster_.journal().StartTiming();
   const bool catches_up = pauses > start && !state.mid_request &&
                           client.cut_short % (kTurnsToCatchUp + 1) != 0;
   while (!catches_up && ApplyNext(rm, client)) {
-    // Nothing is decided on half a request.
-    if (const Mailbox::State after = client.mailbox->state();
-        after.outbox_full || after.mid_request)
+    const Mailbox::State after = client.mailbox->state();
+    // Nothing is decided, or committed, on half a request.
+    if (after.mid_request) return absl::InfinitePast();
+    if (after.outbox_full) {
+      Commit(rm, client);
       return absl::InfinitePast();
-    if (executor_.Now() >= start + kSlice) break;
+    }
+    // The next may be as large, and must not put off the commit for ever.
+    if (state.mid_request || executor_.Now() >= start + kSlice) break;
   }
-  if (pauses > start) {
+  if (client.checkpoints == Checkpoints::kRestoring)
+    return absl::InfinitePast();
+
+  const Mailbox::State after = client.mailbox->state();
+  if (pauses > start && client.checkpoints != Checkpoints::kAwaited &&
+      after.progress.handled >= client.decides_after) {
     const absl::Time next = Schedule(rm, client);
     cluster_.journal().StopTiming(Phase::kCycle, cycle);
     return next;
   }
-  return client.mailbox->state().items > 0 ? absl::InfinitePast()
-                                           : absl::InfiniteFuture();
+  if (!Commit(rm, client) || after.items > 0) return absl::InfinitePast();
+  if (pauses > start) client.mailbox->NoteAtRest();
+  return absl::InfiniteFuture();
+}
+
+void Dispatcher::RestoreSome(const std::string& rm, Client& client,
+                             std::shared_ptr<Checkpoint> checkpoint) {
+  const StepResult result =
+      Step(rm, client, RestoreState{std::move(checkpoint), kRecordsPerTurn});
+  client.checkpoints =
+      result.at_rest ? Checkpoints::kRestored : Checkpoints::kRestoring;
+  if (!result.fault.ok()) {
+    spdlog::error("RM {}: {}", Quoted(rm), std::string(result.fault.message()));
+    client.checkpoints = Checkpoints::kAwaited;
+    client.mailbox->Close(result.fault);
+  } else if (result.at_rest) {
+    spdlog::info("RM {} goes on from its checkpoint", Quoted(rm));
+    Forward(rm, client);
+  }
+}
+
+bool Dispatcher::Commit(const std::string& rm, Client& client) {
+  if (client.checkpoints < Checkpoints::kRestored ||
+      (client.checkpoints == Checkpoints::kCommitted &&
+       !client.mailbox->state().uncommitted && !cluster_.HasChanges(rm)))
+    return true;
+  RecordWriter writer;
+  const bool whole = cluster_.TakeChanges(rm, client.now, writer);
+  CommitPart part = std::move(writer).Take();
+  part.clear = client.checkpoints == Checkpoints::kRestored;
+  part.more = !whole;
+  client.checkpoints =
+      whole ? Checkpoints::kCommitted : Checkpoints::kCommitting;
+  client.mailbox->DeliverCommit(std::move(part));
+  return whole;
 }
 
 absl::Time Dispatcher::WatchAnswers(const std::string& rm, Client& client,
@@ -396,11 +457,19 @@ absl::Time Dispatcher::WatchAnswers(const std::string& rm, Client& client,
 }
 
 bool Dispatcher::ApplyNext(const std::string& rm, Client& client) {
+  if (client.checkpoints == Checkpoints::kRestoring) return false;
   std::optional<Mailbox::InboxItem> item = client.mailbox->TakeItem();
   if (!item.has_value()) return false;
   client.delays.Observe(
       absl::ToDoubleSeconds(executor_.Now() - item->received));
   client.now = std::max(client.now, item->received);
+  if (Resumption* resumption = item->resumption.get()) {
+    client.decides_after = resumption->sent;
+    client.checkpoints = Checkpoints::kRestored;
+    if (resumption->checkpoint != nullptr)
+      RestoreSome(rm, client, std::move(resumption->checkpoint));
+    return true;
+  }
   if (const OwnReload* reload = item->reload.get()) {
     client.mailbox->DeliverConfigured(
         ReloadNow(rm, client, reload->queues, reload->extra_config));
@@ -428,7 +497,8 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
     journal.StopTiming(Phase::kPlacingPass, pass);
   Forward(rm, client, /*idle=*/at_rest && caught_up);
 
-  if (!at_rest || !caught_up || client.mailbox->state().outbox_full)
+  if (!Commit(rm, client) || !at_rest || !caught_up ||
+      client.mailbox->state().outbox_full)
     return absl::InfinitePast();
   client.mailbox->NoteAtRest();
   return cluster_.NextDeadline(rm).value_or(absl::InfiniteFuture());

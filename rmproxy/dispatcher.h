@@ -68,6 +68,20 @@ class Dispatcher {
   ClusterContext& cluster() { return cluster_; }
 
  private:
+  // Where an RM stands with its checkpoints.
+  enum class Checkpoints : uint8_t {
+    // It keeps none.
+    kOff,
+    // Its restore has yet to come, or is under way.
+    kAwaited,
+    kRestoring,
+    // The next commit replaces all its records.
+    kRestored,
+    // The last part that went out did not end its commit, or did.
+    kCommitting,
+    kCommitted,
+  };
+
   struct Client {
     std::shared_ptr<Mailbox> mailbox;
     // What its own text gave, whether or not that is in force.
@@ -82,6 +96,10 @@ class Dispatcher {
     uint64_t answered = 0;
     // How many passes in a row have ended with decisions left.
     uint64_t cut_short = 0;
+    Checkpoints checkpoints = Checkpoints::kOff;
+    // Nothing is decided before this request is handled. It was made while
+    // the RM had no server, and timers must not overtake it.
+    uint64_t decides_after = 0;
     // As the TokenBroker was last told.
     bool connected = false;
     LatencyHistogram delays;
@@ -102,6 +120,12 @@ class Dispatcher {
                          const ConfigReport& own_queues, Tags extra_config);
   bool ApplyNext(const std::string& rm, Client& client);
   absl::Time Schedule(const std::string& rm, Client& client);
+  // Takes one slice of the work. `checkpoint` is null after the first.
+  void RestoreSome(const std::string& rm, Client& client,
+                   std::shared_ptr<Checkpoint> checkpoint);
+  // Sends the next part of a commit, if one is due. Returns whether the shim
+  // then has all.
+  bool Commit(const std::string& rm, Client& client);
   void Forward(const std::string& rm, Client& client, bool idle = false);
   // After any RM's extraConfig has come, changed or gone.
   void ApplyExtraConfig();

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/limits.h"
+#include "core/text.h"
 
 namespace berth {
 namespace {
@@ -59,7 +60,8 @@ absl::StatusOr<std::vector<std::string>> LookUpGroups(const std::string& user) {
     WithBuffer(buffer, [&](char* data, size_t size) {
       return getgrgid_r(id, &entry, data, size, &named);
     });
-    names.push_back(named != nullptr ? named->gr_name : absl::StrCat(id));
+    names.push_back(named != nullptr ? Printable(named->gr_name)
+                                     : absl::StrCat(id));
   }
   return names;
 }

@@ -76,6 +76,16 @@ void NumberEntries(Input& event, uint64_t request) {
   }
 }
 
+SessionProgress After(const Mailbox::InboxItem& item,
+                      SessionProgress progress) {
+  if (item.resumption != nullptr) return item.resumption->progress;
+  if (item.numbered) ++progress.handled;
+  const auto* answers = std::get_if<ShimAnswers>(&item.event);
+  if (answers != nullptr && !answers->answers.empty())
+    progress.answered = answers->answers.back().id;
+  return progress;
+}
+
 absl::Status InboxFull() {
   return absl::ResourceExhaustedError(
       "the scheduler's inbox for this resource manager is full; read the "
@@ -176,6 +186,8 @@ Mailbox::State Mailbox::state() {
           .connected = connected_,
           .outbox_full = outbox_full(),
           .mid_request = taken_ > 0,
+          .uncommitted = outbox_.uncommitted(),
+          .progress = outbox_.progress(),
           .items = inbox_.size(),
           .inbox_bytes = inbox_bytes_,
           .outbox_bytes = outbox_.bytes()};
@@ -185,9 +197,10 @@ std::optional<Mailbox::InboxItem> Mailbox::TakeItem() {
   std::unique_lock lock(mutex_);
   if (inbox_.empty()) return std::nullopt;
   InboxItem& first = inbox_.front();
-  if (first.numbered && taken_ == 0) {
-    outbox_.NoteHandled();
-    NumberEntries(first.event, outbox_.handled());
+  if (taken_ == 0) {
+    const SessionProgress progress = After(first, outbox_.progress());
+    if (progress != outbox_.progress()) outbox_.SetProgress(progress);
+    if (first.numbered) NumberEntries(first.event, progress.handled);
   }
   const size_t left = CountEntries(first.event) - taken_;
   if (left > kEntriesPerPart) {
@@ -237,6 +250,13 @@ void Mailbox::Deliver(std::vector<Reply>& replies, bool loop_is_idle) {
 void Mailbox::DeliverConfigured(absl::Status outcome) {
   const std::lock_guard lock(mutex_);
   if (cause_.ok()) outbox_.AddConfigured(std::move(outcome));
+  batch_ready_.notify_one();
+}
+
+void Mailbox::DeliverCommit(CommitPart part) {
+  std::unique_lock lock(mutex_);
+  if (cause_.ok()) outbox_.AddCommit(std::move(part));
+  ResumeSenders(lock);
   batch_ready_.notify_one();
 }
 

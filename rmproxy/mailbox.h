@@ -27,6 +27,15 @@ struct OwnReload {
   Tags extra_config;
 };
 
+// The restore of a session, once all its parts have come.
+struct Resumption {
+  // Null in a shim's first session.
+  std::shared_ptr<Checkpoint> checkpoint;
+  SessionProgress progress;
+  // The number of the last request that the shim has made.
+  uint64_t sent = 0;
+};
+
 // The inbox and the outbox of one registration: all that a shim's threads and
 // the loop share. Both are bounded in bytes, by holding back whoever fills
 // them. Thread-safe.
@@ -44,11 +53,12 @@ class Mailbox {
 
   struct InboxItem {
     Input event;
-    // If set, it stands in place of the event.
+    // If one is set, it stands in place of the event.
     std::shared_ptr<const OwnReload> reload;
+    std::shared_ptr<Resumption> resumption;
     // Roughly the memory that it holds.
     size_t bytes = 0;
-    // Whether it counts in Batch::handled.
+    // Whether it counts in SessionProgress::handled.
     bool numbered = false;
     absl::Time received;
   };
@@ -59,6 +69,9 @@ class Mailbox {
     bool outbox_full = false;
     // Whether only some parts of the first item have been taken.
     bool mid_request = false;
+    // As in the Outbox.
+    bool uncommitted = false;
+    SessionProgress progress;
     size_t items = 0;
     size_t inbox_bytes = 0;
     size_t outbox_bytes = 0;
@@ -105,6 +118,7 @@ class Mailbox {
   // Empties `replies` into the outbox.
   void Deliver(std::vector<Reply>& replies, bool loop_is_idle = false);
   void DeliverConfigured(absl::Status outcome);
+  void DeliverCommit(CommitPart part);
   // Says that no decision is left to make.
   void NoteAtRest();
 

@@ -86,7 +86,7 @@ void Outbox::Add(Reply&& reply) {
   std::deque<Open>& batches = lanes_[static_cast<size_t>(label.lane)].batches;
   Open* open = batches.empty() ? nullptr : &batches.back();
   if (open == nullptr || open->batch.replies.empty() ||
-      open->list > label.list || open->batch.handled != handled_ ||
+      open->list > label.list || open->batch.progress != progress_ ||
       open->bytes >= kBatchBytes ||
       (delivery_ == Delivery::kInOrder && open->number != started_)) {
     open = &Start(label.lane);
@@ -102,6 +102,7 @@ void Outbox::Add(Reply&& reply) {
   open->list = label.list;
   open->bytes += bytes;
   bytes_ += bytes;
+  uncommitted_ = true;
 }
 
 void Outbox::AddMark(Lane lane) {
@@ -116,9 +117,17 @@ void Outbox::AddConfigured(absl::Status outcome) {
   bytes_ += open.bytes;
 }
 
+void Outbox::AddCommit(CommitPart part) {
+  Open& open = Start(Lane::kCallbacks);
+  open.bytes = sizeof(Open) + part.wire_bytes();
+  uncommitted_ = part.more;
+  open.batch.commit = std::move(part);
+  bytes_ += open.bytes;
+}
+
 Outbox::Open& Outbox::Start(Lane lane) {
-  return lanes_[static_cast<size_t>(lane)].batches.emplace_back(
-      Open{.batch = {.lane = lane, .handled = handled_}, .number = ++started_});
+  return lanes_[static_cast<size_t>(lane)].batches.emplace_back(Open{
+      .batch = {.lane = lane, .progress = progress_}, .number = ++started_});
 }
 
 std::optional<Batch> Outbox::Take() {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -26,17 +27,50 @@ enum class Delivery {
   kPaced,
 };
 
+// One part of a commit; see shim.proto.
+struct CommitPart {
+  struct Put {
+    uint64_t id = 0;
+    size_t size = 0;
+  };
+
+  bool clear = false;
+  bool more = false;
+  std::vector<uint64_t> erase;
+  std::vector<Put> put;
+  // Of those that are put, one after another.
+  std::string bytes;
+
+  // No less than it takes.
+  size_t wire_bytes() const {
+    return bytes.size() + 24 * put.size() + 10 * erase.size();
+  }
+};
+
+// How far the loop has come in what a session's shim has sent.
+struct SessionProgress {
+  // How many numbered items it has taken, and the id of the last answer.
+  uint64_t handled = 0;
+  uint64_t answered = 0;
+
+  bool operator==(const SessionProgress&) const = default;
+};
+
 // What becomes one response. Shims read a response list by list, so the replies
 // of a batch stand in the order of those lists.
 struct Batch {
   Lane lane = Lane::kAllocations;
   std::vector<Reply> replies;
-  // How many numbered items the loop had taken when it decided these.
-  uint64_t handled = 0;
-  // In place of replies: the outcome of a reload that came as an item.
+  // When the loop decided these.
+  SessionProgress progress;
+  // In place of replies: the outcome of a reload that came as an item, or a
+  // part of a commit.
   std::optional<absl::Status> configured;
+  std::optional<CommitPart> commit;
 
-  bool is_mark() const { return replies.empty() && !configured.has_value(); }
+  bool is_mark() const {
+    return replies.empty() && !configured.has_value() && !commit.has_value();
+  }
 };
 
 // A rejected id is cut to this, since one may be as long as a whole request.
@@ -52,9 +86,15 @@ class Outbox {
   // These add a batch without replies.
   void AddMark(Lane lane);
   void AddConfigured(absl::Status outcome);
-  // What is added from now on follows one more numbered item.
-  void NoteHandled() { ++handled_; }
-  uint64_t handled() const { return handled_; }
+  void AddCommit(CommitPart part);
+  // For what is added from now on.
+  void SetProgress(SessionProgress progress) {
+    progress_ = progress;
+    uncommitted_ = true;
+  }
+  const SessionProgress& progress() const { return progress_; }
+  // Whether there has been progress, or a reply, since the last whole commit.
+  bool uncommitted() const { return uncommitted_; }
 
   // The oldest batch of a lane that is ready, if any.
   std::optional<Batch> Take();
@@ -87,7 +127,8 @@ class Outbox {
   Delivery delivery_;
   std::array<Queue, kLanes> lanes_;
   uint64_t started_ = 0;
-  uint64_t handled_ = 0;
+  SessionProgress progress_;
+  bool uncommitted_ = false;
   size_t bytes_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "rmproxy/wire/decode.h"
 #include "rmproxy/wire/encode.h"
 #include "si-proto/notices.h"
+#include "si-proto/reporter.h"
 
 namespace berth {
 namespace {
@@ -17,24 +18,32 @@ class CallbackRecipient final : public Recipient {
       : callback_(std::move(callback)) {}
 
   void Serve(const std::shared_ptr<Mailbox>& mailbox) override {
-    while (std::optional<Batch> batch = mailbox->TakeBatch())
-      Deliver(*std::move(batch), *mailbox);
+    {
+      Reporter reporter(*callback_, Mailbox::kOutboxBytes,
+                        [&] { return mailbox->cause().ok(); });
+      while (std::optional<Batch> batch = mailbox->TakeBatch())
+        Deliver(*std::move(batch), *mailbox, reporter);
+    }
     if (const absl::Status cause = mailbox->cause(); IsLoss(cause))
       callback_->RegistrationLost(cause);
   }
 
  private:
-  void Deliver(Batch batch, Mailbox& mailbox) {
+  void Deliver(Batch batch, Mailbox& mailbox, Reporter& reporter) {
     std::vector<Batch> batches;
     batches.push_back(std::move(batch));
     EncodeNotices(std::move(batches), [&](const v1::SessionResponse& response) {
       for (const v1::Notice& notice : response.notices()) {
         // Once the registration has ended, the room is no longer held.
         if (!mailbox.cause().ok()) return;
-        CallBack(notice, *callback_, [&](const v1::Answer& answer) {
-          mailbox.Send(ShimAnswers{{DecodeAnswer(answer)}}, sizeof(ShimAnswer))
-              .IgnoreError();
-        });
+        CallBack(
+            notice, *callback_,
+            [&](const v1::Answer& answer) {
+              mailbox
+                  .Send(ShimAnswers{{DecodeAnswer(answer)}}, sizeof(ShimAnswer))
+                  .IgnoreError();
+            },
+            &reporter);
       }
     });
   }

@@ -10,9 +10,9 @@
 #include "absl/strings/str_format.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "rmproxy/clock.h"
 #include "rmproxy/grpc/message_bytes.h"
 #include "rmproxy/rm_proxy.h"
-#include "rmproxy/wire/decode.h"
 #include "rmproxy/wire/encode.h"
 
 namespace berth {
@@ -26,13 +26,6 @@ absl::Status ShimIsSilent() {
 
 absl::Status SessionHasEnded() {
   return absl::CancelledError("its session has ended");
-}
-
-uint64_t LastAskedIn(const v1::SessionResponse& response) {
-  uint64_t last = 0;
-  for (const v1::Notice& notice : response.notices())
-    last = std::max({last, notice.proposal().id(), notice.question().id()});
-  return last;
 }
 
 }  // namespace
@@ -97,7 +90,9 @@ void Session::OnReadDone(bool ok) {
     return;
   }
 
-  if (mailbox != nullptr || request_.Length() == 0) return Receive();
+  if ((mailbox != nullptr && !reader_->awaits_restore()) ||
+      request_.Length() == 0)
+    return Receive();
   // It waits as bytes, which count against gRPC's quota.
   registrar_.Post([self = shared_from_this()] { self->Receive(); });
 }
@@ -153,7 +148,8 @@ absl::Status Session::Begin(const v1::Request& request) {
   // A call that its shim has given up on must not wipe what came after it.
   if (ended_) return absl::CancelledError();
   lock.unlock();
-  rm_ = request.open().registration().rmid();
+  reader_.emplace(request.open());
+  checkpoints_ = request.open().checkpoints();
   absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
       register_(request.open(), shared_from_this());
   if (!mailbox.ok()) return mailbox.status();
@@ -162,93 +158,24 @@ absl::Status Session::Begin(const v1::Request& request) {
   return absl::OkStatus();
 }
 
-absl::Status Session::CheckRm(const std::string& rm) const {
-  if (rm.empty() || rm == rm_) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrFormat("this session belongs to rmID %s, but a request names %s",
-                      Quoted(rm_), Quoted(rm)));
-}
-
-absl::Status Session::Send(Mailbox::InboxItem item) {
-  sent_bytes_ += item.bytes + sizeof(item);
-  return mailbox_->Send(std::move(item));
-}
-
 absl::Status Session::Forward(v1::Request& request) {
-  const auto send = [&](Decoded decoded) {
-    return Send({.event = std::move(decoded.event),
-                 .bytes = decoded.bytes,
-                 .numbered = true});
-  };
-  const auto adopt_and_send = [&](auto& update) {
-    if (absl::Status fault = CheckRm(update.rmid()); !fault.ok()) return fault;
-    const size_t wire_bytes = update.ByteSizeLong();
-    // Lent, since a copy in each of a million requests could take gigabytes.
-    update.mutable_rmid()->swap(rm_);
-
-    Decoded decoded = Decode(update, wire_bytes);
-    update.mutable_rmid()->swap(rm_);
-    return send(std::move(decoded));
-  };
-  switch (request.kind_case()) {
-    case v1::Request::kAllocations:
-      return adopt_and_send(*request.mutable_allocations());
-    case v1::Request::kApplications:
-      return adopt_and_send(*request.mutable_applications());
-    case v1::Request::kNodes:
-      return adopt_and_send(*request.mutable_nodes());
-    case v1::Request::kTakeBack:
-      return send(DecodeTakeBack(request.take_back().allocations(), rm_));
-    case v1::Request::kAnswers:
-      return Forward(request.answers());
-    case v1::Request::kConfiguration: {
-      const si::v1::UpdateConfigurationRequest& update =
-          request.configuration();
-      if (absl::Status fault = CheckRm(update.rmid()); !fault.ok())
-        return fault;
-      // A short text can mean a large tree, so only one may wait.
-      return Send({.reload = std::make_shared<OwnReload>(DecodeReload(update)),
-                   .bytes = Mailbox::kInboxBytes,
-                   .numbered = true});
-    }
-    case v1::Request::kOpen:
-      return absl::InvalidArgumentError(
-          "this session is open already; start another to register again");
-    case v1::Request::KIND_NOT_SET:
-      break;
-  }
-  return absl::UnimplementedError(
-      "a request is empty, or of a kind that this Berth does not know");
-}
-
-absl::Status Session::Forward(const v1::Answers& answers) {
-  ShimAnswers event;
-  event.answers.reserve(static_cast<size_t>(answers.answers_size()));
-  for (const v1::Answer& answer : answers.answers()) {
-    if (answer.id() != ++last_answered_ || answer.id() > last_asked_) {
-      return absl::InvalidArgumentError(absl::StrFormat(
-          "an answer has the id %d, but %s", answer.id(),
-          last_answered_ > last_asked_
-              ? "none is due"
-              : absl::StrFormat("that to %d is due", last_answered_)));
-    }
-    event.answers.push_back(DecodeAnswer(answer));
-  }
-  const size_t bytes =
-      2 * answers.ByteSizeLong() + event.answers.size() * sizeof(ShimAnswer);
-  return Send({.event = std::move(event), .bytes = bytes});
+  SessionReader::Result item = reader_->Read(request, SteadyNow());
+  if (!item.ok() || !item->has_value()) return item.status();
+  sent_bytes_ += (*item)->bytes + sizeof(Mailbox::InboxItem);
+  return mailbox_->Send(**std::move(item));
 }
 
 void Session::Serve(const std::shared_ptr<Mailbox>& mailbox) {
   v1::SessionResponse opened;
   opened.add_notices()->mutable_opened();
+  opened.mutable_notices(0)->set_checkpoints(checkpoints_);
   for (bool open = Write(opened, *mailbox); open; CheckSilence()) {
     // With no batch, the message is a ping.
     std::vector<Batch> batches =
         mailbox->TakeBatches(absl::FromChrono(kPingInterval));
     const bool last = std::ranges::any_of(batches, &Batch::is_mark);
     EncodeNotices(std::move(batches), [&](const v1::SessionResponse& response) {
-      last_asked_ = std::max(last_asked_.load(), LastAskedIn(response));
+      reader_->NoteSent(response);
       open = Write(response, *mailbox);
     });
     if (last) End(absl::OkStatus());
@@ -330,12 +257,8 @@ absl::StatusOr<std::shared_ptr<Mailbox>> SessionRegistry::Register(
   }
 
   absl::StatusOr<std::shared_ptr<Mailbox>> mailbox =
-      proxy.Register(open.registration(),
-                     {.predicates = open.predicates(),
-                      .scheduling_states = open.scheduling_states(),
-                      .events = open.events(),
-                      .assumptions = open.assumptions()},
-                     std::move(recipient), Delivery::kInOrder);
+      proxy.Register(open.registration(), OffersOf(open), std::move(recipient),
+                     Delivery::kInOrder);
   if (mailbox.ok())
     latest_[rm] = {.incarnation = open.incarnation(),
                    .attempt = open.attempt(),

@@ -5,7 +5,6 @@
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/server_callback.h>
 
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -19,6 +18,7 @@
 #include "rmproxy/executor.h"
 #include "rmproxy/grpc/local_user.h"
 #include "rmproxy/response_writer.h"
+#include "rmproxy/wire/session_reader.h"
 #include "si-proto/shim.pb.h"
 
 namespace berth {
@@ -64,9 +64,7 @@ class Session final
   void HandleLater(std::shared_ptr<Parsed> parsed);
   absl::Status Begin(const v1::Request& request);
   absl::Status Forward(v1::Request& request);
-  absl::Status Forward(const v1::Answers& answers);
-  absl::Status Send(Mailbox::InboxItem item);
-  absl::Status CheckRm(const std::string& rm) const;
+
   // Ends the session if it is not open, and its time for that is over.
   void CheckOpening();
 
@@ -82,15 +80,15 @@ class Session final
   const Register register_;
   std::shared_ptr<Session> self_;
   grpc::Alarm opening_;
+  // Set before the writer starts.
+  bool checkpoints_ = false;
 
   // Whoever handles a message has these to itself.
   grpc::ByteBuffer request_;
-  std::string rm_;
-  uint64_t last_answered_ = 0;
+  // Made by the request that opens. The writer uses it too.
+  std::optional<SessionReader> reader_;
   // Of the items sent since the mailbox was last asked for room.
   size_t sent_bytes_ = 0;
-
-  std::atomic<uint64_t> last_asked_ = 0;
 
   std::mutex mutex_;
   std::condition_variable written_;

@@ -61,6 +61,18 @@ void SetCheck(v1::Check& wire, Check& check) {
   args.set_startindex(check.start_index);
 }
 
+void SetCommit(v1::Commit& wire, const CommitPart& part) {
+  wire.set_clear(part.clear);
+  wire.set_more(part.more);
+  wire.mutable_erase()->Add(part.erase.begin(), part.erase.end());
+  const char* bytes = part.bytes.data();
+  for (const CommitPart::Put& put : part.put) {
+    v1::Record& record = *wire.add_put();
+    record.set_id(put.id);
+    record.set_bytes(std::exchange(bytes, bytes + put.size), put.size);
+  }
+}
+
 // Moves replies into notices. The replies of one of si.v1's lanes share one.
 class Encoder {
  public:
@@ -68,8 +80,10 @@ class Encoder {
 
   // The batch must outlive the encoder.
   void Add(Batch& batch) {
-    handled_ = batch.handled;
-    if (batch.configured.has_value()) {
+    progress_ = batch.progress;
+    if (batch.commit.has_value()) {
+      SetCommit(*NewNotice().mutable_commit(), *batch.commit);
+    } else if (batch.configured.has_value()) {
       v1::Configured& wire = *NewNotice().mutable_configured();
       wire.set_code(static_cast<int>(batch.configured->code()));
       wire.set_message(
@@ -199,7 +213,8 @@ class Encoder {
  private:
   v1::Notice& NewNotice() {
     notice_ = response_.add_notices();
-    notice_->set_handled(handled_);
+    notice_->set_handled(progress_.handled);
+    notice_->set_answered(progress_.answered);
     return *notice_;
   }
   si::v1::AllocationResponse& allocations() {
@@ -235,7 +250,7 @@ class Encoder {
   google::protobuf::Arena arena_;
   v1::SessionResponse& response_ = New<v1::SessionResponse>();
   v1::Notice* notice_ = nullptr;
-  uint64_t handled_ = 0;
+  SessionProgress progress_;
   absl::flat_hash_map<const NamedResource*, si::v1::Resource*> resources_;
 };
 
@@ -257,7 +272,11 @@ void EncodeResponse(
 void EncodeNotices(std::vector<Batch> batches,
                    absl::FunctionRef<void(const v1::SessionResponse&)> use) {
   size_t replies = 0;
-  for (const Batch& batch : batches) replies += batch.replies.size();
+  for (const Batch& batch : batches) {
+    replies += batch.replies.size();
+    // A record takes a quarter of the arena that a reply does.
+    if (batch.commit.has_value()) replies += batch.commit->put.size() / 4;
+  }
   Encoder encoder(replies);
   for (Batch& batch : batches) encoder.Add(batch);
   use(encoder.response());
