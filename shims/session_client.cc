@@ -96,22 +96,29 @@ absl::Status SessionClient::WithSession(const Request& request, Use use) {
 
 absl::Status SessionClient::UpdateAllocation(
     const si::v1::AllocationRequest& request) {
-  return WithSession(request, [&](auto& to) { return to.Send(request); });
+  return WithSession(request, [&](auto& to) {
+    return to.Send(v1::Request::kAllocations, request);
+  });
 }
 
 absl::Status SessionClient::UpdateApplication(
     const si::v1::ApplicationRequest& request) {
-  return WithSession(request, [&](auto& to) { return to.Send(request); });
+  return WithSession(request, [&](auto& to) {
+    return to.Send(v1::Request::kApplications, request);
+  });
 }
 
 absl::Status SessionClient::UpdateNode(const si::v1::NodeRequest& request) {
-  return WithSession(request, [&](auto& to) { return to.Send(request); });
+  return WithSession(
+      request, [&](auto& to) { return to.Send(v1::Request::kNodes, request); });
 }
 
 absl::Status SessionClient::TakeBack(const si::v1::AllocationRequest& request) {
   v1::TakeBack take_back;
   *take_back.mutable_allocations() = request.releases().allocationstorelease();
-  return WithSession(request, [&](auto& to) { return to.Send(take_back); });
+  return WithSession(request, [&](auto& to) {
+    return to.Send(v1::Request::kTakeBack, take_back);
+  });
 }
 
 absl::Status SessionClient::UpdateConfiguration(

@@ -20,14 +20,15 @@ class Session;
 // A scheduler in another process that behaves like one in this process, with
 // all callbacks and one order for everything. docs/clients.md has the details.
 //
-// It outlives its servers. It keeps a ledger of nodes, applications, asks and
-// allocations, and when a connection breaks it registers with the next address
-// and replays. Meanwhile requests are taken as usual. The callback gets each
-// answer and placement once, and nothing that shows the break.
+// It outlives its servers. It keeps the records of the server's state, and when
+// a connection breaks it gives them to the next address. Meanwhile requests are
+// taken as usual. The callback gets each answer and placement once, and nothing
+// that shows the break.
 //
 // RegistrationLost() comes only when it gives up: with ABORTED if another shim
 // has taken the rmID, in which case this one must not register again; or with
-// the refusal, if every address refuses its certificate or configuration.
+// the refusal, if every address refuses its certificate, configuration or
+// records.
 //
 // Thread-safe. The destructor drops what is still queued and waits for
 // callbacks in progress, so it must not be called from one.
@@ -52,7 +53,8 @@ class SessionClient final : public SchedulerApi {
   absl::Status UpdateNode(const si::v1::NodeRequest& request) override;
   absl::Status TakeBack(const si::v1::AllocationRequest& request) override;
 
-  // Also UNAVAILABLE if no server answers within `call_timeout`.
+  // Also UNAVAILABLE if no server answers within `call_timeout`. The change
+  // then stays queued, and is applied when one does.
   absl::Status UpdateConfiguration(
       const si::v1::UpdateConfigurationRequest& request) override;
 

@@ -38,8 +38,8 @@ struct SessionOptions {
   // other.
   absl::Duration first_backoff = absl::Milliseconds(50);
   absl::Duration max_backoff = absl::Seconds(5);
-  // Per registration: the most that is held of requests not yet sent, and again
-  // of notices that the callback has not yet taken.
+  // Per registration: the most that is held of requests not yet handled, and
+  // again of notices that the callback has not yet taken.
   size_t queue_bytes = size_t{256} << 20;
 
   // Hears OK when a session opens, and the cause when one ends or cannot be

@@ -27,5 +27,5 @@ if(BERTH_BUILD_PROGRAM)
   berth_proto(usage_messages usage)
 endif()
 
-berth_library(si_proto notices.cc)
-target_link_libraries(berth_si_proto PUBLIC berth_si_messages)
+berth_library(si_proto notices.cc reporter.cc)
+target_link_libraries(berth_si_proto PUBLIC berth_si_messages PRIVATE Threads::Threads)

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "si-proto/reporter.h"
+
 namespace berth {
 namespace {
 
@@ -23,19 +25,6 @@ void AddRefusal(v1::Answer& answer, int index, absl::string_view reason) {
 bool Note(const absl::Status& verdict, int index, v1::Answer& answer) {
   if (!verdict.ok()) AddRefusal(answer, index, verdict.message());
   return verdict.ok();
-}
-
-template <typename Args>
-absl::Status Consult(ProposalBook* book, const Args& args) {
-  return book == nullptr ? absl::OkStatus()
-                         : book->Check(args.applicationid(),
-                                       args.allocationkey(), args.nodeid());
-}
-
-absl::Status Ask(const si::v1::PredicatesArgs& args,
-                 ResourceManagerCallback& callback, ProposalBook* book) {
-  const absl::Status known = Consult(book, args);
-  return known.ok() ? callback.Predicates(args) : known;
 }
 
 // The members of a gang that the shim takes for placed while this lives.
@@ -67,35 +56,38 @@ class Assumptions {
 };
 
 absl::Status AskAbout(const si::v1::Allocation& member,
-                      ResourceManagerCallback& callback, ProposalBook* book) {
+                      ResourceManagerCallback& callback) {
   // Its strings keep their memory from one placement to the next.
   thread_local si::v1::PredicatesArgs args;
   args.set_applicationid(member.applicationid());
   args.set_allocationkey(member.allocationkey());
   args.set_nodeid(member.nodeid());
   args.set_allocate(true);
-  return Ask(args, callback, book);
+  return callback.Predicates(args);
+}
+
+void Tell(const si::v1::AllocationResponse& response,
+          ResourceManagerCallback& callback, Reporter* reporter) {
+  if (reporter != nullptr) reporter->Withdraw(response);
+  callback.UpdateAllocation(response);
 }
 
 // The response only borrows the member, and is only read.
 void DeliverMember(const si::v1::Allocation& member,
-                   ResourceManagerCallback& callback) {
+                   ResourceManagerCallback& callback, Reporter* reporter) {
   si::v1::AllocationResponse response;
   response.mutable_new_()->UnsafeArenaAddAllocated(
       const_cast<si::v1::Allocation*>(&member));
-  callback.UpdateAllocation(response);
+  Tell(response, callback, reporter);
   response.mutable_new_()->UnsafeArenaReleaseLast();
 }
 
 void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
-              absl::FunctionRef<void(v1::Answer&)> send, ProposalBook* book) {
+              absl::FunctionRef<void(v1::Answer&)> send, Reporter* reporter) {
   v1::Answer answer;
   answer.set_id(proposal.id());
   const auto passes = [&](int i) {
-    return Note(AskAbout(proposal.members(i), callback, book), i, answer);
-  };
-  const auto take = [&](int i) {
-    return book == nullptr || Note(book->Take(proposal.members(i)), i, answer);
+    return Note(AskAbout(proposal.members(i), callback), i, answer);
   };
   const int members = proposal.members_size();
   if (proposal.in_turn()) {
@@ -106,17 +98,16 @@ void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
   } else {
     for (int i = 0; i < members; ++i) passes(i);
   }
-  if (members == 0 || !answer.refusals().empty() || !take(0))
-    return send(answer);
+  if (members == 0 || !answer.refusals().empty()) return send(answer);
   if (members == 1) {
     send(answer);
-    return DeliverMember(proposal.members(0), callback);
+    return DeliverMember(proposal.members(0), callback, reporter);
   }
 
   // Unless it was assumed, a member that is delivered may rule out a later one.
   for (int i = 0; i < members; ++i) {
-    if (i == 0 || ((proposal.in_turn() || passes(i)) && take(i)))
-      DeliverMember(proposal.members(i), callback);
+    if (i == 0 || proposal.in_turn() || passes(i))
+      DeliverMember(proposal.members(i), callback, reporter);
   }
   answer.set_partly_delivered(!answer.refusals().empty());
   send(answer);
@@ -124,15 +115,10 @@ void Consider(const v1::Proposal& proposal, ResourceManagerCallback& callback,
 
 // Returns whether it is a yes.
 bool RunCheck(const v1::Check& check, int index,
-              ResourceManagerCallback& callback, ProposalBook* book,
-              v1::Answer& answer) {
+              ResourceManagerCallback& callback, v1::Answer& answer) {
   if (!check.has_preemption())
-    return Note(Ask(check.predicates(), callback, book), index, answer);
+    return Note(callback.Predicates(check.predicates()), index, answer);
   const si::v1::PreemptionPredicatesArgs& args = check.preemption();
-  if (!Note(Consult(book, args), index, answer)) {
-    answer.add_last_victims(0);
-    return false;
-  }
   const auto response = callback.PreemptionPredicates(args);
   answer.add_last_victims(response.index());
   if (response.success() &&
@@ -143,7 +129,7 @@ bool RunCheck(const v1::Check& check, int index,
 }
 
 v1::Answer Consider(const v1::Question& question,
-                    ResourceManagerCallback& callback, ProposalBook* book) {
+                    ResourceManagerCallback& callback) {
   v1::Answer answer;
   answer.set_id(question.id());
   Assumptions assumed(callback);
@@ -158,7 +144,7 @@ v1::Answer Consider(const v1::Question& question,
     std::vector<int> passed;
     for (; i < question.checks_size() && question.checks(i).member() == member;
          ++i) {
-      if (RunCheck(question.checks(i), i, callback, book, answer))
+      if (RunCheck(question.checks(i), i, callback, answer))
         passed.push_back(i);
     }
     if (member != 0 && std::ranges::none_of(passed, assume)) break;
@@ -169,26 +155,29 @@ v1::Answer Consider(const v1::Question& question,
 }  // namespace
 
 void CallBack(const v1::Notice& notice, ResourceManagerCallback& callback,
-              absl::FunctionRef<void(v1::Answer&)> answer, ProposalBook* book) {
+              absl::FunctionRef<void(v1::Answer&)> answer, Reporter* reporter) {
   switch (notice.kind_case()) {
     case v1::Notice::kAllocations:
-      return callback.UpdateAllocation(notice.allocations());
+      return Tell(notice.allocations(), callback, reporter);
     case v1::Notice::kApplications:
       return callback.UpdateApplication(notice.applications());
     case v1::Notice::kNodes:
       return callback.UpdateNode(notice.nodes());
     case v1::Notice::kProposal:
-      return Consider(notice.proposal(), callback, answer, book);
+      return Consider(notice.proposal(), callback, answer, reporter);
     case v1::Notice::kQuestion: {
-      v1::Answer verdicts = Consider(notice.question(), callback, book);
+      v1::Answer verdicts = Consider(notice.question(), callback);
       return answer(verdicts);
     }
     case v1::Notice::kUnschedulable:
+      if (reporter != nullptr) return reporter->Add(notice.unschedulable());
       return callback.UpdateContainerSchedulingState(notice.unschedulable());
     case v1::Notice::kEvents:
+      if (reporter != nullptr) return reporter->Add(notice.events());
       return callback.SendEvent(notice.events().records());
     case v1::Notice::kOpened:
     case v1::Notice::kConfigured:
+    case v1::Notice::kCommit:
     case v1::Notice::KIND_NOT_SET:
       return;
   }

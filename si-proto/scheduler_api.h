@@ -20,9 +20,10 @@ struct CallbackOffers {
 };
 
 // How a shim hears from the scheduler. The calls of one registration come one
-// at a time, in the order decided, on a thread of their own. They may block,
-// may use the SchedulerApi, and must not throw. A response is valid during the
-// call only.
+// at a time, in the order decided, on a thread of their own. Only
+// UpdateContainerSchedulingState() and SendEvent() have a second thread, so
+// that they hold up no placement. All may block, may use the SchedulerApi, and
+// must not throw. A response is valid during the call only.
 class ResourceManagerCallback {
  public:
   virtual ~ResourceManagerCallback() = default;

@@ -11,7 +11,8 @@ namespace {
 
 bool IsRefusal(const absl::Status& cause) {
   return absl::IsInvalidArgument(cause) || absl::IsPermissionDenied(cause) ||
-         absl::IsUnauthenticated(cause) || absl::IsUnimplemented(cause);
+         absl::IsUnauthenticated(cause) || absl::IsUnimplemented(cause) ||
+         absl::IsDataLoss(cause);
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ class Connection::Call {
 
   absl::Status Run(Owner& owner) {
     if (absl::Status fault = Start(); !fault.ok()) return fault;
-    heard_ = wrote_ = ticked_ = Steady::now();
+    heard_ = wrote_ = Steady::now();
     while (reading_ || writing_) {
       void* tag = nullptr;
       bool ok = false;
@@ -53,7 +53,7 @@ class Connection::Call {
           grpc::CompletionQueue::GOT_EVENT) {
         Handle(tag, ok, owner);
       }
-      if (Steady::now() - ticked_ >= kTick) Tick(owner);
+      CheckSilence();
       if (reading_ && writable_ && !writing_) Write(owner);
     }
     return Finish();
@@ -145,10 +145,9 @@ class Connection::Call {
     stream_->Write(outgoing_, &outgoing_);
   }
 
-  void Tick(Owner& owner) {
-    owner.Tick();
-    ticked_ = Steady::now();
-    if (absl::FromChrono(ticked_ - heard_) < options_.silence_limit) return;
+  void CheckSilence() {
+    if (absl::FromChrono(Steady::now() - heard_) < options_.silence_limit)
+      return;
     Break(absl::UnavailableError(
         absl::StrCat("nothing was heard for ",
                      absl::FormatDuration(options_.silence_limit))));
@@ -187,7 +186,6 @@ class Connection::Call {
   bool writable_ = false;
   Steady::time_point heard_;
   Steady::time_point wrote_;
-  Steady::time_point ticked_;
 
   std::mutex mutex_;
   grpc::Alarm alarm_;

@@ -3,22 +3,14 @@
 
 #include <google/protobuf/arena.h>
 
-#include <cstddef>
 #include <memory>
 #include <string>
 
 #include "absl/status/status.h"
+#include "shims/session/arrival.h"
 #include "shims/session_options.h"
-#include "si-proto/shim.pb.h"
 
 namespace berth::client {
-
-// One SessionResponse, with the memory that it lives in.
-struct Arrival {
-  std::unique_ptr<google::protobuf::Arena> arena;
-  v1::SessionResponse* response = nullptr;
-  size_t bytes = 0;
-};
 
 // One call of berth.v1.Shim/Session, on a channel of its own. It always reads,
 // pings while there is nothing to write, and takes silence for a break.
@@ -31,8 +23,6 @@ class Connection {
     // A serialized SessionRequest, or nothing.
     virtual std::string NextMessage() = 0;
     virtual void Received(Arrival arrival) = 0;
-    // About ten times a second.
-    virtual void Tick() = 0;
   };
 
   Connection(const std::string& address, const SessionOptions& options);

@@ -11,12 +11,6 @@
 #include "shims/session/session.h"
 
 namespace berth::client {
-namespace {
-
-// Time for the server to begin the replacements that a break cut short.
-constexpr std::chrono::seconds kStandInPatience(2);
-
-}  // namespace
 
 void Session::Dial() {
   std::minstd_rand random(std::random_device{}());
@@ -24,12 +18,12 @@ void Session::Dial() {
   std::uniform_real_distribution jitter(0.5, 1.0);
   Lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [this] { return !paused_ || over(); });
-    if (over()) return;
+    changed_.wait(lock, [this] { return !(paused_ || behind_) || over_; });
+    if (over_) return;
     const absl::Duration pause =
         std::min(Attempt(lock), absl::Hours(1)) * jitter(random);
     changed_.wait_for(lock, absl::ToChronoNanoseconds(pause),
-                      [this] { return over(); });
+                      [this] { return over_.load(); });
   }
 }
 
@@ -38,24 +32,16 @@ absl::Duration Session::Attempt(Lock& lock) {
   const std::string address = addresses_.current();
   Connection connection(address, options_);
   connection_ = &connection;
-  opened_at_ = stand_ins_due_ = std::nullopt;
-  before_replay_ = 0;
-  replay_bytes_ = 0;
-  open_.set_attempt(open_.attempt() + 1);
-  outgoing_.Push(v1::Request::kOpen, open_);
-  if (reload_ != nullptr) {
-    outgoing_.Push(v1::Request::kConfiguration, reload_->request);
-    before_replay_ = 1;
-  }
+  opened_at_.reset();
+  recovery_.Connect();
 
-  const uint64_t epoch = epoch_;
   lock.unlock();
   const absl::Status cause = connection.Run(*this);
   lock.lock();
   // Pause() and Close() are no failures, nor is what the shim's next
   // registration does to this one.
-  const bool let_go =
-      closed_ || (epoch != epoch_ && (absl::IsCancelled(cause) || paused_));
+  const bool let_go = closed_ || (connection_ == nullptr &&
+                                  (absl::IsCancelled(cause) || paused_));
   Drop(cause);
   if (let_go) return absl::ZeroDuration();
 
@@ -65,10 +51,7 @@ absl::Duration Session::Attempt(Lock& lock) {
   const absl::Duration pause = addresses_.NoteEnd(cause, lasted);
   Report(lock, address, cause);
   loss_ = addresses_.verdict();
-  if (!loss_.ok()) {
-    changed_.notify_all();
-    arrived_.notify_all();
-  }
+  if (!loss_.ok()) End();
   return pause;
 }
 
@@ -96,55 +79,48 @@ void Session::Report(Lock& lock, const std::string& address,
 
 std::string Session::NextMessage() {
   const Lock lock(mutex_);
-  return outgoing_.Take();
+  return recovery_.NextMessage();
 }
 
 void Session::Received(Arrival arrival) {
   Lock lock(mutex_);
   if (connection_ == nullptr) return;
-  // The next replay makes up for whatever is thrown away.
-  if (arrived_bytes_ > options_.queue_bytes) {
-    return Drop(absl::ResourceExhaustedError(absl::StrCat(
-        "the callback is behind by more than the client's limit of ",
-        options_.queue_bytes, " bytes")));
-  }
-  bool opens = false;
-  for (const v1::Notice& notice : arrival.response->notices()) {
-    if (notice.has_applications()) outgoing_.NoteAnswers(notice.applications());
-    if (notice.has_configured()) NoteConfigured(notice.configured());
-    opens |= notice.has_opened();
-  }
-  arrived_bytes_ += arrival.bytes;
-  arrivals_.push_back(std::move(arrival));
-  arrived_.notify_one();
-  if (!opens) return;
+  absl::StatusOr<std::vector<Committed>> commits =
+      recovery_.Receive(std::move(arrival));
+  if (!commits.ok()) return Drop(commits.status());
+  for (Committed& commit : *commits) Queue(std::move(commit));
+  // Until the first commit, the server may yet refuse the records.
+  if (commits->empty() || opened_at_.has_value()) return;
   opened_at_ = std::chrono::steady_clock::now();
   registered_ = true;
   changed_.notify_all();
   Report(lock, addresses_.current(), absl::OkStatus());
 }
 
-void Session::NoteConfigured(const v1::Configured& configured) {
-  if (reload_ == nullptr) return;
-  Reload& reload = *std::exchange(reload_, nullptr);
-  reload.result = absl::Status(static_cast<absl::StatusCode>(configured.code()),
-                               configured.message());
-  if (reload.result->ok()) {
-    auto& registration = *open_.mutable_registration();
-    registration.set_config(reload.request.config());
-    *registration.mutable_extraconfig() = reload.request.extraconfig();
+void Session::Queue(Committed commit) {
+  for (auto& [number, outcome] : commit.configured) {
+    if (const auto waiting = outcomes_.find(number);
+        waiting != outcomes_.end()) {
+      waiting->second = std::move(outcome);
+      changed_.notify_all();
+    } else if (!outcome.ok()) {
+      absl::FPrintF(stderr,
+                    "berth client: a configuration that was queued has been "
+                    "refused: %s\n",
+                    outcome.ToString());
+    }
   }
-  changed_.notify_all();
-}
-
-void Session::Tick() {
-  const Lock lock(mutex_);
-  if (connection_ == nullptr || before_replay_.has_value() ||
-      outgoing_.awaits_applications() || !ledger_.has_stand_ins())
-    return;
-  const auto now = std::chrono::steady_clock::now();
-  if (!stand_ins_due_.has_value()) stand_ins_due_ = now + kStandInPatience;
-  if (now >= *stand_ins_due_) ledger_.ReleaseStandIns();
+  if (commit.notices.empty()) return;
+  // A whole commit is always delivered, since the records count it as told.
+  if (commit_bytes_ > options_.queue_bytes) {
+    behind_ = true;
+    Drop(absl::ResourceExhaustedError(absl::StrCat(
+        "the callback is behind by more than the client's limit of ",
+        options_.queue_bytes, " bytes")));
+  }
+  commit_bytes_ += commit.bytes;
+  commits_.push_back(std::move(commit));
+  arrived_.notify_one();
 }
 
 }  // namespace berth::client

@@ -11,7 +11,7 @@
 namespace berth::client {
 namespace {
 
-// The server's limits, less room for the envelope and for what a replay adds.
+// The server's limits, less room for the envelope .
 constexpr size_t kSendableBytes = (size_t{64} << 20) - (size_t{64} << 10);
 constexpr size_t kSendableEntries = 2'000'000 - 1;
 

@@ -6,7 +6,7 @@
 
 // Each gives INVALID_ARGUMENT for a request that would end the session instead
 // of being answered: one that is too large, or has a string that is not UTF-8.
-// In the ledger, it would end every later session too.
+// In the log, it would end every later session too.
 namespace berth::client {
 
 absl::Status CheckSendable(const si::v1::AllocationRequest& request);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,23 +16,20 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "shims/ledger/ledger.h"
 #include "shims/session/address_list.h"
 #include "shims/session/connection.h"
-#include "shims/session/send_queue.h"
+#include "shims/session/recovery.h"
 #include "shims/session_options.h"
-#include "si-proto/notices.h"
 #include "si-proto/scheduler_api.h"
 
 namespace berth::client {
 
 // One registration of a shim, over any number of connections. Thread-safe.
 //
-// It has two threads. The dialer (dialer.cc) runs one Connection after another
-// and queues what arrives. The courier (courier.cc) takes each notice through
-// the ledger to the callback. The courier also replays, between two notices, so
-// a replay never catches a gang half delivered.
-class Session final : private Connection::Owner, private ProposalBook {
+// The dialer (dialer.cc) runs one Connection after another, and queues whole
+// commits. The courier (courier.cc) takes their notices to the callback, and
+// knows nothing of connections.
+class Session final : private Connection::Owner {
  public:
   Session(SessionOptions options,
           const si::v1::RegisterResourceManagerRequest& registration,
@@ -45,8 +43,8 @@ class Session final : private Connection::Owner, private ProposalBook {
   void StartCallbacks();
 
   // For an AllocationRequest, ApplicationRequest, NodeRequest or TakeBack.
-  template <typename Request>
-  absl::Status Send(const Request& request);
+  absl::Status Send(v1::Request::KindCase kind,
+                    const google::protobuf::MessageLite& request);
   absl::Status Configure(const si::v1::UpdateConfigurationRequest& request);
 
   // While it is paused, it has no connection and seeks none.
@@ -61,37 +59,25 @@ class Session final : private Connection::Owner, private ProposalBook {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  // A call of Configure(), on whose stack it lives.
-  struct Reload {
-    const si::v1::UpdateConfigurationRequest& request;
-    std::optional<absl::Status> result;
-  };
-
   // Those that follow need `mutex_`, unless they are overrides or threads.
-  bool over() const { return closed_ || !loss_.ok(); }
+  void End();
   absl::Status CheckNotOver() const;
+  absl::Status CheckMaySend();
   void Flush();
-  // Nothing more of the connection is delivered, and the dialer moves on.
+  // No further commit of the connection is taken, and the dialer moves on.
   void Drop(const absl::Status& cause);
 
   void Dial();
   absl::Duration Attempt(Lock& lock);
   void Report(Lock& lock, const std::string& address,
               const absl::Status& status);
-  void NoteConfigured(const v1::Configured& configured);
+  void Queue(Committed commit);
   std::string NextMessage() override;
   void Received(Arrival arrival) override;
-  void Tick() override;
 
   void Deliver();
-  void DeliverNotice(Lock& lock, v1::Notice& notice);
-  void DeliverOwed(Lock& lock, const std::vector<v1::Notice>& notices);
-  void Call(Lock& lock, const v1::Notice& notice);
+  void DeliverCommits();
   void Reply(const v1::Answer& answer);
-  bool stale() const { return delivering_ != epoch_; }
-  absl::Status Check(const std::string& application, const std::string& key,
-                     const std::string& node) override;
-  absl::Status Take(const si::v1::Allocation& member) override;
 
   const SessionOptions options_;
   const std::shared_ptr<ResourceManagerCallback> callback_;
@@ -100,41 +86,34 @@ class Session final : private Connection::Owner, private ProposalBook {
   // For the courier, and for all others.
   std::condition_variable arrived_;
   std::condition_variable changed_;
-  // With the latest configuration.
-  v1::Open open_;
   AddressList addresses_;
-  SendQueue outgoing_;
-  Ledger ledger_;
-  // One goes at a time. It has been sent, if there is a connection.
-  Reload* reload_ = nullptr;
+  Recovery recovery_;
+  // The calls of Configure() that wait, by the numbers of their requests.
+  std::map<uint64_t, std::optional<absl::Status>> outcomes_;
+
+  // For the courier. The bytes include the commit in hand.
+  std::deque<Committed> commits_;
+  size_t commit_bytes_ = 0;
+  // Whether those have passed the limit since they were last 0.
+  bool behind_ = false;
 
   // Null between connections, and once the present one has been dropped.
   Connection* connection_ = nullptr;
-  // Counts the drops. `delivering_` is its value for the notice in hand.
-  uint64_t epoch_ = 0;
-  uint64_t delivering_ = 0;
-  // Whether a member of the proposal in hand has been taken.
-  bool within_gang_ = false;
-  std::deque<Arrival> arrivals_;
-  size_t arrived_bytes_ = 0;
-  // These four are of the present connection.
+  // When the present one made its first commit.
   std::optional<std::chrono::steady_clock::time_point> opened_at_;
-  std::optional<std::chrono::steady_clock::time_point> stand_ins_due_;
-  // Requests sent before the replay. Absent after it.
-  std::optional<uint64_t> before_replay_;
-  size_t replay_bytes_ = 0;
 
   bool registered_ = false;
   bool paused_ = false;
   bool closed_ = false;
   absl::Status loss_;
+  // Whether it is closed or lost. It may be read without the lock.
+  std::atomic<bool> over_ = false;
   std::atomic<bool> finished_ = false;
   // The dialer's own.
   std::vector<std::string> reported_;
 
   std::thread dialer_;
   std::thread courier_;
-  std::thread::id courier_id_;
 };
 
 }  // namespace berth::client

@@ -107,7 +107,7 @@ TEST_P(ChaosTest, FiftyKillsAndThreeFreezesGoUnnoticed) {
     const bool freezes = round % 15 == 0;
     const bool both_down = !freezes && random() % 2 == 0;
     if (!both_down && instances_[other].process == nullptr) Restart(other);
-    // A quarter fall within the replay, or just after it.
+    // A quarter fall within the restore, or just after it.
     const uint32_t longest = random() % 4 == 0 ? 4'000 : 600'000;
     absl::SleepFor(absl::Microseconds(random() % longest));
     if (freezes) {

@@ -1,6 +1,6 @@
 // A shim reuses a few names as fast as it can, so that its requests cross the
-// server's notices in every way. If the ledger has kept track, a replay to a
-// new server gives the books that the old one had.
+// server's notices in every way. A new server must have the books that the old
+// one had.
 
 #include <array>
 #include <atomic>
@@ -146,8 +146,6 @@ class DivergenceTest : public SessionTest,
     Eventually("rest", [&] {
       RoundTrip();
       Books now = CurrentBooks();
-      // An application that has had no work is New again on a new server.
-      for (auto& [id, entry] : now.applications) entry.facts.clear();
       // The placements of a counted ask share a name here.
       std::erase_if(now.allocations, [](const auto& entry) {
         return entry.first.find("/c") != std::string::npos;
@@ -170,7 +168,7 @@ class DivergenceTest : public SessionTest,
   int due_ = 0;
 };
 
-TEST_P(DivergenceTest, ReplayGivesTheBooksThatTheServerHad) {
+TEST_P(DivergenceTest, RestoreGivesTheBooksThatTheServerHad) {
   Start();
   auto request = MakeRequest<si::v1::RegisterResourceManagerRequest>("rm", "");
   request.set_config(kTwoQueues);

@@ -4,25 +4,21 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
-#include "cli/demo/local_server.h"
 #include "shims/session_client.h"
+#include "tests/shims/bench_load.h"
 
 namespace berth {
 namespace {
 
-constexpr int kNodes = 5'000;
-constexpr int64_t kNodeCores = 32;
-constexpr int kApplications = 100;
+constexpr int kApplications = BenchLoad::kApplications;
 // 100,000 in all, which fit on 70% of the nodes.
 constexpr int kAsksEach = 1'000;
 constexpr int kRounds = 5;
@@ -70,58 +66,16 @@ class Counter final : public ResourceManagerCallback {
   int placed_ = 0;
 };
 
-struct Workload {
-  si::v1::NodeRequest nodes;
-  si::v1::ApplicationRequest applications;
-  std::vector<si::v1::AllocationRequest> asks;
-};
-
-void SetCores(si::v1::Resource& resource, int64_t cores) {
-  (*resource.mutable_resources())["vcore"].set_value(cores * 1000);
-  (*resource.mutable_resources())["memory"].set_value(cores << 30);
-}
-
-Workload MakeWorkload() {
-  Workload load;
-  load.nodes.set_rmid("bench");
-  for (int i = 0; i < kNodes; ++i) {
-    si::v1::NodeInfo& node = *load.nodes.add_nodes();
-    node.set_nodeid(absl::StrCat("node-", i));
-    node.set_action(si::v1::NodeInfo::CREATE);
-    SetCores(*node.mutable_schedulableresource(), kNodeCores);
-  }
-  load.applications.set_rmid("bench");
-  for (int i = 0; i < kApplications; ++i) {
-    si::v1::AddApplicationRequest& application = *load.applications.add_new_();
-    application.set_applicationid(absl::StrCat("app-", i));
-    application.mutable_ugi()->set_user("alice");
-    (*application.mutable_tags())["namespace"] = absl::StrCat("team-", i % 10);
-    si::v1::AllocationRequest& request = load.asks.emplace_back();
-    request.set_rmid("bench");
-    for (int k = 0; k < kAsksEach; ++k) {
-      si::v1::Allocation& ask = *request.add_allocations();
-      ask.set_applicationid(application.applicationid());
-      ask.set_allocationkey(absl::StrCat("task-", i, "-", k));
-      SetCores(*ask.mutable_resourceperalloc(), 1);
-    }
-  }
-  return load;
-}
-
 // From the first ask sent to the last placement delivered.
-absl::StatusOr<double> Measure(const Case& terms, const Workload& load) {
-  const auto directory = TemporaryDirectory::Make();
-  if (!directory.ok()) return directory.status();
-  const auto server = StartLocalServer(
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("berth"),
-      (*directory)->path());
+absl::StatusOr<double> Measure(const Case& terms, const BenchLoad& load) {
+  const auto server = BenchServer::Start();
   if (!server.ok()) return server.status();
 
-  SessionClient client({.addresses = {server->grpc}});
+  SessionClient client({.addresses = {server->server.grpc}});
   const auto counter = std::make_shared<Counter>(terms);
-  si::v1::RegisterResourceManagerRequest registration;
-  registration.set_rmid("bench");
-  absl::Status status = client.RegisterResourceManager(registration, counter);
+
+  absl::Status status =
+      client.RegisterResourceManager(load.registration, counter);
   status.Update(client.UpdateNode(load.nodes));
   status.Update(client.UpdateApplication(load.applications));
   if (!status.ok()) return status;
@@ -138,7 +92,7 @@ absl::StatusOr<double> Measure(const Case& terms, const Workload& load) {
 }
 
 int RunCases() {
-  const Workload load = MakeWorkload();
+  const BenchLoad load(kAsksEach);
   std::array<std::vector<double>, kCases.size()> rates;
   for (int round = 0; round < kRounds; ++round) {
     for (size_t i = 0; i < kCases.size(); ++i) {
@@ -151,7 +105,7 @@ int RunCases() {
     }
   }
   absl::PrintF("%d asks on %d nodes, placements a second in %d rounds\n",
-               kApplications * kAsksEach, kNodes, kRounds);
+               kApplications * kAsksEach, BenchLoad::kNodes, kRounds);
   absl::PrintF("%-20s %9s %9s %9s %6s\n", "", "median", "least", "most",
                "ratio");
   for (size_t i = 0; i < kCases.size(); ++i) {

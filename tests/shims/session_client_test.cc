@@ -179,33 +179,36 @@ TEST_F(SessionClientTest, RoomOfAnApplicationThatAwaitsALookUpIsNotGivenAway) {
               ElementsAre("released slow/a STOPPED_BY_RM", "new quick/b on n"));
 }
 
-TEST_F(SessionClientTest, LatestGoodConfigurationIsReplayed) {
+TEST_F(SessionClientTest, LatestGoodConfigurationOutlivesItsServer) {
   SessionClient client(Options());
   TestShim shim(client);
   ASSERT_TRUE(shim.Register().ok());
   EXPECT_EQ(client.UpdateConfiguration(WithQueue("c")), absl::OkStatus());
   EXPECT_TRUE(
       absl::IsInvalidArgument(client.UpdateConfiguration(WithQueue("b a d"))));
-  // Each of the two has had a number.
+
   shim.AddNode("n", 1);
   Start();
   shim.AddApp("app", "root.c");
   shim.Place("app", "a", 1);
 }
 
-TEST_F(SessionClientTest, CallsGiveUpWhenNoServerAnswers) {
+TEST_F(SessionClientTest,
+       CallsGiveUpWhenNoServerAnswersAndAConfigurationStaysQueued) {
   SessionOptions options = Options();
   options.call_timeout = absl::Seconds(2);
   SessionClient client(options);
   TestShim shim(client);
   ASSERT_TRUE(shim.Register().ok());
   Kill();
-  EXPECT_TRUE(absl::IsUnavailable(client.UpdateConfiguration(WithQueue("c"))));
+  const absl::Status late = client.UpdateConfiguration(WithQueue("c"));
+  EXPECT_TRUE(absl::IsUnavailable(late));
+  EXPECT_THAT(late.ToString(), HasSubstr("stays queued"));
   const absl::Status status = TestShim(client, "other").Register();
   EXPECT_TRUE(absl::IsUnavailable(status));
   EXPECT_THAT(status.ToString(), HasSubstr(address_));
   Start();
-  shim.AddApp("app", "root.b");
+  shim.AddApp("app", "root.c");
 }
 
 TEST_F(SessionClientTest, SecondShimWithOneRmIdStopsTheFirstForGood) {
@@ -341,7 +344,7 @@ TEST_F(GangDeliveryTest, GangThatHasBegunIsFinishedThoughItsServerHasGone) {
   Kill();
   Eventually("the second", [&] { return vetting_->Count("new") == 2; });
   Start();
-  Eventually("the replay", [&] {
+  Eventually("the restore", [&] {
     const absl::StatusOr<Books> books = ReadBooks(server_.http);
     return books.ok() && books->allocations.size() == 2;
   });
@@ -358,7 +361,7 @@ TEST_F(SessionClientTest, CountedAskIsPlacedByProposals) {
       Cores(1) + "}");
   Eventually("three placements", [&] { return vetting_->Count("new") == 3; });
   Start();
-  Eventually("the replay", [&] {
+  Eventually("the restore", [&] {
     const absl::StatusOr<Books> books = ReadBooks(server_.http);
     return books.ok() && books->nodes.contains("n") &&
            books->nodes.at("n").facts.at("schedulable") == "yes";
@@ -387,10 +390,29 @@ TEST_F(SessionClientTest, BlockedCallbackStopsNeitherSendingNorReconnecting) {
   Start();
   Eventually("a second session", [&] { return sessions == 2; });
   go_on.Notify();
-  Eventually("a placement", [&] { return vetting_->Count("new") == 1; });
-  // The first yes was to a proposal of the server that has gone.
-  EXPECT_THAT(vetting_->lines(),
-              ElementsAre("may a", "may a", "new app/a on n"));
+  Eventually("a placement", [&] { return vetting_->Count("new app/a") == 1; });
+  // The yes counts at the second server, as it would have at the first.
+  Eventually("its books",
+             [&] { return CurrentBooks().allocations.size() == 1; });
+  EXPECT_EQ(vetting_->Count("may a"), 1);
+  EXPECT_EQ(vetting_->Count("new app/a"), 1);
+}
+
+TEST_F(SessionClientTest, StateOfManyPartsSurvives) {
+  constexpr int kAsks = 20'000;
+  SessionClient client(Options());
+  TestShim shim(client);
+  RegisterVetting(client, shim, kAsks);
+  shim.SendAllocations(absl::StrCat(
+      "asks { applicationID: 'app' allocationKey: 'a' maxAllocations: ",
+      kAsks + 1, " resourceAsk ", Cores(1), "}"));
+
+  Eventually("all placements", [&] { return vetting_->Count("new") == kAsks; });
+  Start();
+  shim.SendNodes(NewNode("m", 2));
+  Eventually("the last",
+             [&] { return vetting_->Count("new app/a on m") == 1; });
+  EXPECT_EQ(vetting_->Count("new"), kAsks + 1);
 }
 
 TEST_F(SessionClientTest, CallbackThatFallsTooFarBehindLosesNothing) {
