@@ -15,6 +15,7 @@ endfunction()
 
 add_subdirectory(admin)
 add_subdirectory(bench)
+add_subdirectory(checkpoints)
 add_subdirectory(console)
 add_subdirectory(core)
 add_subdirectory(e2e)

@@ -1,7 +1,10 @@
 # The whole system on one thread, under seeded faults. Unlike the tests, it is optimized.
 add_executable(soak
   audit.cc
+  books.cc
+  books_requests.cc
   callers.cc
+  digest.cc
   faulty_store.cc
   link.cc
   main.cc

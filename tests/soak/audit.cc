@@ -18,8 +18,9 @@ std::vector<const Partition*> PartitionsOf(Site& site, const std::string& rm) {
 }
 
 // The partition of a node or an application, or null.
-const Partition* HomeOf(Site& site, const Books& books, const std::string& id) {
-  for (const Partition* partition : PartitionsOf(site, books.rm)) {
+const Partition* HomeOf(const std::vector<const Partition*>& partitions,
+                        const std::string& id) {
+  for (const Partition* partition : partitions) {
     if (partition->name == PartitionOf(id)) return partition;
   }
   return nullptr;
@@ -49,31 +50,39 @@ Amounts OccupiedOn(const Machine& machine) {
   return occupied;
 }
 
-// Of its tasks on `node`, or with "" of all.
-Amounts UsageOf(const App& application, const std::string& node) {
+// Of what it has on `node`, or with "" on all.
+Amounts UsageOf(const Books::Keys& keys, const std::string& node) {
   Amounts used = {};
-  for (const auto& [key, work] : application.work) {
-    for (const auto& [id, task] : work.tasks) {
-      if (node.empty() || task.node == node) AddTo(used, task.size);
+  for (const auto& [name, key] : keys) {
+    for (const Books::Piece& piece : key.pieces) {
+      if (node.empty() || piece.node == node) AddTo(used, piece.size);
     }
   }
   return used;
 }
 
+void CheckNodeRoom(const Books& books, const Books::Piece& piece) {
+  const Machine& machine = books.nodes().at(piece.node);
+  Amounts used = OccupiedOn(machine);
+  for (const auto& [id, keys] : books.applications())
+    AddTo(used, UsageOf(keys, piece.node));
+  Require(!Exceeds(used, machine.capacity, piece.size),
+          "shim: a placement overfills node ", piece.node);
+}
+
 void CheckQuotas(const Partition& partition, const Books& books,
-                 const Application& own, const Work& work, const Task& task) {
+                 const Application& own, const Books::Piece& piece) {
   const auto check = [&](const Resource& max, const std::string& name,
                          const auto& counts) {
     if (max.empty()) return;
     Amounts used = {};
-    for (const auto& [id, application] : books.applications) {
+    for (const auto& [id, application] : books.applications()) {
       const Application* other = partition.FindApplication(id);
       if (other != nullptr && counts(*other))
         AddTo(used, UsageOf(application, ""));
     }
-    Require(!Exceeds(used, AmountsOf(partition, max, INT64_MAX), task.size),
-            "shim: placing ", work.key, " of ", books.rm,
-            " overfills the quota of ", name);
+    Require(!Exceeds(used, AmountsOf(partition, max, INT64_MAX), piece.size),
+            "shim: a placement of ", own.id, " overfills the quota of ", name);
   };
   for (const Queue* queue = own.queue; !queue->is_root();
        queue = queue->parent) {
@@ -90,87 +99,91 @@ void CheckQuotas(const Partition& partition, const Books& books,
   }
 }
 
-void CompareNode(const Partition* partition, const Books& books,
-                 const std::string& id, const Machine& machine) {
-  const Node* node = partition == nullptr ? nullptr : partition->FindNode(id);
-  const auto agree = [&](bool holds, const char* what) {
-    Require(holds, "books: ", books.rm, " and the scheduler differ on ", what,
-            " node ", id);
-  };
-  agree(node != nullptr, "the existence of");
-  agree(AmountsOf(*partition, *node->capacity) == machine.capacity,
-        "the capacity of");
-  agree(AmountsOf(*partition, node->occupied) == OccupiedOn(machine),
-        "the foreign work on");
-  agree(node->schedulable != machine.drained, "the draining of");
+void Agree(bool holds, const char* what, const std::string& name) {
+  Require(holds, "books: the shim and the scheduler differ on ", what, " ",
+          name);
 }
 
-// Returns how many of the scheduler's records have that key.
-size_t CompareWork(const Partition* partition, const Books& books,
-                   const Application* application, Work& work) {
-  const auto agree = [&](bool holds, const char* what) {
-    Require(holds, "books: ", books.rm, " and the scheduler differ on ", what,
-            " ", work.application, "/", work.key);
-  };
-  std::vector<Allocation*> all;
-  if (application != nullptr) all = application->allocations.WithKey(work.key);
-  std::map<std::string, Task> former;
-  if (work.doubt == Doubt::kAll) former.swap(work.tasks);
+void CompareNode(const Partition* partition, const std::string& id,
+                 const Machine& machine) {
+  const Node* node = partition == nullptr ? nullptr : partition->FindNode(id);
+  Agree(node != nullptr, "the existence of node", id);
+  Agree(AmountsOf(*partition, *node->capacity) == machine.capacity,
+        "the capacity of", id);
+  Agree(AmountsOf(*partition, node->occupied) == OccupiedOn(machine),
+        "the foreign work on", id);
+  Agree(node->schedulable != machine.drained, "the draining of", id);
+}
+
+si::v1::TerminationType RecallOf(const Allocation& one) {
+  if (one.is_victim()) return si::v1::PREEMPTED_BY_SCHEDULER;
+  if (one.departure == Departure::kReplaced)
+    return si::v1::PLACEHOLDER_REPLACED;
+  return one.departure == Departure::kTimedOut
+             ? si::v1::TIMEOUT
+             : si::v1::UNKNOWN_TERMINATION_TYPE;
+}
+
+// Returns how many of the scheduler's entries have that key.
+size_t CompareKey(const Partition& partition, const Application& application,
+                  const std::string& name, const Books::Key& key) {
+  const std::vector<Allocation*> all = application.allocations.WithKey(name);
   int pending = 0;
   size_t placed = 0;
   for (const Allocation* one : all) {
-    const Amounts size = AmountsOf(*partition, one->size());
-    if (!work.terms.counted || one->pending()) {
-      if (work.doubt == Doubt::kAll) work.size = size;
-      agree(size == work.size || work.terms.counted, "the size of");
-    }
-    if (!one->placed()) {
-      pending += one->replacing() ? 1 : one->remaining;
+    const Amounts size = AmountsOf(partition, one->size());
+    if (!one->announced()) {
+      pending += std::max(one->remaining, 1);
+      Agree(size == key.size, "the size of", name);
       continue;
     }
     ++placed;
-    if (work.doubt == Doubt::kAll) {
-      Task& task = work.tasks[one->id] = former[one->id];
-      task.node = one->node->id;
-      task.size = size;
-      if (one->departure != Departure::kNone &&
-          task.recall == si::v1::UNKNOWN_TERMINATION_TYPE)
-        task.recall = si::v1::STOPPED_BY_RM;
-    }
-    const auto task = work.tasks.find(one->id);
-    agree(task != work.tasks.end(), "what is placed of");
-    agree(task->second.node == one->node->id && task->second.size == size,
-          "the node or size of");
-    agree(one->departure == Departure::kNone ||
-              task->second.recall != si::v1::UNKNOWN_TERMINATION_TYPE,
-          "the recall of");
+    const auto piece =
+        std::ranges::find(key.pieces, one->id, &Books::Piece::id);
+    Agree(piece != key.pieces.end(), "what is placed of", name);
+    Agree(piece->node == one->node->id && piece->size == size,
+          "the node or size of", name);
+    Agree(piece->recall == RecallOf(*one), "the recall of", name);
+    Agree(piece->proposal ==
+              (one->is_held() ? partition.predicates.SeatOf(*one).proposal : 0),
+          "the proposal of", name);
   }
-  agree(placed == work.tasks.size(), "what runs of");
-  if (work.doubt < Doubt::kPending) {
-    agree(pending == work.pending, "what is pending of");
-    agree(work.echoes.empty(), "a replay of");
-  }
-  work.pending = pending;
-  work.echoes.clear();
-  work.doubt = Doubt::kNone;
+  Agree(placed == key.pieces.size(), "what runs of", name);
+  Agree(pending == key.pending, "what is pending of", name);
   return all.size();
 }
 
-void CompareApplication(const Partition* partition, const Books& books,
-                        const std::string& id, App& own) {
-  const Application* application =
-      partition == nullptr ? nullptr : partition->FindApplication(id);
-  if (std::exchange(own.doubted, false)) own.live = application != nullptr;
-  Require(own.live == (application != nullptr), "books: ", books.rm,
-          " and the scheduler differ on the existence of ", id);
-  size_t records = 0;
-  for (auto& [key, work] : own.work)
-    records += CompareWork(partition, books, application, work);
-  Require(!own.live || records == application->allocations.size(),
-          "books: the scheduler has work of ", id, " that ", books.rm,
-          " has not");
-  std::erase_if(own.work,
-                [](const auto& entry) { return entry.second.empty(); });
+void CompareBooks(const Books& books,
+                  const std::vector<const Partition*>& partitions) {
+  for (const auto& [id, machine] : books.nodes())
+    CompareNode(HomeOf(partitions, id), id, machine);
+  for (const auto& [id, keys] : books.applications()) {
+    const Partition* partition = HomeOf(partitions, id);
+    const Application* application =
+        partition == nullptr ? nullptr : partition->FindApplication(id);
+    Agree(application != nullptr, "the existence of application", id);
+    size_t entries = 0;
+    for (const auto& [name, key] : keys)
+      entries += CompareKey(*partition, *application, name, key);
+    Agree(entries == application->allocations.size(), "the keys of", id);
+  }
+  size_t waiting = books.waiting_replays().size();
+  for (const auto& [id, deferred] : books.unanswered()) {
+    const Partition* partition = HomeOf(partitions, id);
+    Agree(partition != nullptr && partition->user_look_ups.Awaits(id),
+          "the answer to application", id);
+    waiting += deferred.size();
+  }
+  size_t things = 0;
+  for (const Partition* partition : partitions) {
+    things += partition->nodes.size() + partition->applications.size() +
+              partition->user_look_ups.all().size();
+    Agree(partition->shared.waiting_entries == waiting,
+          "the entries that wait in", partition->qualified_name);
+  }
+  Agree(things == books.nodes().size() + books.applications().size() +
+                      books.unanswered().size(),
+        "the number of nodes and", "applications");
 }
 
 bool IsUncharged(const Queue& queue) {
@@ -198,30 +211,25 @@ void CheckPartitions(Site& site) {
   }
 }
 
-void CheckPlacement(Site& site, const Books& books, const Work& work,
-                    const Task& task) {
-  // A real ask takes over its placeholder's room, whatever the limits are now.
-  if (!work.terms.task_group.empty() && !work.terms.placeholder) return;
-  if (!books.nodes_forced) {
-    site.stage.Count("check: a placement against its node");
-    const auto machine = books.nodes.find(task.node);
-    Require(machine != books.nodes.end(), "shim: ", books.rm, " has no node ",
-            task.node);
-    Amounts used = OccupiedOn(machine->second);
-    for (const auto& [id, application] : books.applications)
-      AddTo(used, UsageOf(application, task.node));
-    Require(!Exceeds(used, machine->second.capacity, task.size),
-            "shim: placing ", work.key, " of ", books.rm, " overfills node ",
-            task.node);
-  }
-  if (books.quotas_forced) return;
-  const Partition* partition = HomeOf(site, books, work.application);
-  const Application* application =
-      partition == nullptr ? nullptr
-                           : partition->FindApplication(work.application);
-  if (application == nullptr) return;
-  site.stage.Count("check: a placement against its quotas");
-  CheckQuotas(*partition, books, *application, work, task);
+void SettleAndCompare(Stage& stage, Books& books,
+                      absl::Span<const v1::Notice* const> notices,
+                      SessionProgress progress,
+                      const std::vector<const Partition*>& partitions,
+                      bool same_limits) {
+  books.Settle(
+      notices, progress,
+      [&](const std::string& id, const Books::Piece& piece, bool same_since) {
+        stage.Count("check: a placement against its node");
+        CheckNodeRoom(books, piece);
+        const Partition* partition = HomeOf(partitions, id);
+        const Application* application =
+            partition == nullptr ? nullptr : partition->FindApplication(id);
+        if (!same_limits || !same_since || application == nullptr) return;
+        stage.Count("check: a placement against its quotas");
+        CheckQuotas(*partition, books, *application, piece);
+      });
+  stage.Count("check: a shim's books against the scheduler's");
+  CompareBooks(books, partitions);
 }
 
 bool IsAtRest(Site& site, const std::string& rm) {
@@ -233,36 +241,6 @@ bool IsAtRest(Site& site, const std::string& rm) {
                                       !partition->predicates.has_open_calls() &&
                                       !partition->tokens.has_requests();
                              });
-}
-
-bool HasNode(Site& site, const Books& books, const std::string& id) {
-  const Partition* partition = HomeOf(site, books, id);
-  return partition != nullptr && partition->FindNode(id) != nullptr;
-}
-
-void CompareBooks(Site& site, Books& books) {
-  site.stage.Count("check: a shim's books against the scheduler's");
-  const Partition* usual = HomeOf(site, books, "");
-  const Partition* extra = HomeOf(site, books, "x");
-  std::erase_if(books.nodes,
-                [](const auto& node) { return !node.second.live; });
-  for (const auto& [id, machine] : books.nodes)
-    CompareNode(id.starts_with('x') ? extra : usual, books, id, machine);
-  for (auto& [id, application] : books.applications)
-    CompareApplication(id.starts_with('x') ? extra : usual, books, id,
-                       application);
-  std::erase_if(books.applications,
-                [](const auto& one) { return !one.second.live; });
-
-  size_t records = 0;
-  for (const Partition* partition : {usual, extra}) {
-    if (partition != nullptr)
-      records += partition->nodes.size() + partition->applications.size();
-  }
-  Require(records == books.nodes.size() + books.applications.size(),
-          "books: the scheduler has a node or application that ", books.rm,
-          " has not");
-  books.nodes_forced = books.quotas_forced = false;
 }
 
 bool CompareTokens(Site& site, const std::string& rm, absl::Time lapse_by) {

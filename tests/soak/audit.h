@@ -2,6 +2,7 @@
 #define BERTH_TESTS_SOAK_AUDIT_H_
 
 #include <string>
+#include <vector>
 
 #include "tests/soak/books.h"
 #include "tests/soak/server.h"
@@ -12,22 +13,22 @@ namespace berth::soak {
 // CheckInvariants(), for every partition.
 void CheckPartitions(Site& site);
 
-// That `task`, which the shim has just heard of, overfills neither its node nor
-// a quota. The sums are the shim's; only the limits are the scheduler's.
-void CheckPlacement(Site& site, const Books& books, const Work& work,
-                    const Task& task);
+// Settles the books, and checks that the partitions, as of that progress, have
+// the same nodes, applications, asks and allocations. Each placement must
+// overfill neither its node nor a quota. The sums are the shim's; only the
+// limits are the scheduler's, and `same_limits` says that no reload from
+// outside has changed them.
+void SettleAndCompare(Stage& stage, Books& books,
+                      absl::Span<const v1::Notice* const> notices,
+                      SessionProgress progress,
+                      const std::vector<const Partition*>& partitions,
+                      bool same_limits);
 
 // Whether the scheduler has nothing of the RM that awaits an answer, a node or
 // an application.
 bool IsAtRest(Site& site, const std::string& rm);
 
 // The rest are for an RM that is at rest, with nothing on its way.
-
-bool HasNode(Site& site, const Books& books, const std::string& id);
-
-// That both sides have the same nodes, applications, asks and allocations.
-// Settles the shim's doubts, and drops its records of what has ended.
-void CompareBooks(Site& site, Books& books);
 
 // That the store has a token for all that needs one, and from `lapse_by` on no
 // other of this RM. Checks nothing, and returns false, while calls to the store

@@ -108,6 +108,42 @@ TEST(CrossedProposalTest, CountedAskAwaitsAllProposalsWhoseNodesHaveGone) {
   EXPECT_EQ(cluster.Usage(), "");
 }
 
+TEST(CrossedProposalTest, AskThatIsCancelledAndSentAgainOutlivesARefusal) {
+  TestCluster cluster(Queues("{name: default}"), {}, {.predicates = true});
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("a");
+  cluster.Ask("a", "k");
+  cluster.Send(ReleaseEntry{.application = "a", .pending_only = true});
+  cluster.Ask("a", "k");
+  cluster.Send(ShimAnswers{{{.id = 1, .refused = {0}}}});
+  EXPECT_EQ(cluster.Pending(), "vcore=1");
+}
+
+TEST(CrossedProposalTest, LostPlacementIsNoPartOfACountThatCameLater) {
+  TestCluster cluster(Queues("{name: default}"), {}, {.predicates = true});
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("a");
+  cluster.Ask("a", "k", "vcore=1", {.count = 1});
+  cluster.ChangeNode("n", NodeAction::kDecommission);
+  cluster.Ask("a", "k", "vcore=1", {.count = 2});
+  cluster.Send(ShimAnswers{{{.id = 1}}});
+  EXPECT_EQ(cluster.Pending(), "vcore=2");
+}
+
+TEST(CountedReplayTest,
+     TakenBackWithAnotherSizeItDoesNotDisplaceWhatAwaitsAToken) {
+  TestCluster cluster(Queues("{name: default}"), {.pools = {{"db", 5}}});
+  cluster.AddNode("n", "vcore=3");
+  cluster.AddApp("a");
+  const Tags pooled = {{"berth.io/pool", "db"}};
+  cluster.Replay("a", "k", "n", "vcore=1", {.tags = pooled, .id = "u"});
+  cluster.Ask("a", "k", "vcore=2", {.tags = pooled, .count = 1});
+  cluster.ChangeNode("n", NodeAction::kDrain);
+  cluster.Send(ReleaseEntry{.application = "a", .id = "u", .take_back = true});
+  cluster.Send(TokenAnswer{1, TokenVerdict::kPoolFull});
+  EXPECT_EQ(cluster.Pending(), "vcore=2");
+}
+
 TEST(RemovalTest, OfAnApplicationEndsItsWaitingReplays) {
   TestCluster cluster;
   cluster.AddApp("a");

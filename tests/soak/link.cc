@@ -4,14 +4,18 @@
 #include <array>
 #include <utility>
 
+#include "tests/soak/audit.h"
+
 namespace berth::soak {
 
-Link::Link(Site& site, std::string rm, LinkUser& user, Delivery delivery)
+Link::Link(Site& site, std::string rm, LinkUser& user, Delivery delivery,
+           bool checkpoints)
     : site_(site),
       stage_(site.stage),
       rm_(std::move(rm)),
       user_(user),
       dialer_(stage_, "event: a shim dials, or its timer fires"),
+      checkpoints_(checkpoints),
       delivery_(delivery),
       latency_(absl::Milliseconds(stage_.AnyOf(std::array{0, 2, 30, 200}))),
       queues_(site.RandomQueues()),
@@ -41,7 +45,6 @@ void Link::Cut() {
   Dropped();
   mailbox_.reset();
   open_ = away_ = false;
-  user_.NoteNewLimits();
 
   const bool long_gone =
       ever_registered_ && stage_.stormy() && stage_.OneIn(10);
@@ -61,12 +64,18 @@ void Link::Register() {
   const absl::Status status = dispatcher.Register(
       {.rm = rm_,
        .extra_config = {{"event.ringBufferCapacity", "500"}},
-       .offers = {offers.predicates, offers.scheduling_states, offers.events}},
+       .offers = {.predicates = offers.predicates,
+                  .scheduling_states = offers.scheduling_states,
+                  .events = offers.events,
+                  .checkpoints = checkpoints_}},
       ReadConfig(queues_), mailbox_);
   Require(status.ok(), "cannot register: ", status.message());
   if (stage_.tracing())
     stage_.Trace(absl::StrCat(rm_, " registers with ", queues_));
   if (std::exchange(ever_registered_, true)) registered_again_ = stage_.now();
+  if (!checkpoints_) books_ = {};
+  taken_.clear();
+  settled_ = {};
   Registered();
 }
 
@@ -93,15 +102,41 @@ void Link::Deafen(absl::Duration duration) {
 }
 
 void Link::Poll() {
-  if (mailbox_ == nullptr || courier_.waiting() > 0) return;
+  if (mailbox_ == nullptr) return;
+  const Mailbox::State state = mailbox_->state();
+  if (!state.closed) Audit(state);
+  if (courier_.waiting() > 0) return;
   // Like gRPC's window, this leaves the rest in the outbox.
   const bool blocked =
       away_ || std::ranges::any_of(down_, [](const Thread& stream) {
         return stream.waiting() > 2;
       });
-  const Mailbox::State state = mailbox_->state();
   if (state.closed || (state.outbox_bytes > 0 && !blocked))
     courier_.Post([this] { Serve(); });
+}
+
+void Link::NoteTaken(const v1::SessionResponse& response) {
+  taken_.insert(taken_.end(), response.notices().begin(),
+                response.notices().end());
+}
+
+void Link::Audit(const Mailbox::State& state) {
+  if (state.outbox_bytes > 0 || (taken_.empty() && state.progress == settled_))
+    return;
+  // The three streams do not keep one order.
+  std::vector<const v1::Notice*> notices;
+  notices.reserve(taken_.size());
+  for (const v1::Notice& notice : taken_) notices.push_back(&notice);
+  std::ranges::stable_sort(notices, {}, [](const v1::Notice* notice) {
+    return std::pair(notice->handled(), notice->answered());
+  });
+  const ClusterContext& cluster = site_.server->dispatcher.cluster();
+  const std::shared_ptr<const Config>& config =
+      cluster.FindRegistration(rm_)->config;
+  SettleAndCompare(stage_, books_, notices, settled_ = state.progress,
+                   cluster.Partitions(rm_),
+                   std::exchange(settled_under_, config) == config);
+  taken_.clear();
 }
 
 void Link::Serve() {

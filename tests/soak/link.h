@@ -9,6 +9,7 @@
 #include "rmproxy/mailbox.h"
 #include "si-proto/scheduler_api.h"
 #include "si-proto/shim.pb.h"
+#include "tests/soak/books.h"
 #include "tests/soak/server.h"
 
 namespace berth::soak {
@@ -18,8 +19,6 @@ class LinkUser : public ResourceManagerCallback {
  public:
   // The scheduler knows nothing, and the shim must replay.
   virtual void Recover() = 0;
-  // Queues may have changed, or applications have been put into others.
-  virtual void NoteNewLimits() = 0;
 };
 
 // All between a shim and its mailbox. It stands in for gRPC and for the threads
@@ -28,15 +27,13 @@ class Link {
  public:
   virtual ~Link() = default;
 
-  // What cannot be sent now is dropped, or left to the client's ledger.
+  // What cannot be sent now is dropped, or left to the client's log.
   virtual void Send(const v1::Request& request) = 0;
   virtual void Reload(const std::string& queues) = 0;
   // The shim's process starts, or starts again.
   virtual void Start() { Cut(); }
 
   virtual bool can_take_back() const { return false; }
-  // Whether a name can be used again while news of its last use is on its way.
-  virtual bool tells_lives_apart() const { return false; }
   // Whether nothing is on its way, in either direction.
   virtual bool idle() const;
 
@@ -51,11 +48,15 @@ class Link {
   // After the loop has run.
   void Poll();
 
+  // They are up to date while it is idle.
+  const Books& books() const { return books_; }
+
   // Until then, tokens of an earlier registration may be left to lapse.
   absl::Time tokens_lapse_by() const;
 
  protected:
-  Link(Site& site, std::string rm, LinkUser& user, Delivery delivery);
+  Link(Site& site, std::string rm, LinkUser& user, Delivery delivery,
+       bool checkpoints = false);
 
   // The server has a new mailbox.
   virtual void Registered() = 0;
@@ -63,6 +64,12 @@ class Link {
   virtual void Pump() = 0;
   // The connection is gone. The mailbox may be null.
   virtual void Dropped() = 0;
+  // Between two steps of the scheduler, while the mailbox is open. By default,
+  // the books are settled and compared whenever no notice is left in the
+  // outbox.
+  virtual void Audit(const Mailbox::State& state);
+  // For that: what has been taken out of the outbox.
+  void NoteTaken(const v1::SessionResponse& response);
 
   void ToServer(size_t stream, std::function<void()> read);
   void ToShim(size_t stream, std::function<void()> read);
@@ -74,6 +81,8 @@ class Link {
   LinkUser& user_;
   Thread dialer_;
   std::shared_ptr<Mailbox> mailbox_;
+  Books books_;
+  const bool checkpoints_;
   // Whether the shim knows that it is registered.
   bool open_ = false;
   // Whether it has closed its streams.
@@ -86,6 +95,10 @@ class Link {
   const Delivery delivery_;
   const absl::Duration latency_;
   std::string queues_;
+  // Since the books were last settled, and the queues that were in force then.
+  std::vector<v1::Notice> taken_;
+  SessionProgress settled_;
+  std::shared_ptr<const Config> settled_under_;
   Thread courier_;
   std::deque<Thread> up_;
   std::deque<Thread> down_;
@@ -97,10 +110,10 @@ class Link {
 // The three streams of si.v1.
 std::unique_ptr<Link> MakeStreamLink(Site& site, std::string rm,
                                      LinkUser& user);
-// One order for everything: a session behind the C++ client's ledger or,
-// without that, as a shim in the server's process has it.
+// The Session stream: with the C++ client's recovery from checkpoints, or with
+// a replay after each break.
 std::unique_ptr<Link> MakeSessionLink(Site& site, std::string rm,
-                                      LinkUser& user, bool with_ledger);
+                                      LinkUser& user, bool checkpoints);
 
 }  // namespace berth::soak
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "si-proto/shim.pb.h"
-#include "tests/soak/books.h"
+#include "tests/soak/beliefs.h"
 
 // From a shim's records to the entries of its requests.
 namespace berth::soak {

@@ -115,9 +115,7 @@ void Site::Restart() {
 
 std::string Site::RandomQueues() {
   std::string text = "partitions: [" + testing::RandomPartition(stage, traits);
-  if (has_extra && stage.OneIn(3)) {
-    extra_may_go = true;
-  } else if (has_extra) {
+  if (has_extra && !stage.OneIn(3)) {
     testing::PartitionTraits extra = traits;
     extra.name = "extra";
     text += ", " + testing::RandomPartition(stage, extra);

@@ -61,9 +61,9 @@ struct Site {
   SchedulerOptions options;
   testing::PartitionTraits traits;
   bool has_jobs = false;
-  // Whether there is a partition `extra`, and whether some file has lacked it.
+  // Whether there is a partition `extra`.
   bool has_extra = false;
-  bool extra_may_go = false;
+
   absl::Duration loop_pace;
 
   // Called after each event that has run code of the scheduler, or of job

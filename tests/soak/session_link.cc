@@ -1,213 +1,337 @@
-// The Session stream, carried as the server's Session and the client's carry
-// it.
-
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <map>
+#include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
-#include "rmproxy/wire/decode.h"
+#include "absl/strings/str_join.h"
 #include "rmproxy/wire/encode.h"
-#include "shims/ledger/ledger.h"
-#include "shims/session/send_queue.h"
+#include "rmproxy/wire/records.h"
+#include "rmproxy/wire/session_reader.h"
+#include "shims/session/recovery.h"
 #include "si-proto/notices.h"
+#include "tests/soak/audit.h"
+#include "tests/soak/digest.h"
 #include "tests/soak/link.h"
 
 namespace berth::soak {
 namespace {
 
-class SessionLink final : public Link, private ProposalBook {
+// The Session stream, carried as the server's Session carries it.
+class SessionLink : public Link {
  public:
-  SessionLink(Site& site, std::string rm, LinkUser& user, bool with_ledger)
-      : Link(site, std::move(rm), user, Delivery::kInOrder),
-        with_ledger_(with_ledger) {}
-
-  void Start() override {
-    Cut();
-    if (!with_ledger_) return;
-    ledger_.emplace(rm_, outgoing_);
-    user_.Recover();
-  }
-
-  void Send(const v1::Request& request) override {
-    const auto submit = [&](const auto& body) {
-      if (with_ledger_) return ledger_->Submit(body, stage_.now());
-      outgoing_.Add(request.kind_case(), body);
-    };
-    if (request.has_allocations()) submit(request.allocations());
-    if (request.has_applications()) submit(request.applications());
-    if (request.has_nodes()) submit(request.nodes());
-    if (request.has_take_back()) submit(request.take_back());
-    Flush();
-  }
-
-  void Reload(const std::string& queues) override {
-    if (!open_ || reload_.has_value()) return;
-    reload_ = queues;
-    user_.NoteNewLimits();
-    si::v1::UpdateConfigurationRequest request;
-    request.set_config(queues);
-    if (with_ledger_) ledger_->SkipNumber();
-    outgoing_.Push(v1::Request::kConfiguration, request);
-    Flush();
-  }
-
   bool can_take_back() const override { return true; }
-  bool tells_lives_apart() const override { return with_ledger_; }
-  bool idle() const override {
-    return Link::idle() && outgoing_.bytes() == 0 &&
-           !(with_ledger_ && ledger_->has_stand_ins());
-  }
 
- private:
-  // The server's end.
+ protected:
+  SessionLink(Site& site, std::string rm, LinkUser& user, bool checkpoints)
+      : Link(site, std::move(rm), user, Delivery::kInOrder, checkpoints) {}
 
-  void Registered() override {
-    last_answered_ = 0;
-    ToShim(0, [this] { Opened(); });
-  }
+  // The client's end.
+  virtual client::RequestLog& log() = 0;
+  virtual std::string NextMessage() = 0;
+  virtual void Receive(client::Arrival arrival) = 0;
 
-  void Read(const std::string& bytes) {
+  void Log(const v1::Request& request) {
+    SealAnswers();
+    books_.NoteSent(request);
     v1::SessionRequest message;
-    Require(message.ParseFromString(bytes), "a request cannot be decoded");
-    if (stage_.tracing())
-      stage_.Trace(absl::StrCat(rm_, " up: ", message.ShortDebugString()));
-    for (v1::Request& request : *message.mutable_requests()) {
-      // A mailbox that is closed is the writer's to report.
-      mailbox_->Send(LetterOf(request)).IgnoreError();
-    }
+    *message.add_requests() = request;
+    log().Add(message.SerializeAsString());
   }
 
-  Mailbox::InboxItem LetterOf(v1::Request& request) {
-    const auto item = [](Decoded decoded) {
-      return Mailbox::InboxItem{.event = std::move(decoded.event),
-                                .bytes = decoded.bytes,
-                                .numbered = true};
-    };
-    const auto decode = [&](auto& update) {
-      update.set_rmid(rm_);
-      return item(Decode(update, update.ByteSizeLong()));
-    };
-    if (request.has_allocations())
-      return decode(*request.mutable_allocations());
-    if (request.has_applications())
-      return decode(*request.mutable_applications());
-    if (request.has_nodes()) return decode(*request.mutable_nodes());
-    if (request.has_take_back())
-      return item(DecodeTakeBack(request.take_back().allocations(), rm_));
-    if (request.has_configuration()) {
-      return {.reload = std::make_shared<OwnReload>(
-                  DecodeReload(request.configuration())),
-              .numbered = true};
-    }
-    ShimAnswers answers;
-    for (const v1::Answer& answer : request.answers().answers()) {
-      Require(answer.id() == ++last_answered_, "an answer is out of turn");
-      answers.answers.push_back(DecodeAnswer(answer));
-    }
-    return {.event = std::move(answers)};
+  void Call(const v1::Notice& notice) {
+    CallBack(notice, user_, [this](const v1::Answer& answer) {
+      log().AddAnswer(answer);
+      *answers_.mutable_answers()->add_answers() = answer;
+    });
+  }
+
+  // The books must group answers as the log does.
+  void SealAnswers() {
+    if (answers_.has_answers()) books_.NoteSent(std::exchange(answers_, {}));
+  }
+
+  void Flush() {
+    SealAnswers();
+    if (!open_) return;
+    for (std::string bytes; !(bytes = NextMessage()).empty();)
+      ToServer(0, [this, bytes = std::move(bytes)] { Read(bytes); });
+  }
+
+  // The server's end.
+  void Registered() override {
+    v1::Open open;
+    open.mutable_registration()->set_rmid(rm_);
+    open.set_checkpoints(checkpoints_);
+    reader_.emplace(open);
+    v1::SessionResponse opened;
+    opened.add_notices()->mutable_opened();
+    opened.mutable_notices(0)->set_checkpoints(checkpoints_);
+    Write(opened);
   }
 
   void Pump() override {
     EncodeNotices(mailbox_->TakeBatches(absl::ZeroDuration()),
                   [&](const v1::SessionResponse& response) {
-                    ToShim(0, [this, bytes = response.SerializeAsString()] {
-                      Receive(bytes);
-                    });
+                    if (!checkpoints_) NoteTaken(response);
+                    Write(response);
                   });
   }
 
   void Dropped() override {
     if (mailbox_ != nullptr)
       mailbox_->Close(absl::CancelledError("its session has ended"));
-    outgoing_.Reset();
-    reload_.reset();
   }
 
-  // The client's end.
-
-  void Flush() {
-    while (outgoing_.ready())
-      ToServer(0, [this, bytes = outgoing_.Take()] { Read(bytes); });
+ private:
+  void Read(const std::string& bytes) {
+    v1::SessionRequest message;
+    Require(message.ParseFromString(bytes), "a request cannot be decoded");
+    if (stage_.tracing())
+      stage_.Trace(absl::StrCat(rm_, " up: ", message.ShortDebugString()));
+    for (v1::Request& request : *message.mutable_requests()) {
+      SessionReader::Result item = reader_->Read(request, stage_.now());
+      Require(item.ok(), "the session ends: ", item.status().message());
+      // A mailbox that is closed is the writer's to report.
+      if (item->has_value()) mailbox_->Send(**std::move(item)).IgnoreError();
+    }
   }
 
-  void Opened() {
-    open_ = true;
-    outgoing_.StartTaking();
-    if (!with_ledger_) return user_.Recover();
-    stage_.Count("outcome: ledger replayed");
-    for (const v1::Notice& owed : ledger_->Replay(0, stage_.now())) Call(owed);
-    Flush();
-    if (!ledger_->has_stand_ins()) return;
-    stage_.Count("outcome: stand-in raised");
-    AwaitStandIns();
-  }
-
-  void AwaitStandIns() {
-    dialer_.SetTimer(stage_.now() + absl::Seconds(2), [this] {
-      if (outgoing_.awaits_applications()) return AwaitStandIns();
-      ledger_->ReleaseStandIns();
+  void Write(const v1::SessionResponse& response) {
+    reader_->NoteSent(response);
+    ToShim(0, [this, bytes = response.SerializeAsString()] {
+      client::Arrival arrival{.arena =
+                                  std::make_unique<google::protobuf::Arena>()};
+      arrival.response =
+          google::protobuf::Arena::CreateMessage<v1::SessionResponse>(
+              arrival.arena.get());
+      Require(arrival.response->ParseFromString(bytes),
+              "a response cannot be decoded");
+      if (stage_.tracing()) Trace(*arrival.response);
+      open_ = true;
+      Receive(std::move(arrival));
       Flush();
     });
   }
 
-  void Receive(const std::string& bytes) {
-    v1::SessionResponse response;
-    Require(response.ParseFromString(bytes), "a response cannot be decoded");
-    if (stage_.tracing())
-      stage_.Trace(absl::StrCat(rm_, " down: ", response.ShortDebugString()));
-    for (const v1::Notice& notice : response.notices()) {
-      if (notice.has_applications())
-        outgoing_.NoteAnswers(notice.applications());
-      if (notice.has_configured())
-        Configured(notice.configured().code() == 0,
-                   *std::exchange(reload_, std::nullopt));
-    }
+  void Trace(v1::SessionResponse response) {
     for (v1::Notice& notice : *response.mutable_notices()) {
-      if (!with_ledger_) {
-        Call(notice);
-        continue;
-      }
-      for (const v1::Notice& owed :
-           ledger_->Begin(notice.handled(), stage_.now()))
-        Call(owed);
-      if (ledger_->Sift(notice)) Call(notice);
-      for (const v1::Notice& owed : ledger_->End()) Call(owed);
+      if (notice.has_commit()) notice.mutable_commit()->clear_put();
     }
+    stage_.Trace(absl::StrCat(rm_, " down: ", response.ShortDebugString()));
+  }
+
+  std::optional<SessionReader> reader_;
+  v1::Request answers_;
+};
+
+v1::Request ReloadOf(const std::string& queues) {
+  v1::Request request;
+  request.mutable_configuration()->set_config(queues);
+  return request;
+}
+
+// A shim that replays after each break.
+class ReplayingLink final : public SessionLink {
+ public:
+  ReplayingLink(Site& site, std::string rm, LinkUser& user)
+      : SessionLink(site, std::move(rm), user, /*checkpoints=*/false) {}
+
+  void Send(const v1::Request& request) override {
+    if (!open_) return;
+    Log(request);
     Flush();
   }
 
-  void Call(const v1::Notice& notice) {
-    const auto reply = [this](const v1::Answer& answer) {
-      outgoing_.AddAnswer(answer);
-      outgoing_.HoldForAnswer(false);
-    };
-    CallBack(notice, user_, reply,
-             with_ledger_ ? static_cast<ProposalBook*>(this) : nullptr);
+  void Reload(const std::string& queues) override {
+    if (open_) reloads_.push_back(queues);
+    Send(ReloadOf(queues));
   }
 
-  absl::Status Check(const std::string& application, const std::string& key,
-                     const std::string& node) override {
-    return ledger_->CheckWanted(application, key, node);
+ private:
+  client::RequestLog& log() override { return log_; }
+
+  std::string NextMessage() override {
+    log_.Trim(UINT64_MAX, UINT64_MAX);
+    return log_.Take();
   }
 
-  absl::Status Take(const si::v1::Allocation& member) override {
-    absl::Status status = ledger_->TakeProposed(member);
-    if (status.ok()) outgoing_.HoldForAnswer(true);
-    return status;
+  void Receive(client::Arrival arrival) override {
+    for (const v1::Notice& notice : arrival.response->notices()) {
+      if (notice.has_opened()) {
+        reloads_.clear();
+        user_.Recover();
+      } else if (notice.has_configured()) {
+        Configured(notice.configured().code() == 0, reloads_.front());
+        reloads_.pop_front();
+      }
+      Call(notice);
+    }
   }
 
-  const bool with_ledger_;
-  client::SendQueue outgoing_;
-  std::optional<client::Ledger> ledger_;
-  // The queues of a reload that awaits its answer.
-  std::optional<std::string> reload_;
-  uint64_t last_answered_ = 0;
+  client::RequestLog log_;
+  std::deque<std::string> reloads_;
+};
+
+// A shim behind the C++ client's Recovery. At each commit that reaches it, the
+// client's records are restored aside. That must give the state that the server
+// had when it made the commit, and the shim's books.
+class CheckpointLink final : public SessionLink {
+ public:
+  CheckpointLink(Site& site, std::string rm, LinkUser& user)
+      : SessionLink(site, std::move(rm), user, /*checkpoints=*/true),
+        aside_(site.options) {}
+
+  void Start() override {
+    Cut();
+    recovery_.emplace(v1::Open());
+    books_ = {};
+    reloads_.clear();
+    user_.Recover();
+  }
+
+  void Send(const v1::Request& request) override {
+    Log(request);
+    Flush();
+  }
+
+  void Reload(const std::string& queues) override {
+    if (!open_) stage_.Count("outcome: reload queued without a server");
+    SealAnswers();
+    const v1::Request request = ReloadOf(queues);
+    books_.NoteSent(request);
+    reloads_[recovery_->Configure(request.configuration())] = queues;
+    Flush();
+  }
+
+  bool idle() const override {
+    return Link::idle() && commits_.empty() && committed_;
+  }
+
+ private:
+  struct ServerState {
+    Digest digest;
+    SessionProgress progress;
+    std::shared_ptr<const Config> config;
+  };
+
+  client::RequestLog& log() override { return recovery_->log(); }
+  std::string NextMessage() override { return recovery_->NextMessage(); }
+
+  void Registered() override {
+    if (!recovery_->records().empty())
+      stage_.Count("outcome: checkpoint restored");
+    recovery_->Connect();
+    // The link has just registered, in place of this `open`.
+    recovery_->NextMessage();
+    commits_.clear();
+    outbox_bytes_ = 0;
+    committed_ = false;
+    SessionLink::Registered();
+  }
+
+  // A turn of the loop makes at most one commit, and ends with it.
+  void Audit(const Mailbox::State& state) override {
+    if (std::exchange(outbox_bytes_, state.outbox_bytes) >=
+            state.outbox_bytes ||
+        state.uncommitted)
+      return;
+    const ClusterContext& cluster = site_.server->dispatcher.cluster();
+    commits_.push_back({DigestOf(cluster, rm_, stage_.tracing()),
+                        state.progress, cluster.FindRegistration(rm_)->config});
+  }
+
+  void Receive(client::Arrival arrival) override {
+    // Apart, so that the records can be checked at each commit.
+    for (const v1::Notice& notice : arrival.response->notices()) {
+      client::Arrival part{.arena =
+                               std::make_unique<google::protobuf::Arena>()};
+      part.response =
+          google::protobuf::Arena::CreateMessage<v1::SessionResponse>(
+              part.arena.get());
+      *part.response->add_notices() = notice;
+      const absl::StatusOr<std::vector<client::Committed>> commits =
+          recovery_->Receive(std::move(part));
+      Require(commits.ok(),
+              "the client gives up: ", commits.status().message());
+      for (const client::Committed& commit : *commits) Deliver(commit);
+    }
+  }
+
+  void Deliver(const client::Committed& commit) {
+    Require(!commits_.empty(), "recovery: a commit was made in mid-turn");
+    const ServerState server = std::move(commits_.front());
+    commits_.pop_front();
+    committed_ = true;
+    CheckRestore(server);
+    SettleAndCompare(stage_, books_, commit.notices, server.progress,
+                     aside_.Partitions(rm_), /*same_limits=*/true);
+    for (const auto& [number, outcome] : commit.configured)
+      Configured(outcome.ok(), reloads_.extract(number).mapped());
+    for (const v1::Notice* notice : commit.notices) Call(*notice);
+  }
+
+  void CheckRestore(const ServerState& server) {
+    stage_.Count("check: the restored state against the server's");
+    Output unheard;
+    const absl::Time now = stage_.now();
+    if (const Registration* present = aside_.FindRegistration(rm_);
+        present == nullptr || present->config != server.config) {
+      const Registration registration{.config = server.config,
+                                      .offers = {.predicates = true}};
+      Require(aside_.Step(rm_, registration, now, unheard).fault.ok(),
+              "recovery: cannot register aside");
+    }
+    auto checkpoint = ReadRecords(
+        {recovery_->records().begin(), recovery_->records().end()}, now);
+    const absl::Status fault =
+        checkpoint.ok()
+            ? aside_
+                  .Step(rm_, RestoreState{*std::move(checkpoint)}, now, unheard)
+                  .fault
+            : checkpoint.status();
+    Require(fault.ok(), "recovery: ", fault.message());
+    Require(unheard.replies.empty(), "recovery: restoring makes news");
+
+    const Digest restored = DigestOf(aside_, rm_, stage_.tracing());
+    if (restored.hash == server.digest.hash) return;
+    std::vector<std::string> only_server;
+    std::vector<std::string> only_restored;
+    std::ranges::set_difference(server.digest.lines, restored.lines,
+                                std::back_inserter(only_server));
+    std::ranges::set_difference(restored.lines, server.digest.lines,
+                                std::back_inserter(only_restored));
+    Fail(absl::StrCat(
+        "recovery: the restored state of ", rm_, " is not the server's",
+        stage_.tracing()
+            ? absl::StrCat(
+                  "\nserver:   ", absl::StrJoin(only_server, "\n          "),
+                  "\nrestored: ", absl::StrJoin(only_restored, "\n          "))
+            : ""));
+  }
+
+  std::optional<client::Recovery> recovery_;
+  // By number.
+  std::map<uint64_t, std::string> reloads_;
+  ClusterContext aside_;
+
+  // These are of the present connection. The first has the commits that are on
+  // their way.
+  std::deque<ServerState> commits_;
+  size_t outbox_bytes_ = 0;
+  bool committed_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Link> MakeSessionLink(Site& site, std::string rm,
-                                      LinkUser& user, bool with_ledger) {
-  return std::make_unique<SessionLink>(site, std::move(rm), user, with_ledger);
+                                      LinkUser& user, bool checkpoints) {
+  if (checkpoints)
+    return std::make_unique<CheckpointLink>(site, std::move(rm), user);
+  return std::make_unique<ReplayingLink>(site, std::move(rm), user);
 }
 
 }  // namespace berth::soak

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "tests/soak/audit.h"
 #include "tests/soak/messages.h"
 
@@ -13,46 +14,37 @@ using si::v1::NodeInfo;
 Shim::Shim(Site& site, std::string rm)
     : site_(site),
       stage_(site.stage),
-      books_{.rm = std::move(rm)},
+      beliefs_{.rm = std::move(rm)},
       offers_{.predicates = !stage_.OneIn(3),
               .scheduling_states = stage_.OneIn(3),
               .events = stage_.OneIn(8)},
       refusing_percent_(stage_.AnyOf(std::array{0, 10, 30, 60})) {
-  link_ = stage_.OneIn(3) ? MakeStreamLink(site, books_.rm, *this)
-                          : MakeSessionLink(site, books_.rm, *this,
-                                            /*with_ledger=*/stage_.OneIn(2));
+  link_ = stage_.OneIn(3) ? MakeStreamLink(site, beliefs_.rm, *this)
+                          : MakeSessionLink(site, beliefs_.rm, *this,
+                                            /*checkpoints=*/!stage_.OneIn(3));
 }
 
 void Shim::Send(v1::Request request) {
   if (request.kind_case() == v1::Request::KIND_NOT_SET) return;
   if (request.has_allocations())
-    request.mutable_allocations()->set_rmid(books_.rm);
+    request.mutable_allocations()->set_rmid(beliefs_.rm);
   if (request.has_applications())
-    request.mutable_applications()->set_rmid(books_.rm);
-  if (request.has_nodes()) request.mutable_nodes()->set_rmid(books_.rm);
+    request.mutable_applications()->set_rmid(beliefs_.rm);
+  if (request.has_nodes()) request.mutable_nodes()->set_rmid(beliefs_.rm);
   stage_.Count("sent: request");
   if (stage_.tracing())
-    stage_.Trace(absl::StrCat(books_.rm, " says ", request.ShortDebugString()));
+    stage_.Trace(
+        absl::StrCat(beliefs_.rm, " says ", request.ShortDebugString()));
   ++traffic_;
   link_->Send(request);
 }
 
 void Shim::RemoveNode(const std::string& id) {
-  books_.nodes.at(id) = {};
-  books_.nodes_forced = books_.quotas_forced = true;
-  for (auto& [name, application] : books_.applications) {
-    for (auto& [key, work] : application.work) {
-      for (const auto& [task_id, task] : work.tasks) {
-        // A move may have taken it elsewhere first, with its recall.
-        if (task.node == id && work.doubt == Doubt::kPending &&
-            task.recall != si::v1::UNKNOWN_TERMINATION_TYPE)
-          work.Suspect(Doubt::kAll);
-      }
+  beliefs_.nodes.at(id) = {};
+  for (auto& [name, application] : beliefs_.applications) {
+    for (auto& [key, work] : application.work)
       std::erase_if(work.tasks,
                     [&](const auto& task) { return task.second.node == id; });
-      // The removal may overtake a replay, or end it before its confirmation.
-      if (!work.echoes.empty()) work.Suspect(Doubt::kPending);
-    }
   }
   v1::Request request;
   AddNode(id, NodeInfo::DECOMISSION, nullptr, request);
@@ -62,29 +54,28 @@ void Shim::RemoveNode(const std::string& id) {
 void Shim::Recover() {
   recovering_ = true;
   ++traffic_;
-  std::erase_if(books_.nodes,
+  std::erase_if(beliefs_.nodes,
                 [](const auto& node) { return !node.second.live; });
-  std::erase_if(books_.applications,
+  std::erase_if(beliefs_.applications,
                 [](const auto& one) { return !one.second.live; });
   v1::Request nodes;
   v1::Request applications;
   v1::Request replays;
-  for (const auto& [id, machine] : books_.nodes) {
+  for (const auto& [id, machine] : beliefs_.nodes) {
     AddNode(id, NodeInfo::CREATE_DRAIN, &machine, nodes);
     for (const auto& [key, size] : machine.foreign)
       AddForeign(key, id, size, replays);
   }
-  for (auto& [id, application] : books_.applications) {
+  for (auto& [id, application] : beliefs_.applications) {
     if (std::exchange(application.accepted, false))
       (*application.request.mutable_tags())["application.create.force"] =
           "true";
     *applications.mutable_applications()->add_new_() = application.request;
-    application.doubted = false;
+
     for (auto& [key, work] : application.work) {
-      work.doubt = Doubt::kNone;
       work.echoes.clear();
       for (const auto& [task_id, task] : std::exchange(work.tasks, {})) {
-        if (!books_.nodes.contains(task.node)) continue;
+        if (!beliefs_.nodes.contains(task.node)) continue;
         WriteAllocation(work, task_id, task,
                         *replays.mutable_allocations()->add_allocations());
         work.echoes.insert(task_id);
@@ -100,13 +91,13 @@ void Shim::Recover() {
 void Shim::FinishRecovery() {
   recovering_ = false;
   v1::Request asks;
-  for (const auto& [id, application] : books_.applications) {
+  for (const auto& [id, application] : beliefs_.applications) {
     for (const auto& [key, work] : application.work) {
       if (work.pending > 0) AddAsk(work, asks);
     }
   }
   v1::Request nodes;
-  for (const auto& [id, machine] : books_.nodes) {
+  for (const auto& [id, machine] : beliefs_.nodes) {
     if (!machine.drained)
       AddNode(id, NodeInfo::DRAIN_TO_SCHEDULABLE, nullptr, nodes);
   }
@@ -114,27 +105,45 @@ void Shim::FinishRecovery() {
   Send(std::move(nodes));
 }
 
-// A partition that a reload has removed takes its nodes along without a word.
-void Shim::DropLostNodes() {
-  for (const auto& [id, machine] : books_.nodes) {
-    if (machine.live && id.starts_with('x') && !HasNode(site_, books_, id)) {
-      stage_.Count("outcome: partition dropped");
-      RemoveNode(id);
+void Shim::AdoptBooks() {
+  const Books& books = link_->books();
+  for (auto& [id, machine] : beliefs_.nodes) {
+    if (const auto exact = books.nodes().find(id); exact != books.nodes().end())
+      machine = exact->second;
+  }
+  std::erase_if(beliefs_.nodes, [&](const auto& node) {
+    return !books.nodes().contains(node.first);
+  });
+  std::erase_if(beliefs_.applications, [&](const auto& one) {
+    return !books.applications().contains(one.first);
+  });
+  for (const auto& [id, keys] : books.applications()) {
+    App& application = beliefs_.applications.at(id);
+    application.live = application.accepted = true;
+    std::erase_if(application.work, [&keys = keys](const auto& work) {
+      return !keys.contains(work.first);
+    });
+    for (const auto& [name, key] : keys) {
+      Work& work = application.work.at(name);
+      work.pending = key.pending;
+      work.echoes.clear();
+      std::map<std::string, Task> former = std::exchange(work.tasks, {});
+      for (const Books::Piece& piece : key.pieces)
+        work.tasks[piece.id] = {piece.node, piece.size, piece.recall,
+                                former[piece.id].stuck};
     }
   }
 }
 
 bool Shim::Reconcile() {
   if (agreed_at_ == traffic_) return true;
-  if (!link_->idle() || !IsAtRest(site_, books_.rm)) return false;
+  if (!link_->idle() || !IsAtRest(site_, beliefs_.rm)) return false;
   if (recovering_) {
     FinishRecovery();
     return false;
   }
-  if (site_.extra_may_go) DropLostNodes();
-  if (!link_->idle()) return false;
-  CompareBooks(site_, books_);
-  CompareTokens(site_, books_.rm, link_->tokens_lapse_by());
+  AdoptBooks();
+  CompareTokens(site_, beliefs_.rm, link_->tokens_lapse_by());
   agreed_at_ = traffic_;
   return true;
 }
@@ -143,23 +152,23 @@ void Shim::Note(const google::protobuf::Message& response) {
   ++traffic_;
   if (stage_.tracing())
     stage_.Trace(
-        absl::StrCat(books_.rm, " hears ", response.ShortDebugString()));
+        absl::StrCat(beliefs_.rm, " hears ", response.ShortDebugString()));
 }
 
 template <typename Entry>
 Work* Shim::FindWork(const Entry& entry) {
   stage_.tally().Mix(entry.allocationkey());
-  const auto application = books_.applications.find(entry.applicationid());
-  if (application == books_.applications.end()) return nullptr;
+  const auto application = beliefs_.applications.find(entry.applicationid());
+  if (application == beliefs_.applications.end()) return nullptr;
   const auto work = application->second.work.find(entry.allocationkey());
   return work == application->second.work.end() ? nullptr : &work->second;
 }
 
 void Shim::HearPlacement(const si::v1::Allocation& placement) {
   Work* work = FindWork(placement);
-  const std::string& key = placement.allocationkey();
+
   const std::string& id = placement.uuid();
-  Require(work != nullptr, "shim: ", books_.rm, " never asked for ", key);
+  if (work == nullptr) return;
   stage_.tally().Mix(placement.nodeid());
   const bool echo = work->echoes.erase(id) > 0;
   const auto [task, added] = work->tasks.try_emplace(id);
@@ -169,12 +178,9 @@ void Shim::HearPlacement(const si::v1::Allocation& placement) {
                           : work->size;
   if (echo) return stage_.Count("outcome: replay confirmed");
 
-  Require(work->doubt != Doubt::kNone || (added && work->pending > 0),
-          "shim: ", books_.rm, " has ", key, " placed twice");
   if (added && work->pending > 0) --work->pending;
   stage_.Count("outcome: placement");
   if (work->terms.placeholder) stage_.Count("outcome: placeholder placed");
-  CheckPlacement(site_, books_, *work, task->second);
 }
 
 void Shim::HearRelease(const si::v1::AllocationRelease& release) {
@@ -188,9 +194,6 @@ void Shim::HearRelease(const si::v1::AllocationRelease& release) {
   const auto task = work->tasks.find(release.uuid());
   if (task == work->tasks.end()) {
     if (type == si::v1::TIMEOUT && !work->terms.counted) work->pending = 0;
-    // It may be for a move whose confirmation is still to come.
-    if (type != si::v1::STOPPED_BY_RM && work->doubt >= Doubt::kPending)
-      work->Suspect(Doubt::kAll);
   } else if (type == si::v1::STOPPED_BY_RM) {
     work->tasks.erase(task);
   } else {
@@ -203,17 +206,8 @@ template <typename Rejection>
 void Shim::HearRejection(const Rejection& rejection) {
   stage_.Count("outcome: rejection");
   const std::string& key = rejection.allocationkey();
-  if (Work* work = FindWork(rejection)) {
-    work->Suspect(Doubt::kAll);
-    books_.nodes_forced = books_.quotas_forced = true;
-  }
-  for (auto& [id, machine] : books_.nodes) {
-    if (machine.foreign.erase(key) == 0) continue;
-    // A later entry for it may have been taken.
-    v1::Request request;
-    AddRelease(ReleaseOf("", key), request);
-    Send(std::move(request));
-  }
+  if (Work* work = FindWork(rejection)) work->echoes.clear();
+  for (auto& [id, machine] : beliefs_.nodes) machine.foreign.erase(key);
 }
 
 void Shim::UpdateAllocation(const si::v1::AllocationResponse& response) {
@@ -239,16 +233,11 @@ void Shim::UpdateApplication(const si::v1::ApplicationResponse& response) {
   App unknown;
   const auto find = [&](const auto& entry) -> App& {
     stage_.tally().Mix(entry.applicationid());
-    const auto found = books_.applications.find(entry.applicationid());
-    return found == books_.applications.end() ? unknown : found->second;
+    const auto found = beliefs_.applications.find(entry.applicationid());
+    return found == beliefs_.applications.end() ? unknown : found->second;
   };
   for (const auto& entry : response.accepted()) find(entry).accepted = true;
-  for (const auto& entry : response.rejected()) {
-    // It may be that of a duplicate.
-    App& application = find(entry);
-    application.live = false;
-    application.doubted = true;
-  }
+  for (const auto& entry : response.rejected()) find(entry).live = false;
   for (const auto& entry : response.updated()) {
     if (entry.state() != "Completed" && entry.state() != "Failed") continue;
     stage_.Count(entry.state() == "Failed"
@@ -258,14 +247,11 @@ void Shim::UpdateApplication(const si::v1::ApplicationResponse& response) {
   }
 }
 
-// Only a node whose partition has gone is sent in good faith and rejected.
 void Shim::UpdateNode(const si::v1::NodeResponse& response) {
   Note(response);
   for (const auto& entry : response.rejected()) {
-    const auto node = books_.nodes.find(entry.nodeid());
-    if (node != books_.nodes.end() && node->second.live &&
-        entry.nodeid().starts_with('x'))
-      RemoveNode(entry.nodeid());
+    if (absl::EndsWith(entry.reason(), " was removed"))
+      stage_.Count("outcome: partition dropped");
   }
 }
 

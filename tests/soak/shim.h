@@ -5,24 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "tests/soak/books.h"
+#include "tests/soak/beliefs.h"
 #include "tests/soak/link.h"
 
 namespace berth::soak {
 
-// A resource manager that keeps to the protocol and has its own books. It
-// checks what it hears against them, and replays them when it must. What it
-// does of its own accord is up to a Workload.
+// A resource manager that keeps to the protocol. It has beliefs, and replays
+// them when it must. What it does of its own accord is up to a Workload.
 class Shim final : public LinkUser {
  public:
   Shim(Site& site, std::string rm);
 
-  Books& books() { return books_; }
+  Beliefs& beliefs() { return beliefs_; }
   Link& link() { return *link_; }
   // While it replays, it must be left alone.
   bool recovering() const { return recovering_; }
   // How many requests and responses it has had.
   int64_t traffic() const { return traffic_; }
+  void NoteReload() { ++traffic_; }
   // Called within the callback that has brought a placement or a recall.
   void set_reflex(std::function<void(Work&)> reflex) {
     reflex_ = std::move(reflex);
@@ -32,15 +32,12 @@ class Shim final : public LinkUser {
   void Send(v1::Request request);
   void RemoveNode(const std::string& id);
 
-  // After each event. If nothing is on its way, it goes on with its recovery or
-  // compares its books with the scheduler's. Returns whether they agree.
+  // After each event. If nothing is on its way, it goes on with its recovery,
+  // or brings its beliefs up to its books and checks its tokens. Returns
+  // whether it is at rest.
   bool Reconcile();
 
   void Recover() override;
-  void NoteNewLimits() override {
-    books_.quotas_forced = true;
-    ++traffic_;
-  }
   CallbackOffers offers() const override { return offers_; }
   void UpdateAllocation(const si::v1::AllocationResponse& response) override;
   void UpdateApplication(const si::v1::ApplicationResponse& response) override;
@@ -61,11 +58,11 @@ class Shim final : public LinkUser {
   void HearRejection(const Rejection& rejection);
   bool Refuses(const std::string& key, const std::string& node);
   void FinishRecovery();
-  void DropLostNodes();
+  void AdoptBooks();
 
   Site& site_;
   Stage& stage_;
-  Books books_;
+  Beliefs beliefs_;
   const CallbackOffers offers_;
   // The share of pairs of key and node that its predicate refuses.
   const uint64_t refusing_percent_;

@@ -25,17 +25,16 @@ class StreamLink final : public Link {
   void Send(const v1::Request& request) override {
     if (!open_) return;
     if (request.has_allocations())
-      Write(Lane::kAllocations, request.allocations());
+      Write(Lane::kAllocations, request.allocations(), request);
     if (request.has_applications())
-      Write(Lane::kApplications, request.applications());
-    if (request.has_nodes()) Write(Lane::kNodes, request.nodes());
+      Write(Lane::kApplications, request.applications(), request);
+    if (request.has_nodes()) Write(Lane::kNodes, request.nodes(), request);
   }
 
   // The streams have no such request, so this is the call of the C++ API.
   void Reload(const std::string& queues) override {
     if (!open_) return;
     site_.server->loop.Post([this, queues] {
-      user_.NoteNewLimits();
       Configured(
           site_.server->dispatcher.Reload(rm_, ReadConfig(queues), {}).ok(),
           queues);
@@ -70,13 +69,21 @@ class StreamLink final : public Link {
     mailbox_->SetConnected(false);
   }
 
-  void Write(Lane lane, const google::protobuf::Message& request) {
-    ToServer(static_cast<size_t>(lane), [this, lane,
-                                         bytes = request.SerializeAsString()] {
-      Decoded decoded = Read(lane, bytes);
-      // A mailbox that is closed is the writer's to report.
-      mailbox_->Send(std::move(decoded.event), decoded.bytes).IgnoreError();
-    });
+  // The streams have no order among them, so the books take each request at the
+  // server's door, and give it a number.
+  void Write(Lane lane, const google::protobuf::Message& body,
+             const v1::Request& request) {
+    ToServer(static_cast<size_t>(lane),
+             [this, lane, request, bytes = body.SerializeAsString()] {
+               Decoded decoded = Read(lane, bytes);
+               // A mailbox that is closed is the writer's to report.
+               if (mailbox_
+                       ->Send({.event = std::move(decoded.event),
+                               .bytes = decoded.bytes,
+                               .numbered = true})
+                       .ok())
+                 books_.NoteSent(request);
+             });
   }
 
   static Decoded Read(Lane lane, const std::string& bytes) {
@@ -100,6 +107,9 @@ class StreamLink final : public Link {
 
   void Respond(Batch batch) {
     const Lane lane = batch.lane;
+    EncodeNotices({batch}, [&](const v1::SessionResponse& response) {
+      NoteTaken(response);
+    });
     std::optional<std::string> bytes = WriteDirectly(batch);
     if (!bytes.has_value()) {
       EncodeResponse(std::move(batch), [&](const auto& response) {

@@ -80,8 +80,8 @@ inline constexpr auto kCounterNames = std::to_array<std::string_view>({
     "outcome: reload refused",
     "outcome: partition dropped",
     "outcome: RM forgotten",
-    "outcome: ledger replayed",
-    "outcome: stand-in raised",
+    "outcome: checkpoint restored",
+    "outcome: reload queued without a server",
     "outcome: dropped for not reading",
     "outcome: dropped for not answering",
     "outcome: token granted",
@@ -92,6 +92,7 @@ inline constexpr auto kCounterNames = std::to_array<std::string_view>({
     "outcome: usage stored",
 
     "check: a partition's invariants",
+    "check: the restored state against the server's",
     "check: a shim's books against the scheduler's",
     "check: a placement against its node",
     "check: a placement against its quotas",

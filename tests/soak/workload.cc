@@ -14,12 +14,9 @@ bool IsRecalled(const Task& task) {
 }
 bool Runs(const Work& work) { return !work.tasks.empty(); }
 
-// A confirmation has no echo, so it must not cross a placement.
 bool OwesConfirmation(const Work& work) {
-  return work.doubt < Doubt::kPending &&
-         std::ranges::any_of(
-             work.tasks,
-             [](const auto& task) { return IsRecalled(task.second); });
+  return std::ranges::any_of(
+      work.tasks, [](const auto& task) { return IsRecalled(task.second); });
 }
 
 }  // namespace
@@ -28,7 +25,7 @@ Workload::Workload(Site& site, Shim& shim, absl::Duration pause)
     : site_(site),
       stage_(site.stage),
       shim_(shim),
-      books_(shim.books()),
+      beliefs_(shim.beliefs()),
       pause_(pause),
       habits_{.counted = stage_.OneIn(2),
               .reuses_keys = stage_.OneIn(2),
@@ -82,8 +79,8 @@ void Workload::React(Work& work) {
 }
 
 App* Workload::AnyApplication() {
-  if (books_.applications.empty()) return nullptr;
-  App& application = stage_.AnyOf(books_.applications).second;
+  if (beliefs_.applications.empty()) return nullptr;
+  App& application = stage_.AnyOf(beliefs_.applications).second;
   return application.live && (application.accepted || stage_.OneIn(4))
              ? &application
              : nullptr;
@@ -91,7 +88,7 @@ App* Workload::AnyApplication() {
 
 Work* Workload::AnyWork(bool (*suits)(const Work&)) {
   std::vector<Work*> all;
-  for (auto& [id, application] : books_.applications) {
+  for (auto& [id, application] : beliefs_.applications) {
     for (auto& [key, work] : application.work) {
       if (suits(work)) all.push_back(&work);
     }
@@ -101,7 +98,7 @@ Work* Workload::AnyWork(bool (*suits)(const Work&)) {
 
 bool Workload::IsCrowded() const {
   int64_t keys = 0;
-  for (const auto& [id, application] : books_.applications)
+  for (const auto& [id, application] : beliefs_.applications)
     keys += std::ranges::count_if(application.work, [](const auto& work) {
       return !work.second.empty();
     });
@@ -137,24 +134,20 @@ Work& Workload::NewWork(App& application) {
   }
 
   std::string key = absl::StrCat("k", ++names_);
-  Doubt doubt = Doubt::kNone;
   if (habits_.reuses_keys && !terms.counted && stage_.OneIn(2)) {
     const std::string old = absl::StrCat("r", stage_.Below(3));
     const auto found = application.work.find(old);
     if (found == application.work.end()) {
       key = old;
-    } else if (shim_.link().tells_lives_apart() && found->second.empty() &&
-               found->second.doubt < Doubt::kPending) {
+    } else if (found->second.empty()) {
       stage_.Count("sent: reused key");
       key = old;
-      doubt = found->second.doubt;
     }
   }
   return application.work[key] = {.application = id,
                                   .key = key,
                                   .terms = std::move(terms),
-                                  .size = RandomSize(),
-                                  .doubt = doubt};
+                                  .size = RandomSize()};
 }
 
 void Workload::Ask(Work& work, v1::Request& request) {
@@ -182,10 +175,7 @@ void Workload::AddRealAsk() {
   const Work* model = AnyWork(
       [](const Work& work) { return work.terms.placeholder && !work.empty(); });
   if (model == nullptr || (IsCrowded() && !stage_.OneIn(4))) return;
-  Work& work = NewWork(books_.applications.at(model->application));
-  // On another stream, it may overtake the removal of its application.
-  if (!books_.applications.at(work.application).live)
-    work.Suspect(Doubt::kPending);
+  Work& work = NewWork(beliefs_.applications.at(model->application));
   work.terms.task_group = model->terms.task_group;
   if (!stage_.OneIn(6)) work.size = model->size;
   v1::Request request;
@@ -197,7 +187,7 @@ void Workload::Replay() {
   App* application = AnyApplication();
   if (application == nullptr || IsCrowded()) return;
   stage_.Count("sent: replay");
-  Force();
+
   Work& work = NewWork(*application);
   const std::string id = work.terms.counted ? absl::StrCat("id", ++names_) : "";
   work.echoes.insert(id);
@@ -212,12 +202,10 @@ void Workload::Resize() {
   Work* work = AnyWork([](const Work& one) { return !one.empty(); });
   if (work == nullptr) return;
   stage_.Count("sent: resize or move");
-  Force();
-  work->Suspect(Doubt::kPending);
+
   v1::Request request;
   if (work->terms.counted && (!Runs(*work) || stage_.OneIn(2))) {
-    // What is in a replacement would be lost with another size.
-    if (work->terms.task_group.empty()) work->size = RandomSize();
+    if (stage_.OneIn(2)) work->size = RandomSize();
     Ask(*work, request);
     return shim_.Send(std::move(request));
   }
@@ -230,11 +218,7 @@ void Workload::Resize() {
     if (work->terms.counted || stage_.OneIn(2)) changed.node = task.node;
   }
   if (stage_.OneIn(3)) changed.node = RandomNode(work->application);
-  if (work->terms.counted) {
-    work->Suspect(Doubt::kAll);
-  } else {
-    work->size = changed.size;
-  }
+  if (!work->terms.counted) work->size = changed.size;
   WriteAllocation(*work, id, changed,
                   *request.mutable_allocations()->add_allocations());
   shim_.Send(std::move(request));
@@ -242,19 +226,11 @@ void Workload::Resize() {
 
 void Workload::NoteReleaseByKey(Work& work) {
   work.tasks.clear();
-  if (!work.terms.counted) {
-    work.pending = 0;
-    work.Suspect(Doubt::kCrossed);
-  } else if (!work.echoes.empty()) {
-    work.Suspect(Doubt::kPending);
-  }
+  if (!work.terms.counted) work.pending = 0;
   work.echoes.clear();
 }
 
-void Workload::NoteAskRelease(Work& work) {
-  work.pending = 0;
-  work.Suspect(work.terms.counted ? Doubt::kCrossed : Doubt::kPending);
-}
+void Workload::NoteAskRelease(Work& work) { work.pending = 0; }
 
 void Workload::FinishAny() {
   if (Work* work = AnyWork(Runs)) Finish(*work);
@@ -342,13 +318,6 @@ void Workload::TakeBack() {
   if (work == nullptr || !shim_.link().can_take_back()) return;
   stage_.Count("sent: take-back");
   const std::string id = stage_.AnyOf(work->tasks).first;
-  // The confirmation of a move may cross it.
-  if (work->doubt >= Doubt::kPending) work->Suspect(Doubt::kAll);
-  // It may have gone already, be only freed, or no longer fit its counted ask.
-  if (work->doubt != Doubt::kNone || books_.nodes_forced ||
-      work->terms.placeholder || work->terms.counted ||
-      IsRecalled(work->tasks[id]))
-    work->Suspect(Doubt::kPending);
   work->tasks.erase(id);
   ++work->pending;
   v1::Request request;
@@ -359,27 +328,28 @@ void Workload::TakeBack() {
 
 void Workload::Tidy() {
   if (shim_.recovering()) return;
-  for (auto& [id, application] : books_.applications) {
+  for (auto& [id, application] : beliefs_.applications) {
     for (auto& [key, work] : application.work) {
       if (OwesConfirmation(work)) Confirm(work);
-      if (Runs(work) && work.terms.needs_token) Finish(work);
+      // A key that is used again may have kept the terms of its former use.
+      if (Runs(work) && (work.terms.needs_token || key.starts_with('r')))
+        Finish(work);
     }
   }
 }
 
 void Workload::ReleaseEverything() {
-  v1::Request request;
-  for (auto& [id, application] : books_.applications) {
+  // Asks go first, so that no placeholder hands its place on.
+  for (auto& [id, application] : beliefs_.applications) {
+    v1::Request request;
+    AddAskRelease(id, "", request);
     for (auto& [key, work] : application.work) {
-      if (work.terms.counted) {
-        AddAskRelease(id, key, request);
-        NoteAskRelease(work);
-      }
       AddRelease(ReleaseOf(id, key), request);
+      NoteAskRelease(work);
       NoteReleaseByKey(work);
     }
+    shim_.Send(std::move(request));
   }
-  shim_.Send(std::move(request));
 }
 
 }  // namespace berth::soak

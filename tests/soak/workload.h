@@ -83,12 +83,11 @@ class Workload {
   void Confirm(Work& work);
   static void NoteReleaseByKey(Work& work);
   static void NoteAskRelease(Work& work);
-  void Force() { books_.nodes_forced = books_.quotas_forced = true; }
 
   Site& site_;
   Stage& stage_;
   Shim& shim_;
-  Books& books_;
+  Beliefs& beliefs_;
   const absl::Duration pause_;
   const Habits habits_;
   const int node_ids_;

@@ -23,9 +23,8 @@ std::string Workload::RandomNode(const std::string& neighbour) {
 
 void Workload::CreateNode() {
   const std::string id = RandomId("n", node_ids_);
-  const auto [entry, added] = books_.nodes.try_emplace(id);
-  Machine& machine = entry->second;
-  if (machine.live || (!added && !shim_.link().tells_lives_apart())) return;
+  Machine& machine = beliefs_.nodes[id];
+  if (machine.live) return;
   stage_.Count("sent: node");
   machine = {.live = true,
              .drained = stage_.OneIn(12),
@@ -40,10 +39,8 @@ void Workload::CreateNode() {
   App* application = habits_.counted ? AnyApplication() : nullptr;
   if (application != nullptr && !id.starts_with('x') &&
       !application->request.applicationid().starts_with('x')) {
-    // It has no confirmation, and other streams may overtake it.
     Work& work = NewWork(*application);
-    work.Suspect(Doubt::kAll);
-    Force();
+
     const std::string task_id =
         work.terms.counted ? absl::StrCat("id", ++names_) : "";
     WriteAllocation(work, task_id,
@@ -54,8 +51,8 @@ void Workload::CreateNode() {
 }
 
 void Workload::ChangeNode() {
-  if (books_.nodes.empty()) return;
-  auto& [id, machine] = stage_.AnyOf(books_.nodes);
+  if (beliefs_.nodes.empty()) return;
+  auto& [id, machine] = stage_.AnyOf(beliefs_.nodes);
   if (!machine.live) return;
   stage_.Count("sent: node change");
   v1::Request request;
@@ -66,7 +63,6 @@ void Workload::ChangeNode() {
         machine.drained ? NodeInfo::DRAIN_NODE : NodeInfo::DRAIN_TO_SCHEDULABLE,
         nullptr, request);
   } else {
-    books_.nodes_forced = true;
     if (stage_.OneIn(2))
       machine.capacity[0] = int64_t{1000} * (2 + stage_.Below(7));
     if (stage_.OneIn(3)) machine.occupied[0] = int64_t{1000} * stage_.Below(2);
@@ -77,8 +73,8 @@ void Workload::ChangeNode() {
 }
 
 void Workload::RemoveNode() {
-  if (books_.nodes.empty()) return;
-  const auto& [id, machine] = stage_.AnyOf(books_.nodes);
+  if (beliefs_.nodes.empty()) return;
+  const auto& [id, machine] = stage_.AnyOf(beliefs_.nodes);
   if (!machine.live) return;
 
   stage_.Count("sent: node removal");
@@ -86,8 +82,8 @@ void Workload::RemoveNode() {
 }
 
 void Workload::ChangeForeign() {
-  if (books_.nodes.empty()) return;
-  auto& [id, machine] = stage_.AnyOf(books_.nodes);
+  if (beliefs_.nodes.empty()) return;
+  auto& [id, machine] = stage_.AnyOf(beliefs_.nodes);
   if (!machine.live) return;
   stage_.Count("sent: foreign allocation");
   const std::string key = machine.foreign.empty()
@@ -95,7 +91,6 @@ void Workload::ChangeForeign() {
                               : machine.foreign.begin()->first;
   v1::Request request;
   if (machine.foreign.empty() || stage_.OneIn(3)) {
-    books_.nodes_forced = true;
     AddForeign(key, id, machine.foreign[key] = RandomSize(), request);
   } else {
     machine.foreign.erase(key);
@@ -106,14 +101,11 @@ void Workload::ChangeForeign() {
 
 App* Workload::NewApplication(const std::string& kind) {
   const std::string id = RandomId(kind, kind == "gang" ? 3 : 5);
-  const auto [entry, added] = books_.applications.try_emplace(id);
-  App& application = entry->second;
+  App& application = beliefs_.applications[id];
   if (application.live && kind == "gang" &&
       stage_.OneIn(application.work.empty() ? 2 : 12))
     Remove(id, application);
-  if (application.live || (!added && !shim_.link().tells_lives_apart()))
-    return nullptr;
-  books_.quotas_forced |= !added;
+  if (application.live) return nullptr;
   application.live = true;
   application.accepted = false;
 
@@ -131,7 +123,6 @@ App* Workload::NewApplication(const std::string& kind) {
   auto& tags = *request.mutable_tags();
   if (stage_.OneIn(10)) tags["application.create.force"] = "true";
   if (request.queuename() == "root.p.new" && stage_.OneIn(2)) {
-    books_.quotas_forced = true;
     tags[stage_.OneIn(2) ? "namespace.resourcequota"
                          : "namespace.resourceguaranteed"] =
         absl::StrCat(R"({"resources":{"vcore":{"value":)",
@@ -188,7 +179,6 @@ void Workload::Remove(const std::string& id, App& application) {
   for (auto& [key, work] : application.work) {
     NoteReleaseByKey(work);
     work.pending = 0;
-    work.Suspect(Doubt::kCrossed);
   }
   v1::Request request;
   auto& entry = *request.mutable_applications()->add_remove();
@@ -198,8 +188,8 @@ void Workload::Remove(const std::string& id, App& application) {
 }
 
 void Workload::RemoveEverything() {
-  for (auto& [id, application] : books_.applications) Remove(id, application);
-  for (const auto& [id, machine] : books_.nodes) shim_.RemoveNode(id);
+  for (auto& [id, application] : beliefs_.applications) Remove(id, application);
+  for (const auto& [id, machine] : beliefs_.nodes) shim_.RemoveNode(id);
 }
 
 // None of these enters the shim's books, so none may enter the scheduler's.
@@ -247,8 +237,7 @@ void Workload::SendBadEntry() {
       AddNode("no such node", NodeInfo::DRAIN_NODE, nullptr, request);
       break;
     default:
-      // It is no duplicate if the first has ended meanwhile.
-      application->doubted = books_.quotas_forced = true;
+
       *request.mutable_applications()->add_new_() = application->request;
   }
   if (request.kind_case() == v1::Request::KIND_NOT_SET) AddAsk(work, request);
@@ -261,7 +250,7 @@ void Workload::Reload() {
   if (!stage_.OneIn(3)) return;
   stage_.Count("sent: shim's reload");
   const bool bad =
-      stage_.OneIn(6) && site_.admin_queues.For(books_.rm) == nullptr;
+      stage_.OneIn(6) && site_.admin_queues.For(beliefs_.rm) == nullptr;
   shim_.link().Reload(bad ? "partitions: [{name: default, queues: 7}]"
                           : site_.RandomQueues());
 }

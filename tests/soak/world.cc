@@ -15,7 +15,7 @@ struct Rm {
   Rm(Site& site, const std::string& id, absl::Duration pause)
       : shim(site, id), workload(site, shim, pause) {}
 
-  const std::string& id() { return shim.books().rm; }
+  const std::string& id() { return shim.beliefs().rm; }
 
   Shim shim;
   Workload workload;
@@ -28,7 +28,7 @@ class World {
         pause_(absl::Milliseconds(stage_.AnyOf(std::array{200, 1000, 3000}))),
         callers_(site_, 10 * pause_,
                  [this] {
-                   for (Rm& rm : rms_) rm.shim.NoteNewLimits();
+                   for (Rm& rm : rms_) rm.shim.NoteReload();
                  }),
         faults_(stage_, {{&World::RestartServer, 2},
                          {&World::RestartShim, 2},

@@ -103,6 +103,11 @@ class TestCluster {
   // times or history: what a restart and a replay must bring back.
   Lines Books();
 
+ protected:
+  // Decides until it is at rest, and adds what has come of that, and `out`, to
+  // the transcript.
+  void Settle(const std::string& rm, Output out = {});
+
  private:
   struct Heard {
     std::string rm;
@@ -112,7 +117,7 @@ class TestCluster {
   void Prepare(Input& event);
   void Qualify(std::string& name) const;
   void Prepare(AllocationEntry& entry);
-  void Settle(const std::string& rm, Output out = {});
+
   void Audit();
   void DropAcceptance(size_t from, const std::string& line);
   Lines TakeLines(bool with_states);
