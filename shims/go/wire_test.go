@@ -123,6 +123,24 @@ func TestBreakDropsHalfACommitAndTheLogIsSentAgainUnchanged(t *testing.T) {
 	r.expect("accepted z")
 }
 
+func TestAnswerOutlastsACommitThatHasNotHandledIt(t *testing.T) {
+	address, calls := newFakeServer(t, true)
+	must(t, newRecorder(t, Options{Addresses: []string{address}}).register(""))
+	c := <-calls
+	c.next()
+	var answers []*shimpb.Request
+	for id := range uint64(2) {
+		c.send(&shimpb.Notice{Kind: &shimpb.Notice_Question{Question: &shimpb.Question{Id: id + 1}}}, commitPart(0, &shimpb.Commit{}))
+		answers = append(answers, c.next())
+	}
+	close(c.hangUp)
+	c = <-calls
+	c.next()
+	if got := c.next(); !proto.Equal(got, answers[0]) {
+		t.Errorf("sent %v, not %v", got, answers[0])
+	}
+}
+
 func TestReportsPastTheLimitCostTheOldestEventsFirst(t *testing.T) {
 	r := newReporter(250)
 	r.add(&shimpb.Notice{Kind: &shimpb.Notice_Unschedulable{Unschedulable: &si.UpdateContainerSchedulingStateRequest{AllocationKey: "a"}}})

@@ -98,6 +98,18 @@ def test_a_break_drops_half_a_commit_and_the_log_is_sent_again_unchanged(fake, c
     assert call.next().nodes.nodes[0].nodeID == "next"
 
 
+def test_an_answer_outlasts_a_commit_that_has_not_handled_it(fake, connect):
+    connect(fake, shim=Agreeing())
+    call = first_call(fake)
+    call.commit(0, proposal={"id": 1, "members": [placed("a")]})
+    answer = call.next()
+    call.commit(0, proposal={"id": 2, "members": [placed("b")]})
+    call.next()
+    call.hang_up()
+    call = first_call(fake)
+    assert call.next() == answer
+
+
 @pytest.mark.parametrize("keys", ["a", "ab"])
 def test_the_answer_goes_before_the_requests_that_a_placement_causes(fake, connect, keys):
     class Hasty(Agreeing):
