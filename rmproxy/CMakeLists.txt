@@ -27,7 +27,7 @@ berth_library(rmproxy
 target_link_libraries(berth_rmproxy
   PUBLIC berth_scheduler berth_si_proto
   PRIVATE absl::synchronization $<BUILD_INTERFACE:Boost::headers> gRPC::grpc++_reflection
-          spdlog::spdlog Threads::Threads ZLIB::ZLIB)
+          spdlog::spdlog Threads::Threads)
 
 # For programs alone: it changes gRPC for the whole process.
 if(BERTH_BUILD_PROGRAM)

@@ -24,6 +24,10 @@ constexpr int64_t kRecordsPerTurn = 2048;
 // next request is taken in.
 constexpr int kTurnsToCatchUp = 4;
 
+bool CatchesUp(uint64_t turns_cut_short) {
+  return turns_cut_short % (kTurnsToCatchUp + 1) != 0;
+}
+
 int64_t ReadStopwatch() {
   return std::chrono::nanoseconds(
              std::chrono::steady_clock::now().time_since_epoch())
@@ -377,8 +381,8 @@ absl::Time Dispatcher::Serve(const std::string& rm, Client& client) {
   }
 
   const int64_t cycle = cluster_.journal().StartTiming();
-  const bool catches_up = pauses > start && !state.mid_request &&
-                          client.cut_short % (kTurnsToCatchUp + 1) != 0;
+  const bool catches_up =
+      pauses > start && !state.mid_request && CatchesUp(client.cut_short);
   while (!catches_up && ApplyNext(rm, client)) {
     const Mailbox::State after = client.mailbox->state();
     // Nothing is decided, or committed, on half a request.
@@ -497,8 +501,10 @@ absl::Time Dispatcher::Schedule(const std::string& rm, Client& client) {
     journal.StopTiming(Phase::kPlacingPass, pass);
   Forward(rm, client, /*idle=*/at_rest && caught_up);
 
-  if (!Commit(rm, client) || !at_rest || !caught_up ||
-      client.mailbox->state().outbox_full)
+  const bool outbox_full = client.mailbox->state().outbox_full;
+  // A commit would now write many asks that the next turn places.
+  if (CatchesUp(client.cut_short) && !outbox_full) return absl::InfinitePast();
+  if (!Commit(rm, client) || !at_rest || !caught_up || outbox_full)
     return absl::InfinitePast();
   client.mailbox->NoteAtRest();
   return cluster_.NextDeadline(rm).value_or(absl::InfiniteFuture());

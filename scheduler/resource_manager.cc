@@ -231,7 +231,8 @@ void ClusterContext::ResourceManager::Apply(ShimAnswers& answers,
     for (const auto& entry : partitions_) {
       if (HandleAnswer({*entry.second, now, out}, answer)) break;
     }
-    // No partition has a question that was open at a restore.
+    // No partition has a question that was open at a restore, or whose
+    // partition has gone.
     shared_.last_answered = answer.id;
   }
 }
@@ -272,10 +273,10 @@ StepResult ClusterContext::ResourceManager::Step(AnswersAbandoned& /*input*/,
 
 void ClusterContext::ResourceManager::Finish(Output& out) {
   for (const auto& entry : partitions_) entry.second->backlog.Flush();
+  DropDrainedPartitions(out);
   for (TokenRequest& request : shared_.token_requests)
     out.token_requests.push_back(std::move(request));
   shared_.token_requests.clear();
-  DropDrainedPartitions(out);
 }
 
 StepResult ClusterContext::ResourceManager::Step(DecideNow& input,
@@ -300,14 +301,15 @@ absl::Time ClusterContext::ResourceManager::NextDeadline() const {
 
 void ClusterContext::ResourceManager::DropDrainedPartitions(Output& out) {
   absl::erase_if(partitions_, [&](const auto& entry) {
-    const Partition& partition = *entry.second;
+    Partition& partition = *entry.second;
+    // Only what has a record may keep it, or a restore would drop it sooner.
     const bool goes = partition.draining && partition.applications.empty() &&
                       partition.user_look_ups.empty() &&
                       partition.waiting_replays.empty() &&
-                      !partition.predicates.has_open_calls() &&
-                      !partition.tokens.has_requests();
+                      partition.predicates.Orphans().empty();
     if (goes) {
       RejectNodes(partition, out);
+      partition.tokens.ReleaseAll();
       shared_.nodes -= static_cast<int64_t>(partition.nodes.size());
       shared_.placed -= static_cast<int64_t>(partition.foreign.size());
     }

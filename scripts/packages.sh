@@ -15,7 +15,7 @@ declare -A groups=(
     libspdlog-dev libyaml-cpp-dev libre2-dev libcli11-dev
     libsqlite3-dev libsqlitecpp-dev libssl-dev zlib1g-dev libcsv-dev
     libgtest-dev libgmock-dev libbenchmark-dev libcurl4-openssl-dev
-    libhiredis-dev libmimalloc-dev prometheus-cpp-dev"
+    libhiredis-dev libmimalloc-dev libxxhash-dev prometheus-cpp-dev"
   [package]="dpkg-dev file"
   [test]="nodejs chromium chromium-driver redis-server libfaketime groff-base
     openssl python3-grpcio python3-protobuf python3-pytest python3-setuptools

@@ -1,6 +1,7 @@
 #include "rmproxy/wire/records.h"
 
-#include <zlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
@@ -39,27 +40,22 @@ concept HasFields = requires(T& value) { FieldsOf(value); };
 template <typename T>
 concept IsList = requires(T& value) { value.end(); };
 
-uint32_t ChecksumOf(uint64_t id, absl::string_view bytes) {
-  return static_cast<uint32_t>(
-      crc32_z(static_cast<uint32_t>(id ^ (id >> 32)),
-              reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
-
 class FieldWriter {
  public:
-  FieldWriter(std::string& out, absl::flat_hash_map<Size, std::string>& sizes)
-      : out_(out), sizes_(sizes) {}
+  // It overwrites `buffer`, and makes it longer as needed.
+  FieldWriter(std::string& buffer,
+              absl::flat_hash_map<Size, std::string>& sizes)
+      : buffer_(buffer), sizes_(sizes) {}
+
+  absl::string_view written() const { return {buffer_.data(), size_}; }
 
   void Write(uint64_t value) {
-    if (value < 0x80) return out_.push_back(static_cast<char>(value));
-    std::array<uint8_t, 10> bytes;
-    const uint8_t* end =
-        CodedOutputStream::WriteVarint64ToArray(value, bytes.data());
-    out_.append(reinterpret_cast<const char*>(bytes.data()),
-                end - bytes.data());
+    constexpr size_t kLongestVarint = 10;
+    uint8_t* next = Room(kLongestVarint);
+    size_ += CodedOutputStream::WriteVarint64ToArray(value, next) - next;
   }
   void Write(uint32_t value) { Write(uint64_t{value}); }
-  void Write(bool value) { out_.push_back(value ? 1 : 0); }
+  void Write(bool value) { Write(uint64_t{value}); }
   void Write(int64_t value) { Write(WireFormatLite::ZigZagEncode64(value)); }
   void Write(int32_t value) { Write(int64_t{value}); }
   void Write(double value) { Write(std::bit_cast<uint64_t>(value)); }
@@ -80,14 +76,18 @@ class FieldWriter {
 
   void Write(const std::string& text) {
     Write(uint64_t{text.size()});
-    out_ += text;
+    std::ranges::copy(text, reinterpret_cast<char*>(Room(text.size())));
+    size_ += text.size();
   }
 
   // As a string, which is empty for null. Both ends then handle each size once.
   void Write(const Size& size) {
     std::string& bytes = sizes_[size];
-    if (bytes.empty() && size != nullptr)
-      FieldWriter(bytes, sizes_).Write(*size);
+    if (bytes.empty() && size != nullptr) {
+      FieldWriter inner(bytes, sizes_);
+      inner.Write(*size);
+      bytes.resize(inner.size_);
+    }
     Write(bytes);
   }
 
@@ -127,7 +127,14 @@ class FieldWriter {
   }
 
  private:
-  std::string& out_;
+  uint8_t* Room(size_t bytes) {
+    if (size_ + bytes > buffer_.size())
+      buffer_.resize(2 * (size_ + bytes) + 256);
+    return reinterpret_cast<uint8_t*>(buffer_.data() + size_);
+  }
+
+  std::string& buffer_;
+  size_t size_ = 0;
   absl::flat_hash_map<Size, std::string>& sizes_;
 };
 
@@ -303,7 +310,8 @@ const char* ReadRecord(uint64_t id, absl::string_view bytes,
   bytes.remove_suffix(sizeof(checksum));
   CodedInputStream::ReadLittleEndian32FromArray(
       reinterpret_cast<const uint8_t*>(bytes.end()), &checksum);
-  if (checksum != ChecksumOf(id, bytes)) return "does not match its checksum";
+  if (checksum != ChecksumOfRecord(id, bytes))
+    return "does not match its checksum";
 
   FieldReader in(bytes, context);
   in.Known(kRecordVersion);
@@ -326,10 +334,13 @@ const char* ReadRecord(uint64_t id, absl::string_view bytes,
 
 }  // namespace
 
+uint32_t ChecksumOfRecord(uint64_t id, absl::string_view bytes) {
+  return static_cast<uint32_t>(
+      XXH3_64bits_withSeed(bytes.data(), bytes.size(), id));
+}
+
 void RecordWriter::Put(uint64_t id, uint64_t partition, RecordRef record) {
-  std::string& bytes = part_.bytes;
-  const size_t start = bytes.size();
-  FieldWriter out(bytes, sizes_);
+  FieldWriter out(scratch_, sizes_);
   out.Write(kRecordVersion);
   out.Write(uint64_t{record.index()});
   out.Write(partition);
@@ -341,10 +352,12 @@ void RecordWriter::Put(uint64_t id, uint64_t partition, RecordRef record) {
     std::visit([&](const auto* one) { out.Write(*one); }, record);
   }
   std::array<uint8_t, sizeof(uint32_t)> checksum;
-  CodedOutputStream::WriteLittleEndian32ToArray(
-      ChecksumOf(id, absl::string_view(bytes).substr(start)), checksum.data());
-  bytes.append(reinterpret_cast<const char*>(checksum.data()), checksum.size());
-  part_.put.push_back({.id = id, .size = bytes.size() - start});
+  const absl::string_view bytes = out.written();
+  CodedOutputStream::WriteLittleEndian32ToArray(ChecksumOfRecord(id, bytes),
+                                                checksum.data());
+  part_.bytes.append(bytes.data(), bytes.size())
+      .append(reinterpret_cast<const char*>(checksum.data()), checksum.size());
+  part_.put.push_back({.id = id, .size = bytes.size() + checksum.size()});
 }
 
 bool RecordWriter::full() const {

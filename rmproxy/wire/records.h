@@ -16,10 +16,13 @@
 namespace berth {
 
 // Records as bytes. Each is a version, a kind, the number of its partition, the
-// fields of record_fields.h, and a CRC-32 of all that and of its id.
+// fields of record_fields.h, and a checksum.
 //
 // A struct or list is a count and its members. Integers are varints, a time is
 // exact to the nanosecond, and what may be absent has a flag before it.
+
+// 32 bits of XXH3, seeded with the id. It is stored lowest byte first.
+uint32_t ChecksumOfRecord(uint64_t id, absl::string_view bytes);
 
 // Fills one part of a commit.
 class RecordWriter final : public RecordSink {
@@ -32,6 +35,8 @@ class RecordWriter final : public RecordSink {
 
  private:
   CommitPart part_;
+  // For the record in hand.
+  std::string scratch_;
   // Each key keeps its address from being used again.
   absl::flat_hash_map<Size, std::string> sizes_;
 };

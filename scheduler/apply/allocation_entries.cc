@@ -12,6 +12,7 @@
 #include "scheduler/apply/releases.h"
 #include "scheduler/apply/run_times.h"
 #include "scheduler/apply/size_checks.h"
+#include "scheduler/model/checkpoint.h"
 #include "scheduler/model/input.h"
 
 namespace berth {
@@ -98,10 +99,20 @@ void YieldHolds(const StepContext& step, const AllocationEntry& entry,
                 const ShapeRef& shape, Application& application) {
   const bool counted = entry.dialect == Dialect::kAsks;
   for (Allocation* one : application.allocations.WithKey(entry.key)) {
-    if (one->held == Held::kForShim) one->unwanted |= counted;
-    step.partition.changes.Note(*one);
+    if (one->held == Held::kForShim) one->unwanted = counted;
+    if (one->is_held()) step.partition.changes.Note(*one);
     if (one->held == Held::kForToken && (counted || one->size() != shape->size))
       GiveUpRoom(step, *one);
+  }
+}
+
+// The same for proposed placements of a counted ask whose nodes have gone.
+void SupersedeOrphans(Partition& partition, const Allocation& ask) {
+  if (!partition.predicates.AwaitsAnswer(ask)) return;
+  for (Recorded<OrphanRecord>* orphan : partition.predicates.Orphans()) {
+    if (orphan->arrival != ask.arrival) continue;
+    orphan->superseded = true;
+    partition.changes.Note(*orphan);
   }
 }
 
@@ -258,6 +269,8 @@ absl::Status Ask(const StepContext& step, AllocationEntry& entry,
 
   partition.waiting_replays.Cancel(entry);
   if (known != nullptr) partition.changes.Note(*known);
+  if (known != nullptr && known->pending() && entry.dialect == Dialect::kAsks)
+    SupersedeOrphans(partition, *known);
   if (placed) {
     // An ask of the older dialect is for more placements under that key.
     set.AddCounted(set.Remove(*known));

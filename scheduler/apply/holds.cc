@@ -1,5 +1,7 @@
 #include "scheduler/apply/holds.h"
 
+#include <algorithm>
+
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "scheduler/apply/lifecycle.h"
@@ -7,6 +9,22 @@
 #include "scheduler/apply/size_checks.h"
 
 namespace berth {
+
+namespace {
+
+// Whether the rest of its counted ask has another size, and is out of sight: it
+// replaces a placeholder, or awaits a token.
+bool RestHasAnotherSize(const Allocation& split) {
+  const Application& application = *split.application;
+  if (application.held == 0 && application.placeholders() == 0) return false;
+  return std::ranges::any_of(
+      application.allocations.WithKey(split.key), [&](const Allocation* one) {
+        return (one->replacing() || one->held == Held::kForToken) &&
+               one->shape != split.shape;
+      });
+}
+
+}  // namespace
 
 Allocation& TakeRoom(const StepContext& step, Allocation& ask,
                      Placement placement, Held held) {
@@ -102,14 +120,16 @@ Allocation* PutBack(const StepContext& step, Allocation& split) {
   }
 
   Allocation* keyed = set.FindKeyed(split.key);
-  if (keyed == nullptr) keyed = &set.AddKeyed(set.Remove(split));
+  if (keyed == nullptr && !RestHasAnotherSize(split))
+    keyed = &set.AddKeyed(set.Remove(split));
   if (keyed == &split) {
     partition.ledger.AddPending(split, 1);
     return &split;
   }
 
   // If the shim has sent the key again since, with another size, that stands.
-  const bool joins = keyed->pending() && keyed->dialect == Dialect::kAsks &&
+  const bool joins = keyed != nullptr && keyed->pending() &&
+                     keyed->dialect == Dialect::kAsks &&
                      keyed->shape == split.shape;
   if (joins) partition.ledger.AddPending(*keyed, 1);
   set.Remove(split);

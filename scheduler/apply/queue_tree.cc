@@ -205,6 +205,7 @@ Queue& AddDynamicQueue(Partition& partition, Queue& parent,
   Queue& queue = AddChild(partition, parent, name, /*config=*/nullptr);
   partition.victim_index.Review(parent);
   queue.leaf = leaf;
+  queue.draining = partition.draining;
   if (made_from == nullptr) return queue;
   // A copy, so that the queue does not keep a whole old file alive.
   queue.made_from = std::make_shared<QueueSettings>(*made_from);

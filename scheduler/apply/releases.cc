@@ -110,7 +110,7 @@ std::vector<Allocation*> FindMatches(const AllocationSet& set,
 void YieldHolds(const StepContext& step, const AllocationSet& set,
                 const ReleaseEntry& entry) {
   for (Allocation* match : FindMatches(set, entry)) {
-    step.partition.changes.Note(*match);
+    if (match->is_held()) step.partition.changes.Note(*match);
     if (match->held == Held::kForShim) match->unwanted |= entry.pending_only;
     if (match->held == Held::kForToken && Cancels(entry, *match))
       GiveUpRoom(step, *match);

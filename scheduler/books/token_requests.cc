@@ -174,6 +174,12 @@ void TokenRequests::GiveBack(Allocation& allocation) {
   deadlines_.erase(id);
 }
 
+void TokenRequests::ReleaseAll() {
+  for (const auto& [token, uses] : tokens_)
+    shared_.token_requests.push_back(
+        {.kind = TokenRequest::Kind::kRelease, .token = token});
+}
+
 void TokenRequests::EndUse(AskToken token) {
   const auto found = tokens_.find(token);
   if (--found->second.count > 0) return;

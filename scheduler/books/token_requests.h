@@ -104,6 +104,10 @@ class TokenRequests {
       GiveBack(allocation);
   }
 
+  // Before the partition goes: gives back the tokens that are still on their
+  // way.
+  void ReleaseAll();
+
   // Each returns the ask whose request has just ended, or null. It has a token
   // if it was granted one.
   Allocation* TakeAnswer(const TokenAnswer& answer);

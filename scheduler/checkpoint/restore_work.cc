@@ -11,7 +11,11 @@ namespace {
 
 absl::StatusOr<HeldResource> InternChecked(const NamedResource& named,
                                            TypeTable& types) {
-  if (absl::Status fault = CheckQuantities(named); !fault.ok()) return fault;
+  // One by one, since a sum of sizes may name more types than any size.
+  for (const auto& amount : named) {
+    if (absl::Status fault = CheckQuantities({amount}); !fault.ok())
+      return fault;
+  }
   return types.Intern(named);
 }
 

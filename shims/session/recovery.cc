@@ -111,6 +111,7 @@ Committed Recovery::Commit() {
 void Recovery::Apply(v1::Commit& part) {
   if (part.clear()) records_.clear();
   for (const uint64_t id : part.erase()) records_.erase(id);
+  for (const v1::Record& record : part.put()) records_.prefetch(record.id());
   for (v1::Record& record : *part.mutable_put())
     records_[record.id()] = std::move(*record.mutable_bytes());
 }

@@ -1,4 +1,3 @@
-#include <zlib.h>
 
 #include <fstream>
 #include <iostream>
@@ -95,8 +94,7 @@ class RecordsTest : public ::testing::Test {
   // Gives it the checksum that a server would.
   static void Seal(uint64_t id, std::string& bytes) {
     bytes.resize(bytes.size() - 4);
-    const uint64_t sum =
-        crc32_z(id, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    const uint32_t sum = ChecksumOfRecord(id, bytes);
     for (int shift = 0; shift < 32; shift += 8)
       bytes.push_back(static_cast<char>(sum >> shift));
   }

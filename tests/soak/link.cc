@@ -67,6 +67,7 @@ void Link::Register() {
        .offers = {.predicates = offers.predicates,
                   .scheduling_states = offers.scheduling_states,
                   .events = offers.events,
+                  .assumptions = offers.assumptions,
                   .checkpoints = checkpoints_}},
       ReadConfig(queues_), mailbox_);
   Require(status.ok(), "cannot register: ", status.message());

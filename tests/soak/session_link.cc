@@ -266,9 +266,12 @@ class CheckpointLink final : public SessionLink {
     const ServerState server = std::move(commits_.front());
     commits_.pop_front();
     committed_ = true;
+    const Registration* former = aside_.FindRegistration(rm_);
+    const bool same_limits =
+        former != nullptr && former->config == server.config;
     CheckRestore(server);
     SettleAndCompare(stage_, books_, commit.notices, server.progress,
-                     aside_.Partitions(rm_), /*same_limits=*/true);
+                     aside_.Partitions(rm_), same_limits);
     for (const auto& [number, outcome] : commit.configured)
       Configured(outcome.ok(), reloads_.extract(number).mapped());
     for (const v1::Notice* notice : commit.notices) Call(*notice);

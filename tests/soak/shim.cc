@@ -17,11 +17,12 @@ Shim::Shim(Site& site, std::string rm)
       beliefs_{.rm = std::move(rm)},
       offers_{.predicates = !stage_.OneIn(3),
               .scheduling_states = stage_.OneIn(3),
-              .events = stage_.OneIn(8)},
+              .events = stage_.OneIn(8),
+              .assumptions = stage_.OneIn(3)},
       refusing_percent_(stage_.AnyOf(std::array{0, 10, 30, 60})) {
   link_ = stage_.OneIn(3) ? MakeStreamLink(site, beliefs_.rm, *this)
                           : MakeSessionLink(site, beliefs_.rm, *this,
-                                            /*checkpoints=*/!stage_.OneIn(3));
+                                            /*checkpoints=*/stage_.OneIn(2));
 }
 
 void Shim::Send(v1::Request request) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "scheduler/model/run_time.h"
 #include "tests/soak/messages.h"
 
 namespace berth::soak {
@@ -32,6 +33,7 @@ Workload::Workload(Site& site, Shim& shim, absl::Duration pause)
               .odd_sizes = stage_.OneIn(4),
               .pins = stage_.OneIn(2),
               .selects = stage_.OneIn(2),
+              .states_times = stage_.OneIn(2),
               .hasty = stage_.OneIn(2),
               .unlucky = stage_.OneIn(2),
               .keys = stage_.AnyOf(std::array{6, 14, 28})},
@@ -126,6 +128,9 @@ Work& Workload::NewWork(App& application) {
   if (habits_.selects && stage_.OneIn(8))
     terms.tags[kNodeSelectorTag] =
         stage_.OneIn(2) ? "zone=a" : "zone notin (a)";
+  if (habits_.states_times && stage_.OneIn(3))
+    terms.tags[stage_.OneIn(3) ? kTimeLimitTag : kExpectedDurationTag] =
+        absl::StrCat(1 + stage_.Below(20), "s");
   terms.needs_token = !site_.settings.pools.empty() && stage_.OneIn(5);
   if (terms.needs_token) {
     terms.tags["berth.io/pool"] = stage_.AnyOf(site_.settings.pools).name;

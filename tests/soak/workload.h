@@ -34,6 +34,7 @@ class Workload {
     bool odd_sizes = false;
     bool pins = false;
     bool selects = false;
+    bool states_times = false;
     // Whether it answers within callbacks.
     bool hasty = false;
     // Whether its connection tends to break in mid-replacement.

@@ -122,6 +122,7 @@ App* Workload::NewApplication(const std::string& kind) {
                                            (3 + stage_.Below(30)));
   auto& tags = *request.mutable_tags();
   if (stage_.OneIn(10)) tags["application.create.force"] = "true";
+  if (stage_.OneIn(8)) tags[kDisruptionTag] = "all";
   if (request.queuename() == "root.p.new" && stage_.OneIn(2)) {
     tags[stage_.OneIn(2) ? "namespace.resourcequota"
                          : "namespace.resourceguaranteed"] =

@@ -80,8 +80,9 @@ void LoseOrphan(const StepContext& step, const OrphanRecord& orphan) {
   // Without an id, the shim has only the key to go by. What has that key now is
   // what it took, unless a later placement is on its way to it.
   const bool counted = !orphan.id.empty();
-  const bool ours = ask != nullptr && ask->pending() &&
-                    (!counted || ask->arrival == orphan.arrival);
+  const bool ours =
+      ask != nullptr && ask->pending() &&
+      (!counted || (ask->arrival == orphan.arrival && !orphan.superseded));
   if (ask != nullptr && !ours && !counted) return;
   step.Send(Released{.partition = partition.qualified_name,
                      .application = orphan.application,
