@@ -77,6 +77,7 @@ lint: configure
 format:
 	@scripts/packages.sh lint
 	scripts/sources.sh cc h proto | xargs clang-format-19 -i
+	shims/python/lint.sh --format
 
 clean:
 	rm -rf build
