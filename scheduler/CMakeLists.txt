@@ -15,6 +15,7 @@ berth_library(scheduler
   apply/size_checks.cc
   apply/step_context.cc
   apply/unschedulable.cc
+  apply/work_tags.cc
   books/backlog/backfill.cc
   books/backlog/backlog.cc
   books/backlog/order.cc

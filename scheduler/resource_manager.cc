@@ -3,6 +3,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/config/duration.h"
 #include "core/text.h"
 #include "scheduler/apply/decide.h"
 #include "scheduler/apply/entries.h"
@@ -53,7 +54,7 @@ ClusterContext::ResourceManager::ResourceManager(Registration registration,
       registered_(now) {
   shared_.offers = registration_.offers;
   shared_.record_ids.enabled = shared_.offers.checkpoints;
-  SizeEventFeed();
+  ReadExtraConfig();
 }
 
 ClusterContext::ResourceManager::~ResourceManager() = default;
@@ -76,11 +77,18 @@ StepResult ClusterContext::ResourceManager::Step(NewExtraConfig& input,
                                                  absl::Time /*now*/,
                                                  Output& /*out*/) {
   registration_.extra_config = std::move(input.extra_config);
-  SizeEventFeed();
+  ReadExtraConfig();
   return {};
 }
 
-void ClusterContext::ResourceManager::SizeEventFeed() {
+void ClusterContext::ResourceManager::ReadExtraConfig() {
+  const std::string* interval =
+      FindTag(registration_.extra_config, "predicates.retryInterval");
+  shared_.refusals_stand =
+      interval == nullptr ? std::nullopt : ParseGoDuration(*interval);
+  if (shared_.refusals_stand <= absl::Seconds(1))
+    shared_.refusals_stand.reset();
+
   if (!shared_.offers.events) return;
   const std::string* text =
       FindTag(registration_.extra_config, "event.requestCapacity");

@@ -87,7 +87,7 @@ class ClusterContext::ResourceManager {
   // partitions that have nothing left to wait for.
   void Finish(Output& out);
   void DropDrainedPartitions(Output& out);
-  void SizeEventFeed();
+  void ReadExtraConfig();
 
   Registration registration_;
   SchedulerOptions options_;

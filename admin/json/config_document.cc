@@ -59,7 +59,8 @@ const SchemaKey* FindSchemaKey(absl::string_view key) {
 constexpr auto kHarmlessExtraKeys = std::to_array<absl::string_view>(
     {"event.RESTResponseSize", "event.maxStreams", "event.maxStreamsPerHost",
      "event.requestCapacity", "event.ringBufferCapacity",
-     "event.trackingEnabled", "health.checkInterval", "log.level"});
+     "event.trackingEnabled", "health.checkInterval", "log.level",
+     "predicates.retryInterval"});
 
 enum class KeyStyle { kLower, kPascal };
 

@@ -12,6 +12,7 @@
 #include "scheduler/apply/releases.h"
 #include "scheduler/apply/run_times.h"
 #include "scheduler/apply/size_checks.h"
+#include "scheduler/apply/work_tags.h"
 #include "scheduler/model/checkpoint.h"
 #include "scheduler/model/input.h"
 
@@ -197,8 +198,12 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
   if (Allocation* known =
           counted ? set.FindById(entry.id) : set.FindKeyed(entry.key)) {
     partition.waiting_replays.Cancel(entry);
-    return Rebook(step, entry, *known, std::move(shape), node,
-                  entry.echo ? Stated::kWithEcho : Stated::kQuietly);
+    absl::Status fault =
+        Rebook(step, entry, *known, std::move(shape), node,
+               entry.echo ? Stated::kWithEcho : Stated::kQuietly);
+    if (fault.ok())
+      ApplyWorkTags(step, *known, entry.details.get(), entry.traits);
+    return fault;
   }
   absl::Status fault = CheckCharge(partition, node, shape->size, entry.foreign);
   fault.Update(CheckNotFailing(application));
@@ -228,6 +233,7 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
     NoteRequest(step, *application);
     NoteAllocation(step, allocation);
   }
+  ApplyWorkTags(step, allocation, allocation.details.get(), entry.traits);
   return absl::OkStatus();
 }
 
@@ -250,6 +256,7 @@ absl::Status Ask(const StepContext& step, AllocationEntry& entry,
   Allocation* known = entry.id.empty() ? nullptr : set.FindById(entry.id);
   if (known == nullptr) known = set.FindKeyed(entry.key);
   const bool placed = known != nullptr && known->placed();
+  if (IsWaiting(known)) partition.predicates.NoteRepeat(*known, step.now);
   if (placed && entry.dialect == Dialect::kAllocations) {
     partition.waiting_replays.Cancel(entry);
     return Rebook(step, entry, *known, std::move(shape), *known->node,

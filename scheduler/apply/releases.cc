@@ -35,7 +35,7 @@ void AddToHistory(const StepContext& step, const Allocation& allocation) {
   if (allocation.is_placeholder())
     return AddTo(application.placeholder_history, step, allocation);
   AddTo(application.history, step, allocation);
-  if (allocation.is_victim())
+  if (allocation.was_preempted())
     AddTo(application.preempted_history, step, allocation);
 }
 
@@ -49,16 +49,6 @@ Departure DepartureFor(Termination termination) {
   if (termination == Termination::kPreempted) return Departure::kPreempted;
   return termination == Termination::kTimeout ? Departure::kTimedOut
                                               : Departure::kReplaced;
-}
-
-// For placed work that the shim has been told to stop.
-void Depart(const StepContext& step, Allocation& allocation,
-            Termination termination) {
-  if (termination == Termination::kPreempted)
-    allocation.due = step.now + step.partition.options.victim_wait;
-  if (termination != Termination::kPlaceholderReplaced)
-    step.partition.ledger.ExpectToStop(allocation, step.now);
-  step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));
 }
 
 Ending EndingFor(Termination termination) {
@@ -240,6 +230,15 @@ void Discard(const StepContext& step, Allocation& allocation, Ending ending,
     }
   }
   Delete(step, allocation, ending);
+}
+
+void Depart(const StepContext& step, Allocation& allocation,
+            Termination termination) {
+  if (termination == Termination::kPreempted)
+    allocation.due = step.now + step.partition.options.victim_wait;
+  if (termination != Termination::kPlaceholderReplaced)
+    step.partition.ledger.ExpectToStop(allocation, step.now);
+  step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));
 }
 
 void AskToStop(const StepContext& step, Allocation& allocation,

@@ -25,6 +25,10 @@ void Delete(const StepContext& step, Allocation& allocation, Ending ending);
 void Discard(const StepContext& step, Allocation& allocation, Ending ending,
              const char* message);
 
+// For placed work that the shim has been told to stop, or is stopping anyway.
+void Depart(const StepContext& step, Allocation& allocation,
+            Termination termination);
+
 // Tells the shim to stop an allocation, which stays charged until it has. An
 // ask is gone at once.
 void AskToStop(const StepContext& step, Allocation& allocation,

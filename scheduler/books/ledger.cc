@@ -213,6 +213,15 @@ void Ledger::SetDeparture(Allocation& allocation, Departure departure) {
   }
 }
 
+void Ledger::SetAllowPreemptSelf(Allocation& allocation, bool allow) {
+  if (allocation.traits.allow_preempt_self == allow) return;
+  NoteChange(allocation);
+  Enter(allocation, -1);
+  allocation.traits.allow_preempt_self = allow;
+  Enter(allocation, 1);
+  notifier_.Notify(NodeChanged{*allocation.node});
+}
+
 void Ledger::ExpectToStop(Allocation& allocation, absl::Time now) {
   claims_.NoteWork(allocation, -1);
   allocation.run_time.stopping_since = RoundUp(now);

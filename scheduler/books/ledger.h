@@ -55,6 +55,9 @@ class Ledger {
   // Before that, if its room is to come free: plans expect it to end soon.
   void ExpectToStop(Allocation& allocation, absl::Time now);
 
+  // For a placed allocation of an application.
+  void SetAllowPreemptSelf(Allocation& allocation, bool allow);
+
   // With 1, promises a reservation that waits for victims its size; with -1,
   // takes that back.
   void Promise(const Reservation& reservation, int sign);

@@ -72,6 +72,12 @@ void AllocationSet::ClearId(Allocation& allocation) {
   allocation.id.clear();
 }
 
+bool SaysStopping(const AskDetails* details) {
+  const std::string* value =
+      details == nullptr ? nullptr : FindTag(details->tags, kStoppingTag);
+  return value != nullptr && *value == "true";
+}
+
 void SortByArrival(std::vector<Allocation*>& allocations) {
   std::ranges::sort(allocations, {}, &Allocation::arrival);
 }

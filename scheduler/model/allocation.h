@@ -33,6 +33,13 @@ enum class Departure : uint8_t {
   kOverdue,
 };
 
+// Tags of a replay. See apply/work_tags.h.
+inline constexpr char kStoppingTag[] = "berth.io/stopping";
+inline constexpr char kProtectedTag[] = "berth.io/protected";
+
+// `details` may be null.
+bool SaysStopping(const AskDetails* details);
+
 // What an allocation that has taken its room still awaits. See apply/holds.h.
 enum class Held : uint8_t { kNo, kForToken, kForShim };
 
@@ -106,6 +113,10 @@ struct Allocation {
   bool is_victim() const {
     return departure == Departure::kPreempted ||
            departure == Departure::kOverdue;
+  }
+  // Work that stops by the shim's word is planned with as a victim is.
+  bool was_preempted() const {
+    return is_victim() && !SaysStopping(details.get());
   }
   // Whether a Trial only supposes that it is one, so that it will be back.
   bool is_supposed_victim() const {

@@ -2,8 +2,10 @@
 #define BERTH_SCHEDULER_MODEL_RM_SHARED_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "scheduler/model/change_log.h"
 #include "scheduler/model/journal/journal.h"
 
@@ -12,6 +14,9 @@ namespace berth {
 // What the partitions of one registration have in common.
 struct RmShared {
   ShimOffers offers;
+  // Set if the shim repeats an ask when its predicates may have changed their
+  // mind. It is how long their refusals stand otherwise.
+  std::optional<absl::Duration> refusals_stand;
   // Replays and other entries that wait, against one limit.
   size_t waiting_entries = 0;
   // What SizeLimits bounds. `placed` includes foreign work, and `pending`

@@ -53,7 +53,7 @@ AllocationView ViewAllocation(const Allocation& allocation) {
           .foreign = allocation.foreign,
           .created = allocation.created,
           .placed_at = allocation.placed_at,
-          .preempted = allocation.is_victim(),
+          .preempted = allocation.was_preempted(),
           .replaced_placeholder = allocation.replaced_placeholder,
           .has_preempted =
               reservation != nullptr && reservation->waits_until.has_value(),

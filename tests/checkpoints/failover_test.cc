@@ -56,6 +56,32 @@ TEST(FailoverTest, TimeLimitThatPassedMeanwhileIsEnforcedAtOnce) {
   EXPECT_THAT(cluster.Take(), ElementsAre(StartsWith("released a/k")));
 }
 
+TEST(FailoverTest, WorkStaysStoppingAndProtected) {
+  RecordingCluster cluster(
+      Queues("{name: a, resources: {guaranteed: {vcore: 2}}}, {name: b}"));
+  cluster.AddApp("owner", "root.a");
+  cluster.AddApp("other", "root.b");
+  // Untagged, they would be stopped from the last to the first.
+  int32_t priority = 0;
+  for (const char* name : {"stopping", "plain", "protected"}) {
+    cluster.AddNode(name, "vcore=1");
+    cluster.Replay("other", name, name, "vcore=1",
+                   {.priority = --priority, .traits = kPreempting});
+  }
+  cluster.Commit();
+  cluster.Replay("other", "stopping", "stopping", "vcore=1",
+                 {.tags = {{kStoppingTag, "true"}}});
+  cluster.Replay("other", "protected", "protected", "vcore=1",
+                 {.tags = {{kProtectedTag, "true"}}});
+  cluster.FailOver();
+  cluster.Take();
+  for (const char* key : {"k1", "k2"}) {
+    cluster.Ask("owner", key, "vcore=1",
+                {.age = absl::Minutes(1), .traits = kPreempting});
+  }
+  EXPECT_THAT(cluster.Take(), ElementsAre(StartsWith("released other/plain")));
+}
+
 TEST(FailoverTest, VictimsRoomGoesToWhomTheyWereStoppedFor) {
   RecordingCluster cluster(
       Queues("{name: a, resources: {guaranteed: {vcore: 2}}}, {name: b}"));

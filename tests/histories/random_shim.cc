@@ -225,6 +225,14 @@ void RandomShim::Replay() {
     std::tie(entry.application, entry.key, entry.id) = name;
     if (OneIn(2)) entry.node = task.placed.node;
   }
+  if (OneIn(4)) {
+    auto details = entry.details == nullptr
+                       ? std::make_shared<AskDetails>()
+                       : std::make_shared<AskDetails>(*entry.details);
+    details->tags.emplace_back(OneIn(2) ? kStoppingTag : kProtectedTag,
+                               OneIn(4) ? "false" : "true");
+    entry.details = std::move(details);
+  }
   Send(std::move(entry));
 }
 

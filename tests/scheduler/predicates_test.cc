@@ -347,6 +347,63 @@ TEST_F(PredicateTest, IndexPastTheVictimsRulesTheNodeOut) {
   EXPECT_THAT(cluster.Take(), ElementsAre("released app/b-1 (preempted)"));
 }
 
+class StandingRefusalTest : public PredicateTest {
+ protected:
+  StandingRefusalTest() {
+    cluster.Send(NewExtraConfig{{{"predicates.retryInterval", "10m"}}});
+    AddNodes(3);
+  }
+
+  // The calls that the shim gets after so long.
+  int64_t CallsAfter(absl::Duration duration, const std::string& accepted) {
+    calls = 0;
+    cluster.Advance(duration);
+    Converse(Only(accepted));
+    return calls;
+  }
+};
+
+TEST_F(StandingRefusalTest, ItStandsUntilTheSlowRetry) {
+  cluster.Ask("app", "k");
+  Converse(Only("none"));
+  cluster.Advance(absl::Seconds(5));
+  Converse(Only("none"));
+  EXPECT_EQ(CallsAfter(absl::Minutes(9), "n0002"), 0);
+  CallsAfter(absl::Minutes(1), "n0002");
+  EXPECT_THAT(heard, ElementsAre("placed app/k on n0002"));
+}
+
+TEST_F(StandingRefusalTest, SendingAnAskAgainRetriesItOnceAndNoOther) {
+  cluster.AskMany("app", 2);
+  Converse(Only("none"));
+  cluster.Ask("app", "k2");
+  EXPECT_EQ(CallsAfter(absl::Seconds(1), "none"), 3);
+  EXPECT_EQ(CallsAfter(absl::Minutes(1), "n0002"), 0);
+  cluster.Ask("app", "k2");
+  CallsAfter(absl::Seconds(1), "n0002");
+  EXPECT_THAT(heard, ElementsAre("placed app/k2 on n0002"));
+}
+
+TEST_F(StandingRefusalTest, RefusalThatCrossesTheRepeatedAskDoesNotStand) {
+  cluster.Ask("app", "k");
+  // Its proposal is open.
+  cluster.Ask("app", "k");
+  Converse(Only("none"));
+  CallsAfter(absl::Seconds(1), "n0000");
+  EXPECT_THAT(heard, ElementsAre("placed app/k on n0000"));
+}
+
+TEST_F(StandingRefusalTest, AnyMemberHasItsGangRetried) {
+  AddGang(2);
+  Converse(Only("none"));
+  cluster.Advance(absl::Seconds(5));
+  Converse(Only("none"));
+  EXPECT_EQ(CallsAfter(absl::Seconds(5), "none"), 0);
+  cluster.Ask("gang", "k2", "vcore=1",
+              {.task_group = "w", .traits = {.placeholder = true}});
+  EXPECT_GT(CallsAfter(absl::Seconds(1), "none"), 0);
+}
+
 TEST(TakeBackTest, AllocationIsPendingAgainAtItsAge) {
   TestCluster cluster;
   cluster.AddNode("n1", "vcore=1");

@@ -83,6 +83,42 @@ TEST_F(VictimTest, TheLowestPriorityGoesFirstOnWhicheverNode) {
             "queue root.a");
 }
 
+TEST_F(VictimTest, RoomOfWorkThatIsStoppingIsWaitedForInsteadOfPreempting) {
+  Start(kOwnerAndOther, {"gpu=8", "gpu=8"});
+  Run("other", "young", "n1", "gpu=8", 1);
+  Run("other", "old", "n2", "gpu=8", 1000);
+  cluster.Take();
+  cluster.Replay("other", "old", "n2", "gpu=8",
+                 {.tags = {{kStoppingTag, "true"}}});
+  EXPECT_THAT(cluster.Take(), IsEmpty());
+  EXPECT_THAT(Want("owner", "gpu=8"), IsEmpty());
+  for (const auto& allocation : cluster.app("other").allocations)
+    EXPECT_FALSE(allocation.preempted) << allocation.key;
+  cluster.Release("other", "old");
+  EXPECT_THAT(cluster.Take(), ::testing::Contains("placed owner/k on n2"));
+}
+
+TEST_F(VictimTest, AReplayMayBeStoppingFromTheStart) {
+  Start(kOwnerAndOther, {"gpu=8", "gpu=8"});
+  Run("other", "young", "n1", "gpu=8", 1);
+  cluster.Replay("other", "old", "n2", "gpu=8",
+                 {.tags = {{kStoppingTag, "true"}}});
+  EXPECT_THAT(Want("owner", "gpu=8"), IsEmpty());
+}
+
+TEST_F(VictimTest, WorkIsProtectedForAsLongAsTheShimSays) {
+  Start(kOwnerAndOther, {"gpu=2", "gpu=2", "gpu=2"});
+  Run("other", "young", "n1", "gpu=2", 1);
+  Run("other", "middle", "n2", "gpu=2", 10);
+  Run("other", "old", "n3", "gpu=2", 100);
+  cluster.Replay("other", "young", "n1", "gpu=2",
+                 {.tags = {{kProtectedTag, "true"}}, .traits = kMayPreempt});
+  EXPECT_THAT(Want("owner", "gpu=2", 0, "k1"), ElementsAre("middle"));
+  cluster.Replay("other", "young", "n1", "gpu=2",
+                 {.tags = {{kProtectedTag, "false"}}, .traits = kMayPreempt});
+  EXPECT_THAT(Want("owner", "gpu=2", 0, "k2"), ElementsAre("young"));
+}
+
 TEST_F(VictimTest, TheLeastWorkIsLostAcrossNodesAsOnOne) {
   Start(kOwnerAndOther, {"gpu=8", "gpu=8"});
   // 7 x 10, 1 x 60 and 8 x 9 GPU-minutes.

@@ -52,6 +52,7 @@ PredicateResults& NoteRefusal(const StepContext& step, Allocation& ask,
     state.reason = reason;
   }
   state.was_refused = true;
+  state.outdated |= step.partition.predicates.state().AnswerMayBeOutdated();
   ++state.refusals;
   return state.members[ask.key];
 }

@@ -60,6 +60,7 @@ void PredicateState::CloseIfDone(const Allocation& ask) {
           : pending != nullptr && pending != &ask;
   if (others) return;
   resting_.erase(key);
+  standing_.erase(key);
   all_.erase(key);
 }
 
@@ -73,6 +74,7 @@ void PredicateState::CloseAll(const Application& application) {
   const Key to(application.arrival + 1, "");
   all_.erase(all_.lower_bound(from), all_.lower_bound(to));
   resting_.erase(resting_.lower_bound(from), resting_.lower_bound(to));
+  standing_.erase(standing_.lower_bound(from), standing_.lower_bound(to));
 }
 
 bool PredicateState::AwaitsAnswer(const Allocation& ask) const {
@@ -108,8 +110,37 @@ void PredicateState::Rest(const Allocation& ask, absl::Time now) {
   AskPredicateState* state = Find(ask);
   if (state == nullptr || state->refusals == 0) return;
   state->exhausted = state->was_exhausted = true;
+  Key key = KeyOf(ask);
+  // A gang whose first member has other nodes to try is still searching.
+  if (shared_.refusals_stand.has_value() && !state->outdated &&
+      state->anchor.refused_to_others.empty() && !resting_.contains(key)) {
+    if (standing_.empty()) standing_since_ = now;
+    standing_.insert(std::move(key));
+    return;
+  }
+  standing_.erase(key);
   if (resting_.empty()) next_retry_ = now + kRetryInterval;
-  resting_.insert(KeyOf(ask));
+  resting_.insert(std::move(key));
+}
+
+void PredicateState::NoteRepeat(const Allocation& ask, absl::Time now) {
+  AskPredicateState* state = Find(ask);
+  if (state == nullptr) {
+    outdated_through_ = shared_.last_asked;
+    return;
+  }
+  state->outdated = true;
+  Key key = KeyOf(ask);
+  if (standing_.erase(key) == 0) return;
+  if (resting_.empty()) next_retry_ = std::max(next_retry_, now);
+  resting_.insert(std::move(key));
+}
+
+absl::Time PredicateState::NextSlowRetry() const {
+  return standing_.empty()
+             ? absl::InfiniteFuture()
+             : standing_since_ +
+                   shared_.refusals_stand.value_or(kRetryInterval);
 }
 
 void PredicateState::NoteAnswer(const AskPredicateState& state,
@@ -120,6 +151,7 @@ void PredicateState::NoteAnswer(const AskPredicateState& state,
 
 void PredicateState::FireTimer(absl::Time now) {
   if (NextDeadline() > now) return;
+  if (NextSlowRetry() <= now) resting_.merge(standing_);
   for (const Key& key : std::exchange(resting_, {})) {
     AskPredicateState& state = all_.at(key);
     // It rests again once it has also run out of nodes to reserve or clear.
@@ -127,7 +159,7 @@ void PredicateState::FireTimer(absl::Time now) {
     state.members.clear();
     state.batch = 1;
     state.refusals = 0;
-    state.exhausted = false;
+    state.exhausted = state.outdated = false;
     state.anchor.MoveOn();
     Allocation* ask = PendingAskOf(key, state);
     if (ask == nullptr) continue;

@@ -1,6 +1,7 @@
 #ifndef BERTH_SCHEDULER_BOOKS_PREDICATES_PREDICATE_STATE_H_
 #define BERTH_SCHEDULER_BOOKS_PREDICATES_PREDICATE_STATE_H_
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <deque>
@@ -108,6 +109,9 @@ struct AskPredicateState {
   // Whether it has run out of nodes since its last retry, and ever.
   bool exhausted = false;
   bool was_exhausted = false;
+  // Whether the shim has said since the last retry that its answers may have
+  // changed.
+  bool outdated = false;
 };
 
 // Whether the ask, or its gang, may have an AskPredicateState.
@@ -119,7 +123,8 @@ inline bool HasPredicateState(const Allocation& ask) {
 // The state of each ask and gang that the shim has been asked about, and the
 // timer that retries those which have run out of nodes. They are all retried at
 // one moment, so that the order of the walk decides who gets a node that has
-// changed its mind.
+// changed its mind. If the shim says when that may be, the others stand aside
+// until a much slower timer.
 class PredicateState {
  public:
   static constexpr absl::Duration kRetryInterval = absl::Seconds(1);
@@ -159,13 +164,21 @@ class PredicateState {
   void NoteNoNode(const Allocation& ask, absl::Time now) {
     if (!all_.empty()) Rest(ask, now);
   }
+  // Has it retried soon, though refusals stand.
+  void NoteRepeat(const Allocation& ask, absl::Time now);
+  // Whether the answer being settled may be older than a repeat of its ask,
+  // which had no state then.
+  bool AnswerMayBeOutdated() const {
+    return shared_.last_answered <= outdated_through_;
+  }
   // A retry that is still being worked through puts off the next.
   void NoteAnswer(const AskPredicateState& state, absl::Time now);
 
   void FireTimer(absl::Time now);
   // InfiniteFuture() if there is none.
   absl::Time NextDeadline() const {
-    return resting_.empty() ? absl::InfiniteFuture() : next_retry_;
+    return std::min(resting_.empty() ? absl::InfiniteFuture() : next_retry_,
+                    NextSlowRetry());
   }
 
   size_t size() const { return all_.size(); }
@@ -181,6 +194,7 @@ class PredicateState {
   const PredicateResults* LookUp(const Allocation& ask) const;
   void CloseIfDone(const Allocation& ask);
   void Rest(const Allocation& ask, absl::Time now);
+  absl::Time NextSlowRetry() const;
 
   const RmShared& shared_;
   Backlog& backlog_;
@@ -188,6 +202,11 @@ class PredicateState {
   std::map<Key, AskPredicateState> all_;
   absl::btree_set<Key> resting_;
   absl::Time next_retry_ = absl::InfinitePast();
+  // Those that wait for the slow timer instead, and since when the first has.
+  absl::btree_set<Key> standing_;
+  absl::Time standing_since_;
+  // The id of a call.
+  uint64_t outdated_through_ = 0;
   SuspendedGroups suspended_;
   SuspendedGroups deferred_;
 };

@@ -93,6 +93,10 @@ void Predicates::NoteNoNode(const Allocation& ask, absl::Time now) {
   state_->NoteNoNode(ask, now);
 }
 
+void Predicates::NoteRepeat(const Allocation& ask, absl::Time now) {
+  if (shared_.refusals_stand.has_value()) state_->NoteRepeat(ask, now);
+}
+
 void Predicates::EndHold(const Allocation& allocation) {
   if (allocation.held == Held::kForShim) calls_->Unlink(allocation);
 }

@@ -104,6 +104,8 @@ class Predicates {
   void Suspend(Allocation& ask);
   // When a pending ask has found no node. If it was refused any, it is retried.
   void NoteNoNode(const Allocation& ask, absl::Time now);
+  // When the shim sends an ask again that is pending, as far as it knows.
+  void NoteRepeat(const Allocation& ask, absl::Time now);
   // Before a held allocation is uncharged for good, or stated as running.
   void EndHold(const Allocation& allocation);
   // Has a proposed allocation released, if the shim turns out to take it.
