@@ -91,7 +91,7 @@ ClusterContext::ResourceManager::BuildSuccessor(RestoreState& input,
                     std::back_inserter(out.user_look_ups));
   successor.Reload(registration_.config, now, out);
   successor.registration_.extra_config = registration_.extra_config;
-  successor.SizeEventFeed();
+  successor.ReadExtraConfig();
   successor.Finish(out);
   return std::move(done->successor);
 }

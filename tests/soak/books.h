@@ -66,6 +66,8 @@ class Books {
     // With the count as `pending`.
     Key terms;
     bool echo = true;
+    // Whether it says that the shim is stopping the work.
+    bool stopping = false;
     uint64_t request = 0;
   };
   struct Release {

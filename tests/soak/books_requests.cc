@@ -32,6 +32,7 @@ Entry EntryOf(const si::v1::Allocation& wire, uint64_t request) {
   entry.id = wire.uuid();
   entry.node = wire.nodeid();
   entry.terms.counted = !entry.id.empty();
+  entry.stopping = wire.allocationtags().contains("berth.io/stopping");
   return entry;
 }
 
@@ -311,6 +312,8 @@ void Books::Replay(const Entry& entry, Key& key) {
             .node = entry.node,
             .size = entry.terms.size,
             .recall = piece->recall};
+  if (entry.stopping && !key.placeholder && !piece->recalled())
+    piece->recall = si::v1::PREEMPTED_BY_SCHEDULER;
   if (!key.counted) key.pending = 0;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "scheduler/model/allocation.h"
 #include "scheduler/model/run_time.h"
 #include "tests/soak/messages.h"
 
@@ -224,8 +225,11 @@ void Workload::Resize() {
   }
   if (stage_.OneIn(3)) changed.node = RandomNode(work->application);
   if (!work->terms.counted) work->size = changed.size;
-  WriteAllocation(*work, id, changed,
-                  *request.mutable_allocations()->add_allocations());
+  si::v1::Allocation& entry = *request.mutable_allocations()->add_allocations();
+  WriteAllocation(*work, id, changed, entry);
+  if (!changed.node.empty() && stage_.OneIn(4))
+    (*entry.mutable_allocationtags())[stage_.OneIn(2) ? kStoppingTag
+                                                      : kProtectedTag] = "true";
   shim_.Send(std::move(request));
 }
 
