@@ -74,11 +74,21 @@ class SessionLink : public Link {
   }
 
   void Pump() override {
-    EncodeNotices(mailbox_->TakeBatches(absl::ZeroDuration()),
-                  [&](const v1::SessionResponse& response) {
-                    if (!checkpoints_) NoteTaken(response);
-                    Write(response);
-                  });
+    std::vector<Batch> batches = mailbox_->TakeBatches(absl::ZeroDuration());
+    // The real writer often takes notices before their commit is made.
+    const auto cut =
+        batches.begin() +
+        (stage_.OneIn(3) ? stage_.Below(static_cast<int>(batches.size()) + 1)
+                         : 0);
+    for (const auto& [from, to] :
+         {std::pair(batches.begin(), cut), std::pair(cut, batches.end())}) {
+      if (from == to) continue;
+      EncodeNotices({std::move_iterator(from), std::move_iterator(to)},
+                    [&](const v1::SessionResponse& response) {
+                      if (!checkpoints_) NoteTaken(response);
+                      Write(response);
+                    });
+    }
   }
 
   void Dropped() override {
