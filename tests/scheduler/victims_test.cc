@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
+#include "scheduler/model/allocation.h"
 #include "scheduler/model/run_time.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
