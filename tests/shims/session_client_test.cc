@@ -256,7 +256,7 @@ TEST_F(SessionClientTest, BadInputIsRefusedAndSpoilsNothing) {
   EXPECT_THAT(client.UpdateNode(request).ToString(), HasSubstr("64 MiB"));
   shim.SendNodes(NewNode("n", -1) + NewNode("", 1));
   EXPECT_THAT(shim.Nodes(2), ElementsAre(HasSubstr("rejected n"),
-                                         HasSubstr("nodeID is empty")));
+                                         HasSubstr("node id is empty")));
   shim.AddNode("n", 1);
 }
 
