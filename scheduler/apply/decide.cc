@@ -26,8 +26,9 @@ void Note(Partition& partition, const AwaitsPool& setback, absl::Time now) {
   partition.tokens.Wait(*setback.ask, now);
 }
 
-void Note(Partition& partition, const Unservable& setback, absl::Time /*now*/) {
+void Note(Partition& partition, const Unservable& setback, absl::Time now) {
   partition.backlog.NoteUnservable(*setback.group);
+  partition.predicates.NoteNoNode(setback.group->first(), now);
 }
 
 void Note(Partition& partition, const NoVictims& setback, absl::Time now) {

@@ -109,6 +109,26 @@ TEST(FailoverTest, VictimsRoomGoesToWhomTheyWereStoppedFor) {
   EXPECT_THAT(cluster.Take(), ElementsAre("placed owner/k on n"));
 }
 
+// Its predicate state, which is not carried over, had kept it out of the exact
+// searches.
+TEST(FailoverTest, PreemptorThatKeepsToItsNodeRestsBesideFreeOnes) {
+  RecordingCluster cluster(
+      Queues("{name: a, resources: {guaranteed: {vcore: 1}}}, {name: b}"), {},
+      {.predicates = true});
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("owner", "root.a");
+  cluster.AddApp("other", "root.b");
+  cluster.Replay("other", "v", "n", "vcore=1", {.traits = kPreempting});
+  cluster.Ask("owner", "k", "vcore=1",
+              {.age = absl::Minutes(1), .traits = kPreempting});
+  cluster.Send(ShimAnswers{{{.id = 1}}});
+  ASSERT_THAT(cluster.Take(), Contains(StartsWith("released other/v")));
+  cluster.FailOver();
+  // So many tries earn its shape a bit in the node index.
+  for (char id = 'a'; id < 'm'; ++id) cluster.AddNode({id}, "vcore=1");
+  EXPECT_THAT(cluster.Take(), IsEmpty());
+}
+
 TEST(FailoverTest, DrainingQueueKeepsItsWorkAndItsMaximum) {
   RecordingCluster cluster(
       Queues("{name: default}, {name: old, resources: {max: {vcore: 1}}}"));

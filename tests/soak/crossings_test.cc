@@ -144,6 +144,18 @@ TEST(CountedReplayTest,
   EXPECT_EQ(cluster.Pending(), "vcore=2");
 }
 
+TEST(CrossedProposalTest, AskThatIsRefusedItsOnlyNodeWhileThatIsFullIsRetried) {
+  TestCluster cluster(Queues("{name: default}"), {}, {.predicates = true});
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("a");
+  cluster.Ask("a", "k", "vcore=1", {.age = absl::Minutes(1)});
+  cluster.Send(MakeForeign("f", "n", "vcore=1"));
+  cluster.Send(ShimAnswers{{{.id = 1, .refused = {0}}}});
+  cluster.Take();
+  cluster.Advance(absl::Seconds(2));
+  EXPECT_THAT(cluster.Take(), ElementsAre("ask k on n?"));
+}
+
 TEST(RemovalTest, OfAnApplicationEndsItsWaitingReplays) {
   TestCluster cluster;
   cluster.AddApp("a");

@@ -29,9 +29,10 @@ Want WantOf(const AskGroup& group) {
 void AddNeed(const Allocation& ask, Want want, Stamp unfit_at, bool own_node,
              Demand& demand) {
   const Shape& shape = *ask.shape;
-  // The bits know nothing of the nodes that the shim has refused.
-  const bool exact =
-      shape.bit.has_value() && !shape.pinned() && !ask.has_predicate_state;
+  // The bits know nothing of the nodes that the shim has refused, nor that a
+  // preemptor may have to keep to its own.
+  const bool exact = shape.bit.has_value() && !shape.pinned() &&
+                     !ask.has_predicate_state && want != Want::kReservedRoom;
   if (exact) demand.bits(want).Set(*shape.bit);
   if (exact && !own_node) return;
   demand.PutRough(want, {.pinned = shape.pinned() || want != Want::kRoom,
