@@ -130,8 +130,8 @@ absl::Status PartitionRestorer::Seat(const ProposalSeat& seat,
       seat.proposal, OpenProposal{.application = application});
   OpenProposal& proposal = found->second;
   // One gang, and the window of calls before it.
-  if (is_new &&
-      (seats_ += seat.members) <= 2 * int64_t{limits::kPlaceholdersPerGang})
+  if (is_new) seats_ += seat.members;
+  if (is_new && seats_ <= 2 * int64_t{limits::kPlaceholdersPerGang})
     proposal.members.resize(seat.members);
   if (!shared.offers.predicates || seat.proposal <= shared.last_answered ||
       seat.proposal > shared.last_asked ||
