@@ -1,0 +1,64 @@
+package translate
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"maps"
+	"strconv"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// As much as Berth takes of a queues.yaml.
+const mostInflatedBytes = 16 << 20
+
+// Settings are what the ConfigMaps say, under YuniKorn's keys.
+type Settings struct {
+	// The text of a queues.yaml, which is empty for a queue per namespace.
+	Queues string
+	// For Berth's extraConfig.
+	Extra     map[string]string
+	UniqueIDs bool
+}
+
+// SettingsOf lets each ConfigMap override those before it, key by key.
+func SettingsOf(configMaps []*v1.ConfigMap) (Settings, error) {
+	all := map[string]string{}
+	for _, configMap := range configMaps {
+		maps.Copy(all, configMap.Data)
+		for key, data := range configMap.BinaryData {
+			name, compressed := strings.CutSuffix(key, ".gz")
+			if compressed {
+				var err error
+				if data, err = inflate(data); err != nil {
+					return Settings{}, fmt.Errorf("%s of ConfigMap %s: %w", key, configMap.Name, err)
+				}
+			}
+			all[name] = string(data)
+		}
+	}
+	settings := Settings{Queues: all[cmp.Or(all["service.policyGroup"], "queues")+".yaml"], Extra: map[string]string{}}
+	settings.UniqueIDs, _ = strconv.ParseBool(all["admissionController.filtering.generateUniqueAppId"])
+	for key, value := range all {
+		if section, _, _ := strings.Cut(key, "."); section == "event" || section == "health" || section == "predicates" || key == "log.level" {
+			settings.Extra[key] = value
+		}
+	}
+	return settings, nil
+}
+
+func inflate(data []byte) ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(reader, mostInflatedBytes+1))
+	if len(text) > mostInflatedBytes {
+		return nil, fmt.Errorf("it inflates to more than %d MiB", mostInflatedBytes>>20)
+	}
+	return text, err
+}
