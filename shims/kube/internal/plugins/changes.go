@@ -68,6 +68,32 @@ func (p *Plugins) Watch(subject Subject, refusal *Refusal) {
 	class.pods.Insert(subject.Pod.UID)
 }
 
+// SuitsSomeNode says whether any node would take the pod if it had the room. If none
+// would, it has watched the pod for all their refusals.
+func (p *Plugins) SuitsSomeNode(subject Subject) bool {
+	p.catchUp()
+	if c := p.cycleOf(subject); !c.status.IsSuccess() {
+		p.Watch(subject, &Refusal{c.status})
+		return false
+	}
+	nodes, _ := p.snapshot.List()
+	for _, info := range nodes {
+		refusal := p.Suits(subject, info.Node().Name, nil)
+		if refusal == nil {
+			return true
+		}
+		p.Watch(subject, refusal)
+	}
+	return len(nodes) == 0
+}
+
+// WatchLikeItsClass is Watch, for a pod whose class is being watched.
+func (p *Plugins) WatchLikeItsClass(subject Subject) {
+	if class := p.refused[subject.Class]; class != nil {
+		class.pods.Insert(subject.Pod.UID)
+	}
+}
+
 // Unwatch is for a pod that no longer waits.
 func (p *Plugins) Unwatch(subject Subject) {
 	if class := p.refused[subject.Class]; class != nil {
@@ -78,9 +104,8 @@ func (p *Plugins) Unwatch(subject Subject) {
 }
 
 // Outdated returns the watched pods that are worth trying again, by the word of
-// the plugins that refused them. It also says whether anything has changed since
-// the last call, and whether a DeviceClass has.
-func (p *Plugins) Outdated() (pods []types.UID, changed, deviceClasses bool) {
+// the plugins that refused them. It also says whether a DeviceClass has changed.
+func (p *Plugins) Outdated() (pods []types.UID, deviceClasses bool) {
 	p.changesMu.Lock()
 	changes := p.changes
 	p.changes = nil
@@ -94,7 +119,7 @@ func (p *Plugins) Outdated() (pods []types.UID, changed, deviceClasses bool) {
 			}
 		}
 	}
-	return pods, len(changes) > 0, deviceClasses
+	return pods, deviceClasses
 }
 
 func (p *Plugins) mayEnd(c change, class *refusedClass) bool {

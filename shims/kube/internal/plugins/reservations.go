@@ -46,15 +46,25 @@ func (p *Plugins) reserve(subject Subject, node string) (*Reservation, *Refusal)
 // Suppose has the plugins take the pod for placed, until `undo` is called. That
 // counts as no change. The pod need not fit, as when victims are yet to go.
 func (p *Plugins) Suppose(subject Subject, node string) (undo func()) {
+	if p.pods[subject.Pod.UID] != nil {
+		return func() {}
+	}
 	reservation, _ := p.reserve(subject, node)
-	p.add(onNode(subject.Pod, node))
+	supposed := onNode(subject.Pod, node)
+	p.add(supposed)
 	return func() {
 		if reservation != nil {
 			reservation.Cancel()
 		}
-		p.remove(subject.Pod.UID)
+		// Someone else may have bound it meanwhile.
+		if p.pods[supposed.UID] == supposed {
+			p.remove(supposed.UID)
+		}
 	}
 }
+
+// PutOn is Put, for a pod that has neither volumes nor claims.
+func (p *Plugins) PutOn(subject Subject, node string) { p.Put(onNode(subject.Pod, node)) }
 
 // Prepare binds the pod's volumes and allocates its devices, through the API
 // server. It waits up to ten minutes for them.

@@ -4,6 +4,8 @@
 package translate
 
 import (
+	"math"
+
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/resource"
@@ -46,6 +48,17 @@ func Requests(pod *v1.Pod) Amounts {
 	}))
 	amounts["pods"] = 1
 	return amounts
+}
+
+// Add stops at the greatest amount. None may be negative.
+func (a Amounts) Add(other Amounts, times int) {
+	for name, amount := range other {
+		if amount > (math.MaxInt64-a[name])/int64(times) {
+			a[name] = math.MaxInt64
+		} else {
+			a[name] += amount * int64(times)
+		}
+	}
 }
 
 // Wire is the form of the scheduler interface.

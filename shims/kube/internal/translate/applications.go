@@ -26,8 +26,8 @@ type Identity struct {
 	// The id that the application would like to have in Berth.
 	Name  string
 	Group GroupName
-	// Empty for pods without the annotation. Whoever can make those can choose
-	// any service account of the namespace, so they need not be kept apart.
+	// Empty for the pods of a named application that lack the annotation. Whoever
+	// can make those can choose any service account of the namespace.
 	User string
 	// Only if no pod has named the application. Else its first pod decides.
 	Queue string
@@ -91,6 +91,7 @@ func ApplicationOf(pod *v1.Pod, rules Rules) (Application, error) {
 		app.Name, app.Named = fmt.Sprintf("%s-%s", pod.Namespace, pod.UID), false
 	default:
 		app.Name, app.Named, app.Identity.Queue = "yunikorn-"+pod.Namespace+"-autogen", false, app.Queue
+		app.Identity.User = app.User
 	}
 	return app, errors.Join(userFault, gangFault)
 }

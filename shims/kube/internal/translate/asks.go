@@ -15,13 +15,14 @@ import (
 
 // Tags of an allocation.
 const (
-	SelectorTag  = berth + "node-selector"
-	CreatedTag   = "creationTime"
-	StartedTag   = berth + "started"
-	StoppingTag  = berth + "stopping"
-	ProtectedTag = berth + "protected"
-	PoolTag      = berth + "pool"
-	timeLimitTag = berth + "time-limit"
+	SelectorTag     = berth + "node-selector"
+	RequiredNodeTag = yunikorn + "requiredNode"
+	CreatedTag      = "creationTime"
+	StartedTag      = berth + "started"
+	StoppingTag     = berth + "stopping"
+	ProtectedTag    = berth + "protected"
+	PoolTag         = berth + "pool"
+	timeLimitTag    = berth + "time-limit"
 
 	allowPreemption = yunikorn + "allow-preemption"
 	taskGroupName   = yunikorn + "task-group-name"
@@ -30,9 +31,17 @@ const (
 // Those that a pod may set for itself, beside the selector.
 var podTags = []string{berth + "expected-duration", timeLimitTag, PoolTag, berth + "project", berth + "domain"}
 
-// Ask has all but the key, the application and the size. The class may be nil.
-// The taints are those that any node has.
-func Ask(pod *v1.Pod, class *schedulingv1.PriorityClass, taints []Taint) *si.Allocation {
+// Surroundings are what other objects say about a pod.
+type Surroundings struct {
+	// It may be nil.
+	Class *schedulingv1.PriorityClass
+	// Those that any node has.
+	Taints      []Taint
+	OfDaemonSet bool
+}
+
+// Ask has all but the key, the application and the size.
+func Ask(pod *v1.Pod, around Surroundings) *si.Allocation {
 	tags := map[string]string{
 		CreatedTag:                     strconv.FormatInt(pod.CreationTimestamp.Unix(), 10),
 		"kubernetes.io/meta/namespace": pod.Namespace,
@@ -49,21 +58,27 @@ func Ask(pod *v1.Pod, class *schedulingv1.PriorityClass, taints []Taint) *si.All
 			tags[timeLimitTag] = deadline.String()
 		}
 	}
-	if node := requiredNode(pod); node != "" {
-		tags[yunikorn+"requiredNode"] = node
-	} else if all := strings.Trim(pod.Annotations[SelectorTag]+","+selector(pod, taints), ","); all != "" {
+	if node := requiredNode(pod); node != "" && around.OfDaemonSet {
+		tags[RequiredNodeTag] = node
+	} else if all := strings.Trim(pod.Annotations[SelectorTag]+","+selector(pod, around.Taints), ","); all != "" {
 		tags[SelectorTag] = all
 	}
 	return &si.Allocation{
 		AllocationTags: tags,
-		Priority:       ptr.Deref(pod.Spec.Priority, 0),
-		TaskGroupName:  pod.Annotations[taskGroupName],
+		Priority:       Priority(pod),
+		TaskGroupName:  TaskGroupName(pod),
 		PreemptionPolicy: &si.PreemptionPolicy{
-			AllowPreemptSelf:  !optsOut(pod, class),
+			AllowPreemptSelf:  !optsOut(pod, around.Class),
 			AllowPreemptOther: ptr.Deref(pod.Spec.PreemptionPolicy, "") != v1.PreemptNever,
 		},
 	}
 }
+
+// Priority is what admission has filled in from the pod's class.
+func Priority(pod *v1.Pod) int32 { return ptr.Deref(pod.Spec.Priority, 0) }
+
+// TaskGroupName is empty for a pod that is in no task group.
+func TaskGroupName(pod *v1.Pod) string { return pod.Annotations[taskGroupName] }
 
 func optsOut(pod *v1.Pod, class *schedulingv1.PriorityClass) bool {
 	allowed, err := strconv.ParseBool(pod.Annotations[allowPreemption])
@@ -97,6 +112,6 @@ func Foreign(pod *v1.Pod) *si.Allocation {
 	}
 	return &si.Allocation{
 		AllocationTags: map[string]string{"foreign": kind, CreatedTag: strconv.FormatInt(pod.CreationTimestamp.Unix(), 10)},
-		Priority:       ptr.Deref(pod.Spec.Priority, 0),
+		Priority:       Priority(pod),
 	}
 }

@@ -8,11 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 	v1 "k8s.io/api/core/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/utils/ptr"
 )
 
@@ -43,8 +46,20 @@ type Group struct {
 	// How many pods must start together. It is 0 if they need not.
 	Least      int
 	StopsWhole bool
-	// Of all its pods, if it is not nil.
-	Priority *int32
+	// Of all its pods, if it has one.
+	Priority      int32
+	HasPriority   bool
+	NeverPreempts bool
+}
+
+// Apply gives a member's ask the terms of the group.
+func (g Group) Apply(ask *si.Allocation) {
+	if g.HasPriority {
+		ask.Priority = g.Priority
+	}
+	if g.NeverPreempts {
+		ask.PreemptionPolicy.AllowPreemptOther = false
+	}
 }
 
 // GroupOf fails for a group that asks for more than Berth can keep to.
@@ -60,8 +75,9 @@ func GroupOf(kind schema.GroupVersionResource, object *unstructured.Unstructured
 	least, _ := field("schedulingPolicy", "gang", "minCount").(int64)
 	group := Group{Least: int(least), StopsWhole: field("disruptionMode", "all") != nil}
 	if priority, has := field("priority").(int64); has {
-		group.Priority = ptr.To(int32(priority))
+		group.Priority, group.HasPriority = int32(priority), true
 	}
+	group.NeverPreempts = field("preemptionPolicy") == string(v1.PreemptNever)
 	for _, name := range []string{"schedulingConstraints", "resourceClaims", "parentCompositePodGroupName"} {
 		if field(name) != nil {
 			return group, fmt.Errorf("PodGroup %s has spec.%s, which Berth does not support", object.GetName(), name)
@@ -168,4 +184,31 @@ func (g TaskGroup) Template(first *v1.Pod) *v1.Pod {
 			PreemptionPolicy: first.Spec.PreemptionPolicy,
 		},
 	}
+}
+
+const placeholderLabel = berth + "placeholder"
+
+// PlaceholderPod is the template as a pod that the strictest Pod Security Standard
+// admits. It is never bound, and goes when the first pod does.
+func (g TaskGroup) PlaceholderPod(first *v1.Pod, image string) *v1.Pod {
+	pod := g.Template(first)
+	pod.ObjectMeta = metav1.ObjectMeta{
+		Namespace: first.Namespace, Name: "berth-placeholder-" + rand.String(10),
+		Labels:          labels.Merge(g.Labels, labels.Set{placeholderLabel: "true"}),
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: first.Name, UID: first.UID, Controller: ptr.To(true)}},
+	}
+	pod.Spec.SchedulerName, pod.Spec.ServiceAccountName = first.Spec.SchedulerName, first.Spec.ServiceAccountName
+	pod.Spec.AutomountServiceAccountToken = ptr.To(false)
+	pod.Spec.Containers[0].Image = image
+	pod.Spec.Containers[0].SecurityContext = &v1.SecurityContext{
+		RunAsNonRoot: ptr.To(true), AllowPrivilegeEscalation: ptr.To(false),
+		Capabilities:   &v1.Capabilities{Drop: []v1.Capability{"ALL"}},
+		SeccompProfile: &v1.SeccompProfile{Type: v1.SeccompProfileTypeRuntimeDefault},
+	}
+	return pod
+}
+
+// IsPlaceholder includes those that YuniKorn has left behind.
+func IsPlaceholder(pod *v1.Pod) bool {
+	return pod.Labels[placeholderLabel] == "true" || pod.Annotations[yunikorn+"placeholder"] == "true"
 }

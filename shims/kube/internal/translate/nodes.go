@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 )
 
@@ -136,11 +135,8 @@ func nodeTerms(pod *v1.Pod) []v1.NodeSelectorTerm {
 	return affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 }
 
-// requiredNode is the node that a DaemonSet has made the pod for, or empty.
+// requiredNode is the node that the pod was made for, if it is a DaemonSet's.
 func requiredNode(pod *v1.Pod) string {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner == nil || owner.Kind != "DaemonSet" || owner.APIVersion != "apps/v1" {
-		return ""
-	}
 	for _, term := range nodeTerms(pod) {
 		for _, field := range term.MatchFields {
 			if field.Operator == v1.NodeSelectorOpIn && len(field.Values) == 1 {

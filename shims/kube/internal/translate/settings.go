@@ -41,7 +41,10 @@ func SettingsOf(configMaps []*v1.ConfigMap) (Settings, error) {
 			all[name] = string(data)
 		}
 	}
-	settings := Settings{Queues: all[cmp.Or(all["service.policyGroup"], "queues")+".yaml"], Extra: map[string]string{}}
+	settings := Settings{Queues: all[cmp.Or(all["service.policyGroup"], "queues")+".yaml"], Extra: map[string]string{
+		// The shim says when a refusal may no longer hold.
+		"predicates.retryInterval": "15m",
+	}}
 	settings.UniqueIDs, _ = strconv.ParseBool(all["admissionController.filtering.generateUniqueAppId"])
 	for key, value := range all {
 		if section, _, _ := strings.Cut(key, "."); section == "event" || section == "health" || section == "predicates" || key == "log.level" {
