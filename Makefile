@@ -7,6 +7,7 @@ COMPILE = cmake --build --preset release --parallel $(JOBS)
 
 .PHONY: build demo test test-go bench soak lint format clean configure
 .PHONY: test-sanitize test-threads build-sanitized fuzz package install
+.PHONY: test-kube demo-kube bench-kube
 # The targets share one build directory, and Ninja is parallel enough.
 .NOTPARALLEL:
 
@@ -51,11 +52,20 @@ TARGET =
 fuzz:
 	scripts/fuzz.sh $(SECONDS) $(JOBS) $(TARGET)
 
-# Only this needs Go. Its tests run the real program.
+# Only this and the three below need Go. Its tests run the real program.
 test-go:
 	@scripts/go.sh --check
 	$(MAKE) build
 	BERTH_PROGRAM=$(abspath $(BUILD))/bin/berth scripts/go.sh
+
+# On a real control plane of each release in KUBE. 1.34 comes from conda-forge, and
+# 1.37, which has PodGroups of its own, is built from source.
+test-kube: KUBE ?= 1.34 1.37
+demo-kube bench-kube: KUBE ?= 1.34
+test-kube demo-kube bench-kube:
+	@scripts/kube.sh check $(KUBE)
+	$(MAKE) build
+	BERTH_PROGRAM=$(abspath $(BUILD))/bin/berth scripts/kube.sh $(@:-kube=) $(KUBE) -- $(ARGS)
 
 bench: configure
 	$(COMPILE) --target benchmarks
