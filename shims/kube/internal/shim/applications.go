@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 	"k8s.io/apimachinery/pkg/types"
@@ -42,6 +43,7 @@ type application struct {
 	fault, rejection string
 	pauses           backoff
 	pausing          bool
+	timer            *time.Timer
 
 	group translate.Group
 	// Says how many members its PodGroup lacks, if any.
@@ -77,6 +79,11 @@ func (s *Shim) assign(t *task) {
 			a.id = fmt.Sprintf("%s~%.5x", a.id, sha256.Sum256(fmt.Appendf(nil, "%q", a.identity)))
 		}
 		s.apps[a.identity], s.appsByID[a.id] = a, a
+	}
+	// A new job does not inherit the terms of an earlier one of its name, which is completing.
+	if len(a.tasks) == 0 && a.state == accepted &&
+		(a.isGang() || len(t.says.TaskGroups.Groups) > 0 || t.says.Queue != a.added.QueueName || t.says.User != a.added.Ugi.User) {
+		s.remove(a)
 	}
 	t.app = a
 	if a.tasks.Insert(t); a.state != accepted {
@@ -217,7 +224,10 @@ func (s *Shim) noteAnswer(id, rejection string) {
 	if rejection != "" {
 		// Its queues may also change through Berth's own API, unseen from here.
 		a.state, a.pausing = absent, true
-		s.after(a.pauses.next(), func() { s.retry(a) })
+		if a.timer != nil {
+			a.timer.Stop()
+		}
+		a.timer = s.after(a.pauses.next(), func() { s.retry(a) })
 	}
 	s.changedApps.Insert(a)
 	s.touchTasks(a)

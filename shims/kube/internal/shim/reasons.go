@@ -16,6 +16,7 @@ import (
 
 	"berth.local/shims/kube/internal/plugins"
 	"berth.local/shims/kube/internal/translate"
+	"berth.local/shims/kube/internal/writes"
 )
 
 const (
@@ -35,12 +36,11 @@ var lackOfNodes = sets.New("no_nodes", "no_matching_node", "too_large", "nodes_d
 // Those that pass within moments.
 var fleeting = sets.New("ready", "awaits_predicates", "awaits_replacement", "awaits_token")
 
-// A report is what a pod has been told of why it waits.
+// A report has the times at which a pod is told why it waits.
 type report struct {
-	due             time.Time
-	interval        time.Duration
-	reason, message string
-	written         time.Time
+	due      time.Time
+	interval time.Duration
+	written  time.Time
 }
 
 func (r *report) restart() {
@@ -93,6 +93,9 @@ func askOf(t *task) *booking {
 func (s *Shim) dueForReport() map[likeness][]*task {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.phase != scheduling {
+		return nil
+	}
 	now, due := time.Now(), map[likeness][]*task{}
 	for t := range s.waiting {
 		// The API server has given a gated pod its reason.
@@ -167,8 +170,8 @@ func (s *Shim) tellWhy(t *task, b *booking, why explanation, censuses map[plugin
 }
 
 func (s *Shim) tell(t *task, reason, message string) {
-	if r := &t.report; r.reason != reason || r.message != message || time.Since(r.written) > repeatReport {
-		r.reason, r.message, r.written = reason, message, time.Now()
+	if !writes.IsExplained(t.pod, reason, message) || time.Since(t.report.written) > repeatReport {
+		t.report.written = time.Now()
 		s.writer.Explain(t.pod, reason, message)
 	}
 }

@@ -82,7 +82,8 @@ type Shim struct {
 	nodes  map[string]*node
 	taints taintCounts
 	tasks  map[types.UID]*task
-	// The tasks of ours that have no node.
+	// The tasks of ours that have a node, by namespace, and those that have none.
+	running  map[string]sets.Set[*task]
 	waiting  sets.Set[*task]
 	apps     map[translate.Identity]*application
 	appsByID map[string]*application
@@ -121,7 +122,7 @@ func New(client kubernetes.Interface, dynamic dynamic.Interface, options Options
 		options: options, client: client, dynamic: dynamic,
 		wake: make(signal, 1), wakeReview: make(signal, 1),
 		rules: translate.Rules{TrustUser: options.TrustUser},
-		nodes: map[string]*node{}, tasks: map[types.UID]*task{}, waiting: sets.Set[*task]{},
+		nodes: map[string]*node{}, tasks: map[types.UID]*task{}, waiting: sets.Set[*task]{}, running: map[string]sets.Set[*task]{},
 		apps: map[translate.Identity]*application{}, appsByID: map[string]*application{},
 		bookings: map[string]*booking{}, placeholders: map[types.UID]*booking{}, shown: sets.Set[types.NamespacedName]{},
 		changedNodes: sets.Set[string]{}, changedApps: sets.Set[*application]{}, changedTasks: sets.Set[*task]{},
@@ -210,8 +211,8 @@ func (s *Shim) change(note func()) {
 	s.wake.send()
 }
 
-func (s *Shim) after(delay time.Duration, note func()) {
-	time.AfterFunc(delay, func() { s.change(note) })
+func (s *Shim) after(delay time.Duration, note func()) *time.Timer {
+	return time.AfterFunc(delay, func() { s.change(note) })
 }
 
 func (s *Shim) reconcile() {

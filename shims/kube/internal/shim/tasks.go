@@ -97,8 +97,7 @@ func (s *Shim) notePod(pod *v1.Pod, deleted bool) {
 	t.pod, t.gone = pod, deleted
 	s.changedTasks.Insert(t)
 	if bound && ours {
-		s.changedBudgets.Insert(pod.Namespace)
-		s.wakeReview.send()
+		s.noteRunning(t)
 	}
 
 	old := t.subject

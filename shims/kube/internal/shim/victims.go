@@ -43,6 +43,22 @@ func (s *Shim) stopIfAsked(t *task, unfinished string) {
 	t.stopBegun = true
 }
 
+// noteRunning is for a bound pod of ours that has changed.
+func (s *Shim) noteRunning(t *task) {
+	namespace := t.pod.Namespace
+	if s.running[namespace] == nil {
+		s.running[namespace] = sets.Set[*task]{}
+	}
+	if s.running[namespace].Insert(t); t.gone {
+		s.running[namespace].Delete(t)
+	}
+	if len(s.running[namespace]) == 0 {
+		delete(s.running, namespace)
+	}
+	s.changedBudgets.Insert(namespace)
+	s.wakeReview.send()
+}
+
 // reviewBudgets protects all pods of a disruption budget but as many as it can
 // spare, so that no plan with several victims passes it unawares.
 func (s *Shim) reviewBudgets() {
@@ -55,14 +71,7 @@ func (s *Shim) reviewBudgets() {
 		if s.budgeted.Insert(namespace); len(budgets) == 0 {
 			s.budgeted.Delete(namespace)
 		}
-		pods, _ := s.listers.pods.Pods(namespace).List(labels.Everything())
-		running := sets.Set[*task]{}
-		for _, pod := range pods {
-			if t := s.tasks[pod.UID]; t != nil && t.isBound() && s.isOurs(pod) {
-				running.Insert(t)
-			}
-		}
-		tasks := slices.SortedFunc(maps.Keys(running), firstToGo)
+		tasks := slices.SortedFunc(maps.Keys(s.running[namespace]), firstToGo)
 		protected := sets.Set[*task]{}
 		for _, budget := range budgets {
 			protected.Insert(beyondBudget(budget, tasks)...)

@@ -20,7 +20,6 @@ import (
 )
 
 type listers struct {
-	pods       corelisters.PodLister
 	namespaces corelisters.NamespaceLister
 	daemonSets appslisters.DaemonSetLister
 	budgets    policylisters.PodDisruptionBudgetLister
@@ -63,7 +62,7 @@ func (s *Shim) watch() error {
 	}
 	core, daemonSets := factory.Core().V1(), factory.Apps().V1().DaemonSets()
 	budgets, classes := factory.Policy().V1().PodDisruptionBudgets(), factory.Scheduling().V1().PriorityClasses()
-	s.listers.pods, s.listers.namespaces = core.Pods().Lister(), core.Namespaces().Lister()
+	s.listers.namespaces = core.Namespaces().Lister()
 	s.listers.daemonSets, s.listers.budgets, s.listers.classes = daemonSets.Lister(), budgets.Lister(), classes.Lister()
 
 	var all []cache.InformerSynced

@@ -2,17 +2,16 @@ package writes
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-const bindAttempts = 4
+const bindAttempts = 5
 
 // Bind runs `prepare` and binds the pod. An error means that the pod is not on the
 // node. So where an answer was lost, it returns only once the API server has said
@@ -46,43 +45,43 @@ func (w *Writer) bind(abort context.Context, pod *v1.Pod, node string) error {
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
 		Target:     v1.ObjectReference{Kind: "Node", Name: node},
 	}
-	err, unsure := abort.Err(), false
-	for attempt := 0; attempt < bindAttempts && abort.Err() == nil; attempt++ {
-		if attempt > 0 {
-			time.Sleep(50 * time.Millisecond << attempt)
-		}
+	for attempt := 1; abort.Err() == nil; attempt++ {
 		call, cancel := context.WithTimeout(w.ctx, callTimeout)
-		err = w.client.CoreV1().Pods(pod.Namespace).Bind(call, binding, metav1.CreateOptions{})
+		err := w.client.CoreV1().Pods(pod.Namespace).Bind(call, binding, metav1.CreateOptions{})
 		cancel()
 		if err == nil {
 			return nil
 		}
-		// The client repeats some calls by itself, so a conflict may be with this very binding.
-		unsure = unsure || !isRefusal(err) || apierrors.IsConflict(err)
-		if isRefusal(err) {
+		// Even a refusal may be of a repetition that the client has made by itself. Since
+		// this waits for the API server, an outage costs one attempt and breaks up no gang.
+		stored := w.fetch(pod)
+		if stored != nil && stored.Spec.NodeName == node {
+			return nil
+		}
+		if stored == nil || stored.Spec.NodeName != "" || stored.DeletionTimestamp != nil || attempt == bindAttempts {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond << attempt)
+	}
+	return abort.Err()
+}
+
+// fetch asks until it has an answer. It returns nil if the pod is gone, or the process is ending.
+func (w *Writer) fetch(pod *v1.Pod) *v1.Pod {
+	for attempt := 0; w.ctx.Err() == nil; attempt++ {
+		call, cancel := context.WithTimeout(w.ctx, callTimeout)
+		stored, err := w.client.CoreV1().Pods(pod.Namespace).Get(call, pod.Name, metav1.GetOptions{})
+		cancel()
+		if err == nil && stored.UID == pod.UID {
+			return stored
+		}
+		if err == nil || apierrors.IsNotFound(err) {
 			break
 		}
+		if attempt%60 == 0 {
+			slog.Warn("a pod keeps its room until it is known whether it was bound", "namespace", pod.Namespace, "pod", pod.Name, "cause", err)
+		}
+		time.Sleep(time.Second)
 	}
-	if unsure && w.isOn(pod, node) {
-		return nil
-	}
-	return err
-}
-
-// isRefusal says that the API server did nothing, and would answer the same again.
-func isRefusal(err error) bool {
-	var status apierrors.APIStatus
-	return errors.As(err, &status) && status.Status().Code/100 == 4 && !apierrors.IsTooManyRequests(err)
-}
-
-func (w *Writer) isOn(pod *v1.Pod, node string) (bound bool) {
-	// It fails only when the process is ending.
-	_ = wait.PollUntilContextCancel(w.ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		call, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		stored, err := w.client.CoreV1().Pods(pod.Namespace).Get(call, pod.Name, metav1.GetOptions{})
-		bound = err == nil && stored.UID == pod.UID && stored.Spec.NodeName == node
-		return err == nil || apierrors.IsNotFound(err), nil
-	})
-	return bound
+	return nil
 }

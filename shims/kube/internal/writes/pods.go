@@ -84,7 +84,7 @@ func (w *Writer) Explain(pod *v1.Pod, reason, message string) {
 			return nil
 		}
 		old := conditionOf(pod, v1.PodScheduled)
-		if old.Reason != reason || old.Message != message {
+		if !IsExplained(pod, reason, message) {
 			condition := v1.PodCondition{
 				Type: v1.PodScheduled, Status: v1.ConditionFalse, Reason: reason, Message: message, LastTransitionTime: metav1.Now(),
 			}
@@ -98,6 +98,12 @@ func (w *Writer) Explain(pod *v1.Pod, reason, message string) {
 		}
 		return w.createEvent(ctx, Reference(pod), v1.EventTypeWarning, "FailedScheduling", message)
 	})
+}
+
+// IsExplained says whether the pod already has the condition that Explain would write.
+func IsExplained(pod *v1.Pod, reason, message string) bool {
+	condition := conditionOf(pod, v1.PodScheduled)
+	return condition.Reason == reason && condition.Message == message
 }
 
 // ShowPlaceholder creates the pod, marked as unschedulable for an autoscaler to see.
