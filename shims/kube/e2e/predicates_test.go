@@ -123,9 +123,10 @@ func TestVolumeIsBoundOnTheNodeThatHasIt(t *testing.T) {
 	c.boundTo("n3", "reader")
 }
 
+// addDevice has a pool of its own, since no controller frees the claims of earlier tests.
 func (c *cluster) addDevice(node string) {
 	c.apply(fmt.Sprintf(`{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: %s},
-		spec: {driver: gpu.example.com, nodeName: %[1]s, pool: {name: %[1]s, generation: 1, resourceSliceCount: 1}, devices: [{name: card}]}}`, node))
+		spec: {driver: gpu.example.com, nodeName: %[1]s, pool: {name: %[1]s.%s, generation: 1, resourceSliceCount: 1}, devices: [{name: card}]}}`, node, c.namespace))
 }
 
 func TestDevicesAreAllocatedToClaims(t *testing.T) {
@@ -144,7 +145,7 @@ func TestDevicesAreAllocatedToClaims(t *testing.T) {
 	c.boundTo("n2", "first")
 	allocated, err := plane.Client.ResourceV1().ResourceClaims(c.namespace).Get(ctx, "first", metav1.GetOptions{})
 	check(t, err)
-	equal(c, allocated.Status.Allocation.Devices.Results[0].Pool+" for "+allocated.Status.ReservedFor[0].Name, "n2 for first")
+	equal(c, allocated.Status.Allocation.Devices.Results[0].Pool+" for "+allocated.Status.ReservedFor[0].Name, "n2."+c.namespace+" for first")
 
 	claim("second")
 	c.waits("second", "Unschedulable", "3 cannot allocate all claims")
