@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
@@ -81,8 +83,11 @@ func (b bench) start(scheduler string) ([]*lab.Process, error) {
 		return []*lab.Process{replica.Shim, replica.Berth}, replica.Start()
 	}
 	config := filepath.Join(b.plane.Dir, "kube-scheduler.yaml")
-	if err := os.WriteFile(config, fmt.Appendf(nil, `{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration,
-  leaderElection: {leaderElect: false}, clientConnection: {kubeconfig: %q, qps: %d, burst: %d}}`, b.plane.Kubeconfig, qps, 2*qps), 0o600); err != nil {
+	if err := os.WriteFile(config, fmt.Appendf(nil, `apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+leaderElection: {leaderElect: false}
+clientConnection: {kubeconfig: %q, qps: %d, burst: %d}
+`, b.plane.Kubeconfig, qps, 2*qps), 0o600); err != nil {
 		return nil, err
 	}
 	process, err := b.plane.Run("kube-scheduler", "--config="+config, "--secure-port=0")
@@ -113,7 +118,7 @@ func (b bench) timeBinding(scheduler string, blocked bool) (timing, error) {
 	start := time.Now()
 	processes, err := b.start(scheduler)
 	if err == nil {
-		err = b.awaitPods("spec.nodeName!=", func(*v1.Pod) bool { return true })
+		err = b.awaitPods(processes, "spec.nodeName!=", func(*v1.Pod) bool { return true })
 	}
 	wall := time.Since(start)
 	cpu, cpuErr := cpuOf(processes)
@@ -132,7 +137,7 @@ func (b bench) timeRest() error {
 	start := time.Now()
 	processes, err := b.start("berth")
 	if err == nil {
-		err = b.awaitPods("", func(pod *v1.Pod) bool {
+		err = b.awaitPods(processes, "", func(pod *v1.Pod) bool {
 			return slices.ContainsFunc(pod.Status.Conditions, func(c v1.PodCondition) bool {
 				return c.Reason == v1.PodReasonUnschedulable && strings.Contains(c.Message, "affinity")
 			})
@@ -152,9 +157,18 @@ func (b bench) timeRest() error {
 }
 
 // awaitPods waits until podCount pods have matched the selector and the test.
-func (b bench) awaitPods(selector string, test func(*v1.Pod) bool) error {
+func (b bench) awaitPods(processes []*lab.Process, selector string, test func(*v1.Pod) bool) error {
 	ctx, cancel := context.WithTimeout(b.ctx, 10*time.Minute)
 	defer cancel()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go wait.Until(func() {
+		for _, process := range processes {
+			if !process.Running() {
+				abort(errors.New(process.Tail()))
+			}
+		}
+	}, time.Second, ctx.Done())
 	source := cache.NewFilteredListWatchFromClient(b.plane.Client.CoreV1().RESTClient(), "pods", metav1.NamespaceDefault,
 		func(options *metav1.ListOptions) { options.FieldSelector = selector })
 	seen := sets.Set[string]{}
@@ -167,7 +181,7 @@ func (b bench) awaitPods(selector string, test func(*v1.Pod) bool) error {
 		return len(seen) == podCount, nil
 	})
 	if err != nil {
-		return fmt.Errorf("only %d of %d pods got there: %w", len(seen), podCount, err)
+		return fmt.Errorf("only %d of %d pods got there: %w", len(seen), podCount, cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }
