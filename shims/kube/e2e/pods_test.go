@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -50,8 +52,39 @@ func TestYuniKornsLabelsAndAnnotationsNameApplicationAndQueue(t *testing.T) {
 		owner, _ := c.booked(name)
 		equal(c, owner.ApplicationID+" in "+owner.QueueName, name+" in root.b")
 	}
-	c.submit("left-behind", "cpu=1", spec("schedulerName: yunikorn"), annotation(yunikorn+"placeholder", "true"))
-	c.expectPods(func(pod *v1.Pod) bool { return pod.Name == "left-behind" })
+}
+
+func TestMovingFromYuniKornKeepsRunningPodsAndTheirQuota(t *testing.T) {
+	values, err := os.ReadFile("../../../examples/kubernetes/from-yunikorn.yaml")
+	check(t, err)
+	c := prepare(t, string(values))
+	c.ok(plane.Client.CoreV1().ConfigMaps(lab.Release).Create(ctx, &v1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "yunikorn-configs"},
+		Data:       map[string]string{"queues.yaml": under(`{name: a, submitacl: "*", resources: {max: {vcore: 3}}}`)},
+	}, create))
+	c.addNodes("cpu=8")
+	theirs := spec("schedulerName: yunikorn")
+	c.submit("running", "cpu=2", theirs, queue("a"), spec("nodeName: n1"))
+	c.submit("placeholder", "cpu=1", theirs, queue("a"), annotation(yunikorn+"placeholder", "true"))
+	c.submitAll(numbered("pending", 2), "cpu=1", theirs, queue("a"))
+	c.run()
+	c.bound("pending1")
+	c.waits("pending2", "Waiting", "has 3 of its maximum 3 in use")
+	c.expectPods(func(*v1.Pod) bool { return true }, "pending1", "pending2", "running")
+}
+
+func TestPodStartsAfterItsApplicationHasCompleted(t *testing.T) {
+	c := start(t, "", "cpu=1")
+	c.place("first", "cpu=1")
+	c.finish("first")
+	c.eventually(func() error {
+		var completed []application
+		if err := c.read("applications/completed", &completed); err != nil || len(completed) > 0 {
+			return err
+		}
+		return errors.New("it has not completed")
+	})
+	c.place("second", "cpu=1")
 }
 
 func TestRequestsAddUpAsKubernetesHasThemAndFollowAResize(t *testing.T) {
