@@ -11,13 +11,12 @@ import (
 	"testing"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"berth.local/shims/kube/internal/lab"
-
-	v1 "k8s.io/api/core/v1"
 )
 
 const (
@@ -71,7 +70,7 @@ func prepare(t *testing.T, values string) *cluster {
 	t.Cleanup(func() {
 		check(t, c.pods.DeleteCollection(ctx, lab.AtOnce, metav1.ListOptions{}))
 		check(t, plane.Client.CoreV1().Nodes().DeleteCollection(ctx, lab.AtOnce, metav1.ListOptions{}))
-		check(t, plane.Client.CoreV1().ConfigMaps(lab.Release).DeleteCollection(ctx, lab.AtOnce, metav1.ListOptions{FieldSelector: "metadata.name=berth-configs"}))
+		check(t, plane.Client.CoreV1().ConfigMaps(lab.Release).DeleteCollection(ctx, lab.AtOnce, metav1.ListOptions{FieldSelector: "metadata.name!=berth-defaults"}))
 		c.dropLease()
 	})
 	c.Replica = c.newReplica()

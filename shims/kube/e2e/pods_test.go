@@ -65,7 +65,7 @@ func TestMovingFromYuniKornKeepsRunningPodsAndTheirQuota(t *testing.T) {
 	c.addNodes("cpu=8")
 	theirs := spec("schedulerName: yunikorn")
 	c.submit("running", "cpu=2", theirs, queue("a"), spec("nodeName: n1"))
-	c.submit("placeholder", "cpu=1", theirs, queue("a"), annotation(yunikorn+"placeholder", "true"))
+	c.submit("placeholder", "cpu=1", theirs, queue("a"), annotation("internal."+yunikorn+"placeholder", "true"))
 	c.submitAll(numbered("pending", 2), "cpu=1", theirs, queue("a"))
 	c.run()
 	c.bound("pending1")

@@ -208,7 +208,8 @@ func (g TaskGroup) PlaceholderPod(first *v1.Pod, image string) *v1.Pod {
 	return pod
 }
 
-// IsPlaceholder includes those that YuniKorn has left behind.
+// IsPlaceholder includes those that YuniKorn has left behind, under either of its names.
 func IsPlaceholder(pod *v1.Pod) bool {
-	return pod.Labels[placeholderLabel] == "true" || pod.Annotations[yunikorn+"placeholder"] == "true"
+	return pod.Labels[placeholderLabel] == "true" ||
+		pod.Annotations["internal."+yunikorn+"placeholder"] == "true" || pod.Annotations[yunikorn+"placeholder"] == "true"
 }
