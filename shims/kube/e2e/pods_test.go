@@ -126,6 +126,10 @@ func TestNamespaceQuotaHoldsPodsBackAndChangesLive(t *testing.T) {
 	c.waits("second", "Waiting", "namespace.quota", "must be like")
 	c.annotateNamespace("namespace.quota", `{"cpu":"3"}`)
 	c.bound("second")
+	c.submit("third", "cpu=1")
+	c.waits("third", "Waiting", "maximum 3")
+	c.annotateNamespace("namespace.quota", "")
+	c.bound("third")
 }
 
 func TestQueuesAreReloadedAndBadOnesChangeNothing(t *testing.T) {

@@ -48,6 +48,9 @@ func (b bench) run(rounds int) error {
 	}); err != nil {
 		return err
 	}
+	if rounds == 0 {
+		return b.timeRest()
+	}
 	fmt.Printf("%d pods, %d nodes. Seconds from a scheduler's start to its last binding, and its CPU seconds.\n\n", podCount, nodeCount)
 	fmt.Printf("%-32s %18s %18s %7s\n", "", "kube-scheduler", "Berth", "Ratio")
 	var ratios []float64

@@ -18,8 +18,8 @@ const chart = "../../packaging/helm/berth"
 func main() {
 	flags := flag.NewFlagSet("kube-lab demo|bench", flag.ExitOnError)
 	keep := flags.Bool("keep", false, "leave the demo's cluster running until Ctrl-C")
-	rounds := flags.Int("rounds", 3, "how often the benchmark times each scheduler on plain pods")
-	if len(os.Args) < 2 || flags.Parse(os.Args[2:]) != nil || flags.NArg() > 0 || *rounds < 1 || os.Args[1] != "demo" && os.Args[1] != "bench" {
+	rounds := flags.Int("rounds", 3, "how often the benchmark times each scheduler on plain pods; with 0 it measures only the cost at rest")
+	if len(os.Args) < 2 || flags.Parse(os.Args[2:]) != nil || flags.NArg() > 0 || *rounds < 0 || os.Args[1] != "demo" && os.Args[1] != "bench" {
 		flags.Usage()
 		os.Exit(2)
 	}

@@ -246,7 +246,7 @@ func (s *Shim) sizeOf(pod *v1.Pod) translate.Amounts {
 
 func (s *Shim) reconcileRunning(t *task) {
 	s.dropPlacement(t)
-	t.abortBinding = nil
+	t.abortBinding, t.askedAs = nil, nil
 	pod, a := t.pod, t.app
 	// What no queue takes still has its room. It is never forced into one, since
 	// anyone who may create pods can give them a node and name any queue.

@@ -36,7 +36,8 @@ func (s *Shim) stopIfAsked(t *task, unfinished string) {
 				delay = left + kubeletsTurn
 			}
 		}
-		time.AfterFunc(delay, func() { s.writer.Expire(pod, b.message) })
+		message := b.message
+		time.AfterFunc(delay, func() { s.writer.Expire(pod, message) })
 	default:
 		return
 	}
