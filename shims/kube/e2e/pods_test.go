@@ -128,8 +128,8 @@ func TestNamespaceQuotaHoldsPodsBackAndChangesLive(t *testing.T) {
 	c.bound("second")
 	c.submit("third", "cpu=1")
 	c.waits("third", "Waiting", "maximum 3")
-	c.annotateNamespace("namespace.quota", "")
-	c.bound("third")
+	c.annotateNamespace("namespace.quota", `{"cpu":"0"}`)
+	c.waits("third", "Waiting", "maximum", " 0")
 }
 
 func TestQueuesAreReloadedAndBadOnesChangeNothing(t *testing.T) {

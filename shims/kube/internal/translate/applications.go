@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +20,8 @@ const UserAnnotation = yunikorn + "user.info"
 
 // DisruptionTag says whether an application is preempted whole.
 const DisruptionTag = berth + "disruption"
+
+const quotaTag = "namespace.resourcequota"
 
 // An Identity is the same for all pods of one application. It has the namespace
 // and the user, so naming someone else's application does not join it.
@@ -133,6 +137,10 @@ func NamespaceTags(namespace *v1.Namespace) (map[string]string, error) {
 			name, amount := amountOf(name, &quantity)
 			limit[name], ok = amount, ok && amount >= 0
 		}
+		// Berth ignores a tag that is all zeros, which would lift the limit.
+		if tag == quotaTag && len(limit) > 0 && slices.Max(slices.Collect(maps.Values(limit))) == 0 {
+			limit[berth+"unused"] = 1
+		}
 		if ok {
 			tags[tag] = limit.tag()
 		} else {
@@ -148,9 +156,9 @@ func NamespaceTags(namespace *v1.Namespace) (map[string]string, error) {
 		}
 	}
 	if quota := read("namespace.quota"); quota != "" || len(older) == 0 {
-		setLimit("namespace.resourcequota", "namespace.quota", quota, example)
+		setLimit(quotaTag, "namespace.quota", quota, example)
 	} else {
-		setLimit("namespace.resourcequota", "namespace.max.*", "{"+strings.Join(older, ",")+"}", "64 or 100Gi")
+		setLimit(quotaTag, "namespace.max.*", "{"+strings.Join(older, ",")+"}", "64 or 100Gi")
 	}
 	setLimit("namespace.resourceguaranteed", "namespace.guaranteed", read("namespace.guaranteed"), example)
 	if text := read("namespace.maxApps"); text != "" {
