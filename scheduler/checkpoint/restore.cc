@@ -64,9 +64,8 @@ PartitionRestorer::PartitionRestorer(Partition& partition,
   AddStage(records.allocations, &PartitionRestorer::RestoreAllocation);
   AddStage(records.orphans, &PartitionRestorer::RestoreOrphan);
   stages_.push_back({1, [this](size_t /*i*/) {
-                       for (auto& [id, proposal] : proposals_)
-                         ReopenProposal(partition_, id,
-                                        std::move(proposal.members));
+                       for (const auto& [id, proposal] : proposals_)
+                         ReopenProposal(partition_, id, proposal.members);
                        return absl::OkStatus();
                      }});
   AddStage(records.applications, &PartitionRestorer::FinishApplication);

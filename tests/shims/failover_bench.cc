@@ -46,7 +46,8 @@ class Listener final : public ResourceManagerCallback {
  private:
   void Add(int count) {
     const std::lock_guard lock(mutex_);
-    if ((due_ -= count) == 0) heard_.notify_one();
+    due_ -= count;
+    if (due_ == 0) heard_.notify_one();
   }
 
   std::mutex mutex_;

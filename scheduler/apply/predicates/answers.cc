@@ -378,12 +378,12 @@ void EvictHold(const StepContext& step, Allocation& allocation) {
 }
 
 void ReopenProposal(Partition& partition, uint64_t id,
-                    std::vector<RestoredMember> members) {
+                    const std::vector<RestoredMember>& members) {
   PendingPredicateCalls& calls = partition.predicates.calls();
   calls.Add(
       {.id = id,
        .in_turn = partition.shared.offers.assumptions && members.size() > 1});
-  for (RestoredMember& one : members) {
+  for (const RestoredMember& one : members) {
     PendingPredicateCalls::Member& member = calls.AddMember(
         one.allocation,
         one.allocation != nullptr ? one.allocation->shape : ShapeRef());

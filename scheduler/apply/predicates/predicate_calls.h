@@ -65,7 +65,7 @@ struct RestoredMember {
 };
 // Awaits the answer to that proposal. Ids must come in ascending order.
 void ReopenProposal(Partition& partition, uint64_t id,
-                    std::vector<RestoredMember> members);
+                    const std::vector<RestoredMember>& members);
 
 }  // namespace berth
 
