@@ -253,6 +253,33 @@ func TestReasonCountsTheNodesByWhyTheyRefuse(t *testing.T) {
 	check(t, contains(c.kubectl("", "describe", "pod", "wide"), texts...))
 }
 
+func TestPodsOfOneSizeEachHearTheirOwnRefusal(t *testing.T) {
+	c := prepare(t, "")
+	c.addNodes("cpu=4")
+	c.submit("lonely", "cpu=1", affinity("podAffinity", "absent", v1.LabelHostname))
+	c.submit("diskless", "cpu=1", spec("volumes: [{name: data, persistentVolumeClaim: {claimName: missing}}]"))
+	c.run()
+	c.waits("lonely", "Unschedulable", "pod affinity")
+	c.waits("diskless", "Waiting", "persistentvolumeclaim")
+	for name, others := range map[string]string{"lonely": "persistentvolumeclaim", "diskless": "affinity"} {
+		if message := conditionOf(c.pod(name), v1.PodScheduled).Message; strings.Contains(message, others) {
+			t.Errorf("%s is told of another pod's refusal: %s", name, message)
+		}
+	}
+}
+
+func TestAbsurdRequestsHoldUpNoOtherPod(t *testing.T) {
+	c := start(t, "", "cpu=4,memory=4Gi", "cpu=4,memory=4Gi")
+	c.submit("waits", "memory=8Ei")
+	c.waits("waits", "Unschedulable", "Insufficient memory")
+	c.submit("gang", "cpu=1", annotation(yunikorn+"task-groups", `[{"name": "g", "minMember": 9000, "minResource": {"memory": "100Ti"}}]`))
+	c.waits("gang", "Waiting", "task-groups", "memory")
+	c.submit("squats", "memory=8Ei", spec("nodeName: n1"))
+	c.booked("squats")
+	c.place("modest", "memory=1Gi")
+	c.finish("waits", "gang", "squats")
+}
+
 func TestOnlyAsManyPodsAreUnschedulableAsTheQuotaWouldLetRun(t *testing.T) {
 	c := start(t, under(`{name: a, submitacl: "*", resources: {max: {vcore: 4}}}`), "cpu=1")
 	c.submitAll(numbered("p", 4), "cpu=2", queue("a"))

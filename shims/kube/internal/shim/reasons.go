@@ -132,6 +132,10 @@ func (s *Shim) explain(tasks []*task) {
 		slog.Warn("cannot ask Berth why a pod waits", "cause", err)
 		why = explanation{Code: "no_room", Message: "waits, and Berth could not be asked why: " + err.Error()}
 	}
+	if why.Code == "refused_by_shim" {
+		// Berth quotes the last refusal of the first pod, which need not be that of the others.
+		why = explanation{Code: why.Code, Message: "is refused by each node that has the room"}
+	}
 	censuses := map[plugins.Class]plugins.Census{}
 	for _, t := range tasks {
 		s.mu.Lock()
@@ -163,7 +167,7 @@ func (s *Shim) tellWhy(t *task, b *booking, why explanation, censuses map[plugin
 			reason = v1.PodReasonUnschedulable
 		}
 	}
-	if why.Remedy != "" && why.Code != "refused_by_shim" {
+	if why.Remedy != "" {
 		sentences = append(sentences, "Way out: "+why.Remedy)
 	}
 	s.tell(t, reason, strings.Join(sentences, ". "))

@@ -8,7 +8,8 @@ import (
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/resource"
+	"k8s.io/apimachinery/pkg/api/resource"
+	helpers "k8s.io/component-helpers/resource"
 )
 
 const (
@@ -23,41 +24,49 @@ type Amounts map[string]int64
 func AmountsOf(list v1.ResourceList) Amounts {
 	amounts := make(Amounts, len(list)+1)
 	for name, quantity := range list {
-		if name, amount := amountOf(name, &quantity); amount != 0 {
+		if name, amount := amountOf(name, quantity); amount != 0 {
 			amounts[name] = amount
 		}
 	}
 	return amounts
 }
 
-func amountOf(name v1.ResourceName, quantity interface {
-	Value() int64
-	MilliValue() int64
-}) (string, int64) {
+// amountOf stops at the greatest amount, where a Quantity would wrap around.
+func amountOf(name v1.ResourceName, quantity resource.Quantity) (string, int64) {
+	var scale resource.Scale
 	if name == v1.ResourceCPU {
-		return "vcore", quantity.MilliValue()
+		name, scale = "vcore", resource.Milli
 	}
-	return string(name), quantity.Value()
+	if quantity.Cmp(*resource.NewScaledQuantity(math.MaxInt64, scale)) > 0 {
+		return string(name), math.MaxInt64
+	}
+	return string(name), quantity.ScaledValue(scale)
 }
+
+// Berth rejects an ask that would overflow its sums. These keep a few absurd pods
+// from filling them, and so from holding up all others.
+const (
+	mostOfPod  = 128 << 40
+	mostOfGang = 8 << 50
+)
 
 // Requests is what the pod takes of its node, one of `pods` included. During a
 // resize, that is the larger of the old and the new size.
 func Requests(pod *v1.Pod) Amounts {
-	amounts := AmountsOf(resource.PodRequests(pod, resource.PodResourcesOptions{
+	amounts := AmountsOf(helpers.PodRequests(pod, helpers.PodResourcesOptions{
 		UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	}))
+	for name, amount := range amounts {
+		amounts[name] = min(amount, mostOfPod)
+	}
 	amounts["pods"] = 1
 	return amounts
 }
 
-// Add stops at the greatest amount. None may be negative.
+// Add is for the members of a gang, whose bounds keep it from wrapping around.
 func (a Amounts) Add(other Amounts, times int) {
 	for name, amount := range other {
-		if amount > (math.MaxInt64-a[name])/int64(times) {
-			a[name] = math.MaxInt64
-		} else {
-			a[name] += amount * int64(times)
-		}
+		a[name] += amount * int64(times)
 	}
 }
 

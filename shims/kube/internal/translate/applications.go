@@ -134,7 +134,7 @@ func NamespaceTags(namespace *v1.Namespace) (map[string]string, error) {
 		limit, ok := Amounts{}, json.Unmarshal([]byte(text), &list) == nil
 		for name, quantity := range list {
 			// Unlike in a request, 0 means something here.
-			name, amount := amountOf(name, &quantity)
+			name, amount := amountOf(name, quantity)
 			limit[name], ok = amount, ok && amount >= 0
 		}
 		// Berth ignores a tag that is all zeros, which would lift the limit.

@@ -123,7 +123,7 @@ func readTaskGroups(pod *v1.Pod) (TaskGroups, error) {
 	if err := json.Unmarshal([]byte(text), &gang.Groups); err != nil {
 		return fail(name, "%v", err)
 	}
-	members, seen := 0, map[string]bool{}
+	members, seen, total := 0, map[string]bool{}, Amounts{}
 	for _, group := range gang.Groups {
 		if group.Name == "" || seen[group.Name] {
 			return fail(name, "each group needs a name of its own, and one has %q", group.Name)
@@ -136,6 +136,9 @@ func readTaskGroups(pod *v1.Pod) (TaskGroups, error) {
 		for kind, amount := range AmountsOf(group.MinResource) {
 			if amount < 0 {
 				return fail(name, "minResource of %q has a negative amount of %s", group.Name, kind)
+			}
+			if total[kind] += min(amount, mostOfPod) * int64(group.MinMember); total[kind] > mostOfGang {
+				return fail(name, "all members together need more than 8Pi of %s", kind)
 			}
 		}
 	}

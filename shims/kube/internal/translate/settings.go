@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	v1 "k8s.io/api/core/v1"
 )
 
@@ -41,7 +44,13 @@ func SettingsOf(configMaps []*v1.ConfigMap) (Settings, error) {
 			all[name] = string(data)
 		}
 	}
-	settings := Settings{Queues: all[cmp.Or(all["service.policyGroup"], "queues")+".yaml"], Extra: map[string]string{
+	// kubectl puts a file that is not UTF-8 into binaryData as it is.
+	file := cmp.Or(all["service.policyGroup"], "queues") + ".yaml"
+	queues, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), all[file])
+	if err != nil {
+		return Settings{}, fmt.Errorf("%s is not UTF-8; save the file as UTF-8", file)
+	}
+	settings := Settings{Queues: queues, Extra: map[string]string{
 		// The shim says when a refusal may no longer hold.
 		"predicates.retryInterval": "15m",
 	}}

@@ -151,7 +151,25 @@ func TestLaterConfigMapOverridesAndMayBeCompressed(t *testing.T) {
 }
 
 func TestSumOfAGangDoesNotWrapAround(t *testing.T) {
-	total := Amounts{"pods": 1}
-	total.Add(Amounts{"pods": 1, "memory": math.MaxInt64 / 2}, 3)
-	expect(t, "three members", total, fmt.Sprintf("map[memory:%d pods:4]", int64(math.MaxInt64)))
+	pod := parse[v1.Pod](t, `metadata: {annotations: {yunikorn.apache.org/task-groups: '[{"name": "g", "minMember": 10000, "minResource": {"memory": "4Ei"}}]'}}`)
+	_, err := ApplicationOf(pod, Rules{})
+	expectFault(t, "10,000 of 4Ei", err, "more than 8Pi of memory")
+}
+
+func TestAmountTooLargeToCountDoesNotWrapAround(t *testing.T) {
+	for _, text := range []string{`cpu: "9223372036854775807"`, `cpu: "18446744073709552"`, `memory: 20E`} {
+		amounts := AmountsOf(*parse[v1.ResourceList](t, text))
+		expect(t, text, amounts["vcore"]+amounts["memory"], fmt.Sprint(int64(math.MaxInt64)))
+	}
+	expect(t, "amounts that fit", AmountsOf(*parse[v1.ResourceList](t, "cpu: 1500m, memory: 1Ei")), "map[memory:1152921504606846976 vcore:1500]")
+}
+
+func TestQueuesFileAsWindowsSavesIt(t *testing.T) {
+	read := func(data string) (Settings, error) {
+		return SettingsOf([]*v1.ConfigMap{{BinaryData: map[string][]byte{"queues.yaml": []byte(data), "logo.png": {0x89}}}})
+	}
+	settings, err := read("\xff\xfe#\x00 \x00\xe9\x00")
+	expect(t, "UTF-16", fmt.Sprint(settings.Queues, err), "# é<nil>")
+	_, err = read("# \xe9")
+	expectFault(t, "Latin-1", err, "queues.yaml is not UTF-8")
 }
