@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -278,6 +279,28 @@ func TestAbsurdRequestsHoldUpNoOtherPod(t *testing.T) {
 	c.booked("squats")
 	c.place("modest", "memory=1Gi")
 	c.finish("waits", "gang", "squats")
+}
+
+func TestMadeUpResourcesKeepOutNoNodeOfANewType(t *testing.T) {
+	c := start(t, "", "cpu=4")
+	extended := func(names ...string) option {
+		return func(pod *v1.Pod) {
+			limits := v1.ResourceList{}
+			for _, name := range names {
+				limits[v1.ResourceName(name)] = resource.MustParse("1")
+			}
+			pod.Spec.Containers[0].Resources.Limits = limits
+		}
+	}
+	c.submit("greedy", "cpu=1", extended(numbered("example.com/made-up", 254)...))
+	c.waits("greedy", "Unschedulable", "Insufficient example.com/made-up1")
+	c.submit("honest", "cpu=1", extended("example.com/fpga"))
+	c.waits("honest", "Unschedulable", "Insufficient example.com/fpga")
+	c.addNode(lab.Node("new", "cpu=4,example.com/fpga=1", ""))
+	c.bound("honest")
+	if _, found := c.booked("honest"); found.Resource["example.com/fpga"] != 1 {
+		t.Errorf("it is booked as %v", found.Resource)
+	}
 }
 
 func TestOnlyAsManyPodsAreUnschedulableAsTheQuotaWouldLetRun(t *testing.T) {

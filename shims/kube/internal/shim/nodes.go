@@ -92,6 +92,9 @@ func (s *Shim) reconcileNodes() (names []string) {
 			continue
 		}
 		capacity, attributes := translate.AmountsOf(n.object.Status.Allocatable), translate.Attributes(n.object)
+		if s.types.offer(capacity) {
+			s.touchAll()
+		}
 		action := si.NodeInfo_UPDATE
 		if n.capacity == nil {
 			action = si.NodeInfo_CREATE_DRAIN

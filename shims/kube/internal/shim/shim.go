@@ -81,6 +81,7 @@ type Shim struct {
 
 	nodes  map[string]*node
 	taints taintCounts
+	types  resourceTypes
 	tasks  map[types.UID]*task
 	// The tasks of ours that have a node, by namespace, and those that have none.
 	running  map[string]sets.Set[*task]
@@ -122,6 +123,7 @@ func New(client kubernetes.Interface, dynamic dynamic.Interface, options Options
 		options: options, client: client, dynamic: dynamic,
 		wake: make(signal, 1), wakeReview: make(signal, 1),
 		rules: translate.Rules{TrustUser: options.TrustUser},
+		types: resourceTypes{offered: sets.Set[string]{}, unoffered: sets.Set[string]{}},
 		nodes: map[string]*node{}, tasks: map[types.UID]*task{}, waiting: sets.Set[*task]{}, running: map[string]sets.Set[*task]{},
 		apps: map[translate.Identity]*application{}, appsByID: map[string]*application{},
 		bookings: map[string]*booking{}, placeholders: map[types.UID]*booking{}, shown: sets.Set[types.NamespacedName]{},

@@ -237,13 +237,6 @@ func (s *Shim) entryOf(t *task, taints []translate.Taint) *si.Allocation {
 	return entry
 }
 
-// sizeOf leaves out what DRA serves, since no node has that in its capacity.
-func (s *Shim) sizeOf(pod *v1.Pod) translate.Amounts {
-	size := translate.Requests(pod)
-	maps.DeleteFunc(size, func(name string, _ int64) bool { return s.plugins.IsDeviceClass(name) })
-	return size
-}
-
 func (s *Shim) reconcileRunning(t *task) {
 	s.dropPlacement(t)
 	t.abortBinding, t.askedAs = nil, nil
