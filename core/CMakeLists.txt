@@ -1,7 +1,9 @@
 berth_library(core
   check.cc
+  gpu_types.cc
   quantity.cc
   resource.cc
+  selector.cc
   text.cc
   type_table.cc)
 add_subdirectory(config)

@@ -44,6 +44,9 @@ inline constexpr size_t kResourceTypes = 256;
 inline constexpr int64_t kQueues = 200'000;
 // Root is at depth 1.
 inline constexpr size_t kQueueDepth = 128;
+// Of all its types together.
+inline constexpr size_t kDevicesPerNode = 64;
+inline constexpr size_t kTopologyLevels = 8;
 inline constexpr int kAllocationsPerAsk = 1'000'000;
 // `maxAllocations` times the length of the key, which each allocation copies.
 inline constexpr size_t kCountedKeyBytes = 256 * kMiB;

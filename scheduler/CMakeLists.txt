@@ -3,6 +3,7 @@ berth_library(scheduler
   apply/application_entries.cc
   apply/carry_out.cc
   apply/decide.cc
+  apply/devices.cc
   apply/holds.cc
   apply/lifecycle.cc
   apply/node_entries.cc
@@ -22,8 +23,10 @@ berth_library(scheduler
   books/backlog/parking.cc
   books/backlog/search.cc
   books/claims.cc
+  books/domain_room.cc
   books/ended_applications.cc
   books/gangs.cc
+  books/gpu_mixes.cc
   books/ledger.cc
   books/node_index.cc
   books/node_outlook.cc
@@ -36,6 +39,7 @@ berth_library(scheduler
   books/reservations.cc
   books/run_history.cc
   books/token_requests.cc
+  books/topology.cc
   books/trial.cc
   books/usage_meter.cc
   books/user_look_ups.cc
@@ -56,6 +60,9 @@ berth_library(scheduler
   model/application.cc
   model/change_log.cc
   model/checkpoint.cc
+  model/devices.cc
+  model/domain.cc
+  model/gpu_mix.cc
   model/input.cc
   model/journal/event_ring.cc
   model/node_room.cc
@@ -63,10 +70,11 @@ berth_library(scheduler
   model/queue.cc
   model/quota.cc
   model/reservation.cc
-  model/selector.cc
+  model/room.cc
   model/shape.cc
   model/token.cc
   model/usage_timeline.cc
+  planning/domains.cc
   planning/gang.cc
   planning/nodes_to_claim.cc
   planning/packing.cc
@@ -94,6 +102,7 @@ berth_library(scheduler
   views/usage_views.cc
   views/views.cc
   views/waiting/barring_laws.cc
+  views/waiting/gang_census.cc
   views/waiting/node_census.cc
   views/waiting/reservation_notes.cc
   views/waiting/room_survey.cc
@@ -106,7 +115,7 @@ target_link_libraries(berth_scheduler PUBLIC berth_core absl::int128 absl::node_
 get_target_property(sources berth_scheduler SOURCES)
 set(cold ${sources})
 list(FILTER cold INCLUDE REGEX
-  "preemption/|apply/predicates/|token|queue_tree|rules|usage|look_ups|ended|layout|selector|account|application_entries|placeholders")
+  "preemption/|apply/predicates/|token|queue_tree|rules|usage|look_ups|ended|layout|domain|topology|devices|mix|account|application_entries|placeholders")
 set(views ${sources})
 list(FILTER views INCLUDE REGEX "^views/|wait_reasons|unschedulable")
 set(waiting ${sources})

@@ -31,6 +31,20 @@ JsonObject NodeJson(const NodeView& node) {
   json.Set("occupied", node.occupied);
   json.Set("available", node.available);
   json.Set("utilized", Percentages(node.allocated, node.capacity));
+  std::vector<JsonObject> devices;
+  for (const DevicesView& of_type : node.devices) {
+    JsonObject& one = devices.emplace_back();
+    one.Always("type", of_type.type);
+    one.Always("each", of_type.each);
+    one.Always("available", of_type.available);
+  }
+  json.Set("devices", std::move(devices));
+  std::vector<JsonObject> domain;
+  for (const auto& [level, value] : node.domain) {
+    domain.emplace_back().Always("level", level);
+    domain.back().Always("value", value);
+  }
+  json.Set("domain", std::move(domain));
   json.Set("allocations", std::move(own));
   json.Set("foreignAllocations", std::move(foreign));
   json.Always("schedulable", node.schedulable);

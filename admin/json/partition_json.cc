@@ -88,8 +88,9 @@ JsonObject NodeSortJson(const NodeSortConfig& node_sort) {
     weights.Add(type, WeightJson(weight));
   }
   JsonObject json;
-  json.Set("type",
-           node_sort.policy == NodeSortPolicy::kFair ? "fair" : "binpacking");
+  json.Set("type", node_sort.policy == NodeSortPolicy::kBinPacking
+                       ? "binpacking"
+                       : "fair");
   json.Set("resourceWeights", std::move(weights));
   return json;
 }

@@ -52,6 +52,8 @@ std::vector<JsonObject> MeaningJson(const Config& config) {
     JsonObject& json = partitions.emplace_back();
     json.Always("name", partition.name);
     json.Always("nodeSortingPolicy", NodeSortJson(partition.node_sort));
+    json.Always("packsGpus",
+                partition.node_sort.policy == NodeSortPolicy::kDefault);
     json.Always("preemptionEnabled", partition.preemption_enabled);
     json.Always("quotaPreemptionEnabled", partition.quota_preemption_enabled);
     json.Set("looksUpGroups", partition.resolver == Resolver::kSystem);

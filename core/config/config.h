@@ -21,6 +21,8 @@ inline constexpr char kRecoveryQueueName[] = "@recovery@";
 
 using Properties = absl::btree_map<std::string, std::string>;
 
+inline constexpr char kTopologyProperty[] = "berth.io/topology";
+
 enum class SortPolicy { kFifo, kFair };
 enum class PreemptionPolicy { kDefault, kFence, kDisabled };
 
@@ -55,6 +57,10 @@ struct QueuePolicy {
   bool scavenger = false;
   // Its work is no victim before it has run this long.
   absl::Duration min_runtime;
+  // What binds all of its asks. Unset, that is as for its parent.
+  std::optional<std::string> node_selector;
+  // Node attributes, widest first. Only root's count.
+  std::vector<std::string> topology;
 
   bool operator==(const QueuePolicy&) const = default;
 };
@@ -113,10 +119,11 @@ struct RuleConfig {
   std::shared_ptr<const RuleConfig> parent;
 };
 
-enum class NodeSortPolicy { kFair, kBinPacking };
+// The default packs GPUs, and spreads other work as kFair does.
+enum class NodeSortPolicy { kFair, kBinPacking, kDefault };
 
 struct NodeSortConfig {
-  NodeSortPolicy policy = NodeSortPolicy::kFair;
+  NodeSortPolicy policy = NodeSortPolicy::kDefault;
   // Finite and not negative.
   absl::btree_map<std::string, double> weights = {{kMemory, 1}, {kVcore, 1}};
 

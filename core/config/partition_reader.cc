@@ -1,5 +1,6 @@
 #include "core/config/partition_reader.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,10 +13,29 @@
 #include "core/config/queue_reader.h"
 #include "core/config/rule_reader.h"
 #include "core/config/scalars.h"
+#include "core/gpu_types.h"
 #include "core/text.h"
 
 namespace berth::config {
 namespace {
+
+bool HasGpuQuota(const QueueConfig& queue) {
+  const auto names_gpus = [](const NamedResource& amounts) {
+    return std::ranges::any_of(
+        amounts, [](const auto& amount) { return IsGpuLike(amount.first); });
+  };
+  const auto in_settings = [&](const QueueSettings& settings) {
+    return names_gpus(settings.guaranteed) || names_gpus(settings.max);
+  };
+  return in_settings(queue.settings) ||
+         (queue.child_template.has_value() &&
+          in_settings(*queue.child_template)) ||
+         std::ranges::any_of(queue.user_limits, names_gpus,
+                             &LimitConfig::max_resources) ||
+         std::ranges::any_of(queue.group_limits, names_gpus,
+                             &LimitConfig::max_resources) ||
+         std::ranges::any_of(queue.children, HasGpuQuota);
+}
 
 NodeSortConfig ReadNodeSort(Field field, AmountReader& amounts,
                             Diagnostics& diagnostics) {
@@ -26,7 +46,9 @@ NodeSortConfig ReadNodeSort(Field field, AmountReader& amounts,
       ReadText(record["type"], diagnostics).value_or("");
   if (type == "binpacking") {
     sort.policy = NodeSortPolicy::kBinPacking;
-  } else if (!type.empty() && type != "fair") {
+  } else if (type == "fair") {
+    sort.policy = NodeSortPolicy::kFair;
+  } else if (!type.empty()) {
     diagnostics.Error(record["type"].at(), "unknown node sort policy ",
                       Quoted(type), "; ",
                       Suggest(type, {"fair", "binpacking"}));
@@ -40,7 +62,9 @@ NodeSortConfig ReadNodeSort(Field field, AmountReader& amounts,
       weights.emplace(entry.key->text, *weight);
     }
   }
-  if (!weights.empty()) sort.weights = std::move(weights);
+  if (weights.empty()) return sort;
+  sort.weights = std::move(weights);
+  if (type.empty()) sort.policy = NodeSortPolicy::kFair;
   return sort;
 }
 
@@ -119,6 +143,14 @@ class PartitionReader {
         ReadRules(record["placementrules"], tree.index, diagnostics_);
     partition.node_sort =
         ReadNodeSort(record["nodesortpolicy"], amounts, diagnostics_);
+    if (partition.node_sort.policy == NodeSortPolicy::kFair &&
+        HasGpuQuota(partition.root)) {
+      diagnostics_.Warn(
+          record["nodesortpolicy"].key->at,
+          "node sort policy \"fair\" spreads small GPU jobs over all nodes, so "
+          "jobs that need a whole node wait while GPUs stand idle; remove "
+          "\"nodesortpolicy\" to pack GPUs and spread the rest");
+    }
     ReadPreemption(record["preemption"], partition, diagnostics_);
     partition.resolver =
         ReadResolver(record["usergroupresolver"], diagnostics_);

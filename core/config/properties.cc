@@ -1,5 +1,6 @@
 #include "core/config/properties.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,8 @@
 #include "core/config/duration.h"
 #include "core/config/scalars.h"
 #include "core/config/suggest.h"
+#include "core/limits.h"
+#include "core/selector.h"
 #include "core/text.h"
 
 namespace berth::config {
@@ -23,6 +26,7 @@ constexpr char kPriorityOffset[] = "priority.offset";
 constexpr char kPreemptionPolicy[] = "preemption.policy";
 constexpr char kUsageFactor[] = "berth.io/usage.factor";
 constexpr char kUsageName[] = "berth.io/usage.name";
+constexpr char kNodeSelector[] = "berth.io/node-selector";
 constexpr char kDurationForm[] = "a positive duration such as 30s or 1m30s";
 
 // What one entry of a Properties takes besides its text.
@@ -137,6 +141,28 @@ bool SetMinRuntime(absl::string_view value, QueuePolicy& policy) {
          SetDelay<&QueuePolicy::min_runtime>(value, policy);
 }
 
+bool SetNodeSelector(absl::string_view value, QueuePolicy& policy) {
+  if (NodeSelector::Parse(value).ok())
+    policy.node_selector = std::string(value);
+  return policy.node_selector.has_value();
+}
+
+bool SetTopology(absl::string_view value, QueuePolicy& policy) {
+  // A list of names is a selector that only asks whether they exist.
+  const absl::StatusOr<NodeSelector> names = NodeSelector::Parse(value);
+  if (!names.ok() || names->requirements().size() > limits::kTopologyLevels)
+    return false;
+  std::vector<std::string> levels;
+  for (const NodeSelector::Requirement& name : names->requirements()) {
+    if (name.negated || !name.values.empty() ||
+        std::ranges::count(levels, name.key) > 0)
+      return false;
+    levels.push_back(name.key);
+  }
+  policy.topology = std::move(levels);
+  return true;
+}
+
 struct Property {
   const char* name;
   bool (*set)(absl::string_view value, QueuePolicy& policy);
@@ -169,6 +195,10 @@ constexpr Property kProperties[] = {
     {"berth.io/preemption.yield", SetYield, "always or default"},
     {"berth.io/preemption.min-runtime", SetMinRuntime,
      "a duration such as 0s or 20m"},
+    {kNodeSelector, SetNodeSelector, "a node selector"},
+    {kTopologyProperty, SetTopology,
+     "up to 8 different node attributes, widest first, such as "
+     "\"zone,block,rack\""},
     // These two are accepted, and have no effect.
     {"application.unschedasks.backoff", IsCount, "a count", "0"},
     {"application.unschedasks.backoff.delay", IsDelay, kDurationForm, "30s"},
@@ -183,7 +213,10 @@ void CheckProperty(Field entry, Diagnostics& diagnostics) {
     if (name != property.name) continue;
     QueuePolicy scratch;
     if (property.set(value, scratch)) return;
-    if (property.fallback == nullptr) {
+    if (name == kNodeSelector) {
+      diagnostics.Error(entry.at(), name, ": ",
+                        NodeSelector::Parse(value).status().message());
+    } else if (property.fallback == nullptr) {
       diagnostics.Error(entry.at(), name, " must be ", property.form, ", not ",
                         Quoted(value));
     } else {
@@ -211,13 +244,18 @@ absl::string_view InheritedValue(absl::string_view name,
 
 }  // namespace
 
-Properties ReadProperties(Field mapping, Diagnostics& diagnostics) {
+Properties ReadProperties(Field mapping, Owner owner,
+                          Diagnostics& diagnostics) {
   Properties properties;
   for (const Field& entry :
        ReadMapping(mapping, KeyCase::kExact, diagnostics)) {
     const std::optional<absl::string_view> value = ReadName(entry, diagnostics);
     if (!value.has_value()) continue;
     CheckProperty(entry, diagnostics);
+    if (owner != Owner::kRoot && entry.key->text == kTopologyProperty) {
+      diagnostics.Error(entry.key->at, kTopologyProperty,
+                        " describes the whole partition; set it on root");
+    }
     properties.emplace(entry.key->text, *value);
   }
   return properties;
@@ -226,7 +264,8 @@ Properties ReadProperties(Field mapping, Diagnostics& diagnostics) {
 void InheritProperties(const Properties& parent, Properties& own, Offset at,
                        Diagnostics& diagnostics) {
   for (const auto& [name, value] : parent) {
-    if (name == kUsageFactor || name == kUsageName) continue;
+    if (name == kUsageFactor || name == kUsageName || name == kTopologyProperty)
+      continue;
     if (!diagnostics.Charge(kEntryBytes + name.size() + value.size(), at,
                             "inherited properties")) {
       return;

@@ -7,8 +7,10 @@
 
 namespace berth::config {
 
+enum class Owner { kRoot, kOther };
+
 // A `properties` mapping as written. Reports unknown names and bad values.
-Properties ReadProperties(Field mapping, Diagnostics& diagnostics);
+Properties ReadProperties(Field mapping, Owner owner, Diagnostics& diagnostics);
 
 // Adds to `own` what the configured queue at `at` takes from its parent.
 void InheritProperties(const Properties& parent, Properties& own, Offset at,

@@ -162,7 +162,9 @@ class TreeReader {
       scope.ceiling = &ceiling;
     }
 
-    Properties properties = ReadProperties(record["properties"], diagnostics_);
+    Properties properties = ReadProperties(
+        record["properties"], scope.depth == 1 ? Owner::kRoot : Owner::kOther,
+        diagnostics_);
     InheritProperties(*parent.properties, properties, entry.at, diagnostics_);
     queue.settings = ToSettings(scope.quota, std::move(properties));
     scope.open = ReadAcls(record, parent, queue);
@@ -260,7 +262,8 @@ class TreeReader {
     const Record record(field, "a template",
                         {"maxapplications", "properties", "resources"},
                         diagnostics_);
-    Properties properties = ReadProperties(record["properties"], diagnostics_);
+    Properties properties =
+        ReadProperties(record["properties"], Owner::kOther, diagnostics_);
     absl::erase_if(properties, [](const auto& property) {
       return property.first.empty() || property.second.empty();
     });

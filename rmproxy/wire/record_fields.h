@@ -59,7 +59,7 @@ auto FieldsOf(Is<ApplicationRecord> auto& r) {
                   r.hard_gang, r.stops_whole, r.replayed, r.state,
                   r.state_since, r.first_running, r.state_log, r.closing,
                   r.started, r.peak, r.history, r.preempted_history,
-                  r.placeholder_history);
+                  r.placeholder_history, r.required_level, r.preferred_level);
 }
 auto FieldsOf(Is<Submitter> auto& r) { return std::tie(r.user, r.groups); }
 auto FieldsOf(Is<StatedTimes> auto& r) { return std::tie(r.expected, r.limit); }
@@ -78,12 +78,12 @@ auto FieldsOf(Is<EstimateRecord> auto& r) {
   return std::tie(r.expected, r.guessed);
 }
 auto FieldsOf(Is<AllocationRecord> auto& r) {
-  return std::tie(r.arrival, r.application, r.key, r.id, r.counted, r.node,
-                  r.replaces, r.remaining, r.size, r.details, r.traits,
-                  r.dialect, r.foreign, r.created, r.placed_at, r.started,
-                  r.estimate, r.time_limit, r.stopping_since, r.departure,
-                  r.due, r.replaced_placeholder, r.needs_token, r.awaits_token,
-                  r.seat, r.unwanted, r.told_unschedulable);
+  return std::tie(
+      r.arrival, r.application, r.key, r.id, r.counted, r.node, r.replaces,
+      r.remaining, r.size, r.details, r.traits, r.dialect, r.foreign, r.created,
+      r.placed_at, r.started, r.estimate, r.time_limit, r.stopping_since,
+      r.departure, r.due, r.replaced_placeholder, r.needs_token, r.awaits_token,
+      r.seat, r.unwanted, r.told_unschedulable, r.devices, r.devices_guessed);
 }
 auto FieldsOf(Is<AskDetails> auto& r) {
   return std::tie(r.task_group, r.tags, r.started);
@@ -98,7 +98,7 @@ auto FieldsOf(Is<ProposalSeat> auto& r) {
 auto FieldsOf(Is<ReservationRecord> auto& r) {
   return std::tie(r.number, r.application, r.key, r.reason, r.nodes,
                   r.waits_until, r.since, r.made_at, r.start, r.deadline,
-                  r.horizon);
+                  r.horizon, r.devices);
 }
 auto FieldsOf(Is<OrphanRecord> auto& r) {
   return std::tie(r.seat, r.application, r.key, r.id, r.arrival, r.superseded);
@@ -133,7 +133,7 @@ auto FieldsOf(Is<GangTerms> auto& r) {
 }
 
 constexpr auto LastOf(NodeSortPolicy /*any*/) {
-  return NodeSortPolicy::kBinPacking;
+  return NodeSortPolicy::kDefault;
 }
 constexpr auto LastOf(ApplicationState /*any*/) {
   return ApplicationState::kExpired;

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/text.h"
+#include "scheduler/apply/devices.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/holds.h"
 #include "scheduler/apply/lifecycle.h"
@@ -155,7 +156,16 @@ absl::Status Rebook(const StepContext& step, const AllocationEntry& entry,
   shape = Resized(partition, allocation, std::move(shape));
   const bool ends_hold = allocation.is_held() && stated != Stated::kNo;
   const bool moves = allocation.node != &node || ends_hold;
-  if (!moves && allocation.shape == shape) return absl::OkStatus();
+  DeviceSet devices =
+      stated == Stated::kNo
+          ? 0
+          : ReadDevices(entry.details.get(), node.devices, partition.types);
+  const bool restates =
+      AreDevicesFor(shape->size, devices, node.devices) &&
+      (devices != allocation.devices || allocation.devices_guessed);
+  if (!moves && !restates && allocation.shape == shape) return absl::OkStatus();
+  if (!restates && allocation.node == &node && !allocation.devices_guessed)
+    devices = allocation.devices;
   absl::Status fault = CheckCharge(partition, node, shape->size,
                                    allocation.foreign, &allocation);
   if (!fault.ok()) return fault;
@@ -180,7 +190,7 @@ absl::Status Rebook(const StepContext& step, const AllocationEntry& entry,
     allocation.dialect = Dialect::kAllocations;
   }
   allocation.shape = std::move(shape);
-  partition.ledger.Charge(allocation, {&node});
+  ChargeOn(partition, allocation, node, devices);
   if (allocation.application != nullptr && moves) {
     if (!was_placed) NoteReplay(partition, allocation);
     if (stated == Stated::kWithEcho) SendPlaced(step, allocation);
@@ -226,7 +236,9 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
       StartOf(owned->details.get(), owned->created, step.now);
   Allocation& allocation = counted ? set.AddCounted(std::move(owned))
                                    : set.AddKeyed(std::move(owned));
-  partition.ledger.Charge(allocation, {&node});
+  ChargeOn(
+      partition, allocation, node,
+      ReadDevices(allocation.details.get(), node.devices, partition.types));
   if (application != nullptr) {
     NoteReplay(partition, allocation);
     if (entry.echo) SendPlaced(step, allocation);

@@ -94,6 +94,14 @@ absl::StatusOr<bool> ReadDisruption(const Tags& tags) {
                       Quoted(*value)));
 }
 
+// Null if it names no level.
+std::unique_ptr<Locality> ReadLocality(const Tags& tags) {
+  const std::string* required = FindTagOrLabel(tags, kRequiredLevelTag);
+  const std::string* preferred = FindTagOrLabel(tags, kPreferredLevelTag);
+  return MakeLocality(required == nullptr ? "" : *required,
+                      preferred == nullptr ? "" : *preferred);
+}
+
 // The submitter's groups are settled by now.
 void Admit(const StepContext& step, NewApplication entry) {
   Partition& partition = step.partition;
@@ -120,6 +128,8 @@ void Admit(const StepContext& step, NewApplication entry) {
   fault.Update(times.fault);
   const absl::StatusOr<bool> stops_whole = ReadDisruption(entry.tags);
   fault.Update(stops_whole.status());
+  std::unique_ptr<Locality> locality = ReadLocality(entry.tags);
+  if (locality != nullptr) fault.Update(partition.topology.Resolve(*locality));
   if (!fault.ok() && !entry.forced) {
     PruneQueue(partition, leaf);
     Reject(step, entry, fault.message());
@@ -136,6 +146,7 @@ void Admit(const StepContext& step, NewApplication entry) {
   application.submitted = application.state_since = step.now;
   application.stated_times = times.stated;
   application.stops_whole = stops_whole.value_or(false);
+  application.locality = std::move(locality);
 
   application.peak = HeldResource(partition.types, {});
   SetTimeoutTerms(application, entry.gang, step.now);

@@ -53,6 +53,7 @@ bool MakeOneDecision(const StepContext& step, int64_t& steps) {
   std::optional<Decision> decision =
       NextDecision(step.partition, step.now, steps);
   if (!decision.has_value() || !StartOn(step, *decision)) return false;
+  step.partition.ledger.ConfineMoved();
   if (std::holds_alternative<PlaceAsk>(*decision) ||
       std::holds_alternative<PlaceGang>(*decision)) {
     journal.StopTiming(Phase::kPlacement, start);
@@ -106,6 +107,7 @@ void FireTimers(const StepContext& step) {
   FireGangTimers(step);
   FireLifecycleTimers(step);
 
+  partition.ledger.ConfineMoved();
   partition.backlog.AdvanceTo(step.now);
   partition.backlog.Flush();
   if (NextRound(partition) <= step.now) {

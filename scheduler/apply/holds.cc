@@ -12,6 +12,14 @@ namespace berth {
 
 namespace {
 
+// Whether they differ at most in their confinements.
+bool WereAskedAlike(const Shape& a, const Shape& b) {
+  if (&a == &b) return true;
+  Terms terms = a.terms;
+  terms.confinement = b.terms.confinement;
+  return terms == b.terms && *a.written == *b.written;
+}
+
 // Whether the rest of its counted ask has another size, and is out of sight: it
 // replaces a placeholder, or awaits a token.
 bool RestHasAnotherSize(const Allocation& split) {
@@ -20,7 +28,7 @@ bool RestHasAnotherSize(const Allocation& split) {
   return std::ranges::any_of(
       application.allocations.WithKey(split.key), [&](const Allocation* one) {
         return (one->replacing() || one->held == Held::kForToken) &&
-               one->shape != split.shape;
+               !WereAskedAlike(*one->shape, *split.shape);
       });
 }
 
@@ -130,7 +138,7 @@ Allocation* PutBack(const StepContext& step, Allocation& split) {
   // If the shim has sent the key again since, with another size, that stands.
   const bool joins = keyed != nullptr && keyed->pending() &&
                      keyed->dialect == Dialect::kAsks &&
-                     keyed->shape == split.shape;
+                     WereAskedAlike(*keyed->shape, *split.shape);
   if (joins) partition.ledger.AddPending(*keyed, 1);
   set.Remove(split);
   return joins ? keyed : nullptr;

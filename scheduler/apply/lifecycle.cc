@@ -156,6 +156,7 @@ void Forget(Partition& partition, Application& application) {
   }
   if (application.gang != nullptr)
     partition.gangs.SetDeadline(application, std::nullopt);
+  partition.topology.Forget(application);
   partition.predicates.Forget(application);
   application.started = false;
   partition.ledger.Recount(application);

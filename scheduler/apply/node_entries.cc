@@ -2,6 +2,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
 #include "core/text.h"
+#include "scheduler/apply/devices.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/placeholders.h"
@@ -13,9 +14,9 @@
 namespace berth {
 namespace {
 
-// Both amounts, or neither.
+// Both amounts and the devices that `attributes` name, or none of them.
 absl::Status SetAmounts(Partition& partition, Node& node,
-                        const NodeEntry& entry) {
+                        const NodeEntry& entry, const Tags& attributes) {
   const auto intern = [&](const std::optional<NamedResource>& named,
                           const HeldResource& current) {
     return named.has_value() ? partition.types.Intern(*named)
@@ -29,6 +30,11 @@ absl::Status SetAmounts(Partition& partition, Node& node,
   absl::Status fault = CheckNode(partition, node, **capacity, **occupied);
   if (!fault.ok()) return fault;
 
+  absl::StatusOr<DeviceLayout> layout =
+      ReadLayout(attributes, **capacity, partition.types);
+  if (!layout.ok()) return layout.status();
+
+  ChangeLayout(partition, node, *std::move(layout));
   partition.ledger.SetCapacity(node, *std::move(capacity));
   partition.ledger.SetReportedOccupied(node, *std::move(occupied));
   partition.changes.Note(node);
@@ -46,8 +52,10 @@ absl::Status Create(const StepContext& step, NodeEntry& entry) {
   node.id = entry.id;
   node.schedulable = entry.action == NodeAction::kCreate;
   node.attributes = std::move(entry.attributes);
-  if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
+  if (absl::Status fault = SetAmounts(partition, node, entry, node.attributes);
+      !fault.ok())
     return fault;
+
   partition.nodes.emplace(node.id, std::move(owned));
   ++partition.shared.nodes;
   partition.node_index.Add(node);
@@ -67,15 +75,18 @@ absl::Status Create(const StepContext& step, NodeEntry& entry) {
 absl::Status Update(Partition& partition, Node& node, NodeEntry& entry) {
   const Resource capacity = *node.capacity;
   const Resource occupied = node.occupied;
-  if (absl::Status fault = SetAmounts(partition, node, entry); !fault.ok())
-    return fault;
-  partition.recorder.NoteAmounts(node, capacity, occupied);
   // Every action carries the partition, so that alone is no new attribute.
   const bool names_partition =
       FindTag(entry.attributes, kPartitionAttribute) != nullptr;
-  if (entry.attributes.size() > (names_partition ? 1 : 0)) {
-    node.attributes = std::move(entry.attributes);
-  }
+  const bool has_attributes =
+      entry.attributes.size() > (names_partition ? 1 : 0);
+  if (absl::Status fault =
+          SetAmounts(partition, node, entry,
+                     has_attributes ? entry.attributes : node.attributes);
+      !fault.ok())
+    return fault;
+  partition.recorder.NoteAmounts(node, capacity, occupied);
+  if (has_attributes) node.attributes = std::move(entry.attributes);
   partition.notifier.Notify(NodeUpdated{node});
   return absl::OkStatus();
 }
@@ -90,10 +101,7 @@ void SetSchedulable(Partition& partition, Node& node, bool schedulable) {
 
 void Decommission(const StepContext& step, Node& node) {
   Partition& partition = step.partition;
-  while (!node.reservations.empty())
-    partition.reservations.End(*node.reservations.back());
-  if (node.claim != nullptr)
-    partition.reservations.GiveUpNodes(*node.claim->reservation);
+  partition.reservations.Vacate(node);
   while (!node.incoming.empty()) UndoReplacement(step, *node.incoming.front());
 
   std::vector<Allocation*> gone = node.allocations;

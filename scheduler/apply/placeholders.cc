@@ -117,7 +117,7 @@ void BeginReplacement(const StepContext& step, Allocation& ask,
   placeholder.partner = &real;
   partition.changes.Note(real);
   if (&node != placeholder.node) {
-    partition.ledger.SetDestination(real, &node);
+    partition.ledger.SetDestination(real, placement);
     if (real.shape->pinned()) partition.reservations.ClearForPinned(node);
   }
   AskToStop(step, placeholder, Termination::kPlaceholderReplaced,
@@ -129,6 +129,8 @@ void FinishReplacement(const StepContext& step, Allocation& placeholder) {
   Allocation& real = *placeholder.partner;
   Node& node =
       real.destination != nullptr ? *real.destination : *placeholder.node;
+  const DeviceSet kept =
+      real.destination != nullptr ? real.devices : placeholder.devices;
   ++TaskGroupOf(placeholder).tally.replaced;
   BreakOffReplacement(partition, real);
   Delete(step, placeholder, Ending::kReplaced);
@@ -136,7 +138,9 @@ void FinishReplacement(const StepContext& step, Allocation& placeholder) {
   GiveId(partition, real);
   real.placed_at = real.run_time.started = step.now;
   real.replaced_placeholder = true;
-  partition.ledger.Charge(real, {&node});
+
+  partition.ledger.Charge(real,
+                          {&node, node.room.free().Choose(real.size(), kept)});
   partition.recorder.NotePlacement(real);
   SendPlaced(step, real);
   NoteAllocation(step, real);
@@ -144,7 +148,7 @@ void FinishReplacement(const StepContext& step, Allocation& placeholder) {
 
 void BreakOffReplacement(Partition& partition, Allocation& ask) {
   std::exchange(ask.partner, nullptr)->partner = nullptr;
-  partition.ledger.SetDestination(ask, nullptr);
+  partition.ledger.SetDestination(ask, {});
 }
 
 void UndoReplacement(const StepContext& step, Allocation& ask) {

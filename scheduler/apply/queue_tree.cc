@@ -170,6 +170,8 @@ void Configure(Partition& partition,
   partition.backlog.set_preemption_enabled(config->preemption_enabled);
   partition.history_order.NoteNewQueues();
   partition.over_quota.Reset(partition.root, config->quota_preemption_enabled);
+  partition.topology.SetLevels(partition.root.policy().topology,
+                               partition.nodes, applications);
   partition.victim_cache.Clear();
   partition.retries.NoteChange();
   ForEachQueue(partition.root,
@@ -179,6 +181,7 @@ void Configure(Partition& partition,
     for (const auto& node : partition.nodes) {
       partition.node_index.Reweigh(*node.second);
     }
+    partition.gpu_mixes.Reset();
   }
   partition.config = std::move(config);
 
@@ -190,6 +193,8 @@ void Configure(Partition& partition,
     partition.backlog.Rejoin(application);
   }
   partition.reservations.ListAll(1);
+  for (const Application* application : applications)
+    partition.ledger.Confine(*application);
   partition.backlog.Flush();
 }
 

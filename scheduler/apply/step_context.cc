@@ -16,7 +16,7 @@ Placed PlacedOf(const Partition& partition, const Allocation& allocation) {
           .id = allocation.id,
           .node = allocation.node->id,
           .size = allocation.shape->named,
-          .details = allocation.details,
+          .details = DetailsWithDevices(allocation, partition.types),
           .traits = allocation.traits};
 }
 

@@ -34,6 +34,19 @@ struct AllocationEntered {
   int sign;
 };
 
+// That many more placements of an ask are pending, or fewer.
+struct PendingChanged {
+  const Allocation& ask;
+  int32_t change;
+};
+
+// An application's allocation counts on its node from now on, with a `sign` of
+// 1, or for the last time.
+struct AllocationCharged {
+  const Allocation& allocation;
+  int sign;
+};
+
 // Of the leaf's own applications, and so of all queues above it. The first is
 // sent before the change.
 struct UsageWillChange {

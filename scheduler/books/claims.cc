@@ -81,19 +81,19 @@ void Claims::EnterNodes(Reservation& reservation, int sign) {
     }
     return;
   }
-  ForEachPlaced(*reservation.group, reservation.placements,
-                [&](const Allocation& ask, Node& node) {
-                  if (node.claim == nullptr) {
-                    node.claim = std::make_unique<NodeClaim>(
-                        NodeClaim{.node = &node, .reservation = &reservation});
-                    for (const Allocation* one : node.allocations) {
-                      if (reservation.booking.CountsOn(one->run_time))
-                        node.claim->returning.Add(one->size());
-                    }
-                    notifier_.Notify(NodeReservationsChanged{node});
-                  }
-                  node.claim->size.Add(ask.size());
-                });
+  for (auto& [node, size] :
+       RoomByNode(*reservation.group, reservation.placements)) {
+    node->claim = std::make_unique<NodeClaim>(
+        NodeClaim{.node = node,
+                  .reservation = &reservation,
+                  .size = std::move(size),
+                  .returning = Room(node->devices)});
+    for (const Allocation* one : node->allocations) {
+      if (reservation.booking.CountsOn(one->run_time))
+        node->claim->returning.Add(one->size(), one->devices);
+    }
+    notifier_.Notify(NodeReservationsChanged{*node});
+  }
   node_index_.AddClaimer(reservation);
 }
 
@@ -101,7 +101,7 @@ void Claims::NoteWork(const Allocation& allocation, int sign) {
   NodeClaim* claim = allocation.node->claim.get();
   if (claim != nullptr &&
       claim->reservation->booking.CountsOn(allocation.run_time))
-    claim->returning.Add(allocation.size(), sign);
+    claim->returning.Add(allocation.size(), allocation.devices, sign);
   if (!any_timeline_ || allocation.application == nullptr) return;
   ForEachLimit(*allocation.application, [&](Limit limit) {
     Holders& holders = HoldersOf(limit);

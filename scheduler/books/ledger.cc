@@ -7,10 +7,11 @@ namespace berth {
 namespace {
 
 // `sign` is 1 to charge and -1 to uncharge, here and below.
-void ChangeUsage(const Allocation& allocation, int sign, Gangs& gangs) {
+void ChangeUsage(const Allocation& allocation, int sign, Gangs& gangs,
+                 const Notifier& notifier) {
   const Resource& size = allocation.size();
   Node& node = *allocation.node;
-  node.room.Take(size, sign);
+  node.room.Take(size, allocation.devices, sign);
   Application* application = allocation.application;
   if (application == nullptr) {
     node.occupied.Add(size, sign);
@@ -25,6 +26,7 @@ void ChangeUsage(const Allocation& allocation, int sign, Gangs& gangs) {
   for (Account* account : application->accounts)
     account->allocated.Add(size, sign);
   if (allocation.has_task_group()) gangs.NotePlaced(allocation, sign);
+  notifier.Notify(AllocationCharged{allocation, sign});
 }
 
 // Null unless `allocation` is a placeholder of a gang that has pending ones.
@@ -58,13 +60,44 @@ void Ledger::ChangePending(Allocation& ask, int32_t change) {
        queue = queue->parent) {
     queue->pending.Add(ask.size(), change);
   }
+  notifier_.Notify(PendingChanged{ask, change});
 }
 
 void Ledger::AddPending(Allocation& ask, int32_t count) {
+  if (ask.remaining == 0) {
+    Confinement confinement = topology_.ConfinementOf(ask);
+    if (confinement != ask.shape->terms.confinement)
+      ask.shape =
+          ask.shape->table->Confined(*ask.shape, std::move(confinement));
+  }
   LimitUnreplayedTypes(*ask.application, ask.size());
   ChangePending(ask, count);
   backlog_.Refresh(*ask.application);
   if (ask.is_placeholder()) ReviewGang(ask);
+}
+
+void Ledger::Confine(const Application& application) {
+  std::vector<Allocation*> outdated;
+  for (const AskGroup* group : application.groups.Elements()) {
+    const Confinement confinement = topology_.ConfinementOf(group->first());
+    for (const auto& [rank, ask] : group->asks) {
+      if (ask->shape->terms.confinement != confinement) {
+        outdated.push_back(ask);
+      } else if (group->kind != GroupKind::kGang) {
+        break;
+      }
+    }
+  }
+  for (Allocation* ask : outdated) {
+    const int32_t count = ask->remaining;
+    RemovePending(*ask);
+    AddPending(*ask, count);
+  }
+}
+
+void Ledger::ConfineMoved() {
+  while (const Application* application = topology_.TakeMoved())
+    Confine(*application);
 }
 
 void Ledger::Place(Allocation& ask, Allocation& allocation,
@@ -78,6 +111,7 @@ void Ledger::Charge(Allocation& allocation, Placement placement) {
   NoteChange(allocation);
   Node& node = *placement.node;
   allocation.node = &node;
+  allocation.devices = placement.devices;
   allocation.slot = static_cast<uint32_t>(node.allocations.size());
   node.allocations.push_back(&allocation);
   ++shared_.placed;
@@ -86,7 +120,7 @@ void Ledger::Charge(Allocation& allocation, Placement placement) {
     Enter(allocation, 1);
     notifier_.Notify(UsageWillChange{*application->queue});
   }
-  ChangeUsage(allocation, 1, gangs_);
+  ChangeUsage(allocation, 1, gangs_, notifier_);
   claims_.NoteWork(allocation, 1);
   if (allocation.is_held()) {
     ++application->held;
@@ -135,10 +169,12 @@ void Ledger::Uncharge(Allocation& allocation) {
     Enter(allocation, -1);
     notifier_.Notify(UsageWillChange{*application->queue});
   }
-  ChangeUsage(allocation, -1, gangs_);
+  ChangeUsage(allocation, -1, gangs_, notifier_);
   claims_.NoteWork(allocation, -1);
   claims_.NoteEnd();
   Node& node = *std::exchange(allocation.node, nullptr);
+  allocation.devices = 0;
+  allocation.devices_guessed = false;
   node.allocations.back()->slot = allocation.slot;
   node.allocations[allocation.slot] = node.allocations.back();
   node.allocations.pop_back();
@@ -160,25 +196,44 @@ void Ledger::Uncharge(Allocation& allocation) {
   notifier_.Notify(RoomFreed{node});
 }
 
-void Ledger::SetDestination(Allocation& ask, Node* node) {
+void Ledger::SetDestination(Allocation& ask, Placement placement) {
   NoteChange(ask);
-  if (Node* former = std::exchange(ask.destination, node)) {
+  if (Node* former = ask.destination) {
     std::erase(former->incoming, &ask);
     former->allocated.Subtract(ask.size());
-    former->room.Give(ask.size());
+    former->room.Take(ask.size(), ask.devices, -1);
     notifier_.Notify(RoomFreed{*former});
   }
+  ask.destination = placement.node;
+  ask.devices = placement.devices;
+  ask.devices_guessed = false;
+  Node* node = placement.node;
   if (node == nullptr) return;
   node->incoming.push_back(&ask);
   node->allocated.Add(ask.size());
-  node->room.Take(ask.size());
+  node->room.Take(ask.size(), ask.devices);
   notifier_.Notify(RoomTaken{*node});
+}
+
+void Ledger::SetDevices(Allocation& allocation, DeviceSet devices) {
+  NoteChange(allocation);
+  Node& node = allocation.placed() ? *allocation.node : *allocation.destination;
+  const auto count = [&](int sign) {
+    node.room.Take(allocation.size(), allocation.devices, sign);
+    if (allocation.departure == Departure::kPreempted)
+      node.room.ExpectBack(allocation.size(), allocation.devices, sign);
+    if (allocation.placed()) claims_.NoteWork(allocation, sign);
+  };
+  count(-1);
+  allocation.devices = devices;
+  count(1);
+  notifier_.Notify(RoomFreed{node});
 }
 
 void Ledger::CountVictim(const Allocation& victim, int sign) {
   const bool leaves = victim.departure == Departure::kPreempted;
   if (leaves) {
-    victim.node->room.ExpectBack(victim.size(), sign);
+    victim.node->room.ExpectBack(victim.size(), victim.devices, sign);
   } else {
     victim.node->overdue += sign;
   }
@@ -234,11 +289,12 @@ void Ledger::ExpectToStop(Allocation& allocation, absl::Time now) {
 
 void Ledger::Promise(const Reservation& reservation, int sign) {
   Application& application = *reservation.group->application;
-  ForEachPlaced(*reservation.group, reservation.placements,
-                [&](const Allocation& ask, Node& node) {
-                  node.room.Promise(ask.size(), sign);
-                  notifier_.Notify(NodeChanged{node});
-                });
+  ForEachPlacement(*reservation.group, reservation.placements,
+                   [&](const Allocation& ask, Placement placement) {
+                     placement.node->room.Promise(ask.size(), placement.devices,
+                                                  sign);
+                     notifier_.Notify(NodeChanged{*placement.node});
+                   });
   for (Queue* queue = application.queue; queue != nullptr;
        queue = queue->parent) {
     queue->promised.Add(reservation.size, sign);
@@ -307,17 +363,22 @@ void Ledger::CarryOver(const Application& application) {
 
 void Ledger::SetCapacity(Node& node, HeldResource capacity) {
   if (*capacity == *node.capacity) return;
-  node.room.Take(*node.capacity);
-  node.room.Give(*capacity);
+  node.room.Take(*node.capacity, /*on=*/0);
+  node.room.Take(*capacity, /*on=*/0, -1);
   root_.total.Subtract(*node.capacity);
   root_.total.Add(*capacity);
   node.capacity = std::move(capacity);
   notifier_.Notify(CapacityChanged{});
 }
 
+void Ledger::SetLayout(Node& node, DeviceLayout layout) {
+  node.devices = std::move(layout);
+  node.room.SetLayout(node.devices);
+}
+
 void Ledger::SetReportedOccupied(Node& node, HeldResource occupied) {
-  node.room.Give(*node.reported_occupied);
-  node.room.Take(*occupied);
+  node.room.Take(*node.reported_occupied, /*on=*/0, -1);
+  node.room.Take(*occupied, /*on=*/0);
   node.occupied.Subtract(*node.reported_occupied);
   node.occupied.Add(*occupied);
   node.reported_occupied = std::move(occupied);

@@ -9,6 +9,7 @@
 namespace berth {
 
 class Notifier;
+class Topology;
 
 // The one place where a partition's sums change: those of nodes, queues,
 // applications, users and groups. It keeps pending asks in the backlog, tells
@@ -19,22 +20,29 @@ class Notifier;
 class Ledger {
  public:
   Ledger(Queue& root, RmShared& shared, Backlog& backlog, Gangs& gangs,
-         Claims& claims, Reservations& reservations, Recorder& recorder,
-         const Notifier& notifier, ChangeLog& changes)
+         Claims& claims, Reservations& reservations, Topology& topology,
+         Recorder& recorder, const Notifier& notifier, ChangeLog& changes)
       : root_(root),
         shared_(shared),
         backlog_(backlog),
         gangs_(gangs),
         claims_(claims),
         reservations_(reservations),
+        topology_(topology),
         recorder_(recorder),
         notifier_(notifier),
         changes_(changes) {}
 
   // Changes how many placements of `ask` are pending. Any reservation of the
-  // ask, or of its gang, ends.
+  // ask, or of its gang, ends. One that was not pending gets the confinement
+  // that is due now.
   void AddPending(Allocation& ask, int32_t count);
   void RemovePending(Allocation& ask) { AddPending(ask, -ask.remaining); }
+  // Brings the confinements of pending asks up to date: those of one
+  // application, or of all whose members have come or gone. It regroups asks,
+  // so call it between decisions.
+  void Confine(const Application& application);
+  void ConfineMoved();
 
   // Turns one pending placement of `ask` into `allocation`, which may be the
   // ask itself.
@@ -46,9 +54,11 @@ class Ledger {
   // Ends the hold of an allocation that stays.
   void Commit(Allocation& allocation);
 
-  // Charges a real ask that replaces a placeholder elsewhere to `node` alone,
-  // or with null takes that back.
-  void SetDestination(Allocation& ask, Node* node);
+  // Charges a real ask that replaces a placeholder elsewhere to that node
+  // alone, or without a node takes that back.
+  void SetDestination(Allocation& ask, Placement placement);
+  // Moves one that is placed, or has a destination, to other devices.
+  void SetDevices(Allocation& allocation, DeviceSet devices);
 
   // For a placed allocation. Set `due` before making it a victim.
   void SetDeparture(Allocation& allocation, Departure departure);
@@ -77,6 +87,8 @@ class Ledger {
   int64_t allocations() const { return allocations_; }
 
   void SetCapacity(Node& node, HeldResource capacity);
+  // While no work or reservation is on any of its devices.
+  static void SetLayout(Node& node, DeviceLayout layout);
   void SetReportedOccupied(Node& node, HeldResource occupied);
 
  private:
@@ -95,6 +107,7 @@ class Ledger {
   Gangs& gangs_;
   Claims& claims_;
   Reservations& reservations_;
+  Topology& topology_;
   Recorder& recorder_;
   const Notifier& notifier_;
   ChangeLog& changes_;

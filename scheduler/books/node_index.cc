@@ -4,11 +4,19 @@
 #include <functional>
 #include <memory>
 
+#include "scheduler/model/gpu_mix.h"
+
 namespace berth {
 namespace {
 
-// More than the load of any node that has room.
-constexpr double kBackoffPenalty = 1024;
+// Nodes without GPUs to pack are in tier 0. Those with some are in the next
+// until their mix has tiers of its own, which are all higher.
+constexpr uint64_t kUnpackedTier = 1;
+constexpr uint64_t kBackedOffTier = uint64_t{1} << 63;
+
+bool IsPacked(const Node& node) {
+  return node.mix != nullptr && !node.mix->empty();
+}
 
 // Σ weight × (1 − free ÷ capacity) ÷ Σ weight.
 double Load(const Node& node) {
@@ -24,14 +32,19 @@ double Load(const Node& node) {
   return load == load ? load : 0;
 }
 
+bool IsLent(const Node& node, const Lenders& lenders) {
+  return node.claim != nullptr &&
+         std::ranges::count(lenders, node.claim->reservation) > 0;
+}
+
 // These are for an open node.
 bool Admits(const Node& node, const Shape& shape) {
   return Fits(node, shape) &&
-         (!node.reserved() || shape.size.FitsIn(SpareRoom(node)));
+         (!node.reserved() || SpareRoom(node).Fits(shape.size));
 }
 bool Lends(const Node& node, const Shape& shape) {
   return Fits(node, shape) &&
-         (node.reservations.empty() || shape.size.FitsIn(LendableRoom(node)));
+         (node.reservations.empty() || LendableRoom(node).Fits(shape.size));
 }
 
 Node* FirstWithBit(Node* at, size_t bit) {
@@ -72,6 +85,50 @@ Node* FirstWithRoom(Node* at, const Shape& shape, int64_t& steps) {
   }
   return nullptr;
 }
+
+// Scores the first node with room in each tier, and keeps the best. The cost
+// grows with the number of tiers, which that of nodes hardly changes.
+class TierSearch {
+ public:
+  // `first` is the first node with room.
+  TierSearch(Shape& shape, Node& first) : shape_(shape) { Score(first); }
+
+  // No tier below `at` is above `highest`.
+  void Visit(Node* at, uint64_t highest) {
+    for (; at != nullptr && highest > passed_ && MayFit(at->hook.below);
+         at = at->hook.right) {
+      Visit(at->hook.left, std::min(at->tier, highest));
+      if (at->tier > highest) return;
+      if (at->tier <= passed_) continue;
+      if (MayFit(at->hook.own) && Admits(*at, shape_)) {
+        Score(*at);
+      } else {
+        ++shape_.waste;
+      }
+    }
+  }
+
+  Node* best() const { return best_; }
+
+ private:
+  bool MayFit(const Supply& supply) const {
+    return shape_.bit.has_value() ? supply.fits[*shape_.bit]
+                                  : shape_.sketch.FitsIn(supply.room);
+  }
+
+  void Score(Node& node) {
+    passed_ = node.tier;
+    const double score = node.mix->Score(node, shape_.size);
+    if (best_ != nullptr && score <= best_score_) return;
+    best_ = &node;
+    best_score_ = score;
+  }
+
+  Shape& shape_;
+  uint64_t passed_ = 0;
+  Node* best_ = nullptr;
+  double best_score_ = 0;
+};
 
 template <typename T, typename Accept>
 T* FirstAccepted(const SummaryTree<T, Supply>& tree, const Sketch& size,
@@ -156,6 +213,14 @@ void NodeIndex::RemoveClaimer(Reservation& reservation) {
 }
 
 Node* NodeIndex::FindNode(Shape& shape) {
+  Node* first = FindFirst(shape);
+  if (first == nullptr || !IsPacked(*first) || first->backed_off) return first;
+  TierSearch search(shape, *first);
+  search.Visit(tree_.root(), kBackedOffTier - 1);
+  return search.best();
+}
+
+Node* NodeIndex::FindFirst(Shape& shape) {
   Node* root = tree().root();
   if (root == nullptr) return nullptr;
   // The first node is the least loaded or the most, and mostly will do.
@@ -189,9 +254,19 @@ Node* NodeIndex::FindLent(const Shape& shape, const Lenders& lenders,
 
 bool NodeIndex::Offers(const Node& node, const Shape& shape,
                        const Lenders& lenders) {
-  const bool lent = node.claim != nullptr &&
-                    std::ranges::count(lenders, node.claim->reservation) > 0;
-  return IsOpen(node) && (lent ? Lends(node, shape) : Admits(node, shape));
+  return IsOpen(node) &&
+         (IsLent(node, lenders) ? Lends(node, shape) : Admits(node, shape));
+}
+
+Room NodeIndex::RoomOffered(const Node& node, const Lenders& lenders) {
+  if (!IsOpen(node)) return Room(node.devices);
+  return IsLent(node, lenders) ? LendableRoom(node) : SpareRoom(node);
+}
+
+Placement NodeIndex::PlacementOn(Node& node, const Shape& shape,
+                                 const Lenders& lenders, DeviceSet preferred) {
+  if (node.devices.empty()) return {&node};
+  return {&node, RoomOffered(node, lenders).Choose(shape.size, preferred)};
 }
 
 ShapeBits NodeIndex::FittingShapes() {
@@ -231,19 +306,23 @@ void NodeIndex::Refresh(Node& node) {
   const bool open = IsOpen(node);
   Uncount(node);
   node.counted_free =
-      node.schedulable ? node.room.free().Positive() : Resource();
+      node.schedulable ? node.room.free().amounts().Positive() : Resource();
   free_.Add(node.counted_free);
+  // The most that one ask could have of the spare room.
   const Resource* spare = &node.counted_free;
   std::optional<Resource> reduced;
   if (node.reserved()) {
-    spare = &reduced.emplace(open ? SpareRoom(node) : Resource());
+    const Room room = open ? SpareRoom(node) : Room();
+    spare = &reduced.emplace(room.Largest());
     if (node.counted_idle == nullptr)
       node.counted_idle = std::make_unique<Resource>();
     *node.counted_idle = node.counted_free;
-    node.counted_idle->Subtract(*spare);
+    node.counted_idle->Subtract(room.amounts());
     idle_.Add(*node.counted_idle);
   } else {
     node.counted_idle.reset();
+    if (!node.devices.empty())
+      spare = &reduced.emplace(node.room.free().Largest());
   }
 
   NodeClaim* claim = node.claim.get();
@@ -253,9 +332,14 @@ void NodeIndex::Refresh(Node& node) {
       claim->reservation->nodes.Erase(*claim);
     return;
   }
-  node.order =
-      sort_.policy == NodeSortPolicy::kBinPacking ? -Load(node) : Load(node);
-  if (node.backed_off) node.order += kBackoffPenalty;
+  const bool packed = IsPacked(node);
+  node.tier = packed                ? node.mix->TierOf(node)
+              : node.mix != nullptr ? kUnpackedTier
+                                    : 0;
+  if (node.backed_off) node.tier |= kBackedOffTier;
+  node.order = packed || sort_.policy == NodeSortPolicy::kBinPacking
+                   ? -Load(node)
+                   : Load(node);
   // Less room fits no shape that did not fit before, which spares the
   // selectors.
   const ShapeBits fits = std::exchange(node.roomier, false)
@@ -265,7 +349,7 @@ void NodeIndex::Refresh(Node& node) {
             {.room = Sketch(*spare), .fits = fits, .grown_at = node.grown_at},
             [](const Node& a, const Node& b) { return TriedBefore(a, b); });
   if (claim == nullptr) return;
-  const Resource lendable = LendableRoom(node);
+  const Resource lendable = LendableRoom(node).Largest();
   claim->reservation->nodes.Put(*claim,
                                 {.room = Sketch(lendable),
                                  .fits = ShapesFitting(node, lendable),

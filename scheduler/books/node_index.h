@@ -93,9 +93,9 @@ class NodeIndex {
   // The reservations that claim nodes, by their turns.
   const std::vector<Reservation*>& claimers() const { return claimers_; }
 
-  // The first node with spare room for `shape`, or null. Adds the steps that a
-  // bit would have saved to the shape's waste. It knows nothing of required
-  // nodes.
+  // The first node with spare room for `shape`, or null. If that one's GPUs are
+  // packed, the best of the first such in each tier. Adds the steps that a bit
+  // would have saved to the shape's waste. It knows nothing of required nodes.
   Node* FindNode(Shape& shape);
   // The first that `accept` takes, of those that have come to offer more after
   // `since`.
@@ -107,6 +107,10 @@ class NodeIndex {
   // Whether these could find `node`.
   static bool Offers(const Node& node, const Shape& shape,
                      const Lenders& lenders);
+  // What they could have there, and the devices that an ask gets in that room.
+  static Room RoomOffered(const Node& node, const Lenders& lenders);
+  static Placement PlacementOn(Node& node, const Shape& shape,
+                               const Lenders& lenders, DeviceSet preferred = 0);
 
   // The shapes with a bit that fit the spare room of some node.
   ShapeBits FittingShapes();
@@ -134,6 +138,7 @@ class NodeIndex {
   }
 
  private:
+  Node* FindFirst(Shape& shape);
   void NoteGrowth(Node& node);
   void RefreshStale();
 

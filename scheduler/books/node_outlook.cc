@@ -27,10 +27,9 @@ FutureRoom::FutureRoom(const Node& node, Seconds now)
     : time_(now), room_(node.room.free()) {
   ends_.reserve(node.allocations.size() + node.incoming.size());
   for (const Allocation* one : node.allocations)
-    ends_.emplace_back(ExpectationOf(one->run_time).EndAfter(now),
-                       &one->size());
+    ends_.emplace_back(ExpectationOf(one->run_time).EndAfter(now), one);
   for (const Allocation* ask : node.incoming)
-    ends_.emplace_back(now + ask->run_time.expected, &ask->size());
+    ends_.emplace_back(now + ask->run_time.expected, ask);
   std::ranges::sort(ends_, std::greater(),
                     [](const auto& end) { return end.first; });
 }
@@ -39,15 +38,23 @@ bool FutureRoom::Advance() {
   if (ends_.empty()) return false;
   time_ = ends_.back().first;
   for (; !ends_.empty() && ends_.back().first == time_; ends_.pop_back())
-    room_.Add(*ends_.back().second);
+    room_.Add(ends_.back().second->size(), ends_.back().second->devices);
   return true;
 }
 
-Seconds FutureRoom::Take(const Resource& size) {
-  while (!size.FitsIn(room_)) {
+std::optional<DeviceSet> FutureRoom::Take(const Resource& size) {
+  while (!room_.Fits(size)) {
+    if (!Advance()) return std::nullopt;
+  }
+  const DeviceSet devices = room_.Choose(size);
+  room_.Add(size, devices, -1);
+  return devices;
+}
+
+Seconds FutureRoom::AwaitRoom(const Room& wanted) {
+  while (!room_.Holds(wanted)) {
     if (!Advance()) return kForever;
   }
-  room_.Subtract(size);
   return time_;
 }
 
@@ -96,8 +103,16 @@ void Envelope::Merge(const Envelope& other) {
 // bound.
 class NodeOutlook::SlotSearch {
  public:
-  SlotSearch(NodeOutlook& outlook, Shape& shape, Seconds now, Taken taken)
+  SlotSearch(NodeOutlook& outlook, Shape& shape, const Domain* domain,
+             Seconds now, Taken taken)
       : outlook_(outlook), shape_(shape), now_(now), taken_(taken) {
+    if (domain != nullptr) {
+      for (Node* node : NodesIn(*domain)) {
+        if (node->schedulable) Examine(*node);
+      }
+      return;
+    }
+    outlook.Update(now);
     AddSubtree(outlook.tree_.root(), nullptr);
   }
 
@@ -111,7 +126,7 @@ class NodeOutlook::SlotSearch {
         Examine(*item.node);
       } else {
         AddNextSlot(*item.node, *item.room);
-        return Slot{item.time, item.node};
+        return Slot{item.time, {item.node, item.devices}};
       }
     }
     return std::nullopt;
@@ -125,6 +140,7 @@ class NodeOutlook::SlotSearch {
     Node* node = nullptr;
     const Entry* subtree = nullptr;
     FutureRoom* room = nullptr;
+    DeviceSet devices = 0;
   };
   struct Later {
     bool operator()(const Item& a, const Item& b) const {
@@ -143,7 +159,11 @@ class NodeOutlook::SlotSearch {
     if (top != nullptr) Add({EarliestIn(top->hook.below, shape_), after, top});
   }
   void AddNextSlot(Node& node, FutureRoom& room) {
-    Add({.time = room.Take(shape_.size), .node = &node, .room = &room});
+    if (const std::optional<DeviceSet> devices = room.Take(shape_.size))
+      Add({.time = room.time(),
+           .node = &node,
+           .room = &room,
+           .devices = *devices});
   }
 
   void Open(const Entry& top, Node* after) {
@@ -156,7 +176,7 @@ class NodeOutlook::SlotSearch {
   void Examine(Node& node) {
     if (!Covers(node, shape_)) {
       ++shape_.waste;
-    } else if (const Resource* taken = taken_(node)) {
+    } else if (const Room* taken = taken_(node)) {
       FutureRoom& room = rooms_.emplace_back(node, now_);
       room.SetAside(*taken);
       AddNextSlot(node, room);
@@ -171,10 +191,10 @@ class NodeOutlook::SlotSearch {
   std::deque<FutureRoom> rooms_;
 };
 
-void NodeOutlook::ForEachSlot(Shape& shape, Seconds now, Taken taken,
+void NodeOutlook::ForEachSlot(Shape& shape, const Domain* domain, Seconds now,
+                              Taken taken,
                               absl::FunctionRef<bool(Slot)> visit) {
-  Update(now);
-  SlotSearch search(*this, shape, now, taken);
+  SlotSearch search(*this, shape, domain, now, taken);
   while (const std::optional<Slot> slot = search.Next()) {
     if (!visit(*slot)) return;
   }
@@ -239,11 +259,11 @@ void NodeOutlook::Refresh(Node& node, Seconds now) {
   Envelope envelope;
   envelope.covered = node_index_.CoveredShapes(node);
   FutureRoom future(node, now);
-  envelope.AddStep(0, Sketch(future.room()));
+  envelope.AddStep(0, Sketch(future.room().Largest()));
   entry->first_end = kForever;
   while (future.Advance()) {
     entry->first_end = std::min(entry->first_end, future.time());
-    envelope.AddStep(future.time(), Sketch(future.room()));
+    envelope.AddStep(future.time(), Sketch(future.room().Largest()));
   }
   tree_.Put(*entry, envelope, [](const Entry& a, const Entry& b) {
     return HasSmallerId(*a.node, *b.node);

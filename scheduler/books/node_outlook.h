@@ -13,6 +13,7 @@
 #include "scheduler/books/changes.h"
 #include "scheduler/books/node_index.h"
 #include "scheduler/index/summary_tree.h"
+#include "scheduler/model/domain.h"
 #include "scheduler/model/node.h"
 #include "scheduler/model/run_time.h"
 
@@ -24,22 +25,30 @@ class FutureRoom {
  public:
   FutureRoom(const Node& node, Seconds now);
 
-  // Takes `size` at the first time that it fits beside what has been taken, and
-  // returns that time. kForever if there is none.
-  Seconds Take(const Resource& size);
+  // Goes on to the first time that `size` fits beside what has been taken,
+  // takes it, and returns its devices. Nothing if there is no such time.
+  std::optional<DeviceSet> Take(const Resource& size);
   // Takes it without waiting.
-  void SetAside(const Resource& size) { room_.Subtract(size); }
+  void SetAside(const Room& taken) { room_.Add(taken, -1); }
+  // Goes on to the first time that it holds `wanted`, and returns that time.
+  // kForever if there is none.
+  Seconds AwaitRoom(const Room& wanted);
+
   // Goes on to the next end, and returns whether there was one.
   bool Advance();
 
   Seconds time() const { return time_; }
-  const Resource& room() const { return room_; }
+  const Room& room() const { return room_; }
+  // kForever if there is none.
+  Seconds next_end() const {
+    return ends_.empty() ? kForever : ends_.back().first;
+  }
 
  private:
   Seconds time_;
-  Resource room_;
+  Room room_;
   // The last to end is first.
-  std::vector<std::pair<Seconds, const Resource*>> ends_;
+  std::vector<std::pair<Seconds, const Allocation*>> ends_;
 };
 
 // A summary of nodes, enough to tell that a size fits none of them before some
@@ -76,10 +85,10 @@ class NodeOutlook {
   // Room for one member, from some time on.
   struct Slot {
     Seconds ready = 0;
-    Node* node = nullptr;
+    Placement placement;
   };
   // Null for a node that is not to be used; else what is spoken for on it.
-  using Taken = absl::FunctionRef<const Resource*(const Node&)>;
+  using Taken = absl::FunctionRef<const Room*(const Node&)>;
 
   NodeOutlook(const NodesById& nodes, const ShapeTable& shapes,
               NodeIndex& node_index)
@@ -96,8 +105,9 @@ class NodeOutlook {
   void On(NodeRemoved change);
 
   // Visits the slots for `shape` by time, then by node id, until `visit`
-  // returns false. A node has as many as it could hold at once.
-  void ForEachSlot(Shape& shape, Seconds now, Taken taken,
+  // returns false. A node has as many as it could hold at once. With a domain,
+  // it looks at all of that domain's nodes and at no others.
+  void ForEachSlot(Shape& shape, const Domain* domain, Seconds now, Taken taken,
                    absl::FunctionRef<bool(Slot)> visit);
   // Visits the nodes that cover `shape` by id, until `visit` returns false.
   void ForEachCovering(Shape& shape, Seconds now,

@@ -6,10 +6,12 @@
 
 #include "scheduler/books/claims.h"
 #include "scheduler/books/gangs.h"
+#include "scheduler/books/gpu_mixes.h"
 #include "scheduler/books/node_outlook.h"
 #include "scheduler/books/over_quota_timers.h"
 #include "scheduler/books/retry_rounds.h"
 #include "scheduler/books/time_limits.h"
+#include "scheduler/books/topology.h"
 #include "scheduler/books/usage_meter.h"
 #include "scheduler/books/victim_cache.h"
 #include "scheduler/books/victim_index.h"
@@ -22,10 +24,10 @@ class Notifier {
  public:
   // They hear in this order. Those that only take note come first, since the
   // last three act on a change and may cause further ones.
-  using Indexes =
-      std::tuple<NodeIndex&, NodeOutlook&, Claims&, VictimCache&, VictimIndex&,
-                 RetryRounds&, UsageMeter&, TimeLimits&, OverQuotaTimers&,
-                 Gangs&, Reservations&, Backlog&>;
+  using Indexes = std::tuple<GpuMixes&, NodeIndex&, NodeOutlook&, Topology&,
+                             Claims&, VictimCache&, VictimIndex&, RetryRounds&,
+                             UsageMeter&, TimeLimits&, OverQuotaTimers&, Gangs&,
+                             Reservations&, Backlog&>;
 
   explicit Notifier(Indexes indexes) : indexes_(std::move(indexes)) {}
 

@@ -9,12 +9,15 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "scheduler/books/domain_room.h"
 #include "scheduler/books/ended_applications.h"
+#include "scheduler/books/gpu_mixes.h"
 #include "scheduler/books/ledger.h"
 #include "scheduler/books/notifier.h"
 #include "scheduler/books/predicates/predicates.h"
 #include "scheduler/books/run_history.h"
 #include "scheduler/books/token_requests.h"
+#include "scheduler/books/topology.h"
 #include "scheduler/books/user_look_ups.h"
 #include "scheduler/books/waiting_replays.h"
 
@@ -58,10 +61,13 @@ struct Partition : PartitionIdentity {
   Recorder recorder{journal, shared.feed, types};
   ShapeTable shapes{types};
   StampClock stamps;
-  // Reading these three brings them up to date, which changes no answer.
+  Topology topology;
+  // Reading these four brings them up to date, which changes no answer.
   mutable NodeIndex node_index{types, shapes, stamps};
   mutable NodeOutlook outlook{nodes, shapes, node_index};
   mutable VictimCache victim_cache{nodes, root};
+  mutable DomainRoom domain_room{topology};
+  GpuMixes gpu_mixes{types, shapes, nodes, node_index};
   UsageHistoryOrder history_order{types};
   Backlog backlog{root,          types,  shapes, node_index,
                   history_order, stamps, journal};
@@ -75,11 +81,11 @@ struct Partition : PartitionIdentity {
   TimeLimits time_limits;
   RetryRounds retries{options.retry_interval};
   UsageMeter meter{types, root, nodes, journal};
-  Notifier notifier{{node_index, outlook, claims, victim_cache, victim_index,
-                     retries, meter, time_limits, over_quota, gangs,
-                     reservations, backlog}};
-  Ledger ledger{root,         shared,   backlog,  gangs,  claims,
-                reservations, recorder, notifier, changes};
+  Notifier notifier{{gpu_mixes, node_index, outlook, topology, claims,
+                     victim_cache, victim_index, retries, meter, time_limits,
+                     over_quota, gangs, reservations, backlog}};
+  Ledger ledger{root,         shared,   backlog,  gangs,    claims,
+                reservations, topology, recorder, notifier, changes};
   TokenRequests tokens{qualified_name, options, shared, backlog, gangs};
   Predicates predicates{shared, nodes, node_index, backlog, gangs};
   // When to look for asks that lack only a node.

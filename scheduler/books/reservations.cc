@@ -54,6 +54,15 @@ void FindRefused(Limit limit, std::vector<Allocation*>& refused) {
   absl::erase_if(holders.starting, check);
 }
 
+// Whether the node is in the required domain of the reservation's others.
+bool StaysInDomain(const Node& node, const Reservation& reservation) {
+  const Locality* locality = LocalityOf(*reservation.group);
+  return locality == nullptr ||
+         std::ranges::all_of(reservation.placements, [&](Placement other) {
+           return IsIn(*other.node, DomainOf(node, locality->required_depth));
+         });
+}
+
 // Whether the node's capacity still covers all that is reserved on it.
 bool CanServe(const Node& node, const Reservation& reservation) {
   if (!node.schedulable &&
@@ -69,7 +78,7 @@ bool CanServe(const Node& node, const Reservation& reservation) {
                           Matches(node, *ask.shape);
                   if (suits) room.Subtract(ask.size());
                 });
-  return suits;
+  return suits && StaysInDomain(node, reservation);
 }
 
 int64_t PriorityAtRoot(const AskGroup& group) {
@@ -252,6 +261,11 @@ void Reservations::ClearForPinned(Node& node) {
       node.reservations.front()->reason != ReservationReason::kRequiredNode) {
     End(*node.reservations.front());
   }
+}
+
+void Reservations::Vacate(Node& node) {
+  while (!node.reservations.empty()) End(*node.reservations.back());
+  if (node.claim != nullptr) GiveUpNodes(*node.claim->reservation);
 }
 
 void Reservations::On(NodeUpdated change) {

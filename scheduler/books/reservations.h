@@ -55,6 +55,8 @@ class Reservations {
 
   // Ends those on `node` that are not for a required node.
   void ClearForPinned(Node& node);
+  // Leaves nothing reserved on it. A planned reservation books again.
+  void Vacate(Node& node);
   // Has the walk try the node's holders again.
   void RetryHolders(const Node& node);
 

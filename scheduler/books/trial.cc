@@ -6,35 +6,29 @@
 namespace berth {
 
 void Trial::Place(const Allocation& ask, Placement placement) {
-  Add({Step::Kind::kPlace, placement.node, &ask.size()});
-}
-
-void Trial::Reserve(const Allocation& ask, Placement placement) {
-  Add({Step::Kind::kReserve, placement.node, &ask.size()});
+  Add({Step::Kind::kPlace, placement.node, placement.devices, &ask.size()});
 }
 
 void Trial::Promise(const Allocation& ask, Placement placement) {
-  Add({Step::Kind::kPromise, placement.node, &ask.size()});
+  Add({Step::Kind::kPromise, placement.node, placement.devices, &ask.size()});
 }
 
 void Trial::Evict(Allocation& victim) {
-  Add({Step::Kind::kEvict, victim.node, &victim.size(), &victim});
+  Add({Step::Kind::kEvict, victim.node, victim.devices, &victim.size(),
+       &victim});
 }
 
 void Trial::Apply(const Step& step, int sign) {
   TrialChanged change{*step.node};
   switch (step.kind) {
-    case Step::Kind::kReserve:
-      reserved_[step.node].Add(*step.size, sign);
-      [[fallthrough]];
     case Step::Kind::kPlace:
       // Free room is capacity less a usage that fits in 64 bits, and no plan
       // takes more than the capacity from it, so it cannot overflow.
-      step.node->room.Take(*step.size, sign);
+      step.node->room.Take(*step.size, step.devices, sign);
       change.room_restored = sign < 0;
       break;
     case Step::Kind::kPromise:
-      step.node->room.Promise(*step.size, sign);
+      step.node->room.Promise(*step.size, step.devices, sign);
       break;
     case Step::Kind::kEvict:
       step.victim->departure = Departure::kPreempted;
@@ -57,11 +51,6 @@ void Trial::SpareIf(absl::FunctionRef<bool(Allocation&)> spare) {
     step->node = nullptr;
   }
   std::erase_if(steps_, [](const Step& step) { return step.node == nullptr; });
-}
-
-const Resource* Trial::ReservedOn(const Node& node) const {
-  const auto found = reserved_.find(&node);
-  return found == reserved_.end() ? nullptr : &found->second;
 }
 
 std::vector<Allocation*> Trial::Victims() const {

@@ -27,8 +27,6 @@ class Trial {
 
   // Takes free room for `ask`.
   void Place(const Allocation& ask, Placement placement);
-  // The same, where the room need not be free yet. It counts in ReservedOn().
-  void Reserve(const Allocation& ask, Placement placement);
   // Keeps room that victims will leave for `ask`.
   void Promise(const Allocation& ask, Placement placement);
   // Supposes that `victim` has been told to stop.
@@ -41,16 +39,15 @@ class Trial {
   // voids the marks.
   void SpareIf(absl::FunctionRef<bool(Allocation&)> spare);
 
-  // Null if nothing is.
-  const Resource* ReservedOn(const Node& node) const;
   // In the order evicted.
   std::vector<Allocation*> Victims() const;
 
  private:
   struct Step {
-    enum class Kind : uint8_t { kPlace, kReserve, kPromise, kEvict };
+    enum class Kind : uint8_t { kPlace, kPromise, kEvict };
     Kind kind;
     Node* node;
+    DeviceSet devices;
     const Resource* size;
     Allocation* victim = nullptr;
   };
@@ -61,7 +58,6 @@ class Trial {
 
   const Notifier& notifier_;
   std::vector<Step> steps_;
-  absl::flat_hash_map<const Node*, Resource> reserved_;
 };
 
 }  // namespace berth

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <queue>
 
 namespace berth {
 namespace {
@@ -24,10 +25,9 @@ void RunningWork::Add(const Allocation& allocation) {
   }
 }
 
-Node* VictimCache::FindCheapest(const Asker& asker, Shape& shape, Seconds now,
-                                CostFunction cost_of,
-                                absl::FunctionRef<bool(Node&)> accept) {
-  const std::pair<Asker, const Shape*> key(asker, &shape);
+VictimCache::Table& VictimCache::TableFor(const Query& query, size_t depth) {
+  const auto& [asker, shape, now, cost_of] = query;
+  const std::tuple<Asker, const Shape*, size_t> key(asker, &shape, depth);
   // A table costs about as much as a few entries, even with no nodes.
   if (!tables_.contains(key) &&
       tables_.size() * (nodes_.size() + 8) > kMostEntries)
@@ -36,6 +36,7 @@ Node* VictimCache::FindCheapest(const Asker& asker, Shape& shape, Seconds now,
   Table& table = slot->second;
 
   if (is_new) table.shape = ShapeRef(shape);
+  table.depth = depth;
   if (is_new || log_end() - table.read_to > nodes_.size()) {
     for (const auto& entry : nodes_)
       SetCost(table, *entry.second, cost_of(*entry.second), now);
@@ -46,7 +47,15 @@ Node* VictimCache::FindCheapest(const Asker& asker, Shape& shape, Seconds now,
     }
   }
   table.read_to = read_to_ = log_end();
-  for (auto at = table.ranking.begin(); at != table.ranking.end();) {
+  return table;
+}
+
+// Visits the nodes by what they cost now.
+Node* VictimCache::Walk(const Query& query, Table& table,
+                        const Ranking& ranking,
+                        absl::FunctionRef<bool(Node&)> accept) {
+  const Seconds now = query.now;
+  for (auto at = ranking.begin(); at != ranking.end();) {
     const Ranked seen = *at;
     Node& node = *seen.second;
     if (table.costs.at(&node).at == now) {
@@ -55,25 +64,71 @@ Node* VictimCache::FindCheapest(const Asker& asker, Shape& shape, Seconds now,
       continue;
     }
     // A search that gives up early may find less now. It must not move ahead.
-    std::optional<VictimCost> cost = cost_of(node);
+    std::optional<VictimCost> cost = query.cost_of(node);
     if (cost.has_value()) cost = std::max(*cost, seen.first);
     SetCost(table, node, cost, now);
-    at = table.ranking.lower_bound(seen);
+    at = ranking.lower_bound(seen);
   }
   return nullptr;
 }
 
+Node* VictimCache::FindCheapest(const Query& query, const Domain* domain,
+                                absl::FunctionRef<bool(Node&)> accept) {
+  Table& table = TableFor(query, domain == nullptr ? 0 : domain->depth());
+  return Walk(query, table, table.rankings[domain], accept);
+}
+
+std::vector<VictimCache::DomainCost> VictimCache::FindCheapestDomains(
+    const Query& query, size_t depth, int64_t members, size_t most) {
+  Table& table = TableFor(query, depth);
+  int64_t left = 0;
+  const auto is_last = [&](const Node& node) {
+    return (left -= HowMany(query.shape.size, *node.capacity, left)) == 0;
+  };
+  // Old costs are lower bounds, so only the domains that seem cheapest are
+  // brought up to date.
+  const auto is_dearer = [](const DomainCost& a, const DomainCost& b) {
+    return std::tie(a.first, a.second->path) >
+           std::tie(b.first, b.second->path);
+  };
+  std::priority_queue<DomainCost, std::vector<DomainCost>, decltype(is_dearer)>
+      bounds;
+  for (const auto& [domain, ranking] : table.rankings) {
+    left = members;
+    const auto last = std::ranges::find_if(
+        ranking, [&](const Ranked& one) { return is_last(*one.second); });
+    if (last != ranking.end()) bounds.emplace(last->first, domain);
+  }
+  std::vector<DomainCost> cheapest;
+  while (!bounds.empty() && cheapest.size() < most) {
+    const auto [bound, domain] = bounds.top();
+    bounds.pop();
+    left = members;
+    const Node* last = Walk(query, table, table.rankings.at(domain), is_last);
+    if (last == nullptr) continue;
+    if (const VictimCost& cost = table.costs.at(last).cost; cost == bound) {
+      cheapest.emplace_back(cost, domain);
+    } else {
+      bounds.emplace(cost, domain);
+    }
+  }
+  return cheapest;
+}
+
 void VictimCache::SetCost(Table& table, Node& node,
                           const std::optional<VictimCost>& cost, Seconds now) {
+  const Domain* domain =
+      table.depth == 0 ? nullptr : DomainOf(node, table.depth);
   if (const auto old = table.costs.find(&node); old != table.costs.end()) {
-    old->second.at = now;
-    if (old->second.cost == cost) return;
-    table.ranking.erase({old->second.cost, &node});
+    Assessment& known = old->second;
+    known.at = now;
+    if (known.cost == cost && known.domain == domain) return;
+    table.rankings.at(known.domain).erase({known.cost, &node});
     table.costs.erase(old);
   }
-  if (!cost.has_value()) return;
-  table.costs.emplace(&node, Assessment{*cost, now});
-  table.ranking.emplace(*cost, &node);
+  if (!cost.has_value() || (domain == nullptr && table.depth > 0)) return;
+  table.costs.emplace(&node, Assessment{*cost, domain, now});
+  table.rankings[domain].emplace(*cost, &node);
 }
 
 std::optional<uint32_t> VictimCache::TakeDue(absl::Time now) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/numeric/int128.h"
 #include "scheduler/books/changes.h"
+#include "scheduler/model/domain.h"
 #include "scheduler/model/victim.h"
 
 namespace berth {
@@ -56,12 +58,27 @@ class VictimCache {
   VictimCache(const NodesById& nodes, const Queue& root)
       : nodes_(nodes), root_(root) {}
 
-  // The cheapest node that `accept` takes, or null. `cost_of` is not called for
+  // What tells tables apart, and how to fill one. `cost_of` is not called for
   // all nodes, so tell NoteChange() of any for which it would answer otherwise
   // than last time, for another cause than the time.
-  Node* FindCheapest(const Asker& asker, Shape& shape, Seconds now,
-                     CostFunction cost_of,
+  struct Query {
+    Asker asker;
+    Shape& shape;
+    Seconds now;
+    CostFunction cost_of;
+  };
+
+  // The cheapest node that `accept` takes, or null. `domain` may be null, for
+  // anywhere.
+  Node* FindCheapest(const Query& query, const Domain* domain,
                      absl::FunctionRef<bool(Node&)> accept);
+
+  // A domain, with the cost of the dearest node that so many members need
+  // there, if each node holds as many as it could when empty.
+  using DomainCost = std::pair<VictimCost, const Domain*>;
+  // Up to `most` of that depth, by that cost and then by path.
+  std::vector<DomainCost> FindCheapestDomains(const Query& query, size_t depth,
+                                              int64_t members, size_t most);
 
   // For a CostFunction: the node's cost rests on whether the net usage of
   // `queue` is at least `threshold`.
@@ -112,8 +129,10 @@ class VictimCache {
                                 : a.second->id < b.second->id;
     }
   };
+  using Ranking = absl::btree_set<Ranked, Cheaper>;
   struct Assessment {
     VictimCost cost;
+    const Domain* domain = nullptr;
     Seconds at = 0;
   };
   struct Table {
@@ -121,9 +140,14 @@ class VictimCache {
     // Its position in the log.
     uint64_t read_to = 0;
     absl::flat_hash_map<const Node*, Assessment> costs;
-    absl::btree_set<Ranked, Cheaper> ranking;
+    // One for each domain of this depth. At 0 there is only that of null.
+    size_t depth = 0;
+    absl::node_hash_map<const Domain*, Ranking> rankings;
   };
 
+  Table& TableFor(const Query& query, size_t depth);
+  static Node* Walk(const Query& query, Table& table, const Ranking& ranking,
+                    absl::FunctionRef<bool(Node&)> accept);
   void Log(Node& node);
   void ForgetGang(const Application& application);
   static void SetCost(Table& table, Node& node,
@@ -132,7 +156,7 @@ class VictimCache {
 
   const NodesById& nodes_;
   const Queue& root_;
-  std::map<std::pair<Asker, const Shape*>, Table> tables_;
+  std::map<std::tuple<Asker, const Shape*, size_t>, Table> tables_;
   // The nodes that have changed. Node::logged_at is the position after its last
   // entry, and no table has read past `read_to_`.
   std::vector<Node*> log_;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "scheduler/apply/devices.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/releases.h"
@@ -179,6 +180,13 @@ absl::Status PartitionRestorer::RestoreReservation(ReservationRecord& record) {
                          "it does not match a pending ask and its nodes");
   }
 
+  record.devices.resize(placements.size());
+  AllMembers(*ask->group, [&](const Allocation& member, size_t index) {
+    if (index == placements.size()) return false;
+    placements[index] = RestoredPlacement(*placements[index].node,
+                                          member.size(), record.devices[index]);
+    return true;
+  });
   const absl::Time now = step_.now;
   Reservations& reservations = partition_.reservations;
   partition_.backlog.Flush();

@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "scheduler/apply/devices.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/size_checks.h"
 #include "scheduler/checkpoint/restore.h"
@@ -93,6 +94,10 @@ absl::Status PartitionRestorer::RestoreApplication(ApplicationRecord& record) {
   application.initial_age = std::max(record.initial_age, absl::ZeroDuration());
   application.hard_gang = record.hard_gang;
   application.stops_whole = record.stops_whole;
+  application.locality = MakeLocality(std::move(record.required_level),
+                                      std::move(record.preferred_level));
+  if (application.locality != nullptr)
+    partition_.topology.Resolve(*application.locality).IgnoreError();
   application.state = record.state;
   application.state_since = Past(record.state_since);
   application.first_running = record.first_running;
@@ -264,7 +269,13 @@ absl::Status PartitionRestorer::RestorePlaced(const AllocationRecord& record,
   if (!fault.ok()) return fault;
 
   if (record.awaits_token) allocation.held = Held::kForToken;
-  partition_.ledger.Charge(allocation, {node});
+  if (AreDevicesFor(allocation.size(), record.devices, node->devices)) {
+    allocation.devices_guessed = record.devices_guessed && record.devices != 0;
+    partition_.ledger.Charge(allocation, {node, record.devices});
+  } else {
+    // Its writer did not know of the node's devices.
+    ChargeOn(partition_, allocation, *node, /*known=*/0);
+  }
   if (record.awaits_token) {
     partition_.tokens.Request(allocation, step_.now);
   } else if (NeedsToken(allocation)) {
@@ -295,7 +306,9 @@ absl::Status PartitionRestorer::RestoreReplacement(
   }
   ask.partner = placeholder.mapped();
   ask.partner->partner = &ask;
-  partition_.ledger.SetDestination(ask, destination);
+  if (destination != nullptr)
+    partition_.ledger.SetDestination(
+        ask, RestoredPlacement(*destination, ask.size(), record.devices));
   if (NeedsToken(ask)) partition_.tokens.Restore(ask);
   return absl::OkStatus();
 }

@@ -112,6 +112,10 @@ class RecordMaker {
         .placeholder_history = Named(application.placeholder_history)};
     if (application.gang != nullptr)
       record.gang = RecordOfGang(*application.gang);
+    if (const Locality* locality = application.locality.get()) {
+      record.required_level = locality->required;
+      record.preferred_level = locality->preferred;
+    }
     if (application.replayed.has_value())
       record.replayed = Named(**application.replayed);
     Write(record);
@@ -147,7 +151,9 @@ class RecordMaker {
         .needs_token = NeedsToken(one),
         .awaits_token = one.held == Held::kForToken,
         .unwanted = one.unwanted,
-        .told_unschedulable = one.told.unschedulable};
+        .told_unschedulable = one.told.unschedulable,
+        .devices = one.devices,
+        .devices_guessed = one.devices_guessed};
     if (run_time.stopping_since != 0)
       record.stopping_since = absl::FromUnixSeconds(run_time.stopping_since);
     if (one.held == Held::kForShim)
@@ -167,8 +173,10 @@ class RecordMaker {
         .made_at = absl::FromUnixSeconds(booking.made_at),
         .start = absl::FromUnixSeconds(booking.start),
         .horizon = absl::FromUnixSeconds(booking.horizon)};
-    for (const Placement& placement : reservation.placements)
+    for (const Placement& placement : reservation.placements) {
       record.nodes.push_back(placement.node->id);
+      record.devices.push_back(placement.devices);
+    }
     if (booking.deadline.has_value())
       record.deadline = absl::FromUnixSeconds(*booking.deadline);
     Write(record);

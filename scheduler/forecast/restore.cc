@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "scheduler/apply/devices.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/queue_tree.h"
 #include "scheduler/apply/size_checks.h"
+#include "scheduler/model/members.h"
 
 namespace berth {
 namespace {
@@ -64,7 +66,9 @@ bool RestoreWork(const StepContext& step, const WorkCopy& copy,
   if (node == nullptr || set.FindById(one->id) != nullptr) return true;
   if (!CheckCharge(partition, *node, one->size(), one->foreign).ok())
     return false;
-  partition.ledger.Charge(set.AddCounted(std::move(one)), {node});
+  const Placement placement =
+      RestoredPlacement(*node, one->size(), copy.devices);
+  partition.ledger.Charge(set.AddCounted(std::move(one)), placement);
   return true;
 }
 
@@ -90,6 +94,10 @@ bool RestoreApplication(const StepContext& step, const ApplicationCopy& copy) {
   application.placeholder_timeout = copy.placeholder_timeout;
   application.hard_gang = copy.hard_gang;
   application.stops_whole = copy.stops_whole;
+  application.locality =
+      MakeLocality(copy.required_level, copy.preferred_level);
+  if (application.locality != nullptr)
+    partition.topology.Resolve(*application.locality).IgnoreError();
   if (!copy.gang_wanted.empty()) {
     application.gang = std::make_unique<Gang>();
     application.gang->wanted = *wanted;
@@ -103,6 +111,7 @@ bool RestoreApplication(const StepContext& step, const ApplicationCopy& copy) {
   for (const WorkCopy& work : copy.work) {
     if (!RestoreWork(step, work, &application)) return false;
   }
+  partition.ledger.ConfineMoved();
   partition.ledger.Recount(application);
   if (application.gang != nullptr)
     partition.gangs.SetDeadline(application, copy.gang_deadline);
@@ -115,11 +124,17 @@ void RestoreReservation(Partition& partition, const ReservationCopy& copy) {
   Allocation* ask = application.allocations.FindKeyed(copy.key);
   if (ask == nullptr || ask->group->reservation != nullptr) return;
   std::vector<Placement> placements;
-  for (const std::string& id : copy.nodes) {
-    placements.push_back({partition.FindNode(id)});
-    if (placements.back().node == nullptr) return;
-  }
-
+  const bool has_nodes =
+      copy.placements.empty() ||
+      AllMembers(*ask->group, [&](const Allocation& member, size_t index) {
+        const auto& [id, devices] = copy.placements[index];
+        Node* node = partition.FindNode(id);
+        if (node != nullptr)
+          placements.push_back(
+              RestoredPlacement(*node, member.size(), devices));
+        return node != nullptr;
+      });
+  if (!has_nodes) return;
   Reservations& reservations = partition.reservations;
   if (copy.reason != ReservationReason::kPlanned) {
     reservations.Make(*ask, copy.reason, placements, copy.waits_until);

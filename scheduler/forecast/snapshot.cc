@@ -11,6 +11,7 @@ namespace {
 WorkCopy CopyWork(const Allocation& one) {
   return {.key = one.key,
           .node = one.placed() ? one.node->id : "",
+          .devices = one.devices,
           .size = one.shape->named,
           .selector = one.shape->terms.selector,
           .required_node = one.shape->terms.required_node,
@@ -64,6 +65,10 @@ ApplicationCopy CopyApplication(const Partition& partition,
                        .placeholder_timeout = application.placeholder_timeout,
                        .hard_gang = application.hard_gang,
                        .stops_whole = application.stops_whole};
+  if (const Locality* locality = application.locality.get()) {
+    copy.required_level = locality->required;
+    copy.preferred_level = locality->preferred;
+  }
   if (application.replayed.has_value())
     copy.replayed = partition.types.Named(**application.replayed);
   if (const Gang* gang = application.gang.get()) {
@@ -81,6 +86,7 @@ ApplicationCopy CopyApplication(const Partition& partition,
     work.node =
         (one->destination != nullptr ? one->destination : one->partner->node)
             ->id;
+    if (one->destination == nullptr) work.devices = one->partner->devices;
     work.run_time.started = now;
   }
   return copy;
@@ -97,7 +103,7 @@ ReservationCopy CopyReservation(const Partition& partition,
                        .since = reservation.since,
                        .booking = reservation.booking};
   for (const Placement& placement : reservation.placements)
-    copy.nodes.push_back(placement.node->id);
+    copy.placements.emplace_back(placement.node->id, placement.devices);
   const std::vector<Limit> limits = LimitsOf(application);
   const auto index = [&](Limit limit) -> size_t {
     return std::ranges::find(limits, limit) - limits.begin();

@@ -23,6 +23,7 @@ namespace berth {
 struct WorkCopy {
   std::string key;
   std::string node;
+  DeviceSet devices = 0;
   Size size;
   std::string selector;
   std::string required_node;
@@ -62,6 +63,8 @@ struct ApplicationCopy {
   std::optional<absl::Duration> placeholder_timeout;
   bool hard_gang = false;
   bool stops_whole = false;
+  std::string required_level;
+  std::string preferred_level;
   NamedResource gang_wanted;
   bool gang_was_placed = false;
   std::optional<absl::Time> gang_deadline;
@@ -74,7 +77,7 @@ struct ReservationCopy {
   std::string key;
   uint64_t number = 0;
   ReservationReason reason = ReservationReason::kPlanned;
-  std::vector<std::string> nodes;
+  std::vector<std::pair<std::string, DeviceSet>> placements;
   std::optional<absl::Time> waits_until;
   Seconds since = 0;
   // Indexes in LimitsOf().

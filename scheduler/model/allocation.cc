@@ -1,6 +1,7 @@
 #include "scheduler/model/allocation.h"
 
 #include "core/check.h"
+#include "scheduler/model/node.h"
 
 namespace berth {
 
@@ -76,6 +77,27 @@ bool SaysStopping(const AskDetails* details) {
   const std::string* value =
       details == nullptr ? nullptr : FindTag(details->tags, kStoppingTag);
   return value != nullptr && *value == "true";
+}
+
+std::shared_ptr<const AskDetails> DetailsWithDevices(
+    const Allocation& allocation, const TypeTable& types) {
+  const AskDetails* own = allocation.details.get();
+  const bool known = allocation.devices != 0 && allocation.placed() &&
+                     !allocation.devices_guessed;
+  if (!known && (own == nullptr || FindTag(own->tags, kDevicesTag) == nullptr))
+    return allocation.details;
+  auto details = own == nullptr ? std::make_shared<AskDetails>()
+                                : std::make_shared<AskDetails>(*own);
+  Tags& tags = details->tags;
+  std::erase_if(tags, [](const auto& tag) { return tag.first == kDevicesTag; });
+  if (known) {
+    tags.emplace(
+        std::ranges::lower_bound(tags, kDevicesTag, std::less(),
+                                 &Tags::value_type::first),
+        kDevicesTag,
+        FormatDevices(allocation.devices, allocation.node->devices, types));
+  }
+  return details;
 }
 
 void SortByArrival(std::vector<Allocation*>& allocations) {

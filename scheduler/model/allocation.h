@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "scheduler/model/change_log.h"
+#include "scheduler/model/devices.h"
 #include "scheduler/model/run_time.h"
 #include "scheduler/model/shape.h"
 
@@ -60,6 +61,8 @@ struct Allocation {
   // real ask has a destination if it does not take the placeholder's node.
   Allocation* partner = nullptr;
   Node* destination = nullptr;
+  // Of its node, or of its destination.
+  DeviceSet devices = 0;
 
   ShapeRef shape;
   std::shared_ptr<const AskDetails> details;
@@ -86,6 +89,9 @@ struct Allocation {
   Departure departure = Departure::kNone;
   // Whether it took the place of a placeholder.
   bool replaced_placeholder = false;
+  // Whether it runs on devices that Berth does not know, so that `devices` is
+  // only where it is charged.
+  bool devices_guessed = false;
 
   Held held = Held::kNo;
   // Whether the shim has withdrawn its ask while it was held.
@@ -193,6 +199,11 @@ class AllocationSet {
 };
 
 void SortByArrival(std::vector<Allocation*>& allocations);
+
+// Its details as the shim is to see them, where kDevicesTag names its devices
+// if these are known, and is otherwise absent.
+std::shared_ptr<const AskDetails> DetailsWithDevices(
+    const Allocation& allocation, const TypeTable& types);
 
 inline bool NeedsToken(const Allocation& ask) {
   return !ask.shape->terms.scope.pool.empty();

@@ -16,6 +16,7 @@
 #include "absl/time/time.h"
 #include "scheduler/model/allocation.h"
 #include "scheduler/model/change_log.h"
+#include "scheduler/model/domain.h"
 #include "scheduler/model/output.h"
 
 namespace berth {
@@ -134,6 +135,8 @@ struct Application {
   AllocationSet allocations;
   // Null until it has a placeholderAsk or a task group.
   std::unique_ptr<Gang> gang;
+  // Null unless it names a level of the topology.
+  std::unique_ptr<Locality> locality;
   // Absent if it has set none of its own.
   std::optional<absl::Duration> placeholder_timeout;
   // By its creation time, when it arrived.
@@ -203,6 +206,16 @@ struct Application {
 
 inline bool IsGangMember(const Allocation& ask) {
   return ask.is_placeholder() && ask.application->gang->all_or_none();
+}
+
+// Whether it must run in one domain with its like. Of a gang proper those are
+// the members of its task groups, and of another application all its work.
+inline bool KeepsToDomain(const Allocation& one) {
+  const Application* application = one.application;
+  return application != nullptr && application->locality != nullptr &&
+         application->locality->required_depth > 0 &&
+         (one.has_task_group() || application->gang == nullptr ||
+          !application->gang->all_or_none());
 }
 
 // That of an allocation which names one. Made if need be, with the Gang.

@@ -1,6 +1,7 @@
 #include "scheduler/model/checkpoint.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -32,15 +33,15 @@ absl::Status DamagedCheckpoint(absl::string_view cause) {
 void SortForRestoring(Checkpoint& checkpoint) {
   const auto by_number = [](const auto& record) { return record.number; };
   for (auto& [number, partition] : checkpoint.partitions) {
-    // Parents come before their children, and placeholders before their
-    // partners.
+    // Parents come before their children, placeholders before their partners,
+    // and what runs before the asks that must join it.
     SortRecords(partition.queues,
                 [](const QueueRecord& one) { return one.path; });
     SortRecords(partition.nodes, [](const NodeRecord& one) { return one.id; });
     SortRecords(partition.applications,
                 [](const ApplicationRecord& one) { return one.arrival; });
     SortRecords(partition.allocations, [](const AllocationRecord& one) {
-      return std::pair(one.replaces != 0, one.arrival);
+      return std::tuple(one.remaining != 0, one.replaces != 0, one.arrival);
     });
     SortRecords(partition.reservations, by_number);
     SortRecords(partition.replays, by_number);

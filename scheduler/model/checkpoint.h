@@ -16,6 +16,7 @@
 #include "core/config/config.h"
 #include "scheduler/model/allocation.h"
 #include "scheduler/model/application.h"
+#include "scheduler/model/devices.h"
 #include "scheduler/model/input.h"
 #include "scheduler/model/output.h"
 #include "scheduler/model/reservation.h"
@@ -113,6 +114,9 @@ struct ApplicationRecord {
   History history;
   History preempted_history;
   History placeholder_history;
+  // Of its Locality.
+  std::string required_level;
+  std::string preferred_level;
 };
 
 // A place in an open proposal. A proposal has no record of its own: once none
@@ -158,6 +162,8 @@ struct AllocationRecord {
   std::optional<ProposalSeat> seat;
   bool unwanted = false;
   bool told_unschedulable = false;
+  DeviceSet devices = 0;
+  bool devices_guessed = false;
 };
 
 struct ReservationRecord {
@@ -174,6 +180,8 @@ struct ReservationRecord {
   absl::Time start;
   std::optional<absl::Time> deadline;
   absl::Time horizon;
+  // One for each node, or none.
+  std::vector<DeviceSet> devices;
 };
 
 // A proposed placement whose node was removed before the answer came. If the

@@ -27,15 +27,46 @@ bool AllMembers(const AskGroup& group, const Visit& visit) {
   return true;
 }
 
-// Calls `visit` with the ask and the node of each member that has a placement.
+// Calls `visit` with the ask of each member that has a placement, and with that
+// placement or with its node.
+template <typename Visit>
+void ForEachPlacement(const AskGroup& group,
+                      const std::vector<Placement>& placements,
+                      const Visit& visit) {
+  AllMembers(group, [&](Allocation& ask, size_t index) {
+    if (index < placements.size()) visit(ask, placements[index]);
+    return index < placements.size();
+  });
+}
 template <typename Visit>
 void ForEachPlaced(const AskGroup& group,
                    const std::vector<Placement>& placements,
                    const Visit& visit) {
-  AllMembers(group, [&](Allocation& ask, size_t index) {
-    if (index < placements.size()) visit(ask, *placements[index].node);
-    return index < placements.size();
-  });
+  ForEachPlacement(group, placements,
+                   [&](Allocation& ask, Placement placement) {
+                     visit(ask, *placement.node);
+                   });
+}
+
+// What the members take of each of their nodes.
+inline absl::flat_hash_map<Node*, Room> RoomByNode(
+    const AskGroup& group, const std::vector<Placement>& placements) {
+  absl::flat_hash_map<Node*, Room> sums;
+  ForEachPlacement(group, placements,
+                   [&](const Allocation& ask, Placement placement) {
+                     sums.try_emplace(placement.node, placement.node->devices)
+                         .first->second.Add(ask.size(), placement.devices);
+                   });
+  return sums;
+}
+
+// Null unless it is a gang that wants its members close together.
+inline const Locality* LocalityOf(const AskGroup& group) {
+  const Locality* locality = group.application->locality.get();
+  return group.kind == GroupKind::kGang && locality != nullptr &&
+                 locality->narrowest() > 0
+             ? locality
+             : nullptr;
 }
 
 // Whether it is a single ask with a required node.

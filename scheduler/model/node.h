@@ -18,6 +18,8 @@
 namespace berth {
 
 struct Allocation;
+class GpuMix;
+struct Domain;
 struct Node;
 struct Reservation;
 
@@ -50,9 +52,9 @@ struct NodeClaim {
   Node* node = nullptr;
   Reservation* reservation = nullptr;
   // Of the members that are planned here.
-  Resource size;
+  Room size;
   // The work here that is expected to end before the claim begins.
-  Resource returning;
+  Room returning;
 };
 
 // Only the Ledger changes the amounts.
@@ -64,8 +66,9 @@ struct Node {
     double capacity;
   };
 
-  // NodeIndex keeps these.
+  // NodeIndex keeps these. Nodes are tried by tier, then by order, then by id.
   absl::uint128 id_prefix;
+  uint64_t tier = 0;
   double order = 0;
   TreeHook<Node, Supply> hook;
   std::string id;
@@ -89,6 +92,16 @@ struct Node {
   std::vector<Reservation*> reservations;
   std::unique_ptr<NodeClaim> claim;
 
+  // GpuMixes keeps these. The first is null unless the policy packs this node's
+  // GPUs, and the second is GpuMix::SelectorsMatching().
+  GpuMix* mix = nullptr;
+  uint32_t mix_selectors = 0;
+  // Topology keeps these: the narrowest domain that it is in, which is null in
+  // a partition without levels; and as in the Domain.
+  Domain* domain = nullptr;
+  uint64_t changed_at = 0;
+
+  DeviceLayout devices;
   NodeRoom room;
   Resource allocated;
   // Foreign ones too, in no order.
@@ -126,6 +139,13 @@ inline Node* FindNode(const NodesById& nodes, absl::string_view id) {
   return found == nodes.end() ? nullptr : found->second.get();
 }
 
+// Its room if no work ran there.
+inline Room EmptyRoom(const Node& node) {
+  Room room(node.devices, *node.capacity);
+  room.Add(*node.reported_occupied, /*on=*/0, -1);
+  return room;
+}
+
 inline bool Matches(const Node& node, const Shape& shape) {
   return shape.selector.empty() || shape.selector.Matches(node.attributes);
 }
@@ -143,6 +163,7 @@ inline bool Fits(const Node& node, const Shape& shape) {
 // Whether `a` comes before `b` in the order that asks try nodes. Both must have
 // been in the index since they last changed.
 inline bool TriedBefore(const Node& a, const Node& b) {
+  if (a.tier != b.tier) return a.tier < b.tier;
   if (a.order != b.order) return a.order < b.order;
   return a.id_prefix != b.id_prefix ? a.id_prefix < b.id_prefix : a.id < b.id;
 }

@@ -2,41 +2,47 @@
 
 namespace berth {
 
-void Deficit::RaiseTo(TypeId type, absl::int128 amount) {
-  for (auto& [known, lacking] : amounts_) {
-    if (known != type) continue;
-    lacking = std::max(lacking, amount);
-    return;
-  }
-  amounts_.emplace_back(type, amount);
-}
-
-bool Deficit::IsMetWithout(const Resource& size) const {
-  return std::ranges::all_of(amounts_, [&](const auto& amount) {
-    return amount.second + size.Get(amount.first) <= 0;
-  });
-}
-
 bool NodeRoom::FitsAfter(const Resource& size, const Resource& taken) const {
   return std::ranges::all_of(size, [&](const Resource::Amount& amount) {
     return amount.value <= free_.Get(amount.type) - taken.Get(amount.type);
   });
 }
 
-bool NodeRoom::FitsBesidePromises(const Resource& size) const {
-  return std::ranges::all_of(size, [&](const Resource::Amount& amount) {
-    return free_.Get(amount.type) - amount.value >=
-           promised_.Get(amount.type) - leaving_.Get(amount.type);
-  });
+Room NodeRoom::AfterVictims() const {
+  Room room = free_;
+  room.Add(leaving_);
+  return room.Without(promised_);
 }
 
-Deficit NodeRoom::DeficitFor(const Resource& size) const {
-  Deficit deficit;
-  for (const auto& [type, wanted] : size) {
-    deficit.RaiseTo(type, absl::int128(wanted) + promised_.Get(type) -
-                              free_.Get(type) - leaving_.Get(type));
+absl::int128 NodeRoom::DeficitOf(TypeId type, int64_t wanted) const {
+  return absl::int128(wanted) + promised_.Get(type) - free_.Get(type) -
+         leaving_.Get(type);
+}
+
+absl::int128 NodeRoom::DeficitOn(size_t device, int64_t wanted) const {
+  return absl::int128(wanted) + promised_.devices()[device] -
+         free_.devices()[device] - leaving_.devices()[device];
+}
+
+bool NodeRoom::KeepsPromisesWithout(const Room& kept) const {
+  for (size_t device = 0; device < kept.devices().size(); ++device) {
+    if (promised_.devices()[device] > 0 &&
+        DeficitOn(device, kept.devices()[device]) > 0)
+      return false;
   }
-  return deficit;
+  return std::ranges::all_of(
+      promised_.amounts(), [&](Resource::Amount promised) {
+        return DeficitOf(promised.type, kept.Get(promised.type)) <= 0;
+      });
+}
+
+void NodeRoom::SetLayout(const DeviceLayout& layout) {
+  free_ = Room(layout, free_.amounts());
+  for (Room* sum : {&leaving_, &promised_}) {
+    const Resource amounts = sum->amounts();
+    *sum = Room(layout);
+    sum->Add(amounts, /*on=*/0);
+  }
 }
 
 }  // namespace berth

@@ -1,35 +1,22 @@
 #ifndef BERTH_SCHEDULER_MODEL_NODE_ROOM_H_
 #define BERTH_SCHEDULER_MODEL_NODE_ROOM_H_
 
-#include <utility>
+#include <cstddef>
+#include <cstdint>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/numeric/int128.h"
-#include "scheduler/index/sketch.h"
+#include "scheduler/model/room.h"
 
 namespace berth {
 
 struct Node;
 
-// Where one ask runs, or is to run. Decisions, reservations and trials name
-// this rather than a node, so that it can come to say where on the node.
+// Where one ask runs, or is to run.
 struct Placement {
   Node* node = nullptr;
+  DeviceSet devices = 0;
 
   bool operator==(const Placement&) const = default;
-};
-
-// What an ask still lacks, by type. An amount of 0 or less is to spare.
-class Deficit {
- public:
-  void RaiseTo(TypeId type, absl::int128 amount);
-  auto begin() const { return amounts_.begin(); }
-  auto end() const { return amounts_.end(); }
-
-  bool IsMetWithout(const Resource& size) const;
-
- private:
-  absl::InlinedVector<std::pair<TypeId, absl::int128>, 3> amounts_;
 };
 
 // The room on one node, and the one answer to whether a size fits there.
@@ -37,30 +24,46 @@ class Deficit {
 class NodeRoom {
  public:
   // Capacity − allocated − occupied. It may be negative.
-  const Resource& free() const { return free_; }
+  const Room& free() const { return free_; }
   // The victims that are expected to stop.
-  const Resource& leaving() const { return leaving_; }
+  const Room& leaving() const { return leaving_; }
   // What the asks that wait for victims will take.
-  const Resource& promised() const { return promised_; }
+  const Room& promised() const { return promised_; }
 
-  bool Fits(const Resource& size) const { return size.FitsIn(free_); }
+  bool Fits(const Resource& size) const { return free_.Fits(size); }
   // Whether `size` would still fit after `taken`, in the types that it wants.
   bool FitsAfter(const Resource& size, const Resource& taken) const;
-  // Whether it leaves what is promised, as far as victims will not make that.
-  bool FitsBesidePromises(const Resource& size) const;
-  // What `size` lacks once the victims have stopped and the asks that they were
-  // stopped for are placed.
-  Deficit DeficitFor(const Resource& size) const;
+  // What is free and not promised, as far as victims will not make that.
+  Room BesidePromises() const {
+    return free_.Without(promised_.Without(leaving_));
+  }
+
+  // These are of the time when the victims have stopped and the asks that they
+  // were stopped for are placed. What is left; and what `wanted` of a type or
+  // of one device lacks, where 0 or less is to spare.
+  Room AfterVictims() const;
+  absl::int128 DeficitOf(TypeId type, int64_t wanted) const;
+  absl::int128 DeficitOn(size_t device, int64_t wanted) const;
+  // Whether all that is promised would fit even if victims kept that much.
+  bool KeepsPromisesWithout(const Room& kept) const;
+
   // Only the Ledger and a Trial call these. A `sign` of -1 undoes a call.
-  void Take(const Resource& size, int sign = 1) { free_.Subtract(size, sign); }
-  void Give(const Resource& size) { free_.Add(size); }
-  void ExpectBack(const Resource& size, int sign) { leaving_.Add(size, sign); }
-  void Promise(const Resource& size, int sign) { promised_.Add(size, sign); }
+  void Take(const Resource& size, DeviceSet on, int sign = 1) {
+    free_.Add(size, on, -sign);
+  }
+  void ExpectBack(const Resource& size, DeviceSet on, int sign) {
+    leaving_.Add(size, on, sign);
+  }
+  void Promise(const Resource& size, DeviceSet on, int sign) {
+    promised_.Add(size, on, sign);
+  }
+  // While nothing is on a device.
+  void SetLayout(const DeviceLayout& layout);
 
  private:
-  Resource free_;
-  Resource leaving_;
-  Resource promised_;
+  Room free_;
+  Room leaving_;
+  Room promised_;
 };
 
 }  // namespace berth

@@ -98,6 +98,13 @@ bool Outranks(const Queue& leaf, int32_t priority, const AskGroup& other) {
          OutranksByGuarantee(leaf, other);
 }
 
+absl::string_view NodeSelectorOf(const Queue& leaf) {
+  for (const Queue* queue = &leaf; queue != nullptr; queue = queue->parent) {
+    if (const auto& selector = queue->policy().node_selector) return *selector;
+  }
+  return {};
+}
+
 const std::string& UsageNameOf(const Queue& leaf) {
   const std::string& name = leaf.policy().usage_name;
   return name.empty() ? leaf.path : name;

@@ -249,6 +249,10 @@ inline bool Outranks(const AskGroup& group, const AskGroup& other) {
   return Outranks(*group.application->queue, group.rank().priority, other);
 }
 
+// That of the nearest queue, from `leaf` up, that sets one. So unlike other
+// properties, it binds dynamic queues too.
+absl::string_view NodeSelectorOf(const Queue& leaf);
+
 // A leaf's name in usage reports.
 const std::string& UsageNameOf(const Queue& leaf);
 

@@ -3,18 +3,6 @@
 #include <algorithm>
 
 namespace berth {
-namespace {
-
-// Leaves out what is not positive. No amount of `kept` is negative.
-Resource Without(const Resource& room, const Resource& kept) {
-  Resource left;
-  for (const auto& [type, amount] : room) {
-    if (amount > kept.Get(type)) left.Set(type, amount - kept.Get(type));
-  }
-  return left;
-}
-
-}  // namespace
 
 bool IsOpen(const Node& node) {
   return node.schedulable &&
@@ -23,17 +11,20 @@ bool IsOpen(const Node& node) {
          });
 }
 
-Resource LendableRoom(const Node& node) {
-  Resource room = node.room.free().Positive();
-  for (const Reservation* pinned : node.reservations)
-    room = Without(room, pinned->size);
+Room LendableRoom(const Node& node) {
+  Room room = node.room.free().Positive();
+  for (const Reservation* pinned : node.reservations) {
+    Room kept(node.devices);
+    kept.Add(pinned->size, pinned->placements.front().devices);
+    room = room.Without(kept);
+  }
   return room;
 }
 
-Resource SpareRoom(const Node& node) {
+Room SpareRoom(const Node& node) {
   const NodeClaim* claim = node.claim.get();
   if (claim == nullptr) return LendableRoom(node);
-  return Without(LendableRoom(node), Without(claim->size, claim->returning));
+  return LendableRoom(node).Without(claim->size.Without(claim->returning));
 }
 
 }  // namespace berth

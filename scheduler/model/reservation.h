@@ -151,9 +151,9 @@ inline bool HasReservedNodes(const AskGroup& group) {
 bool IsOpen(const Node& node);
 // What an open node offers to work that may borrow from its claim: its free
 // room, less what is kept for the asks that require it. Never negative.
-Resource LendableRoom(const Node& node);
+Room LendableRoom(const Node& node);
 // What it offers to all work: that, less what its claim needs.
-Resource SpareRoom(const Node& node);
+Room SpareRoom(const Node& node);
 
 }  // namespace berth
 

@@ -1,6 +1,11 @@
 #include "scheduler/model/shape.h"
 
+#include <vector>
+
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "scheduler/model/input.h"
 
 namespace berth {
@@ -19,6 +24,21 @@ Terms TermsOf(const AllocationEntry& entry) {
   return terms;
 }
 
+std::string SelectorText(const Terms& terms, bool domain) {
+  std::vector<std::string> parts = {terms.selector, terms.confinement.queue};
+  for (const auto& [key, values, negated] :
+       terms.confinement.domain.requirements()) {
+    if (domain)
+      parts.push_back(absl::StrCat(negated ? "!" : "", key,
+                                   values.empty() ? "" : "=",
+                                   absl::StrJoin(values, "")));
+  }
+  std::erase_if(parts, [](const std::string& part) {
+    return absl::StripAsciiWhitespace(part).empty();
+  });
+  return absl::StrJoin(parts, ",");
+}
+
 absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
                                             const Terms& terms) {
   const size_t recent_slot = (std::bit_cast<uintptr_t>(size.get()) +
@@ -35,13 +55,18 @@ absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
   const auto [slot, is_new] = shapes_.try_emplace({**written, terms});
   std::unique_ptr<Shape>& shape = slot->second;
   if (is_new) {
-    absl::StatusOr<NodeSelector> selector = NodeSelector::Parse(terms.selector);
+    absl::StatusOr<NodeSelector> selector =
+        NodeSelector::Parse(terms.confinement.queue.empty()
+                                ? terms.selector
+                                : SelectorText(terms, /*domain=*/false));
     if (!selector.ok()) {
       shapes_.erase(slot);
       return selector.status();
     }
     shape = std::make_unique<Shape>();
     shape->selector = *std::move(selector);
+    for (const auto& requirement : terms.confinement.domain.requirements())
+      shape->selector.Add(requirement);
     shape->terms = terms;
     shape->size.Add(**written);
     shape->sketch = Sketch(shape->size);
@@ -54,6 +79,12 @@ absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
   shape->recent_slot = recent_slot;
   recent = {.size = size, .shape = shape.get()};
   return ShapeRef(*shape);
+}
+
+ShapeRef ShapeTable::Confined(const Shape& shape, Confinement confinement) {
+  Terms terms = shape.terms;
+  terms.confinement = std::move(confinement);
+  return Intern(shape.named, terms).value();
 }
 
 bool ShapeTable::GrantBit(Shape& shape) {

@@ -11,14 +11,26 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "core/selector.h"
 #include "core/type_table.h"
 #include "scheduler/index/numbering.h"
 #include "scheduler/model/ask_group.h"
-#include "scheduler/model/selector.h"
 
 namespace berth {
 
 class ShapeTable;
+
+// What confines an ask besides its own selector. It may change while the ask
+// waits.
+struct Confinement {
+  // The selector of its queue.
+  std::string queue;
+  // The domain that its application runs in, or else the attributes of the
+  // level that it requires.
+  NodeSelector domain;
+
+  bool operator==(const Confinement&) const = default;
+};
 
 // What decides where an ask may go and what it may do, besides its size.
 struct Terms {
@@ -28,17 +40,22 @@ struct Terms {
   int32_t priority = 0;
   bool may_preempt = false;
   TokenScope scope;
+  Confinement confinement;
 
   bool operator==(const Terms&) const = default;
   template <typename H>
   friend H AbslHashValue(H state, const Terms& terms) {
     return H::combine(std::move(state), terms.selector, terms.required_node,
-                      terms.priority, terms.may_preempt, terms.scope);
+                      terms.priority, terms.may_preempt, terms.scope,
+                      terms.confinement.queue,
+                      terms.confinement.domain.requirements());
   }
 };
 
 // Without the scope, which the settings have a say in.
 Terms TermsOf(const AllocationEntry& entry);
+// Its own selector and its queue's, as one. With `domain`, the third as well.
+std::string SelectorText(const Terms& terms, bool domain = true);
 
 // How many placements of one shape the nodes could take, as of a stamp.
 struct Slots {
@@ -53,6 +70,7 @@ struct Shape {
   // Without zeros: a type that is wanted 0 times is not wanted.
   Resource size;
   Sketch sketch;
+  // All that its terms require of a node's attributes.
   NodeSelector selector;
   Terms terms;
   // As the shim wrote it, zeros included.
@@ -65,6 +83,9 @@ struct Shape {
   absl::flat_hash_map<GroupKey, std::unique_ptr<AskGroup>> groups;
   // What the last gang that failed has found, if it could borrow no room.
   Slots spare_slots;
+  // GpuMixes keeps this: how many placements of applications are pending or
+  // charged.
+  int64_t work = 0;
   // Its place in ShapeBits, once it has earned one.
   std::optional<size_t> bit;
   // Search steps that a bit would have saved.
@@ -114,6 +135,15 @@ class ShapeTable {
   // Fails for a negative quantity, an overlong name, too many types or a
   // malformed selector.
   absl::StatusOr<ShapeRef> Intern(const Size& size, const Terms& terms);
+
+  // `shape` in another confinement, whose selector is well formed.
+  ShapeRef Confined(const Shape& shape, Confinement confinement);
+
+  // Calls `visit` with each shape, in no order.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (const auto& entry : shapes_) visit(std::as_const(*entry.second));
+  }
 
   // Gives `shape` a free bit, or that of a shape with no pending ask. Returns
   // false if there is none.

@@ -1,11 +1,14 @@
 #include "scheduler/planning/gang.h"
 
 #include "scheduler/model/members.h"
+#include "scheduler/planning/domains.h"
 #include "scheduler/planning/packing.h"
 #include "scheduler/planning/placement.h"
 
 namespace berth {
 namespace {
+
+using Placements = std::vector<Placement>;
 
 // Whether every member may go where any other may.
 bool AreAllAlike(const AskGroup& group) {
@@ -25,20 +28,44 @@ Slots* SlotsOf(const AskGroup& group, const NodeScope& scope) {
   return &group.first().shape->spare_slots;
 }
 
-// Its own reserved node if that has the room, else wherever it would go alone.
-std::optional<Placement> FindFreeRoom(const Partition& partition,
-                                      const Allocation& member, size_t index) {
-  const Reservation* own = member.group->reservation;
-  if (own != nullptr && !own->placements.empty()) {
-    const Placement& kept = own->placements[index];
-    const bool has_room = own->planned()
-                              ? NodeIndex::Offers(*kept.node, *member.shape,
-                                                  {member.group->reservation})
-                              : Fits(*kept.node, *member.shape);
-    if (has_room && partition.predicates.VerdictsOn(member).Allows(*kept.node))
-      return kept;
-  }
-  return FindPlacement(partition, member);
+// The member's own reserved node, if that has the room.
+std::optional<Placement> FindOwnRoom(const Partition& partition,
+                                     const Allocation& member, size_t index) {
+  Reservation* own = member.group->reservation;
+  if (own == nullptr || own->placements.empty()) return std::nullopt;
+  const auto& [node, devices] = own->placements[index];
+  const Shape& shape = *member.shape;
+  if (!partition.predicates.VerdictsOn(member).Allows(*node) ||
+      !(own->planned() ? NodeIndex::Offers(*node, shape, {own})
+                       : Fits(*node, shape)))
+    return std::nullopt;
+  if (own->planned())
+    return NodeIndex::PlacementOn(*node, shape, {own}, devices);
+  return Placement{node, node->room.free().Choose(shape.size, devices)};
+}
+
+// Places the members one after another, wherever `find` says.
+std::optional<Placements> PlaceInTurn(
+    const Partition& partition, const AskGroup& group,
+    absl::FunctionRef<std::optional<Placement>(const Allocation&, size_t index)>
+        find,
+    bool only_spare_room = false) {
+  const auto place = [&](const Allocation& member, size_t index, Trial& trial) {
+    const std::optional<Placement> placement = find(member, index);
+    if (placement.has_value()) trial.Place(member, *placement);
+    return placement;
+  };
+  Trial trial(partition.notifier);
+  return PlanGang(partition, group, {place, only_spare_room}, trial);
+}
+
+// For a member with a required node.
+std::optional<Placement> FindPinnedRoom(const Partition& partition,
+                                        const Allocation& member,
+                                        const Domain* domain) {
+  const std::optional<Placement> placement = FindPlacement(partition, member);
+  return placement.has_value() && IsIn(*placement->node, domain) ? placement
+                                                                 : std::nullopt;
 }
 
 // A sum rules out most gangs, at less cost than a trial.
@@ -52,11 +79,12 @@ bool MayFitInAll(NodeIndex& nodes, const AskGroup& group,
 
 // Searches the free room. Members with a required node have no choice, and may
 // use room that the others may not, so they take theirs first.
-std::optional<std::vector<Placement>> PackFreeRoom(const Partition& partition,
-                                                   const AskGroup& group) {
-  // Its own nodes are closed to a search, and will have the room.
-  if (group.reservation != nullptr && !group.reservation->planned())
-    return std::nullopt;
+std::optional<Placements> PackFreeRoom(const Partition& partition,
+                                       const AskGroup& group,
+                                       const Lenders& lenders,
+                                       const Domain* domain,
+                                       RoomSource::ForEachNode for_each_node) {
+  if (AreAllAlike(group)) return std::nullopt;
   Trial trial(partition.notifier);
   std::vector<Placement> placements(CountOf(group));
   std::vector<LikeMembers> kinds = HardestFirst(partition, group);
@@ -66,29 +94,105 @@ std::optional<std::vector<Placement>> PackFreeRoom(const Partition& partition,
   for (const LikeMembers& like : kinds) {
     if (!is_pinned(like)) continue;
     for (const size_t index : like.indexes) {
-      const auto placement = FindPlacement(partition, *like.ask);
+      const auto placement = FindPinnedRoom(partition, *like.ask, domain);
       if (!placement.has_value()) return std::nullopt;
       trial.Place(*like.ask, placements[index] = *placement);
     }
   }
   std::erase_if(kinds, is_pinned);
 
-  NodeIndex& nodes = partition.node_index;
-  const Lenders lenders = partition.claims.LendersOf(group);
-  const auto for_each_node = [&](const Allocation& member,
-                                 RoomSource::Visit visit) {
-    const auto is_last = [&](const Node& node) {
-      return !visit(*nodes.NodeNumbered(node.number));
-    };
-    if (nodes.FindLent(*member.shape, lenders, is_last) == nullptr)
-      nodes.FindNode(*member.shape, /*since=*/0, is_last);
-  };
   const auto room_on = [&](const Node& node) {
-    const bool lent = node.claim != nullptr &&
-                      std::ranges::count(lenders, node.claim->reservation) > 0;
-    return lent ? LendableRoom(node) : SpareRoom(node);
+    return NodeIndex::RoomOffered(node, lenders);
   };
   if (!Pack(kinds, {for_each_node, room_on}, placements)) return std::nullopt;
+  return placements;
+}
+
+bool AwaitsVictims(const AskGroup& group) {
+  return group.reservation != nullptr && !group.reservation->planned();
+}
+
+std::optional<Placements> PlaceAnywhere(const Partition& partition,
+                                        const AskGroup& group,
+                                        const Lenders& lenders) {
+  const auto find = [&](const Allocation& member, size_t index) {
+    const std::optional<Placement> own = FindOwnRoom(partition, member, index);
+    return own.has_value() ? own : FindPlacement(partition, member);
+  };
+  auto placements = PlaceInTurn(
+      partition, group, find, group.reservation == nullptr && lenders.empty());
+  // Its own nodes are closed to a search, and will have the room.
+  if (placements.has_value() || AwaitsVictims(group)) return placements;
+  NodeIndex& nodes = partition.node_index;
+  return PackFreeRoom(
+      partition, group, lenders, /*domain=*/nullptr,
+      [&](const Allocation& member, RoomSource::Visit visit) {
+        const auto is_last = [&](const Node& node) {
+          return !visit(*nodes.NodeNumbered(node.number));
+        };
+        if (nodes.FindLent(*member.shape, lenders, is_last) == nullptr)
+          nodes.FindNode(*member.shape, /*since=*/0, is_last);
+      });
+}
+
+// Each member takes the first of `nodes` that has room, which are all in
+// `domain`.
+std::optional<Placements> PlaceAmong(const Partition& partition,
+                                     const AskGroup& group,
+                                     const Lenders& lenders,
+                                     const Domain& domain,
+                                     const std::vector<Node*>& nodes) {
+  // The nodes before this have no room for that shape.
+  const Shape* shape = nullptr;
+  auto first = nodes.begin();
+  const auto find = [&](const Allocation& member,
+                        size_t /*index*/) -> std::optional<Placement> {
+    if (member.shape->pinned())
+      return FindPinnedRoom(partition, member, &domain);
+    const auto has_room = [&](const Node* node) {
+      return NodeIndex::Offers(*node, *shape, lenders);
+    };
+    if (std::exchange(shape, &*member.shape) != &*member.shape)
+      first = nodes.begin();
+    first = std::find_if(first, nodes.end(), has_room);
+    const NodeVerdicts verdicts = partition.predicates.VerdictsOn(member);
+    const auto found = std::find_if(first, nodes.end(), [&](const Node* node) {
+      return verdicts.Allows(*node) && has_room(node);
+    });
+    if (found == nodes.end()) return std::nullopt;
+    return NodeIndex::PlacementOn(**found, *shape, lenders);
+  };
+  if (auto placements = PlaceInTurn(partition, group, find)) return placements;
+  return PackFreeRoom(
+      partition, group, lenders, &domain,
+      [&](const Allocation& /*member*/, RoomSource::Visit visit) {
+        for (auto node = nodes.begin(); node != nodes.end() && visit(**node);)
+          ++node;
+      });
+}
+
+std::optional<Placements> PlaceCloseTogether(const Partition& partition,
+                                             const AskGroup& group,
+                                             const Lenders& lenders) {
+  std::optional<Placements> placements;
+  if (!AwaitsVictims(group)) {
+    ForEachNeighbourhood(
+        partition, group, lenders,
+        [&](const Domain& domain, const std::vector<Node*>& nodes) {
+          placements = PlaceAmong(partition, group, lenders, domain, nodes);
+          return !placements.has_value();
+        });
+  }
+  // It keeps the domain that its victims are in. And a search that has reached
+  // its bound must not keep a holder from the nodes that have drained for it.
+  if (!placements.has_value() && HasReservedNodes(group)) {
+    placements = PlaceInTurn(partition, group,
+                             [&](const Allocation& member, size_t index) {
+                               return FindOwnRoom(partition, member, index);
+                             });
+  }
+  if (placements.has_value() && !AwaitsVictims(group))
+    LineUp(partition, group, *placements);
   return placements;
 }
 
@@ -134,24 +238,17 @@ std::variant<std::vector<Placement>, Obstacle> TryGang(
     const Partition& partition, const AskGroup& group) {
   if (auto obstacle = CheckAllLimits(partition, group, TotalOf(group)))
     return *obstacle;
-  const bool only_spare_room =
-      group.reservation == nullptr && partition.claims.LendersOf(group).empty();
+  const Lenders lenders = partition.claims.LendersOf(group);
+  const bool only_spare_room = group.reservation == nullptr && lenders.empty();
   if (!MayFitInAll(partition.node_index, group, only_spare_room))
     return Obstacle{.kind = Obstacle::Kind::kNoNode};
   if (auto obstacle = CheckOverflow(*group.application, TotalOf(group)))
     return *obstacle;
-  const auto place = [&](const Allocation& member, size_t index, Trial& trial) {
-    const auto placement = FindFreeRoom(partition, member, index);
-    if (placement.has_value()) trial.Place(member, *placement);
-    return placement;
-  };
-  Trial trial(partition.notifier);
-  if (auto placements =
-          PlanGang(partition, group, {place, only_spare_room}, trial))
-    return *std::move(placements);
-  if (auto placements =
-          AreAllAlike(group) ? std::nullopt : PackFreeRoom(partition, group))
-    return *std::move(placements);
+  std::optional<Placements> placements =
+      LocalityOf(group) != nullptr
+          ? PlaceCloseTogether(partition, group, lenders)
+          : PlaceAnywhere(partition, group, lenders);
+  if (placements.has_value()) return *std::move(placements);
   return Obstacle{.kind = Obstacle::Kind::kNoNode};
 }
 

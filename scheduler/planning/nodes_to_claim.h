@@ -25,7 +25,8 @@ struct NodesToClaim {
 };
 
 // The nodes that let the holder start soonest, among those that no earlier
-// turn claims. Nothing if there are too few.
+// turn claims. They are in one domain of any level that it requires, and of the
+// level that it prefers if that is no later. Nothing if there are too few.
 std::optional<NodesToClaim> FindNodesToClaim(const Partition& partition,
                                              const Reservation& reservation);
 

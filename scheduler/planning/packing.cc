@@ -16,6 +16,8 @@ namespace {
 // tables and the depth of the recursion.
 constexpr size_t kMostPackingCells = 8192;
 constexpr int64_t kMostPackingSteps = 50'000;
+// So many steps of a search for devices count as one of those.
+constexpr int64_t kEffortPerStep = 16;
 
 double LargestPart(const Resource& size, const Resource& total) {
   double largest = 0;
@@ -25,13 +27,6 @@ double LargestPart(const Resource& size, const Resource& total) {
                        static_cast<double>(amount) / static_cast<double>(all));
   }
   return largest;
-}
-
-// How many times `size` fits in `room`, up to `most`.
-int64_t TimesIn(const Resource& size, const Resource& room, int64_t most) {
-  for (const auto& [type, amount] : size)
-    most = std::min(most, room.Get(type) / amount);
-  return std::max<int64_t>(most, 0);
 }
 
 bool MayGoOn(const LikeMembers& like, const Node& node) {
@@ -58,10 +53,11 @@ class Packing {
     for (const LikeMembers& like : kinds_) {
       absl::flat_hash_set<const Node*> own;
       source.for_each_node(*like.ask, [&](Node& node) {
-        const Resource room = source.room_on(node).Positive();
-        if (!like.ask->size().FitsIn(room) || !MayGoOn(like, node)) return true;
+        const Room room = source.room_on(node).Positive();
+        if (!room.Fits(like.ask->size()) || !MayGoOn(like, node)) return true;
         own.insert(&node);
-        if (known.insert(&node).second) bins_.push_back({&node, room, room});
+        if (known.insert(&node).second)
+          bins_.push_back({&node, room, room.amounts(), room.amounts()});
         return own.size() < members_ && is_within_bound();
       });
       if (own.empty() || !is_within_bound()) return false;
@@ -81,14 +77,20 @@ class Packing {
     return tried_.emplace(bin, left_).second && Fill(bin, 0);
   }
 
-  void WriteTo(std::vector<Placement>& placements) {
-    for (size_t kind = 0; kind < kinds_.size(); ++kind) {
-      auto index = kinds_[kind].indexes.begin();
-      for (size_t bin = 0; bin < bins_.size(); ++bin) {
+  // It fails only if a search for devices reaches its bound.
+  bool WriteTo(std::vector<Placement>& placements) {
+    std::vector<size_t> written(kinds_.size());
+    for (size_t bin = 0; bin < bins_.size(); ++bin) {
+      const std::optional<std::vector<DeviceSet>> devices = ChooseDevices(bin);
+      if (!devices.has_value()) return false;
+      auto next = devices->begin();
+      for (size_t kind = 0; kind < kinds_.size(); ++kind) {
         for (int64_t i = 0; i < At(bin, kind).taken; ++i)
-          placements[*index++] = {bins_[bin].node};
+          placements[kinds_[kind].indexes[written[kind]++]] = {bins_[bin].node,
+                                                               *next++};
       }
     }
+    return true;
   }
 
  private:
@@ -96,6 +98,8 @@ class Packing {
 
   struct Bin {
     Node* node;
+    Room offered;
+    // What is left of that, by type.
     Resource room;
     Resource room_from_here;
   };
@@ -122,17 +126,39 @@ class Packing {
         const LikeMembers& like = kinds_[kind];
         Cell& cell = At(bin, kind);
         if (MayGoOn(like, *bins_[bin].node))
-          cell.slots = TimesIn(like.ask->size(), bins_[bin].room, left_[kind]);
+          cell.slots =
+              bins_[bin].offered.HowMany(like.ask->size(), left_[kind]);
         cell.slots_from_here = cell.slots + At(bin + 1, kind).slots_from_here;
       }
     }
   }
 
-  // How many more of the kind could go on the node.
-  int64_t RoomFor(size_t bin, size_t kind) {
-    const int64_t most = std::min(left_[kind], At(bin, kind).slots);
-    return most == 0 ? 0
-                     : TimesIn(kinds_[kind].ask->size(), bins_[bin].room, most);
+  // For the members on the node, kind by kind.
+  std::optional<std::vector<DeviceSet>> ChooseDevices(size_t bin) {
+    std::vector<const Resource*> sizes;
+    for (size_t kind = 0; kind < kinds_.size(); ++kind)
+      sizes.insert(sizes.end(), At(bin, kind).taken, &kinds_[kind].ask->size());
+    return bins_[bin].offered.ChooseForAll(sizes, device_effort_);
+  }
+
+  bool has_steps_left() const {
+    return steps_ + device_effort_ / kEffortPerStep <= kMostPackingSteps;
+  }
+
+  // How many more of the kind could go on the node, up to `most`.
+  int64_t RoomFor(size_t bin, size_t kind, int64_t most) {
+    most = std::min(
+        {most, left_[kind], At(bin, kind).slots - At(bin, kind).taken});
+    if (most > 0)
+      most = HowMany(kinds_[kind].ask->size(), bins_[bin].room, most);
+    if (bins_[bin].offered.devices().empty()) return most;
+    for (; most > 0 && has_steps_left(); --most) {
+      Take(bin, kind, most);
+      const bool fit = ChooseDevices(bin).has_value();
+      Take(bin, kind, -most);
+      if (fit) return most;
+    }
+    return 0;
   }
 
   void Take(size_t bin, size_t kind, int64_t count) {
@@ -147,16 +173,17 @@ class Packing {
     if (kind == kinds_.size()) {
       // Leaving out a member that fits cannot help the later nodes.
       for (size_t other = 0; other < kinds_.size(); ++other) {
-        if (RoomFor(bin, other) > 0) return false;
+        if (RoomFor(bin, other, 1) > 0) return false;
       }
       return FillFrom(bin + 1);
     }
-    const int64_t most = RoomFor(bin, kind);
+    const int64_t most = RoomFor(bin, kind, left_[kind]);
     const int64_t least =
         std::max(kind + 1 == kinds_.size() ? most : 0,
                  left_[kind] - At(bin + 1, kind).slots_from_here);
-    for (int64_t count = most; count >= least && ++steps_ <= kMostPackingSteps;
-         --count) {
+    for (int64_t count = most; count >= least; --count) {
+      ++steps_;
+      if (!has_steps_left()) break;
       Take(bin, kind, count);
       if (Fill(bin, kind + 1)) return true;
       Take(bin, kind, -count);
@@ -174,6 +201,7 @@ class Packing {
   Resource wanted_;
   absl::flat_hash_set<std::pair<size_t, Counts>> tried_;
   int64_t steps_ = 0;
+  int64_t device_effort_ = 0;
 };
 
 }  // namespace
@@ -198,7 +226,7 @@ std::vector<LikeMembers> HardestFirst(const Partition& partition,
   const auto hardness = [&](const LikeMembers& like) {
     const Shape& shape = *like.ask->shape;
     return std::tuple(shape.terms.priority, shape.pinned(),
-                      !shape.selector.empty(),
+                      !shape.terms.selector.empty(),
                       LargestPart(shape.size, partition.root.total));
   };
   const bool anchored = heeds && partition.predicates.IsAnchored(group);
@@ -207,12 +235,29 @@ std::vector<LikeMembers> HardestFirst(const Partition& partition,
   return all;
 }
 
+MainShape MainShapeOf(const Partition& partition, const AskGroup& group) {
+  const auto& counts = group.application->gang->shapes;
+  MainShape main{&*group.first().shape};
+  double most = 0;
+  absl::flat_hash_set<const Shape*> seen;
+  for (auto at = group.asks.begin(); seen.size() < counts.size(); ++at) {
+    Shape& shape = *at->second->shape;
+    if (!seen.insert(&shape).second || shape.pinned()) continue;
+    const int64_t count = counts.at(&shape);
+    const double part = LargestPart(shape.size, partition.root.total) *
+                        static_cast<double>(count);
+    if (part <= most) continue;
+    most = part;
+    main = {&shape, count};
+  }
+  return main;
+}
+
 bool Pack(absl::Span<const LikeMembers> kinds, const RoomSource& source,
           std::vector<Placement>& placements) {
   Packing packing(kinds);
-  if (!packing.GatherNodes(source) || !packing.FillFrom(0)) return false;
-  packing.WriteTo(placements);
-  return true;
+  return packing.GatherNodes(source) && packing.FillFrom(0) &&
+         packing.WriteTo(placements);
 }
 
 }  // namespace berth

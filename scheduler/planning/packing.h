@@ -30,18 +30,29 @@ std::vector<LikeMembers> HardestFirst(const Partition& partition,
                                       const AskGroup& group,
                                       Refusals refusals = Refusals::kHeed);
 
+// The shape that makes up most of a gang, and how many members have it. That is
+// 0 if they all require a node.
+struct MainShape {
+  Shape* shape = nullptr;
+  int64_t count = 0;
+};
+MainShape MainShapeOf(const Partition& partition, const AskGroup& group);
+
 // The room that a search may use.
 struct RoomSource {
   using Visit = absl::FunctionRef<bool(Node&)>;
 
   // Visits at least the nodes with room for the member, best first, until
   // `visit` returns false.
-  absl::FunctionRef<void(const Allocation& member, Visit visit)> for_each_node;
-  absl::FunctionRef<Resource(const Node&)> room_on;
+  using ForEachNode =
+      absl::FunctionRef<void(const Allocation& member, Visit visit)>;
+
+  ForEachNode for_each_node;
+  absl::FunctionRef<Room(const Node&)> room_on;
 };
 
 // Gives every member of `kinds` a node, at its index in `placements`. Returns
-// false, and changes nothing, if there is no way or the search reaches its
+// false if there is no way or the search reaches its
 // bound. Of all ways it takes that which puts most on the earlier nodes, of the
 // earlier kinds first.
 bool Pack(absl::Span<const LikeMembers> kinds, const RoomSource& source,

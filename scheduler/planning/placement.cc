@@ -5,14 +5,19 @@ namespace {
 
 // Several pinned asks may wait for one node. What victims leave there goes to
 // those that they were stopped for.
-bool FitsRequiredNode(const Node& node, const Allocation& ask) {
-  if (!Fits(node, *ask.shape)) return false;
+std::optional<Placement> PlaceOnRequiredNode(Node& node,
+                                             const Allocation& ask) {
   const Reservation* own = ask.group->reservation;
-  if (own != nullptr && own->waits_until.has_value()) return true;
-  const bool rivals =
+  const bool yields =
+      (own == nullptr || !own->waits_until.has_value()) &&
       !node.reservations.empty() &&
       node.reservations.front()->reason == ReservationReason::kRequiredNode;
-  return !rivals || node.room.FitsBesidePromises(ask.size());
+  const Room room = yields ? node.room.BesidePromises() : node.room.free();
+  if (!room.Fits(ask.size()) || !Matches(node, *ask.shape)) return std::nullopt;
+  return Placement{
+      &node, room.Choose(ask.size(), own == nullptr || own->planned()
+                                         ? 0
+                                         : own->placements.front().devices)};
 }
 
 // The first node that the shim has accepted, else the first that it has not
@@ -39,34 +44,16 @@ Node* FindAcceptedNode(NodeIndex& nodes, const Allocation& ask,
   return nodes.FindNode(*ask.shape, since, allows);
 }
 
-Node* ChooseNode(const Partition& partition, const Allocation& ask) {
-  Shape& shape = *ask.shape;
-  const NodeVerdicts verdicts = partition.predicates.VerdictsOn(ask);
-  if (shape.pinned()) {
-    Node* node = partition.FindNode(shape.terms.required_node);
-    return node != nullptr && FitsRequiredNode(*node, ask) &&
-                   verdicts.Allows(*node)
-               ? node
-               : nullptr;
-  }
-  const Reservation* reservation = ask.group->reservation;
-  if (reservation != nullptr && !reservation->planned()) {
-    for (const Placement& kept : reservation->placements) {
-      if (Fits(*kept.node, shape) && verdicts.Allows(*kept.node))
-        return kept.node;
-    }
-    // If the shim refused another node, the victims would have stopped in vain.
-    if (partition.predicates.enabled()) return nullptr;
-  }
+Node* ChooseNode(const Partition& partition, const Allocation& ask,
+                 const Lenders& lenders, NodeVerdicts verdicts) {
   NodeIndex& nodes = partition.node_index;
-  const Lenders lenders = partition.claims.LendersOf(*ask.group);
   if (!verdicts.empty()) return FindAcceptedNode(nodes, ask, lenders, verdicts);
   // Borrowing first leaves the spare room to work that cannot borrow.
   Node* lent = lenders.empty()
                    ? nullptr
-                   : nodes.FindLent(shape, lenders,
+                   : nodes.FindLent(*ask.shape, lenders,
                                     [](const Node& /*node*/) { return true; });
-  return lent != nullptr ? lent : nodes.FindNode(shape);
+  return lent != nullptr ? lent : nodes.FindNode(*ask.shape);
 }
 
 // The oldest idle placeholder of its task group on a node that the shim has
@@ -106,9 +93,27 @@ std::optional<Obstacle> CheckAllLimits(const Partition& partition,
 
 std::optional<Placement> FindPlacement(const Partition& partition,
                                        const Allocation& ask) {
-  Node* node = ChooseNode(partition, ask);
+  const Shape& shape = *ask.shape;
+  const NodeVerdicts verdicts = partition.predicates.VerdictsOn(ask);
+  if (shape.pinned()) {
+    Node* node = partition.FindNode(shape.terms.required_node);
+    return node != nullptr && verdicts.Allows(*node)
+               ? PlaceOnRequiredNode(*node, ask)
+               : std::nullopt;
+  }
+  const Reservation* reservation = ask.group->reservation;
+  if (reservation != nullptr && !reservation->planned()) {
+    for (const auto& [node, devices] : reservation->placements) {
+      if (Fits(*node, shape) && verdicts.Allows(*node))
+        return Placement{node, node->room.free().Choose(shape.size, devices)};
+    }
+    // If the shim refused another node, the victims would have stopped in vain.
+    if (partition.predicates.enabled()) return std::nullopt;
+  }
+  const Lenders lenders = partition.claims.LendersOf(*ask.group);
+  Node* node = ChooseNode(partition, ask, lenders, verdicts);
   if (node == nullptr) return std::nullopt;
-  return Placement{node};
+  return NodeIndex::PlacementOn(*node, shape, lenders);
 }
 
 std::variant<Placement, Obstacle> TryAsk(const Partition& partition,

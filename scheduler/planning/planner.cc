@@ -147,7 +147,8 @@ class Planner {
     if (node == nullptr || !Covers(*node, *ask.shape) ||
         !partition_.predicates.VerdictsOn(ask).Allows(*node))
       return std::nullopt;
-    return ReserveRequiredNode{&ask, {node}};
+    return ReserveRequiredNode{&ask,
+                               {node, node->room.free().Choose(ask.size())}};
   }
 
   Outcome TryToPreempt(AskGroup& group) {

@@ -51,9 +51,11 @@ bool Overtakes(const AskGroup& later, absl::Span<const Placement> placements,
   }
   return !AllMembers(later, [&](const Allocation& ask, size_t index) {
     const Node& node = *placements[index].node;
+    Room room = node.room.free();
+    room.Add(ask.size(), placements[index].devices, -1);
+    const Resource left = room.Largest();
     const auto leaves_too_little = [&](Resource::Amount taken) {
-      return wanted.Get(taken.type) >
-             node.room.free().Get(taken.type) - taken.value;
+      return wanted.Get(taken.type) > left.Get(taken.type);
     };
     return std::ranges::none_of(ask.size(), leaves_too_little) ||
            !CoversAnyMember(node, head);

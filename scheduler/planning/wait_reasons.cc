@@ -296,21 +296,24 @@ std::string ReservedNodes(const Reservation& reservation) {
 }
 
 Reason BriefForSingle(const Partition& partition, const Shape& shape) {
-  return {
-      .code = "no_room",
-      .message = absl::StrCat(
-          "needs ", Written(partition, shape.size),
-          " free on a schedulable, unreserved node",
-          shape.selector.empty()
-              ? ""
-              : absl::StrCat(" that matches ", Quoted(shape.terms.selector)))};
+  return {.code = "no_room",
+          .message = absl::StrCat(
+              "needs ", Written(partition, shape.size),
+              " free on a schedulable, unreserved node",
+              shape.selector.empty()
+                  ? ""
+                  : absl::StrCat(" that matches ",
+                                 Quoted(SelectorText(shape.terms))))};
 }
 
 Reason BriefForGang(const Partition& /*partition*/, const AskGroup& group) {
-  return {.code = "gang_no_room",
+  const Locality* locality = LocalityOf(group);
+  const bool in_one = locality != nullptr && !locality->required.empty();
+  return {.code = in_one ? "domain_no_room" : "gang_no_room",
           .message = absl::StrFormat(
-              "needs room for all %d placeholders of its gang at once",
-              CountOf(group))};
+              "needs room for all %d placeholders of its gang at once%s",
+              CountOf(group),
+              in_one ? ", in one " + Printable(locality->required) : "")};
 }
 
 }  // namespace
@@ -365,7 +368,7 @@ std::optional<Reason> FindFaultOfRequiredNode(const Partition& partition,
                        ? absl::StrCat(name, ", whose capacity is only ",
                                       Written(partition, *node->capacity))
                        : absl::StrCat(name, ", which does not match ",
-                                      Quoted(shape.terms.selector)),
+                                      Quoted(SelectorText(shape.terms))),
         .remedy = "waiting cannot help: change the ask or the node"};
   }
   return std::nullopt;

@@ -79,8 +79,9 @@ std::string Describe(const RuleConfig& rule) {
 Facts FactsOf(const PartitionConfig& partition) {
   const NodeSortConfig& sort = partition.node_sort;
   Facts facts = {
-      {"nodesortpolicy",
-       sort.policy == NodeSortPolicy::kFair ? "fair" : "binpacking"},
+      {"nodesortpolicy", sort.policy == NodeSortPolicy::kDefault ? ""
+                         : sort.policy == NodeSortPolicy::kFair  ? "fair"
+                                                                : "binpacking"},
       {"resourceweights",
        absl::StrJoin(sort.weights, ",", absl::PairFormatter("="))},
       {"preemption", partition.preemption_enabled ? "enabled" : "disabled"},

@@ -9,6 +9,7 @@
 #include "scheduler/planning/preemption/preemption.h"
 #include "scheduler/planning/wait_reasons.h"
 #include "scheduler/views/waiting/barring_laws.h"
+#include "scheduler/views/waiting/gang_census.h"
 #include "scheduler/views/waiting/node_census.h"
 #include "scheduler/views/waiting/reservation_notes.h"
 #include "scheduler/views/waiting/way_out.h"
@@ -76,7 +77,8 @@ Reason FullReason(const Partition& partition, const Allocation& ask,
   }
   if (!IsLackOfRoom(reason)) return reason;
 
-  const RoomSurvey room = SurveyRoom(partition, group);
+  const RoomSurvey room =
+      SurveyRoom(partition, group, FindClosestDomain(partition, group));
   reason.remedy = FindWayOut(partition, ask, reason, room);
   if (!may_wait) return reason;
   const ReservationNotes notes =

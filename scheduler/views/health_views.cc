@@ -58,14 +58,14 @@ void AddNode(const Partition& partition, const Node& node, HealthView& view) {
   ++view.nodes;
   view.reservations +=
       std::ssize(node.reservations) + (node.claim != nullptr ? 1 : 0);
-  if (HasNegativeAmount(node.room.free()) ||
+  if (HasNegativeAmount(node.room.free().amounts()) ||
       HasNegativeAmount(node.allocated) || HasNegativeAmount(node.occupied) ||
       HasNegativeAmount(*node.capacity)) {
     view.negative_nodes.push_back(InPartition(
-        partition,
-        absl::StrCat("node ", Quoted(node.id), " has ",
-                     FormatResource(partition.types.Named(node.room.free())),
-                     " available")));
+        partition, absl::StrCat("node ", Quoted(node.id), " has ",
+                                FormatResource(partition.types.Named(
+                                    node.room.free().amounts())),
+                                " available")));
   }
 }
 

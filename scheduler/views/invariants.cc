@@ -33,6 +33,7 @@ struct Sums {
 };
 
 using FaultKind = BrokenInvariant::Kind;
+using RoomOfNodes = absl::flat_hash_map<const Node*, Room>;
 
 // Where the sums of applications and nodes come from.
 enum class Depth { kAllocations, kTotals };
@@ -143,6 +144,8 @@ class Audit {
                node.allocations[allocation.slot] == &allocation,
            "its node does not hold it", FaultKind::kOrphanInApplication);
     expect(allocation.remaining == 0, "is placed and pending");
+    expect(AreDevicesFor(allocation.size(), allocation.devices, node.devices),
+           "is not on as many devices as it takes");
     if (allocation.application == nullptr) return;
     const bool awaits_token = allocation.held == Held::kForToken;
     expect(
@@ -162,6 +165,18 @@ class Audit {
                        "is not in the backlog");
   }
 
+  void CheckDomains(const Application& application) {
+    const Locality& locality = *application.locality;
+    absl::flat_hash_map<const Domain*, int64_t> members;
+    for (const Allocation* one : application.allocations.All()) {
+      if (one->placed() && KeepsToDomain(*one))
+        ++members[DomainOf(*one->node, locality.required_depth)];
+    }
+    members.erase(nullptr);
+    Of("application", application.id)(members == locality.members,
+                                      "its members' domains are miscounted");
+  }
+
   void CheckReplacing(const Allocation& ask) {
     const Allocation* placeholder = ask.partner;
     Of("ask", ask.key)(
@@ -173,6 +188,12 @@ class Audit {
     if (ask.destination != nullptr) ++incoming_;
   }
 
+  static void AddTo(RoomOfNodes& sums, const Reservation& reservation) {
+    for (const auto& [node, room] :
+         RoomByNode(*reservation.group, reservation.placements))
+      sums.try_emplace(node, node->devices).first->second.Add(room);
+  }
+
   void CheckReservation(const AskGroup& group, Sums& sums) {
     const Reservation& reservation = *group.reservation;
     ++reservations_;
@@ -181,6 +202,19 @@ class Audit {
             (reservation.planned() && reservation.placements.empty())) &&
                reservation.size == TotalOf(group),
            "is not for all of its members");
+    const Locality* locality = LocalityOf(group);
+    ForEachPlacement(
+        group, reservation.placements,
+        [&](const Allocation& ask, Placement placement) {
+          expect(AreDevicesFor(ask.size(), placement.devices,
+                               placement.node->devices),
+                 "is not for as many devices as it takes");
+          if (locality == nullptr) return;
+          const Domain* domain = DomainOf(*reservation.placements.front().node,
+                                          locality->required_depth);
+          expect(domain != nullptr && IsIn(*placement.node, domain),
+                 "is not within one required domain");
+        });
     if (reservation.planned()) return CheckPlanned(reservation);
     const bool waits = reservation.waits_until.has_value();
     if (waits) sums.promised.Add(reservation.size);
@@ -195,8 +229,8 @@ class Audit {
                      (pinned ||
                       (node.schedulable && node.reservations.size() == 1)),
                  "its node cannot serve it");
-          if (waits) promised_[&node].Add(ask.size());
         });
+    if (waits) AddTo(promised_, reservation);
   }
 
   void CheckPlanned(const Reservation& reservation) {
@@ -209,8 +243,8 @@ class Audit {
                            "its node does not know of it");
                     expect(node.schedulable && Covers(node, *ask.shape),
                            "its node cannot serve it");
-                    claimed_[&node].Add(ask.size());
                   });
+    AddTo(claimed_, reservation);
     size_t claims = 0;
     ForEachLimit(*group.application, [&](Limit limit) {
       const Holders& holders = HoldersOf(limit);
@@ -316,6 +350,7 @@ class Audit {
       }
     }
     if (application.gang != nullptr) CheckGang(application);
+    if (application.locality != nullptr) CheckDomains(application);
     const auto expect = Of("application", application.id);
     expect(sums.allocated == application.allocated, "usage is wrong");
     expect(sums.pending == application.pending, "pending is wrong");
@@ -398,26 +433,29 @@ class Audit {
   void CheckNodeUsage(const Node& node) {
     Resource allocated;
     Resource occupied;
-    Resource leaving;
-    Resource returning;
+    Room free(node.devices, {});
+    Room leaving(node.devices);
+    Room returning(node.devices);
     int64_t overdue = 0;
     occupied.Add(*node.reported_occupied);
     for (const Allocation* allocation : node.allocations) {
       (allocation->application != nullptr ? allocated : occupied)
           .Add(allocation->size());
+      free.Add(allocation->size(), allocation->devices, -1);
       if (allocation->departure == Departure::kPreempted)
-        leaving.Add(allocation->size());
+        leaving.Add(allocation->size(), allocation->devices);
       if (allocation->departure == Departure::kOverdue) ++overdue;
       if (node.claim != nullptr &&
           node.claim->reservation->booking.CountsOn(allocation->run_time))
-        returning.Add(allocation->size());
+        returning.Add(allocation->size(), allocation->devices);
     }
-    for (const Allocation* ask : node.incoming) allocated.Add(ask->size());
+    for (const Allocation* ask : node.incoming) {
+      allocated.Add(ask->size());
+      free.Add(ask->size(), ask->devices, -1);
+    }
+    free.Add(*node.reported_occupied, /*on=*/0, -1);
+    free.Add(*node.capacity, /*on=*/0);
 
-    Resource free;
-    free.Add(*node.capacity);
-    free.Subtract(allocated);
-    free.Subtract(occupied);
     const auto expect = Of("node", node.id);
     expect(allocated == node.allocated, "usage is wrong", FaultKind::kNodeSum);
     expect(occupied == node.occupied, "foreign usage is wrong",
@@ -429,12 +467,26 @@ class Audit {
            "its claim counts on the wrong work", FaultKind::kOtherOfNode);
   }
 
+  bool IsInItsDomain(const Node& node) const {
+    const Topology& topology = partition_.topology;
+    if (topology.levels().empty()) return node.domain == nullptr;
+    const Domain* domain = &topology.root();
+    for (const std::string& level : topology.levels()) {
+      const std::string* value = FindTag(node.attributes, level);
+      if (value == nullptr) break;
+      const auto child = domain->children.find(*value);
+      if (child == domain->children.end()) return false;
+      domain = child->second.get();
+    }
+    return node.domain == domain && domain->nodes.contains(node.id);
+  }
+
   void CheckNode(const Node& node) {
     incoming_ -= static_cast<int64_t>(node.incoming.size());
     const auto expect = Of("node", node.id);
     const auto promised = promised_.find(&node);
     expect(promised == promised_.end()
-               ? node.room.promised().empty()
+               ? node.room.promised() == Room(node.devices)
                : promised->second == node.room.promised(),
            "promises are miscounted", FaultKind::kOtherOfNode);
     const auto claimed = claimed_.find(&node);
@@ -444,11 +496,13 @@ class Audit {
            "its claim is miscounted", FaultKind::kOtherOfNode);
     expect(node.stale || node.hook.linked() == IsOpen(node),
            "is misplaced in the index", FaultKind::kOtherOfNode);
+    expect(IsInItsDomain(node), "is in the wrong domain",
+           FaultKind::kOtherOfNode);
     if (node.schedulable) {
-      const Resource free = node.room.free().Positive();
+      const Resource free = node.room.free().amounts().Positive();
       free_.Add(free);
       idle_.Add(free);
-      if (IsOpen(node)) idle_.Subtract(SpareRoom(node));
+      if (IsOpen(node)) idle_.Subtract(SpareRoom(node).amounts());
     }
   }
 
@@ -456,8 +510,8 @@ class Audit {
   const bool thorough_;
   BrokenInvariants faults_;
   absl::flat_hash_map<const Account*, Sums> accounts_;
-  absl::flat_hash_map<const Node*, Resource> promised_;
-  absl::flat_hash_map<const Node*, Resource> claimed_;
+  RoomOfNodes promised_;
+  RoomOfNodes claimed_;
   Resource free_;
   Resource idle_;
   size_t placed_ = 0;

@@ -25,9 +25,16 @@ NodeView OutlineOf(const Node& node, const TypeTable& types) {
                 .capacity = types.Named(*node.capacity),
                 .allocated = types.Named(node.allocated),
                 .occupied = types.Named(node.occupied),
-                .available = types.Named(node.room.free())};
+                .available = types.Named(node.room.free().amounts())};
   for (const auto& amount : view.capacity)
     view.available.try_emplace(amount.first, 0);
+  for (const DeviceBank& bank : node.devices) {
+    const auto free =
+        node.room.free().devices().subspan(bank.first, bank.count);
+    view.devices.push_back(
+        {types.name(bank.type), bank.each, {free.begin(), free.end()}});
+  }
+  if (node.domain != nullptr) view.domain = node.domain->path;
   std::vector<Reservation*> reservations = node.reservations;
   if (node.claim != nullptr) reservations.push_back(node.claim->reservation);
   for (const Reservation* reservation : reservations) {
@@ -39,7 +46,8 @@ NodeView OutlineOf(const Node& node, const TypeTable& types) {
   return view;
 }
 
-AllocationView ViewAllocation(const Allocation& allocation) {
+AllocationView ViewAllocation(const Allocation& allocation,
+                              const TypeTable& types) {
   const Application* application = allocation.application;
   const Reservation* reservation =
       allocation.pending() ? allocation.group->reservation : nullptr;
@@ -48,7 +56,7 @@ AllocationView ViewAllocation(const Allocation& allocation) {
           .id = allocation.id,
           .node = allocation.node != nullptr ? allocation.node->id : "",
           .size = allocation.shape->named,
-          .details = allocation.details,
+          .details = DetailsWithDevices(allocation, types),
           .traits = allocation.traits,
           .foreign = allocation.foreign,
           .created = allocation.created,
@@ -61,8 +69,10 @@ AllocationView ViewAllocation(const Allocation& allocation) {
 }
 
 // To its shim, one that waits for a token is still an ask.
-AllocationView ViewTokenWait(const Allocation& allocation) {
-  AllocationView view = ViewAllocation(allocation);
+AllocationView ViewTokenWait(const Allocation& allocation,
+                             const TypeTable& types) {
+  AllocationView view = ViewAllocation(allocation, types);
+  view.details = allocation.details;
   view.node.clear();
   view.id.clear();
   view.remaining = 1;
@@ -75,13 +85,13 @@ void AddWork(const Partition& partition, const Application& application,
   absl::flat_hash_map<const AskGroup*, std::string> obstacles;
   for (const Allocation* allocation : application.allocations.All()) {
     if (allocation->announced())
-      view.allocations.push_back(ViewAllocation(*allocation));
+      view.allocations.push_back(ViewAllocation(*allocation, partition.types));
     if (allocation->held == Held::kForToken)
-      view.asks.push_back(ViewTokenWait(*allocation));
+      view.asks.push_back(ViewTokenWait(*allocation, partition.types));
     if (!allocation->pending()) continue;
     const auto [obstacle, first] = obstacles.try_emplace(allocation->group);
     if (first) obstacle->second = DescribeWait(partition, *allocation);
-    view.asks.push_back(ViewAllocation(*allocation));
+    view.asks.push_back(ViewAllocation(*allocation, partition.types));
     view.asks.back().obstacle = obstacle->second;
     if (HasReservedNodes(*allocation->group))
       view.reservations.push_back(allocation->key);
@@ -129,7 +139,7 @@ std::optional<NodeView> ViewNode(const Partition& partition,
   SortByArrival(allocations);
   for (const Allocation* allocation : allocations) {
     if (allocation->announced())
-      view.allocations.push_back(ViewAllocation(*allocation));
+      view.allocations.push_back(ViewAllocation(*allocation, partition.types));
   }
   return view;
 }

@@ -63,6 +63,15 @@ struct QueueView {
   std::optional<int32_t> priority;
 };
 
+// A node's devices of one type.
+struct DevicesView {
+  std::string type;
+  // The capacity of one.
+  int64_t each = 0;
+  // By number. It may be negative.
+  std::vector<int64_t> available;
+};
+
 struct NodeView {
   std::string id;
   bool schedulable = true;
@@ -72,6 +81,9 @@ struct NodeView {
   NamedResource occupied;
   // May be negative. Has every type of the capacity, even at 0.
   NamedResource available;
+  std::vector<DevicesView> devices;
+  // The levels of the topology that it has, with their values, widest first.
+  Tags domain;
   // Foreign ones too, in order of arrival.
   std::vector<AllocationView> allocations;
   // The keys of the asks that it is kept for.

@@ -11,7 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "scheduler/model/selector.h"
+#include "core/selector.h"
 #include "tests/fuzz/target.h"
 
 namespace berth {

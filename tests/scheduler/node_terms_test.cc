@@ -1,7 +1,7 @@
 // Node selectors and required nodes.
 
+#include "core/selector.h"
 #include "gtest/gtest.h"
-#include "scheduler/model/selector.h"
 #include "tests/scheduler/harness/test_cluster.h"
 
 namespace berth::testing {

@@ -153,9 +153,18 @@ void AddNodesWithRoom(Partition& partition, const Allocation& member,
       builder.Add(node, /*allocate=*/true);
     return !builder.wants_more();
   };
+  const Lenders lenders = partition.claims.LendersOf(*member.group);
+  // Nodes in other domains are of no use while the gang tries this one.
+  if (const Locality* locality = LocalityOf(*member.group);
+      locality != nullptr && locality->required_depth > 0) {
+    for (const Node* node :
+         NodesIn(*DomainOf(chosen, locality->required_depth))) {
+      if (NodeIndex::Offers(*node, *member.shape, lenders) && add(*node)) break;
+    }
+    return;
+  }
   NodeIndex& nodes = partition.node_index;
-  if (nodes.FindLent(*member.shape, partition.claims.LendersOf(*member.group),
-                     add) == nullptr)
+  if (nodes.FindLent(*member.shape, lenders, add) == nullptr)
     nodes.FindNode(*member.shape, /*since=*/0, add);
 }
 

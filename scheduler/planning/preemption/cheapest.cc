@@ -1,6 +1,7 @@
 #include "scheduler/planning/preemption/cheapest.h"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <utility>
 
@@ -203,6 +204,104 @@ class CheapestSearch {
   absl::InlinedVector<absl::int128, 3> best_left_;
 };
 
+// Which devices to clear, where an ask needs only some of those that it lacks.
+class DeviceSearch {
+ public:
+  DeviceSearch(std::vector<Victim> candidates, const Lacks& lacks,
+               const Surplus* surplus)
+      : candidates_(std::move(candidates)), surplus_(surplus) {
+    for (const Lack& lack : lacks)
+      (lack.device.has_value() ? on_devices_ : by_type_).push_back(lack);
+  }
+
+  // Where tasks hold whole devices, the amounts alone lead to the right
+  // victims. Else it takes one device after another, each the cheapest with
+  // those before.
+  std::optional<VictimChoice> Run() && {
+    std::optional<VictimChoice> best = Search(by_type_);
+    if (!best.has_value() || ClearsEnough(*best)) return best;
+    Lacks taken;
+    while (!on_devices_.empty()) {
+      best = TakeCheapestDevice(taken);
+      if (!best.has_value()) break;
+    }
+    return best;
+  }
+
+ private:
+  std::optional<VictimChoice> Search(const Lacks& lacks) const {
+    std::vector<Victim> helpful;
+    std::ranges::copy_if(
+        candidates_, std::back_inserter(helpful), [&](const Victim& victim) {
+          return std::ranges::any_of(lacks, [&](const Lack& lack) {
+            return ReliefOf(victim, lack) > 0;
+          });
+        });
+    std::optional<Surplus> surplus;
+    if (surplus_ != nullptr) surplus.emplace(*surplus_);
+    return CheapestSearch(std::move(helpful), lacks,
+                          surplus.has_value() ? &*surplus : nullptr)
+        .Run();
+  }
+
+  bool ClearsEnough(const VictimChoice& choice) const {
+    absl::flat_hash_map<TypeId, size_t> cleared;
+    for (const Lack& lack : on_devices_) {
+      absl::int128 relief = 0;
+      for (const Victim& victim : choice.victims)
+        relief += ReliefOf(victim, lack);
+      cleared[lack.type] += relief >= lack.amount ? 1 : 0;
+    }
+    return std::ranges::all_of(on_devices_, [&](const Lack& lack) {
+      return cleared[lack.type] >= lack.needed;
+    });
+  }
+
+  // Moves one of the first type to `taken`. With the very last, the result is
+  // for all lacks.
+  std::optional<VictimChoice> TakeCheapestDevice(Lacks& taken) {
+    const Lack first = on_devices_.front();
+    const auto of_type =
+        std::ranges::count(on_devices_, first.type, &Lack::type);
+    const bool ends_type = std::cmp_equal(
+        std::ranges::count(taken, first.type, &Lack::type) + 1, first.needed);
+    Lacks lacks = taken;
+    if (ends_type && of_type == std::ssize(on_devices_))
+      lacks.insert(lacks.end(), by_type_.begin(), by_type_.end());
+    std::optional<VictimChoice> best;
+    auto* chosen = on_devices_.begin();
+    for (auto* device = chosen; device != on_devices_.begin() + of_type;
+         ++device) {
+      lacks.push_back(*device);
+      std::optional<VictimChoice> choice = Search(lacks);
+      lacks.pop_back();
+      if (!choice.has_value() ||
+          (best.has_value() && choice->cost >= best->cost))
+        continue;
+      best = std::move(choice);
+      chosen = device;
+    }
+    taken.push_back(*chosen);
+    on_devices_.erase(ends_type ? on_devices_.begin() : chosen,
+                      ends_type ? on_devices_.begin() + of_type : chosen + 1);
+    return best;
+  }
+
+  const std::vector<Victim> candidates_;
+  const Surplus* surplus_;
+  Lacks by_type_;
+  // Those of one type stand together.
+  Lacks on_devices_;
+};
+
+// Of a lack on its own node.
+int64_t ReliefOf(const Allocation& allocation, const Lack& lack) {
+  if (!lack.device.has_value()) return allocation.size().Get(lack.type);
+  if (!Has(allocation.devices, *lack.device)) return 0;
+  return std::ranges::find(lack.node->devices, lack.type, &DeviceBank::type)
+      ->ShareOf(allocation.size());
+}
+
 }  // namespace
 
 int64_t ReliefOf(const Victim& victim, const Lack& lack) {
@@ -211,11 +310,11 @@ int64_t ReliefOf(const Victim& victim, const Lack& lack) {
                ? victim.size->Get(lack.type)
                : 0;
   if (!victim.whole())
-    return victim.first->node == lack.node ? victim.size->Get(lack.type) : 0;
+    return victim.first->node == lack.node ? ReliefOf(*victim.first, lack) : 0;
   int64_t sum = 0;
   for (const Allocation* one : lack.node->allocations) {
     if (one->application == &victim.application() && CanBeVictim(*one))
-      sum += one->size().Get(lack.type);
+      sum += ReliefOf(*one, lack);
   }
   return sum;
 }
@@ -223,6 +322,9 @@ int64_t ReliefOf(const Victim& victim, const Lack& lack) {
 std::optional<VictimChoice> ChooseCheapest(std::vector<Victim> candidates,
                                            const Lacks& lacks,
                                            Surplus* surplus) {
+  if (std::ranges::any_of(
+          lacks, [](const Lack& lack) { return lack.device.has_value(); }))
+    return DeviceSearch(std::move(candidates), lacks, surplus).Run();
   return CheapestSearch(std::move(candidates), lacks, surplus).Run();
 }
 

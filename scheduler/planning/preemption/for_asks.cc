@@ -4,7 +4,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "scheduler/model/members.h"
+#include "scheduler/planning/domains.h"
 #include "scheduler/planning/gang.h"
+#include "scheduler/planning/packing.h"
 #include "scheduler/planning/preemption/preemption.h"
 #include "scheduler/planning/preemption/victims.h"
 
@@ -13,16 +15,21 @@ namespace {
 
 // On how many nodes a single ask looks for victims that also free its quota.
 constexpr size_t kMostNodesForQuota = 16;
+// A gang compares its plans in as many domains as place this many members, and
+// in no fewer than that.
+constexpr size_t kMembersToCompare = 512;
+constexpr size_t kFewestDomains = 4;
 
 // A plan as it grows. It stands in a Trial, so that each choice sees those
 // before it.
 class PreemptionPlan {
  public:
   PreemptionPlan(const Partition& partition, const AskGroup& group,
-                 const VictimScope& scope)
+                 const VictimScope& scope, const Domain* domain)
       : partition_(partition),
         group_(group),
         scope_(scope),
+        domain_(domain),
         all_at_once_(group.kind != GroupKind::kGang && !scope.quota.empty()),
         trial_(partition.notifier) {}
 
@@ -68,11 +75,14 @@ class PreemptionPlan {
   Preempt result() const {
     return {&group_.first(), placements_, trial_.Victims()};
   }
+  // With the victims that were spared.
+  const VictimCost& cost() const { return cost_; }
 
  private:
   using Choice = std::pair<Node*, VictimChoice>;
 
   void Evict(const VictimChoice& choice) {
+    cost_.Add(choice.cost);
     for (Allocation* victim : AllocationsOf(partition_, choice))
       trial_.Evict(*victim);
   }
@@ -80,19 +90,16 @@ class PreemptionPlan {
   // They are of one application.
   bool CanSpare(absl::Span<Allocation* const> victims) const {
     Resource size;
-    absl::flat_hash_map<const Node*, Resource> on_chosen;
+    absl::flat_hash_map<const Node*, Room> on_chosen;
     for (const Allocation* victim : victims) {
       size.Add(victim->size());
-      if (chosen_.contains(victim->node))
-        on_chosen[victim->node].Add(victim->size());
+      if (const Node* node = victim->node; chosen_.contains(node))
+        on_chosen.try_emplace(node, node->devices)
+            .first->second.Add(victim->size(), victim->devices);
     }
+    // The plan's own members are among the promises.
     for (const auto& [node, kept] : on_chosen) {
-      // Nothing more in each type that is promised, the plan's own members
-      // being among the promises.
-      Resource no_more;
-      for (const auto& amount : node->room.promised())
-        no_more.Set(amount.type, 0);
-      if (!node->room.DeficitFor(no_more).IsMetWithout(kept)) return false;
+      if (!node->room.KeepsPromisesWithout(kept)) return false;
     }
     // What the limits would lack if these counted against each of them.
     Resource both = TotalOf(group_);
@@ -142,11 +149,12 @@ class PreemptionPlan {
   // A node that the shim has agreed to comes before a cheaper one, or else
   // steady change could keep the ask asking.
   std::optional<Choice> Choose(const Allocation& ask) const {
-    const VictimSearch search{partition_, scope_, *ask.shape};
+    const VictimSearch search{partition_, scope_, *ask.shape, domain_};
     const NodeVerdicts verdicts = partition_.predicates.VerdictsOn(ask);
     if (ask.shape->pinned()) {
       Node* node = partition_.FindNode(ask.shape->terms.required_node);
-      return node != nullptr && verdicts.AllowsPreempting(*node)
+      return node != nullptr && IsIn(*node, domain_) &&
+                     verdicts.AllowsPreempting(*node)
                  ? ChoiceOn(node, search)
                  : std::nullopt;
     }
@@ -167,7 +175,10 @@ class PreemptionPlan {
     const std::optional<Choice> choice = Choose(ask);
     if (!choice.has_value()) return std::nullopt;
     Evict(choice->second);
-    const Placement placement{choice->first};
+    Node& node = *choice->first;
+    const Placement placement{
+        &node,
+        node.devices.empty() ? 0 : node.room.AfterVictims().Choose(ask.size())};
     trial_.Promise(ask, placement);
     return placement;
   }
@@ -175,12 +186,66 @@ class PreemptionPlan {
   const Partition& partition_;
   const AskGroup& group_;
   const VictimScope& scope_;
+  // Null for anywhere.
+  const Domain* const domain_;
   // Whether the victims for the node and for the quota are chosen together.
   const bool all_at_once_;
   Trial trial_;
   std::vector<Placement> placements_;
+  VictimCost cost_;
   absl::flat_hash_set<const Node*> chosen_;
 };
+
+struct CostedPlan {
+  Preempt plan;
+  VictimCost cost;
+};
+
+std::optional<CostedPlan> PlanIn(const Partition& partition,
+                                 const AskGroup& group,
+                                 const VictimScope& scope,
+                                 const Domain* domain) {
+  PreemptionPlan plan(partition, group, scope, domain);
+  if (!plan.FindNodes() || !plan.FindQuota()) return std::nullopt;
+  plan.Spare();
+  // With no victim at all there would be nothing to wait for.
+  if (partition.root.leaving.empty()) return std::nullopt;
+  return CostedPlan{plan.result(), plan.cost()};
+}
+
+// The cheapest plan within one domain of that depth, of those that seem
+// cheapest. It goes on to the others only while it has none.
+std::optional<CostedPlan> PlanAtDepth(const Partition& partition,
+                                      const AskGroup& group,
+                                      const VictimScope& scope, size_t depth) {
+  if (depth == 0) return PlanIn(partition, group, scope, nullptr);
+  const MainShape main = MainShapeOf(partition, group);
+  const VictimSearch search{partition, scope, *main.shape};
+  std::optional<CostedPlan> best;
+  size_t tried = 0;
+  for (size_t most =
+           std::max(kMembersToCompare / CountOf(group), kFewestDomains);
+       !best.has_value(); most *= 4) {
+    const auto domains = search.FindCheapestDomains(depth, main.count, most);
+    for (; tried < domains.size(); ++tried) {
+      const auto& [at_least, domain] = domains[tried];
+      if (best.has_value() && at_least >= best->cost) break;
+      std::optional<CostedPlan> plan = PlanIn(partition, group, scope, domain);
+      if (plan.has_value() && (!best.has_value() || plan->cost < best->cost))
+        best = std::move(plan);
+    }
+    if (domains.size() < most) break;
+  }
+  return best;
+}
+
+// A preferred level is worth more lost work, but not victims of a higher class
+// or priority.
+bool TakesLowerRanks(VictimCost wider, VictimCost narrower) {
+  wider.lost = narrower.lost;
+  wider.count = narrower.count;
+  return wider < narrower;
+}
 
 bool HasVictimsIn(const Partition& partition, const VictimScope& scope) {
   return scope.leaf->policy().preempts_within ||
@@ -206,12 +271,18 @@ std::optional<Preempt> PlanPreemption(const Partition& partition,
       (partition.root.leaving.empty() && !HasVictimsIn(partition, scope)))
     return std::nullopt;
 
-  PreemptionPlan plan(partition, group, scope);
-  if (!plan.FindNodes() || !plan.FindQuota()) return std::nullopt;
-  plan.Spare();
-  // With no victim at all there would be nothing to wait for.
-  if (partition.root.leaving.empty()) return std::nullopt;
-  return plan.result();
+  std::optional<CostedPlan> best;
+  for (const size_t depth : DepthsToTry(group)) {
+    std::optional<CostedPlan> plan =
+        PlanAtDepth(partition, group, scope, depth);
+    if (plan.has_value() &&
+        (!best.has_value() || TakesLowerRanks(plan->cost, best->cost)))
+      best = std::move(plan);
+  }
+  if (!best.has_value()) return std::nullopt;
+  if (LocalityOf(group) != nullptr)
+    LineUp(partition, group, best->plan.placements);
+  return std::move(best->plan);
 }
 
 }  // namespace berth

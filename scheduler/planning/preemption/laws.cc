@@ -41,9 +41,30 @@ Lacks LacksUnderLimits(const Application& application, const Resource& size) {
 }
 
 void AddLacksOn(const Node& node, const Resource& size, Lacks& lacks) {
-  for (const auto& [type, amount] : node.room.DeficitFor(size)) {
-    if (amount > 0)
+  for (const auto& [type, wanted] : size) {
+    if (const absl::int128 amount = node.room.DeficitOf(type, wanted);
+        amount > 0)
       lacks.push_back({.node = &node, .type = type, .amount = amount});
+  }
+  for (const DeviceBank& bank : node.devices) {
+    Lacks on_devices;
+    size_t needed = bank.CountFor(size);
+    for (size_t device = bank.first; needed > 0 && device < bank.end();
+         ++device) {
+      const absl::int128 amount =
+          node.room.DeficitOn(device, bank.ShareOf(size));
+      if (amount > 0) {
+        on_devices.push_back({.node = &node,
+                              .type = bank.type,
+                              .amount = amount,
+                              .device = device});
+      } else {
+        --needed;
+      }
+    }
+    if (needed == 0) continue;
+    for (Lack& lack : on_devices) lack.needed = needed;
+    lacks.insert(lacks.end(), on_devices.begin(), on_devices.end());
   }
 }
 

@@ -39,6 +39,10 @@ struct Lack {
   TypeId type = {};
   // Positive.
   absl::int128 amount;
+  // If set, the lack is on this device, and of all such lacks of its type only
+  // `needed` must be made up for.
+  std::optional<size_t> device;
+  size_t needed = 0;
 };
 using Lacks = absl::InlinedVector<Lack, 3>;
 

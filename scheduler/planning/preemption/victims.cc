@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "scheduler/books/trial.h"
 #include "scheduler/planning/preemption/preemption.h"
 
 namespace berth {
@@ -50,6 +51,33 @@ std::vector<Victim> LawfulAmong(const std::vector<Allocation*>& allocations,
     return victim != nullptr ? std::optional(*victim) : std::nullopt;
   });
 }
+
+// All of the scope that VictimsOn() reads.
+VictimCache::Asker AskerOf(const VictimScope& scope) {
+  const Application& application = *scope.application;
+  const bool spares_itself = scope.leaf->policy().preempts_within &&
+                             RunsAsGang(application) &&
+                             !application.allocated.empty();
+  VictimCache::Asker asker = {scope.leaf->number,
+                              spares_itself ? application.arrival : 0,
+                              scope.shallowest, scope.entitled_above};
+  const auto add = [&](uint64_t list, TypeId type, size_t depth) {
+    asker.push_back(depth << 32U | list << 16U | static_cast<uint64_t>(type));
+  };
+  for (const auto& [type, depth] : scope.over) add(0, type, depth);
+  for (const auto& [type, depth] : scope.overcommitted) add(1, type, depth);
+  for (const Lack& lack : scope.quota) add(2, lack.type, 0);
+  return asker;
+}
+
+struct CostOnNode {
+  const VictimSearch& search;
+
+  std::optional<VictimCost> operator()(Node& node) const {
+    const std::optional<VictimChoice> choice = search.VictimsOn(node);
+    return choice.has_value() ? std::optional(choice->cost) : std::nullopt;
+  }
+};
 
 // One leaf's allocations, in victim order.
 struct Cursor {
@@ -165,27 +193,16 @@ std::optional<VictimChoice> VictimSearch::VictimsOn(Node& node) const {
 }
 
 Node* VictimSearch::FindCheapest(absl::FunctionRef<bool(Node&)> accept) const {
-  // All of the scope that VictimsOn() reads.
-  const Application& application = *scope.application;
-  const bool spares_itself = scope.leaf->policy().preempts_within &&
-                             RunsAsGang(application) &&
-                             !application.allocated.empty();
-  VictimCache::Asker asker = {scope.leaf->number,
-                              spares_itself ? application.arrival : 0,
-                              scope.shallowest, scope.entitled_above};
-  const auto add = [&](uint64_t list, TypeId type, size_t depth) {
-    asker.push_back(depth << 32U | list << 16U | static_cast<uint64_t>(type));
-  };
-  for (const auto& [type, depth] : scope.over) add(0, type, depth);
-  for (const auto& [type, depth] : scope.overcommitted) add(1, type, depth);
-  for (const Lack& lack : scope.quota) add(2, lack.type, 0);
-
-  const auto cost_of = [&](Node& node) {
-    const std::optional<VictimChoice> choice = VictimsOn(node);
-    return choice.has_value() ? std::optional(choice->cost) : std::nullopt;
-  };
   return partition.victim_cache.FindCheapest(
-      asker, shape, partition.claims.now(), cost_of, accept);
+      {AskerOf(scope), shape, partition.claims.now(), CostOnNode{*this}},
+      domain, accept);
+}
+
+std::vector<VictimCache::DomainCost> VictimSearch::FindCheapestDomains(
+    size_t depth, int64_t members, size_t most) const {
+  return partition.victim_cache.FindCheapestDomains(
+      {AskerOf(scope), shape, partition.claims.now(), CostOnNode{*this}}, depth,
+      members, most);
 }
 
 std::vector<Allocation*> VictimSearch::GatherFor(const Lacks& quota) const {
@@ -284,9 +301,14 @@ std::optional<Preempt> PlanForRequiredNode(const Partition& partition,
   const std::optional<VictimChoice> choice = ChooseCheapest(
       CandidatesAmong(node.allocations, judge), lacks, /*surplus=*/nullptr);
   if (!choice.has_value() ||
-      (choice->victims.empty() && node.room.leaving().empty()))
+      (choice->victims.empty() && node.room.leaving().amounts().empty()))
     return std::nullopt;
-  return Preempt{&ask, {{&node}}, AllocationsOf(partition, *choice)};
+  std::vector<Allocation*> victims = AllocationsOf(partition, *choice);
+  Trial trial(partition.notifier);
+  for (Allocation* victim : victims) trial.Evict(*victim);
+  return Preempt{&ask,
+                 {{&node, node.room.AfterVictims().Choose(ask.size())}},
+                 std::move(victims)};
 }
 
 }  // namespace berth

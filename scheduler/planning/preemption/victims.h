@@ -50,6 +50,8 @@ struct VictimSearch {
   const Partition& partition;
   const VictimScope& scope;
   Shape& shape;
+  // Where FindCheapest() looks; null for anywhere.
+  const Domain* domain = nullptr;
 
   // What would stop with `allocation`, which can be a victim; or the first law,
   // other than Surplus, that forbids it.
@@ -63,6 +65,10 @@ struct VictimSearch {
   // Of the nodes that `accept` takes, the one whose victims cost least; or
   // null.
   Node* FindCheapest(absl::FunctionRef<bool(Node&)> accept) const;
+  // As VictimCache has it.
+  std::vector<VictimCache::DomainCost> FindCheapestDomains(size_t depth,
+                                                           int64_t members,
+                                                           size_t most) const;
 
   // The cheapest allocations, on any node, that make up for `quota`, and some
   // more to choose among.

@@ -8,9 +8,8 @@
 #include "absl/strings/str_join.h"
 #include "core/text.h"
 #include "scheduler/model/members.h"
-#include "scheduler/planning/nodes_to_claim.h"
 #include "scheduler/planning/wait_reasons.h"
-#include "scheduler/views/waiting/room_survey.h"
+#include "scheduler/views/waiting/gang_census.h"
 
 namespace berth {
 namespace {
@@ -22,6 +21,7 @@ enum class Drawback {
   kTooSmall,
   kDraining,
   kTooLittleFree,
+  kNoDevice,
   kReserved
 };
 // With the type that it is about, where there is one.
@@ -42,8 +42,10 @@ Finding Examine(const Node& node, const Shape& shape) {
             *type};
   }
   if (!node.schedulable) return {Drawback::kDraining, {}};
-  if (const auto type = FirstShort(shape.size, node.room.free()))
+  if (const auto type = FirstShort(shape.size, node.room.free().amounts()))
     return {Drawback::kTooLittleFree, *type};
+  if (const auto type = FirstShort(shape.size, node.room.free().Largest()))
+    return {Drawback::kNoDevice, *type};
   return {Drawback::kReserved, {}};
 }
 
@@ -65,6 +67,10 @@ std::string Phrase(const Partition& partition, const Finding& finding,
       return absl::StrFormat("%d %s draining", count, are);
     case Drawback::kTooLittleFree:
       return absl::StrFormat("%d %s too little %s free", count, have, type());
+    case Drawback::kNoDevice:
+      return absl::StrFormat(
+          "%d %s enough %s free only in parts of several devices", count, have,
+          type());
     case Drawback::kReserved:
       break;
   }
@@ -74,8 +80,9 @@ std::string Phrase(const Partition& partition, const Finding& finding,
 // What the node lacks, and that as a sum of parts of the ask.
 std::pair<double, Resource> Missing(const Node& node, const Resource& size) {
   std::pair<double, Resource> missing;
+  const Resource largest = node.room.free().Largest();
   for (const auto& [type, amount] : size) {
-    const int64_t free = node.room.free().Get(type);
+    const int64_t free = largest.Get(type);
     if (free >= amount) continue;
     // The node covers the ask, so this is no more than its usage.
     missing.second.Set(type, amount - free);
@@ -94,7 +101,9 @@ struct Census {
   void Add(const Node& node, const Shape& shape) {
     const Finding finding = Examine(node, shape);
     ++counts[finding];
-    if (finding.first != Drawback::kTooLittleFree) return;
+    if (finding.first != Drawback::kTooLittleFree &&
+        finding.first != Drawback::kNoDevice)
+      return;
     const double deficit = Missing(node, shape.size).first;
     if (closest == nullptr ||
         std::tie(deficit, node.id) < std::tie(least, closest->id)) {
@@ -116,118 +125,59 @@ struct Census {
   }
 };
 
-// A gang's first few, in ask order. Each costs a look at every node.
-std::vector<const Shape*> ShapesToCount(const AskGroup& group) {
-  const size_t most =
-      std::min<size_t>(group.application->gang->shapes.size(), 8);
-  std::vector<const Shape*> shapes;
-  for (auto at = group.asks.begin(); shapes.size() < most; ++at) {
-    const Shape* shape = &*at->second->shape;
-    if (std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
+// Why more than its own selector binds it, or nothing.
+std::string ConfinementNote(const Shape& shape) {
+  const Confinement& confinement = shape.terms.confinement;
+  std::string note;
+  if (!confinement.queue.empty())
+    note = "; its queue adds the selector " + Quoted(confinement.queue);
+  const auto& levels = confinement.domain.requirements();
+  if (!levels.empty() && !levels.back().values.empty()) {
+    Domain home;
+    for (const auto& level : levels)
+      home.path.emplace_back(level.key, level.values.front());
+    absl::StrAppend(&note, "; it must stay in ", NameOf(home),
+                    ", with its application's other members");
   }
-  return shapes;
+  return note;
 }
 
-// How many of a gang's members of one shape the nodes could hold.
-struct GangCensus {
-  GangCensus(const Partition& partition, const AskGroup& group,
-             const Shape& shape)
-      : wanted(group.application->gang->shapes.at(&shape)),
-        needs(absl::StrFormat(
-            "is in a gang that needs %d placeholders of %s at once", wanted,
-            FormatResource(partition.types.Named(shape.size)))) {
-    for (const auto& [id, node] : partition.nodes) {
-      if (!Suits(*node, shape)) continue;
-      const int64_t holds = HowMany(shape.size, *node->capacity, wanted);
-      when_empty += holds;
-      if (node->schedulable || shape.pinned()) not_draining += holds;
-      now += HowMany(shape.size,
-                     shape.pinned() ? node->room.free()
-                                    : RoomOffered(partition, *node, group),
-                     wanted);
-    }
+std::optional<Reason> FindLackOfLevel(const Partition& partition,
+                                      const Allocation& ask) {
+  if (!KeepsToDomain(ask)) return std::nullopt;
+  const Locality& locality = *ask.application->locality;
+  const Topology& topology = partition.topology;
+  if (!DomainsIn(topology.root(), locality.required_depth).empty())
+    return std::nullopt;
+  const std::string needs =
+      absl::StrCat("must run in one ", Printable(locality.required));
+  if (locality.required_depth == Locality::kUnknownDepth) {
+    return Reason{
+        .code = "no_domain",
+        .message = absl::StrCat(needs, ", which is no level of root's ",
+                                kTopologyProperty),
+        .remedy =
+            "waiting cannot help: add that level, or submit the work again "
+            "without it"};
   }
+  const auto levels =
+      absl::MakeSpan(topology.levels()).first(locality.required_depth);
+  return Reason{
+      .code = "no_domain",
+      .message = absl::StrCat(needs, ", and no node has all of the attributes ",
+                              absl::StrJoin(levels, ", ")),
+      .remedy = "waiting cannot help: have the shim send those attributes"};
+}
 
-  int64_t wanted;
-  std::string needs;
-  int64_t when_empty = 0;
-  int64_t not_draining = 0;
-  int64_t now = 0;
-};
-
-constexpr char kEndDraining[] =
-    "make the draining nodes schedulable and wait for its turn";
-constexpr char kShrinkGang[] = "waiting cannot help: make the gang smaller";
+}  // namespace
 
 Reason NoMatchingNode(const Shape& shape) {
   return {.code = "no_matching_node",
           .message = absl::StrCat("has a selector that no node matches: ",
-                                  Quoted(shape.terms.selector)),
+                                  Quoted(SelectorText(shape.terms)),
+                                  ConfinementNote(shape)),
           .remedy = "waiting cannot help: correct the selector"};
 }
-
-// For a gang of which each shape alone would fit. While a node drains, it may
-// only lack that one.
-std::optional<Reason> FindMisfit(const Partition& partition,
-                                 const AskGroup& group) {
-  if (group.application->gang->shapes.size() == 1 ||
-      !IsTooLarge(partition, group) ||
-      std::ranges::any_of(partition.nodes, [](const auto& entry) {
-        return !entry.second->schedulable;
-      }))
-    return std::nullopt;
-  return Reason{.code = "gang_too_large",
-                .message = absl::StrFormat(
-                    "is in a gang whose %d placeholders of different sizes do "
-                    "not all fit at once, even on empty nodes",
-                    CountOf(group)),
-                .remedy = kShrinkGang};
-}
-
-std::optional<Reason> FindLastingLackForGang(const Partition& partition,
-                                             const AskGroup& group) {
-  std::optional<Reason> draining;
-  for (const Shape* shape : ShapesToCount(group)) {
-    if (auto fault = shape->pinned()
-                         ? FindFaultOfRequiredNode(partition, *shape)
-                         : std::nullopt)
-      return fault;
-    if (std::ranges::none_of(partition.nodes, [&](const auto& entry) {
-          return Matches(*entry.second, *shape);
-        }))
-      return NoMatchingNode(*shape);
-    const GangCensus census(partition, group, *shape);
-    if (census.when_empty < census.wanted) {
-      return Reason{.code = "gang_too_large",
-                    .message = absl::StrCat(
-                        census.needs, "; even when empty the nodes could hold ",
-                        census.when_empty),
-                    .remedy = kShrinkGang};
-    }
-    if (census.not_draining < census.wanted && !draining.has_value()) {
-      draining = {.code = "nodes_draining",
-                  .message = absl::StrCat(
-                      census.needs,
-                      "; even when empty the nodes that are not draining "
-                      "could hold ",
-                      census.not_draining),
-                  .remedy = kEndDraining};
-    }
-  }
-  const Resource& total = TotalOf(group);
-  if (total.FitsIn(partition.root.total))
-    return draining.has_value() ? draining : FindMisfit(partition, group);
-  return Reason{
-      .code = "gang_too_large",
-      .message = absl::StrCat(
-          "is in a gang that needs ",
-          FormatResource(partition.types.Named(total)),
-          " at once; all nodes together have ",
-          FormatResource(partition.types.Named(partition.root.total))),
-      .remedy = kShrinkGang};
-}
-
-}  // namespace
 
 std::optional<Reason> FindLastingLackOfNodes(const Partition& partition,
                                              const AskGroup& group) {
@@ -238,6 +188,7 @@ std::optional<Reason> FindLastingLackOfNodes(const Partition& partition,
                   .message = "has nowhere to run: the partition has no nodes",
                   .remedy = "wait for the shim to create nodes"};
   }
+  if (auto lack = FindLackOfLevel(partition, group.first())) return lack;
   if (group.kind == GroupKind::kGang)
     return FindLastingLackForGang(partition, group);
   if (std::ranges::any_of(partition.nodes, [&](const auto& entry) {
@@ -250,13 +201,15 @@ std::optional<Reason> FindLastingLackOfNodes(const Partition& partition,
 Reason TakeCensus(const Partition& partition, const Shape& shape) {
   Census census;
   for (const auto& entry : partition.nodes) census.Add(*entry.second, shape);
-  const std::string summary = census.Summary(partition);
+  const std::string summary =
+      census.Summary(partition) + ConfinementNote(shape);
   const std::string none =
       absl::StrFormat("fits none of %d node%s: %s", partition.nodes.size(),
                       partition.nodes.size() == 1 ? "" : "s", summary);
 
   // The nodes that came furthest decide what would help.
-  switch (census.counts.rbegin()->first.first) {
+  const Drawback furthest = census.counts.rbegin()->first.first;
+  switch (furthest) {
     case Drawback::kNoMatch:
       return NoMatchingNode(shape);
     case Drawback::kHasNone:
@@ -271,31 +224,15 @@ Reason TakeCensus(const Partition& partition, const Shape& shape) {
       return {
           .code = "nodes_reserved", .message = none, .remedy = kWaitForTurn};
     case Drawback::kTooLittleFree:
+    case Drawback::kNoDevice:
       break;
   }
   const std::string missing = FormatResource(
       partition.types.Named(Missing(*census.closest, shape.size).second));
-  return {.code = "no_room",
+  return {.code = furthest == Drawback::kNoDevice ? "no_device" : "no_room",
           .message = absl::StrFormat("%s; closest is %s, %s short", none,
                                      Quoted(census.closest->id), missing),
           .remedy = kWaitForTurn};
-}
-
-Reason TakeGangCensus(const Partition& partition, const AskGroup& group) {
-  Reason reason{
-      .code = "gang_no_room",
-      .message = absl::StrFormat("is in a gang whose %d placeholders of "
-                                 "different sizes do not all fit at once",
-                                 CountOf(group)),
-      .remedy = kWaitForTurn};
-  for (const Shape* shape : ShapesToCount(group)) {
-    const GangCensus census(partition, group, *shape);
-    if (census.now >= census.wanted) continue;
-    reason.message = absl::StrCat(
-        census.needs, "; the open nodes have room for ", census.now);
-    break;
-  }
-  return reason;
 }
 
 }  // namespace berth

@@ -18,7 +18,10 @@ std::optional<Reason> FindLastingLackOfNodes(const Partition& partition,
 
 // For one that has found no node, in a partition that has some.
 Reason TakeCensus(const Partition& partition, const Shape& shape);
-Reason TakeGangCensus(const Partition& partition, const AskGroup& group);
+
+Reason NoMatchingNode(const Shape& shape);
+inline constexpr char kEndDraining[] =
+    "make the draining nodes schedulable and wait for its turn";
 
 }  // namespace berth
 

@@ -1,7 +1,9 @@
 #include "scheduler/views/waiting/room_survey.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "absl/strings/str_join.h"
 #include "scheduler/books/partition.h"
 #include "scheduler/model/members.h"
 
@@ -26,51 +28,44 @@ const Reservation* KeeperOf(const Node& node, const AskGroup& group) {
 
 }  // namespace
 
-int64_t HowMany(const Resource& size, const Resource& room, int64_t most) {
-  for (const auto& [type, amount] : size)
-    most = std::min(most, std::max<int64_t>(room.Get(type), 0) / amount);
-  return most;
-}
-
-Resource RoomOffered(const Partition& partition, const Node& node,
-                     const AskGroup& group) {
-  if (!IsOpen(node)) return {};
-  return node.claim != nullptr &&
-                 partition.claims.MayBorrow(group, *node.claim->reservation)
-             ? LendableRoom(node)
-             : SpareRoom(node);
-}
-
-RoomSurvey SurveyRoom(const Partition& partition, const AskGroup& group) {
+RoomSurvey SurveyRoom(const Partition& partition, const AskGroup& group,
+                      const Domain* domain) {
   RoomSurvey survey;
   absl::btree_map<std::string, const Shape*> selective;
+  const Shape* last = nullptr;
   const bool unpinned = AllMembers(group, [&](const Allocation& ask, size_t) {
     for (const auto& [type, amount] : ask.size())
       survey.size.Set(type, std::max(survey.size.Get(type), amount));
-    if (!ask.shape->selector.empty())
-      selective.try_emplace(ask.shape->terms.selector, &*ask.shape);
+    if (!ask.shape->selector.empty() &&
+        &*ask.shape != std::exchange(last, &*ask.shape))
+      selective.try_emplace(
+          SelectorText(ask.shape->terms, /*domain=*/domain == nullptr), last);
     return !ask.shape->pinned();
   });
   if (!unpinned) return {.pinned = true};
   for (const auto& [text, shape] : selective) {
     if (survey.selectors.size() == kMostSelectors) return survey;
-    survey.selectors.push_back(text);
+    if (!text.empty()) survey.selectors.push_back(text);
   }
+  if (domain != nullptr)
+    survey.selectors.push_back(
+        absl::StrJoin(domain->path, ",", absl::PairFormatter("=")));
+  const Lenders lenders = partition.claims.LendersOf(group);
 
   absl::btree_map<uint64_t, RoomSurvey::Kept> kept;
   for (const auto& entry : partition.nodes) {
     const Node& node = *entry.second;
-    const int64_t free = HowMany(survey.size, node.room.free(), kMostSlots);
-    if (free == 0 || !node.schedulable ||
+    const int64_t free = node.room.free().HowMany(survey.size, kMostSlots);
+    if (free == 0 || !node.schedulable || !IsIn(node, domain) ||
         !std::ranges::all_of(selective, [&](const auto& one) {
           return Matches(node, *one.second);
         }))
       continue;
     const int64_t offered =
-        HowMany(survey.size, RoomOffered(partition, node, group), free);
+        NodeIndex::RoomOffered(node, lenders).HowMany(survey.size, free);
     survey.offered += offered;
     if (IsOpen(node)) {
-      survey.unclaimed += HowMany(survey.size, LendableRoom(node), free);
+      survey.unclaimed += LendableRoom(node).HowMany(survey.size, free);
       ++survey.nodes;
     }
     const Reservation* keeper =

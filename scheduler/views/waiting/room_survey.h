@@ -8,18 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "scheduler/model/domain.h"
 #include "scheduler/model/reservation.h"
 
 namespace berth {
 
 struct Partition;
-
-// How many of `size` fit in `room`, up to `most`.
-int64_t HowMany(const Resource& size, const Resource& room, int64_t most);
-
-// What the node offers now to a member of `group` that does not require it.
-Resource RoomOffered(const Partition& partition, const Node& node,
-                     const AskGroup& group);
 
 // It counts slots. A slot is room for any one of the members.
 struct RoomSurvey {
@@ -46,8 +40,9 @@ struct RoomSurvey {
   std::vector<Kept> kept;
 };
 
-// Looks at every node.
-RoomSurvey SurveyRoom(const Partition& partition, const AskGroup& group);
+// Looks at every node in `domain`, which is null for anywhere.
+RoomSurvey SurveyRoom(const Partition& partition, const AskGroup& group,
+                      const Domain* domain);
 
 }  // namespace berth
 

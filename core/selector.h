@@ -1,12 +1,13 @@
-#ifndef BERTH_SCHEDULER_MODEL_SELECTOR_H_
-#define BERTH_SCHEDULER_MODEL_SELECTOR_H_
+#ifndef BERTH_CORE_SELECTOR_H_
+#define BERTH_CORE_SELECTOR_H_
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "scheduler/model/input.h"
+#include "absl/types/span.h"
 
 namespace berth {
 
@@ -22,13 +23,28 @@ class NodeSelector {
     std::vector<std::string> values;
     // Then a node without the attribute matches.
     bool negated = false;
+
+    bool operator==(const Requirement&) const = default;
+    template <typename H>
+    friend H AbslHashValue(H state, const Requirement& one) {
+      return H::combine(std::move(state), one.key, one.values, one.negated);
+    }
   };
 
   // An error says where the text goes wrong and what was expected there.
   static absl::StatusOr<NodeSelector> Parse(absl::string_view text);
 
   bool empty() const { return requirements_.empty(); }
-  bool Matches(const Tags& attributes) const;
+  bool Matches(
+      absl::Span<const std::pair<std::string, std::string>> attributes) const;
+
+  // Its key and values may be any text, even such as Parse() would not take.
+  void Add(Requirement requirement) {
+    requirements_.push_back(std::move(requirement));
+  }
+  const std::vector<Requirement>& requirements() const { return requirements_; }
+
+  bool operator==(const NodeSelector&) const = default;
 
  private:
   std::vector<Requirement> requirements_;
@@ -36,4 +52,4 @@ class NodeSelector {
 
 }  // namespace berth
 
-#endif  // BERTH_SCHEDULER_MODEL_SELECTOR_H_
+#endif  // BERTH_CORE_SELECTOR_H_

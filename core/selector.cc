@@ -1,4 +1,4 @@
-#include "scheduler/model/selector.h"
+#include "core/selector.h"
 
 #include <algorithm>
 
@@ -100,12 +100,14 @@ absl::StatusOr<NodeSelector> NodeSelector::Parse(absl::string_view text) {
   return selector;
 }
 
-bool NodeSelector::Matches(const Tags& attributes) const {
+bool NodeSelector::Matches(
+    absl::Span<const std::pair<std::string, std::string>> attributes) const {
   return std::ranges::all_of(requirements_, [&](const Requirement& wanted) {
-    const std::string* value = FindTag(attributes, wanted.key);
-    const bool has =
-        value != nullptr && (wanted.values.empty() ||
-                             std::ranges::count(wanted.values, *value) > 0);
+    const auto found = std::ranges::find(
+        attributes, wanted.key, &std::pair<std::string, std::string>::first);
+    const bool has = found != attributes.end() &&
+                     (wanted.values.empty() ||
+                      std::ranges::count(wanted.values, found->second) > 0);
     return has != wanted.negated;
   });
 }
