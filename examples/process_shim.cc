@@ -1,7 +1,9 @@
 // A whole shim: it runs shell commands on this machine, each when Berth has
 // placed it on one of the machine's cores.
 //
-//   process_shim [--connect ADDRESS]... [--cores N] COMMAND...
+//   process_shim [--connect ADDRESS]... [--cores N] [--gpus N] COMMAND...
+//
+// With --gpus, each command also gets one GPU, in CUDA_VISIBLE_DEVICES.
 //
 // Without --connect, the scheduler runs within this process. With it, the
 // commands run on and each starts once, whatever becomes of the servers.
@@ -31,9 +33,12 @@ namespace {
 
 constexpr char kRm[] = "processes";
 constexpr char kApplication[] = "commands";
+constexpr char kGpu[] = "nvidia.com/gpu";
+constexpr char kDevices[] = "berth.io/devices";
 
-void SetCores(si::v1::Resource& resource, int64_t cores) {
+void SetSize(si::v1::Resource& resource, int64_t cores, int64_t gpus) {
   (*resource.mutable_resources())["vcore"].set_value(cores * 1000);
+  if (gpus > 0) (*resource.mutable_resources())[kGpu].set_value(gpus);
 }
 
 class ProcessShim final : public berth::ResourceManagerCallback {
@@ -46,13 +51,14 @@ class ProcessShim final : public berth::ResourceManagerCallback {
   }
 
   // Requests keep their order, so none has to wait for the answer to another.
-  absl::Status Submit(int cores) {
+  absl::Status Submit(int cores, int gpus) {
     si::v1::NodeRequest nodes;
     nodes.set_rmid(kRm);
     si::v1::NodeInfo& node = *nodes.add_nodes();
     node.set_nodeid("localhost");
     node.set_action(si::v1::NodeInfo::CREATE);
-    SetCores(*node.mutable_schedulableresource(), cores);
+    SetSize(*node.mutable_schedulableresource(), cores, gpus);
+    (*node.mutable_attributes())[kDevices] = absl::StrCat(kGpu, "=", gpus);
 
     si::v1::ApplicationRequest applications;
     applications.set_rmid(kRm);
@@ -67,7 +73,7 @@ class ProcessShim final : public berth::ResourceManagerCallback {
       si::v1::Allocation& ask = *asks.add_allocations();
       ask.set_applicationid(kApplication);
       ask.set_allocationkey(absl::StrCat("task-", i));
-      SetCores(*ask.mutable_resourceperalloc(), 1);
+      SetSize(*ask.mutable_resourceperalloc(), 1, gpus > 0 ? 1 : 0);
     }
     absl::Status status = scheduler_.UpdateNode(nodes);
     if (status.ok()) status = scheduler_.UpdateApplication(applications);
@@ -101,7 +107,7 @@ class ProcessShim final : public berth::ResourceManagerCallback {
   void UpdateAllocation(const si::v1::AllocationResponse& response) override {
     const std::lock_guard lock(mutex_);
     for (const si::v1::Allocation& placement : response.new_())
-      Start(placement.allocationkey());
+      Start(placement);
     for (const auto& rejection : response.rejectedallocations())
       Fail(absl::FailedPreconditionError(rejection.reason()));
     for (const si::v1::AllocationRelease& release : response.released()) {
@@ -137,15 +143,23 @@ class ProcessShim final : public berth::ResourceManagerCallback {
     si::v1::TerminationType release = si::v1::STOPPED_BY_RM;
   };
 
-  void Start(const std::string& key) {
-    std::string shell = "/bin/sh";
-    std::string flag = "-c";
-    char* const words[] = {shell.data(), flag.data(),
-                           tasks_[key].command.data(), nullptr};
+  void Start(const si::v1::Allocation& placement) {
+    const std::string& key = placement.allocationkey();
+    std::vector<std::string> line = {"/usr/bin/env", "/bin/sh", "-c",
+                                     tasks_[key].command};
+    // The tag is like `nvidia.com/gpu=0,3`.
+    if (const auto tag = placement.allocationtags().find(kDevices);
+        tag != placement.allocationtags().end()) {
+      line.insert(
+          line.begin() + 1,
+          "CUDA_VISIBLE_DEVICES" + tag->second.substr(tag->second.find('=')));
+    }
+    std::vector<char*> words(line.size() + 1);
+    for (size_t i = 0; i < line.size(); ++i) words[i] = line[i].data();
     std::cout << key + " starts\n" << std::flush;
     pid_t pid = 0;
-    if (const int error =
-            posix_spawn(&pid, words[0], nullptr, nullptr, words, environ)) {
+    if (const int error = posix_spawn(&pid, words[0], nullptr, nullptr,
+                                      words.data(), environ)) {
       return Fail(absl::UnavailableError(
           absl::StrCat("cannot start ", key, ": ", std::strerror(error))));
     }
@@ -184,6 +198,7 @@ class ProcessShim final : public berth::ResourceManagerCallback {
 struct Arguments {
   std::vector<std::string> addresses;
   int cores = 2;
+  int gpus = 0;
   std::vector<std::string> commands;
 };
 
@@ -195,13 +210,16 @@ std::optional<Arguments> Parse(const std::vector<std::string>& words) {
       arguments.addresses.push_back(words[++i]);
     } else if (words[i] == "--cores" && has_value) {
       if (!absl::SimpleAtoi(words[++i], &arguments.cores)) return std::nullopt;
+    } else if (words[i] == "--gpus" && has_value) {
+      if (!absl::SimpleAtoi(words[++i], &arguments.gpus)) return std::nullopt;
     } else if (words[i].starts_with("-")) {
       return std::nullopt;
     } else {
       arguments.commands.push_back(words[i]);
     }
   }
-  if (arguments.commands.empty() || arguments.cores < 1) return std::nullopt;
+  if (arguments.commands.empty() || arguments.cores < 1 || arguments.gpus < 0)
+    return std::nullopt;
   return arguments;
 }
 
@@ -218,7 +236,8 @@ int main(int argc, char** argv) {
   const std::optional<Arguments> arguments = Parse({argv + 1, argv + argc});
   if (!arguments.has_value()) {
     std::cerr << "usage: process_shim [--connect ADDRESS]... [--cores N] "
-                 "COMMAND...\nN is at least 1, and by default 2.\n";
+                 "[--gpus N] COMMAND...\nThe defaults are 2 cores and no GPU. "
+                 "There is at least 1 core.\n";
     return 2;
   }
   const auto scheduler = MakeScheduler({.addresses = arguments->addresses});
@@ -228,7 +247,7 @@ int main(int argc, char** argv) {
   si::v1::RegisterResourceManagerRequest registration;
   registration.set_rmid(kRm);
   absl::Status status = scheduler->RegisterResourceManager(registration, shim);
-  if (status.ok()) status = shim->Submit(arguments->cores);
+  if (status.ok()) status = shim->Submit(arguments->cores, arguments->gpus);
   if (status.ok()) status = shim->Wait();
   if (!status.ok()) std::cerr << "process_shim: " << status.message() << "\n";
   return status.ok() ? 0 : 1;

@@ -3,9 +3,11 @@ berth_library(traces
   traces/formats.cc
   traces/itp.cc
   traces/job_list.cc
+  traces/node_list.cc
   traces/numbers.cc
   traces/openb.cc
   traces/records.cc
+  traces/resource_columns.cc
   traces/row.cc
   traces/sacct.cc
   traces/swf.cc
@@ -19,6 +21,7 @@ target_link_libraries(berth_traces
 
 berth_library(simulator
   context_engine.cc
+  domain_counter.cc
   guarantees.cc
   job_entries.cc
   reports/chart.cc

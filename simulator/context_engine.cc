@@ -75,6 +75,10 @@ class ContextEngine final : public Engine {
     return IdentityOf(*partition_).qualified_name;
   }
 
+  std::vector<std::string> Levels() const override {
+    return IdentityOf(*partition_).config->root.settings.policy.topology;
+  }
+
   std::string QueueOf(const std::string& application) override {
     return ViewQueueOf(*partition_, application);
   }

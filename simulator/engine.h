@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "scheduler/model/input.h"
@@ -26,6 +27,8 @@ class Engine {
 
   // The qualified name to put in entries.
   virtual std::string PartitionName() const { return "[simulator]default"; }
+  // Those of its topology, widest first.
+  virtual std::vector<std::string> Levels() const { return {}; }
   // The path of the queue that `application` is in; empty if there is none.
   virtual std::string QueueOf(const std::string& /*application*/) {
     return "root.default";

@@ -44,7 +44,8 @@ NewApplication JobEntries::Application(uint32_t job) const {
       .id = IdOf(job),
       .queue = owner.queue,
       .submitter = {.user = owner.user, .groups = owner.groups},
-      .tags = {{"namespace", owner.queue}}};
+      .tags = owner.tags};
+  application.tags.emplace_back("namespace", owner.queue);
   // With a group given, no resolver asks this host about the trace's users.
   if (owner.groups.empty()) application.submitter.groups = {owner.user};
   if (shape.gang) {

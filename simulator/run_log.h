@@ -23,9 +23,10 @@ struct JobOutcome {
   // All the time for which any of its parts was pending. Absent if the job is
   // unschedulable.
   std::optional<absl::Duration> wait;
-  // When it first got a node, and which.
+  // When it first got a node, which, and a bit for each of its devices there.
   std::optional<absl::Duration> start;
   std::string node;
+  uint64_t devices = 0;
   // When its last part ended.
   absl::Duration end;
   // How long a part had run when a time limit stopped it, if one did.
@@ -63,6 +64,10 @@ struct RunLog {
   // By type, the amount × seconds that reservations kept idle, until the last
   // job finished.
   absl::btree_map<std::string, double> kept_idle;
+  // Those of the topology, if there is one. Then `spans` has each gang that
+  // started: how many domains of each level it first lay in.
+  std::vector<std::string> levels;
+  absl::btree_map<uint32_t, std::vector<int32_t>> spans;
   // How many jobs did some of their waiting outside the scheduler.
   int64_t kept_out = 0;
   // Of those leaves and the queues above them. One may be empty.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "core/config/reader.h"
 #include "simulator/traces/formats.h"
+#include "simulator/traces/node_list.h"
 
 namespace berth {
 namespace {

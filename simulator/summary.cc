@@ -119,6 +119,23 @@ void Relate(const Summary& summary, Figures& figures) {
   }
 }
 
+std::vector<DomainsSpanned> SummarizeSpans(const RunLog& log) {
+  std::vector<DomainsSpanned> levels;
+  for (size_t level = 0; level < log.levels.size(); ++level) {
+    DomainsSpanned spanned{.level = log.levels[level],
+                           .gangs = std::ssize(log.spans)};
+    double sum = 0;
+    for (const auto& [job, counts] : log.spans) {
+      sum += counts[level];
+      spanned.in_one += counts[level] == 1 ? 1 : 0;
+      spanned.max = std::max<int64_t>(spanned.max, counts[level]);
+    }
+    spanned.mean = RatioOrZero(sum, static_cast<double>(spanned.gangs));
+    levels.push_back(std::move(spanned));
+  }
+  return levels;
+}
+
 // By path, with parents. All jobs are under `root`.
 std::map<std::string, Members> GroupByQueue(const RunLog& log) {
   std::map<std::string, Members> groups;
@@ -173,7 +190,8 @@ Summary Summarize(const Scenario& scenario, const Policy& policy,
       .policy = policy.name,
       .nodes = std::ssize(scenario.nodes),
       .skipped = scenario.trace.skipped,
-      .start = std::ranges::min_element(jobs, {}, &Job::arrival)->arrival};
+      .start = std::ranges::min_element(jobs, {}, &Job::arrival)->arrival,
+      .spans = SummarizeSpans(log)};
   // The scheduler has refused any node that would overflow a total.
   for (const SimulatedNode& node : scenario.nodes) {
     for (const auto& [type, amount] : node.capacity)

@@ -89,6 +89,16 @@ struct Figures {
   absl::btree_map<std::string, GuaranteeKept> guarantees;
 };
 
+// How many domains of one level the gangs first lay in.
+struct DomainsSpanned {
+  std::string level;
+  int64_t gangs = 0;
+  // How many lay in just one.
+  int64_t in_one = 0;
+  double mean = 0;
+  int64_t max = 0;
+};
+
 struct Summary {
   std::string policy;
   int64_t nodes = 0;
@@ -98,6 +108,8 @@ struct Summary {
   // The first arrival.
   absl::Duration start;
   Figures all;
+  // For each level of the topology, widest first.
+  std::vector<DomainsSpanned> spans;
   // By path: each queue below root that had a job in or below it. The empty
   // path has the jobs that no queue took.
   absl::btree_map<std::string, Figures> queues;

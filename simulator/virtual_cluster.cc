@@ -7,10 +7,13 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "core/quantity.h"
 #include "core/text.h"
+#include "simulator/domain_counter.h"
 #include "simulator/job_entries.h"
 #include "simulator/waiting_room.h"
 
@@ -25,16 +28,31 @@ constexpr absl::Duration kPatience = absl::Hours(24);
 constexpr int64_t kFutilePreemptions = 100;
 constexpr uint64_t kInstantsPerReport = 1024;
 
+// Those of the first type in `TYPE=0,3;TYPE=1`.
+uint64_t FirstDevices(absl::string_view tag) {
+  uint64_t devices = 0;
+  tag = tag.substr(0, tag.find(';'));
+  for (const absl::string_view digits :
+       absl::StrSplit(tag.substr(tag.find('=') + 1), ',')) {
+    if (uint32_t number = 0; absl::SimpleAtoi(digits, &number))
+      devices |= uint64_t{1} << number;
+  }
+  return devices;
+}
+
 class VirtualCluster {
  public:
-  VirtualCluster(Engine& engine, const std::vector<Job>& jobs, WaitingRoom room)
+  VirtualCluster(Engine& engine, const std::vector<Job>& jobs, WaitingRoom room,
+                 DomainCounter domains)
       : engine_(engine),
         entries_(jobs, engine.PartitionName()),
         jobs_(jobs),
         room_(std::move(room)),
+        domains_(std::move(domains)),
         states_(jobs.size()),
         arrivals_(jobs.size()) {
     log_.outcomes.resize(jobs.size());
+    log_.levels = engine.Levels();
     std::iota(arrivals_.begin(), arrivals_.end(), 0);
     std::ranges::stable_sort(
         arrivals_, {}, [&jobs](uint32_t job) { return jobs[job].arrival; });
@@ -231,6 +249,8 @@ class VirtualCluster {
         Refuse(JobEntries::JobOf(app->id), app->reason);
       }
     }
+    for (const auto& [job, nodes] : std::exchange(gang_nodes_, {}))
+      log_.spans[job] = domains_.Count(nodes);
     // A gang may be placed and preempted in one go, so the order matters.
     bool any = !entering_.empty();
     if (any) AddApplications();
@@ -248,12 +268,16 @@ class VirtualCluster {
   void OnPlaced(const Placed& placed) {
     const uint32_t job = JobEntries::JobOf(placed.application);
     const JobShape& shape = *jobs_[job].shape;
+    JobOutcome& outcome = log_.outcomes[job];
+    if (placed.traits.placeholder && outcome.preemptions == 0 &&
+        !log_.levels.empty())
+      gang_nodes_[job].push_back(placed.node);
     if (states_[job].pending == 0 || (shape.gang && !placed.traits.placeholder))
       return;
-    JobOutcome& outcome = log_.outcomes[job];
     if (!outcome.start.has_value()) {
       outcome.start = now_;
       outcome.node = placed.node;
+      outcome.devices = FirstDevices(placed.devices);
       LeaveRoom(job);
     }
     AddPending(job, -1);
@@ -383,6 +407,7 @@ class VirtualCluster {
   const JobEntries entries_;
   const std::vector<Job>& jobs_;
   WaitingRoom room_;
+  const DomainCounter domains_;
   std::vector<JobState> states_;
   RunLog log_;
   absl::flat_hash_map<std::string, uint32_t> queue_numbers_ = {{"", 0}};
@@ -411,6 +436,8 @@ class VirtualCluster {
   absl::Duration last_change_;
   Output out_;
   std::vector<Reply> replies_;
+  // The nodes of the gangs that those start for the first time.
+  absl::flat_hash_map<uint32_t, std::vector<std::string>> gang_nodes_;
   // What Answer() is about to send, in this order.
   std::vector<uint32_t> entering_;
   AllocationUpdate members_;
@@ -424,7 +451,8 @@ class VirtualCluster {
 absl::StatusOr<RunLog> RunVirtualCluster(
     Engine& engine, const std::vector<SimulatedNode>& nodes,
     const std::vector<Job>& jobs, const Progress& progress, int64_t crowd) {
-  VirtualCluster cluster(engine, jobs, WaitingRoom(jobs, nodes, crowd));
+  VirtualCluster cluster(engine, jobs, WaitingRoom(jobs, nodes, crowd),
+                         DomainCounter(nodes, engine.Levels()));
   if (absl::Status fault = cluster.AddNodes(nodes); !fault.ok()) return fault;
   return std::move(cluster).Run(progress);
 }

@@ -53,6 +53,8 @@ struct JobOwner {
   std::string user = "simulator";
   // If empty, one with the user's name.
   std::vector<std::string> groups;
+  // Further ones of its application.
+  Tags tags;
   // Whether the name came from something other than a `queue` column.
   bool queue_derived = false;
 };

@@ -36,6 +36,10 @@ void AddInspectCommands(CLI::App& app, Action& chosen) {
                  "Only this one; for usage, only this cluster pool")
       ->check(NotEmpty());
   add_partition(get, "A name, or [rmID]name (default: the first)");
+  get.add_option("--group-by", options->level,
+                 "Sum nodes by their domain of this level, such as rack")
+      ->type_name("LEVEL")
+      ->check(NotEmpty());
   get.add_flag("-w,--watch", options->repeat,
                "Show it again whenever it changes");
 

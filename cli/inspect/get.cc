@@ -9,6 +9,7 @@
 #include "admin/json/json.h"
 #include "cli/inspect/human.h"
 #include "cli/inspect/inspect.h"
+#include "cli/inspect/node_tables.h"
 #include "cli/inspect/tables.h"
 #include "cli/output.h"
 #include "core/text.h"
@@ -104,10 +105,18 @@ std::string WithBoldHeadings(Rows rows) {
   return Bold(table.substr(0, end)) + table.substr(end);
 }
 
-std::string Table(const ObjectKind& kind, const boost::json::value& body) {
+absl::StatusOr<std::string> Render(const InspectOptions& options,
+                                   const ObjectKind& kind,
+                                   const boost::json::value& body) {
+  if (options.json()) return JsonText(body) + "\n";
   const JsonView view(body);
-  std::string text = WithBoldHeadings(
-      kind.rows(body.is_array() ? view.List() : std::vector{view}));
+  const std::vector<JsonView> objects =
+      body.is_array() ? view.List() : std::vector{view};
+  absl::StatusOr<Rows> rows = options.level.empty()
+                                  ? kind.rows(objects)
+                                  : DomainRows(objects, options.level);
+  if (!rows.ok()) return rows.status();
+  std::string text = WithBoldHeadings(*std::move(rows));
   if (const auto tokens = view["tokens"].List(); !tokens.empty()) {
     absl::StrAppend(&text, "\n", WithBoldHeadings(TokenRows(tokens)));
   }
@@ -129,6 +138,10 @@ boost::json::value WithoutCountdowns(boost::json::value body) {
 absl::Status GetObjects(const InspectOptions& options) {
   const ObjectKind& kind =
       *std::ranges::find(kObjectKinds, options.kind, &ObjectKind::name);
+  if (!options.level.empty() && (options.kind != "nodes" || options.json()))
+    return absl::InvalidArgumentError(
+        "--group-by is for the table of nodes; in JSON each node has its "
+        "domain");
   if (!options.partition.empty() && kind.all[0] == '/')
     PrintNote(absl::StrCat("--partition is ignored: ", kind.name,
                            " are not kept by partition"));
@@ -142,9 +155,9 @@ absl::Status GetObjects(const InspectOptions& options) {
     const char* before = redraws                                ? "\x1b[H\x1b[J"
                          : shown.has_value() && !options.json() ? "\n"
                                                                 : "";
+    const absl::StatusOr<std::string> text = Render(options, kind, *body);
     absl::Status fault =
-        PrintResult(before + (options.json() ? JsonText(*body) + "\n"
-                                             : Table(kind, *body)));
+        text.ok() ? PrintResult(before + *text) : text.status();
     if (!fault.ok() || !options.repeat) return fault;
     shown = WithoutCountdowns(*std::move(body));
   }

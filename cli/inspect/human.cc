@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <set>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -55,6 +56,20 @@ std::string HumanResource(JsonView resource) {
     parts.push_back(
         absl::StrCat(type, "=", HumanAmount(type, amount.Number())));
   return OrDash(absl::StrJoin(parts, ","));
+}
+
+std::string UsedOf(JsonView used, JsonView all) {
+  std::set<std::string> types;
+  for (const JsonView resource : {used, all}) {
+    for (const auto& member : resource.Members()) types.insert(member.first);
+  }
+  if (types.empty()) return "-";
+  return absl::StrJoin(
+      types, ",", [&](std::string* out, const std::string& type) {
+        absl::StrAppend(out, type, "=", HumanAmount(type, used[type].Number()));
+        if (all[type].present())
+          absl::StrAppend(out, "/", HumanAmount(type, all[type].Number()));
+      });
 }
 
 std::string HumanDuration(absl::Duration duration) {

@@ -19,6 +19,8 @@ std::string OrDash(const std::string& text);
 std::string HumanAmount(absl::string_view type, int64_t amount);
 // `memory=1.5Gi,vcore=2` from a map of amounts, or `-`.
 std::string HumanResource(JsonView resource);
+// `vcore=3/8`, for each type of either map, or `-`.
+std::string UsedOf(JsonView used, JsonView all);
 // `3m12s`: the two largest units. A negative duration is `0s`.
 std::string HumanDuration(absl::Duration duration);
 // How long ago a time in Unix nanoseconds was, or `-` if it is absent.

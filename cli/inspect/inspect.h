@@ -18,6 +18,8 @@ struct InspectOptions {
   std::string partition;
   // Of `get`.
   std::string kind;
+  // Of the topology, to group nodes by.
+  std::string level;
   // One object of that kind, or the application to explain.
   std::string name;
   std::string key;

@@ -1,9 +1,6 @@
 #include "cli/inspect/tables.h"
 
-#include <set>
-
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "cli/inspect/human.h"
 
 namespace berth {
@@ -17,28 +14,6 @@ std::string NumberText(JsonView number) {
 std::string OutOf(int64_t count, JsonView max) {
   return max.present() ? absl::StrCat(count, "/", max.Number())
                        : absl::StrCat(count);
-}
-
-// `vcore=3/8`, for each type of either.
-std::string UsedOf(JsonView used, JsonView all) {
-  std::set<std::string> types;
-  for (const JsonView resource : {used, all}) {
-    for (const auto& member : resource.Members()) types.insert(member.first);
-  }
-  if (types.empty()) return "-";
-  return absl::StrJoin(
-      types, ",", [&](std::string* out, const std::string& type) {
-        absl::StrAppend(out, type, "=", HumanAmount(type, used[type].Number()));
-        if (all[type].present())
-          absl::StrAppend(out, "/", HumanAmount(type, all[type].Number()));
-      });
-}
-
-// A brief listing has the count, and a whole object the list.
-std::string AllocationCount(JsonView object) {
-  return object["allocations"].present()
-             ? absl::StrCat(object["allocations"].List().size())
-             : NumberText(object["allocationCount"]);
 }
 
 std::string WaitReason(JsonView application) {
@@ -99,19 +74,6 @@ Rows QueueRows(const std::vector<JsonView>& queues) {
   Rows rows = {
       {"QUEUE", "STATE", "RUNNING", "USED/MAX", "GUARANTEED", "PENDING"}};
   for (const JsonView queue : queues) AddQueueRows(queue, 0, rows);
-  return rows;
-}
-
-Rows NodeRows(const std::vector<JsonView>& nodes) {
-  Rows rows = {{"NODE", "STATE", "ALLOCATIONS", "USED/CAPACITY", "FOREIGN"}};
-  for (const JsonView node : nodes) {
-    rows.push_back(
-        {node["nodeID"].Text(),
-         absl::StrCat(node["schedulable"].Flag() ? "Ready" : "Draining",
-                      node["isReserved"].Flag() ? ",reserved" : ""),
-         AllocationCount(node), UsedOf(node["allocated"], node["capacity"]),
-         HumanResource(node["occupied"])});
-  }
   return rows;
 }
 

@@ -15,7 +15,7 @@ using Rows = std::vector<std::vector<std::string>>;
 Rows PartitionRows(const std::vector<JsonView>& partitions);
 // Each with its subtree.
 Rows QueueRows(const std::vector<JsonView>& queues);
-Rows NodeRows(const std::vector<JsonView>& nodes);
+
 Rows ApplicationRows(const std::vector<JsonView>& applications);
 // Users or groups: a row for each queue in which one has a limit, and for root.
 Rows ConsumerRows(const std::vector<JsonView>& consumers);

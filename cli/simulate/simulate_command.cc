@@ -97,9 +97,8 @@ void AddSimulateCommand(CLI::App& app, Action& chosen) {
   CLI::App& command = *app.add_subcommand(
       "simulate", "Run a trace through the scheduler on a virtual clock");
   command
-      .add_option(
-          "--nodes", input.nodes,
-          "An openb node list, or equal nodes: 10:vcore=32,memory=128Gi")
+      .add_option("--nodes", input.nodes,
+                  "A node list, or equal nodes: 10:vcore=32,memory=128Gi")
       ->type_name("FILE|COUNT:SIZE")
       ->required();
   command

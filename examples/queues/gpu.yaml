@@ -4,14 +4,7 @@
 # leave CPU and memory free.
 partitions:
   - name: default
-    # Fill nodes one by one, so that whole nodes stay free for large jobs.
-    # GPUs count towards a node's load only when they have a weight.
-    nodesortpolicy:
-      type: binpacking
-      resourceweights:
-        nvidia.com/gpu: 8
-        vcore: 1
-        memory: 1
+    # With no nodesortpolicy, GPUs are packed and other work is spread.
     # With no placement rules, an application runs in the queue that it names,
     # or else in root.default.
     queues:

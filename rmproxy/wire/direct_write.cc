@@ -68,6 +68,12 @@ class DirectWriter {
     using Wire = si::v1::Allocation;
     const AskTraits& traits = reply.traits;
     entry_.Text(Wire::kAllocationKeyFieldNumber, reply.key);
+    if (!reply.devices.empty()) {
+      // An entry of a map has its key in field 1 and its value in 2.
+      part_.Text(1, kDevicesTag);
+      part_.Text(2, reply.devices);
+      entry_.Message(Wire::kAllocationTagsFieldNumber, part_.Finish());
+    }
     entry_.Text(Wire::kUUIDFieldNumber, reply.id);
     entry_.Message(Wire::kResourcePerAllocFieldNumber, BytesOf(*reply.size));
     entry_.Integer(Wire::kPriorityFieldNumber, traits.priority);

@@ -149,6 +149,8 @@ class Encoder {
     wire.unsafe_arena_set_allocated_resourceperalloc(ResourceOf(*reply.size));
     if (reply.details != nullptr)
       wire.set_taskgroupname(reply.details->task_group);
+    if (!reply.devices.empty())
+      (*wire.mutable_allocationtags())[kDevicesTag] = std::move(reply.devices);
     const AskTraits& traits = reply.traits;
     wire.set_priority(traits.priority);
     wire.set_placeholder(traits.placeholder);

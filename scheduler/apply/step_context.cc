@@ -16,8 +16,9 @@ Placed PlacedOf(const Partition& partition, const Allocation& allocation) {
           .id = allocation.id,
           .node = allocation.node->id,
           .size = allocation.shape->named,
-          .details = DetailsWithDevices(allocation, partition.types),
-          .traits = allocation.traits};
+          .details = allocation.details,
+          .traits = allocation.traits,
+          .devices = NameDevices(allocation, partition.types)};
 }
 
 void SendPlaced(const StepContext& step, const Allocation& allocation) {

@@ -79,23 +79,29 @@ bool SaysStopping(const AskDetails* details) {
   return value != nullptr && *value == "true";
 }
 
+std::string NameDevices(const Allocation& allocation, const TypeTable& types) {
+  return allocation.devices != 0 && allocation.placed() &&
+                 !allocation.devices_guessed
+             ? FormatDevices(allocation.devices, allocation.node->devices,
+                             types)
+             : "";
+}
+
 std::shared_ptr<const AskDetails> DetailsWithDevices(
     const Allocation& allocation, const TypeTable& types) {
   const AskDetails* own = allocation.details.get();
-  const bool known = allocation.devices != 0 && allocation.placed() &&
-                     !allocation.devices_guessed;
-  if (!known && (own == nullptr || FindTag(own->tags, kDevicesTag) == nullptr))
+  std::string devices = NameDevices(allocation, types);
+  if (devices.empty() &&
+      (own == nullptr || FindTag(own->tags, kDevicesTag) == nullptr))
     return allocation.details;
   auto details = own == nullptr ? std::make_shared<AskDetails>()
                                 : std::make_shared<AskDetails>(*own);
   Tags& tags = details->tags;
   std::erase_if(tags, [](const auto& tag) { return tag.first == kDevicesTag; });
-  if (known) {
-    tags.emplace(
-        std::ranges::lower_bound(tags, kDevicesTag, std::less(),
-                                 &Tags::value_type::first),
-        kDevicesTag,
-        FormatDevices(allocation.devices, allocation.node->devices, types));
+  if (!devices.empty()) {
+    tags.emplace(std::ranges::lower_bound(tags, kDevicesTag, std::less(),
+                                          &Tags::value_type::first),
+                 kDevicesTag, std::move(devices));
   }
   return details;
 }

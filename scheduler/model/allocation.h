@@ -200,6 +200,9 @@ class AllocationSet {
 
 void SortByArrival(std::vector<Allocation*>& allocations);
 
+// The value of kDevicesTag for its devices; empty if they are not known.
+std::string NameDevices(const Allocation& allocation, const TypeTable& types);
+
 // Its details as the shim is to see them, where kDevicesTag names its devices
 // if these are known, and is otherwise absent.
 std::shared_ptr<const AskDetails> DetailsWithDevices(

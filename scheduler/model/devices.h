@@ -18,10 +18,6 @@ namespace berth {
 // the cards of a GPU server. An ask for no more than one device gets a share of
 // one, and a larger ask gets whole ones.
 
-// As a node attribute, `nvidia.com/gpu=8` counts the devices. As a tag of a
-// placement or a replay, `nvidia.com/gpu=0,3` names some. `;` separates types.
-inline constexpr char kDevicesTag[] = "berth.io/devices";
-
 // Some of one node's devices, as a bit for each.
 using DeviceSet = uint64_t;
 

@@ -18,12 +18,14 @@ namespace {
 constexpr size_t kMostKinds = 64;
 constexpr size_t kMostKindSelectors = 16;
 
-// The weights of GPUs that lack cores or memory; and, for an ask that wants
-// GPUs, of the node's capacity and of what it has free. The last two keep
-// large and empty nodes for large asks, even before any has come.
+// The weight of GPUs that lack cores or memory.
 constexpr double kUnfedWeight = 0.5;
-constexpr double kCapacityWeight = 0.03;
+// These keep large and empty nodes for large asks, even before any has come.
+// They weigh the node's capacity, what it has free, and breaking into an empty
+// one. The last outweighs the pull of unfed GPUs towards empty nodes.
+constexpr double kCapacityWeight = 0.02;
 constexpr double kFreeWeight = 0.005;
+constexpr double kOpeningWeight = 0.2;
 
 // To four significant bits.
 int64_t Roughly(int64_t amount) {
@@ -251,10 +253,17 @@ double GpuMix::Score(const Node& node, const Resource& size) const {
   Room after = before;
   after.Add(size, before.Choose(size), -1);
   double score = WorthOf(node, after) - WorthOf(node, before);
-  if (size.Get(type_) > 0) {
-    score -= kCapacityWeight * static_cast<double>(node.capacity->Get(type_)) +
-             kFreeWeight * static_cast<double>(before.Get(type_));
+  const int64_t wanted = size.Get(type_);
+  const int64_t free = before.Get(type_);
+  const int64_t capacity = node.capacity->Get(type_);
+  if (wanted > 0) {
+    score -= kCapacityWeight * static_cast<double>(capacity) +
+             kFreeWeight * static_cast<double>(free);
   }
+  // A share does better where it fits best, even if that opens a node.
+  if (free == capacity && after.Largest().Get(type_) == free - wanted)
+    score -=
+        kOpeningWeight * static_cast<double>(std::min(wanted, free - wanted));
   return score / mean_.at(type_);
 }
 

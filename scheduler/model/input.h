@@ -55,6 +55,10 @@ struct AskDetails {
   std::optional<absl::Time> started;
 };
 
+// As a node attribute, `nvidia.com/gpu=8` counts the devices. As a tag of a
+// placement or a replay, `nvidia.com/gpu=0,3` names some. `;` separates types.
+inline constexpr char kDevicesTag[] = "berth.io/devices";
+
 // An ask or, with a node, a replay; for a known key, a resize or a move.
 struct AllocationEntry {
   std::string partition;

@@ -46,6 +46,8 @@ struct Placed {
   Size size;
   std::shared_ptr<const AskDetails> details;
   AskTraits traits;
+  // The value of kDevicesTag, or empty.
+  std::string devices;
 };
 
 struct Released {

@@ -116,6 +116,14 @@ std::string JsonRun(const Summary& summary) {
   members.push_back(Member(
       "capacity",
       JsonByType(summary.capacity, [](int64_t amount) { return amount; })));
+  JsonItems spans;
+  for (const DomainsSpanned& one : summary.spans) {
+    spans.push_back(absl::StrFormat(
+        R"({"level": %s, "gangs": %d, "in_one": %d, "mean": %s, "max": %d})",
+        JsonString(one.level), one.gangs, one.in_one, Decimal(one.mean, 6),
+        one.max));
+  }
+  members.push_back(Member("domains_spanned", JsonBlock("[]", spans)));
   JsonItems skipped;
   int64_t skipped_rows = 0;
   for (const auto& [why, rows] : summary.skipped) {

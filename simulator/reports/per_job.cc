@@ -1,3 +1,4 @@
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,24 @@ std::string ReasonFor(const JobOutcome& outcome, const RunLog& log) {
          absl::FormatDuration(*outcome.stopped_after);
 }
 
+// `0 3`.
+std::string DevicesCell(uint64_t devices) {
+  std::vector<int> numbers;
+  for (; devices != 0; devices &= devices - 1)
+    numbers.push_back(std::countr_zero(devices));
+  return absl::StrJoin(numbers, " ");
+}
+
+// `block=1 rack=2`.
+std::string SpansOf(uint32_t job, const RunLog& log) {
+  const auto spans = log.spans.find(job);
+  if (spans == log.spans.end()) return "";
+  std::vector<std::string> words;
+  for (size_t level = 0; level < log.levels.size(); ++level)
+    words.push_back(absl::StrCat(log.levels[level], "=", spans->second[level]));
+  return absl::StrJoin(words, " ");
+}
+
 }  // namespace
 
 void WritePerJobHeader(std::ostream& out) {
@@ -46,7 +65,7 @@ void WritePerJobHeader(std::ostream& out) {
          "seconds,"
          "start_seconds,end_seconds,wait_seconds,run_seconds,preemptions,lost_"
          "seconds,"
-         "first_node,reason\n";
+         "first_node,reason,first_devices,domains_spanned\n";
 }
 
 void WritePerJobRows(const Trace& trace, const Policy& policy,
@@ -81,7 +100,9 @@ void WritePerJobRows(const Trace& trace, const Policy& policy,
         absl::StrCat(outcome.preemptions),
         PlainSeconds(lost[i]),
         TextCell(outcome.node),
-        TextCell(ReasonFor(outcome, log))};
+        TextCell(ReasonFor(outcome, log)),
+        DevicesCell(outcome.devices),
+        TextCell(SpansOf(static_cast<uint32_t>(i), log))};
     out << absl::StrJoin(cells, ",") << '\n';
   }
 }

@@ -91,6 +91,19 @@ ReportTable ShareTable(const Summary& summary) {
   return table;
 }
 
+ReportTable SpanTable(const Summary& summary) {
+  ReportTable table{
+      "Domains that gangs spanned",
+      "lrrrr",
+      {{"LEVEL", "GANGS", "IN ONE DOMAIN", "MEAN DOMAINS", "MOST"}}};
+  for (const DomainsSpanned& one : summary.spans) {
+    table.rows.push_back({Printable(one.level), absl::StrCat(one.gangs),
+                          absl::StrCat(one.in_one), Decimal(one.mean, 2),
+                          absl::StrCat(one.max)});
+  }
+  return table;
+}
+
 ReportTable ReasonTable(const Summary& summary) {
   const std::vector<UnschedulableJobs>& reasons = summary.all.reasons;
   ReportTable table{"Unschedulable jobs", "rl", {{"UNSCHEDULABLE", "REASON"}}};
@@ -114,6 +127,21 @@ std::vector<ReportTable> WithRows(std::vector<ReportTable> tables) {
   std::erase_if(tables,
                 [](const ReportTable& table) { return table.rows.size() < 2; });
   return tables;
+}
+
+// One of the tables of each run, below one another.
+ReportTable Stacked(absl::Span<const Summary> summaries,
+                    const std::vector<std::string>& labels,
+                    ReportTable (*table_of)(const Summary&)) {
+  ReportTable all;
+  for (size_t run = 0; run < summaries.size(); ++run) {
+    ReportTable own = table_of(summaries[run]);
+    for (size_t i = 0; i < own.rows.size(); ++i)
+      own.rows[i].insert(own.rows[i].begin(), i == 0 ? "POLICY" : labels[run]);
+    if (run == 0) all = {own.title, "l" + own.alignment, {own.rows[0]}};
+    all.rows.insert(all.rows.end(), own.rows.begin() + 1, own.rows.end());
+  }
+  return all;
 }
 
 // The rows about one queue, or about all jobs, with a cell for each run.
@@ -234,7 +262,8 @@ std::vector<std::vector<std::string>> Headlines(const Summary& summary) {
 
 std::vector<ReportTable> TablesOf(const Summary& summary) {
   return WithRows({UsageTable(summary), QueueTable(summary),
-                   ShareTable(summary), ReasonTable(summary)});
+                   ShareTable(summary), SpanTable(summary),
+                   ReasonTable(summary)});
 }
 
 std::vector<ReportTable> ComparisonOf(absl::Span<const Summary> summaries) {
@@ -242,17 +271,12 @@ std::vector<ReportTable> ComparisonOf(absl::Span<const Summary> summaries) {
   ReportTable table{"Comparison",
                     "ll" + std::string(labels.size(), 'r'),
                     {{"QUEUE", "FIGURE"}}};
-  ReportTable reasons{
-      "Unschedulable jobs", "lrl", {{"POLICY", "UNSCHEDULABLE", "REASON"}}};
   std::vector<const Figures*> runs;
   std::set<std::string> paths;
   for (size_t run = 0; run < summaries.size(); ++run) {
     table.rows[0].push_back(labels[run]);
     runs.push_back(&summaries[run].all);
     for (const auto& entry : summaries[run].queues) paths.insert(entry.first);
-    const ReportTable own = ReasonTable(summaries[run]);
-    for (size_t i = 1; i < own.rows.size(); ++i)
-      reasons.rows.push_back({labels[run], own.rows[i][0], own.rows[i][1]});
   }
   const NamedResource& types = summaries.front().capacity;
   ComparedRows("all", runs, table).AddAll(types, /*of_queue=*/false);
@@ -269,7 +293,8 @@ std::vector<ReportTable> ComparisonOf(absl::Span<const Summary> summaries) {
     ComparedRows(QueueLabel(path), runs, table)
         .AddAll(types, /*of_queue=*/true);
   }
-  return WithRows({std::move(table), std::move(reasons)});
+  return WithRows({std::move(table), Stacked(summaries, labels, SpanTable),
+                   Stacked(summaries, labels, ReasonTable)});
 }
 
 }  // namespace berth

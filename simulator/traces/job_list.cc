@@ -5,19 +5,13 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "core/text.h"
+#include "scheduler/model/domain.h"
+#include "simulator/traces/resource_columns.h"
 
 namespace berth::job_list {
 namespace {
-
-constexpr std::pair<absl::string_view, const char*> kUsualTypes[] = {
-    {"vcore", kVcore}, {"vcores", kVcore},    {"cpu", kVcore},
-    {"cpus", kVcore},  {"cores", kVcore},     {"memory", kMemory},
-    {"mem", kMemory},  {"gpu", kGpu},         {"gpus", kGpu},
-    {"numgpu", kGpu},  {"nvidiacomgpu", kGpu}};
 
 // Empty for a column that is no resource, such as one of remarks.
 std::string TypeOfColumn(const std::string& title, const NodeSizes& nodes) {
@@ -26,45 +20,8 @@ std::string TypeOfColumn(const std::string& title, const NodeSizes& nodes) {
   for (const auto& [type, amount] : nodes.largest()) {
     if (!folded.empty() && FoldName(type) == folded) return type;
   }
-  for (const auto& [name, type] : kUsualTypes) {
-    if (name == folded) return type;
-  }
-  // As in `example.com/fpga`.
-  const bool qualified =
-      absl::StrContains(title, '/') && title.find('.') < title.find('/');
-  return qualified ? absl::AsciiStrToLower(title) : "";
-}
-
-// Gives each column that is a resource the name of its type.
-absl::StatusOr<std::vector<std::string>> FindTypes(Header& header,
-                                                   const NodeSizes& nodes) {
-  std::vector<std::string> types;
-  for (size_t position = 0; position < header.cells.size(); ++position) {
-    std::string type = TypeOfColumn(header.cells[position], nodes);
-    if (type.empty()) continue;
-    if (header.positions.emplace(type, position).first->second != position) {
-      return header.Fault(
-          header.line, position,
-          absl::StrCat("a second column gives ", Printable(type)));
-    }
-    types.push_back(std::move(type));
-  }
-  if (!types.empty()) return types;
-  return header.Fault(header.line, 0,
-                      "no column is a resource; add vcore, memory, gpu or a "
-                      "type that the nodes have");
-}
-
-NamedResource ReadSize(Row& row, const std::vector<std::string>& types,
-                       int64_t units_per_gpu) {
-  NamedResource size;
-  for (const std::string& type : types) {
-    if (!row.Has(type)) continue;
-    const int64_t amount = type == kGpu ? row.Amount(type, units_per_gpu)
-                                        : row.Quantity(type, type);
-    if (amount > 0) size[type] = amount;
-  }
-  return size;
+  if (std::string usual = UsualType(title); !usual.empty()) return usual;
+  return IsQualified(title) ? absl::AsciiStrToLower(title) : "";
 }
 
 JobOwner ReadOwner(Row& row) {
@@ -73,6 +30,11 @@ JobOwner ReadOwner(Row& row) {
   if (row.Has("groups")) {
     owner.groups = absl::StrSplit(row.Text("groups"), absl::ByAnyChar(" ,;|"),
                                   absl::SkipEmpty());
+  }
+  for (const auto& [column, tag] :
+       {std::pair("topology_preferred", kPreferredLevelTag),
+        std::pair("topology_required", kRequiredLevelTag)}) {
+    if (row.Has(column)) owner.tags.emplace_back(tag, row.Text(column));
   }
   return owner;
 }
@@ -101,7 +63,7 @@ void ReadJob(Row& row, const std::vector<std::string>& types,
   if (row.Has("expected_duration"))
     job.SetEstimate(row.Span("expected_duration"));
   const NamedResource size =
-      ReadSize(row, types, trace.options().units_per_gpu);
+      ReadAmounts(row, types, trace.options().units_per_gpu);
   const int64_t count = row.Has("count") ? row.Amount("count") : 1;
   const std::string selector = row.Has("selector") ? row.Text("selector") : "";
   job.shape = row.Has("gang") && row.YesOrNo("gang")
@@ -113,16 +75,22 @@ void ReadJob(Row& row, const std::vector<std::string>& types,
 }  // namespace
 
 TableLayout Layout() {
-  return {.title = "a Berth job list",
-          .required = {"name|job|id|job_id", "submit|submit_time|arrival",
-                       "duration"},
-          .optional = {"queue", "user", "groups|group", "priority", "count",
-                       "gang", "selector|node_selector", "expected_duration",
-                       "time_limit"}};
+  return {
+      .title = "a Berth job list",
+      .required = {"name|job|id|job_id", "submit|submit_time|arrival",
+                   "duration"},
+      .optional = {"queue", "user", "groups|group", "priority", "count", "gang",
+                   "selector|node_selector", "expected_duration", "time_limit",
+                   "topology_required", "topology_preferred"}};
 }
 
 absl::Status Read(Table& table, TraceBuilder& trace) {
-  const auto types = FindTypes(table.header(), trace.options().nodes);
+  const auto types = FindTypes(
+      table.header(),
+      [&](const std::string& title) {
+        return TypeOfColumn(title, trace.options().nodes);
+      },
+      "a type that the nodes have");
   if (!types.ok()) return types.status();
   return table.ForEachRow([&](Row& row) { ReadJob(row, *types, trace); },
                           trace.notes());

@@ -278,6 +278,8 @@ void TraceBuilder::Add(Row& row, Job job, JobOwner owner,
                                  "\n", owner.user);
   for (const std::string& group : owner.groups)
     absl::StrAppend(&key, "\n", group);
+  for (const auto& [name, value] : owner.tags)
+    absl::StrAppend(&key, "\n\n", name, "=", value);
   if (const auto known = owners_.find(key); known != owners_.end()) {
     job.owner = known->second;
   } else {

@@ -1,8 +1,12 @@
 find_package(benchmark CONFIG REQUIRED)
 
-add_executable(scale_bench backlogs.cc bursts.cc gangs.cc main.cc reclaim.cc rig.cc)
+add_executable(scale_bench backlogs.cc bursts.cc gangs.cc gpus.cc main.cc reclaim.cc rig.cc)
 target_link_libraries(scale_bench PRIVATE berth_allocator berth_scheduler benchmark::benchmark)
 add_custom_target(benchmarks DEPENDS scale_bench)
+
+add_executable(departures_bench departures.cc gpus.cc rig.cc)
+target_link_libraries(departures_bench PRIVATE berth_allocator berth_simulator)
+add_dependencies(benchmarks departures_bench)
 
 add_executable(tokens_bench tokens.cc)
 target_link_libraries(tokens_bench

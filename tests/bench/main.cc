@@ -29,15 +29,18 @@ void AtTwoSizes(benchmark::State& state, Measurement (*workload)(int)) {
 int main(int argc, char** argv) {
   namespace bench = berth::bench;
   for (const auto& [name, workload] :
-       {std::pair("burst", &bench::Burst), std::pair("tagged", &bench::Tagged),
+       {std::pair("burst", &bench::Burst),
+        std::pair("tagged", &bench::Tagged),
         std::pair("tenants", &bench::Tenants),
         std::pair("packing", &bench::Packing),
+        std::pair("gpu_asks", &bench::GpuAsks),
         std::pair("shapes", &bench::Shapes),
         std::pair("siblings", &bench::Siblings),
         std::pair("one_application", &bench::OneApplication),
         std::pair("replay", &bench::Replay),
         std::pair("backlog", &bench::PastBacklog),
-        std::pair("churn", &bench::Churn), std::pair("quotas", &bench::Quotas),
+        std::pair("churn", &bench::Churn),
+        std::pair("quotas", &bench::Quotas),
         std::pair("backfill", &bench::Backfill),
         std::pair("fair_backfill", &bench::FairBackfill),
         std::pair("quota_backfill", &bench::QuotaBackfill),
@@ -45,7 +48,9 @@ int main(int argc, char** argv) {
         std::pair("fair_node_turnover", &bench::FairNodeTurnover),
         std::pair("mixed_node_turnover", &bench::MixedNodeTurnover),
         std::pair("reclaim", &bench::Reclaim),
-        std::pair("gangs", &bench::GangsBehindUnfit)}) {
+        std::pair("gangs", &bench::GangsBehindUnfit),
+        std::pair("blocks", &bench::GangsInBlocks),
+        std::pair("blocks_reclaim", &bench::GangsReclaimBlocks)}) {
     benchmark::RegisterBenchmark(name, bench::AtTwoSizes, workload)
         ->Iterations(1)
         ->UseManualTime()

@@ -40,11 +40,13 @@ int64_t CountPlaced(const std::vector<Reply>& replies) {
   });
 }
 
-Rig::Rig(const std::string& children, const std::string& partition) {
+Rig::Rig(const std::string& children, const std::string& partition,
+         const std::string& properties) {
   context_.journal().stopwatch = absl::GetCurrentTimeNanos;
-  const ConfigReport report = ReadConfig(absl::StrCat(
-      "partitions: [{name: default, ", partition,
-      " queues: [{name: root, submitacl: '*', queues: [", children, "]}]}]"));
+  const ConfigReport report = ReadConfig(
+      absl::StrCat("partitions: [{name: default, ", partition,
+                   " queues: [{name: root, submitacl: '*', properties: {",
+                   properties, "}, queues: [", children, "]}]}]"));
   Output unread;
   Expect(report.config != nullptr &&
              context_
@@ -54,11 +56,13 @@ Rig::Rig(const std::string& children, const std::string& partition) {
 }
 
 std::vector<Reply> Rig::AddNodes(int count, const Size& capacity,
-                                 const std::string& prefix) {
+                                 const std::string& prefix,
+                                 const Tags& attributes) {
   NodeUpdate update;
   for (int i = 0; i < count; ++i)
     update.nodes.push_back({.partition = kPartition,
                             .id = absl::StrCat(prefix, i),
+                            .attributes = attributes,
                             .capacity = *capacity});
   return Run(std::move(update));
 }
@@ -82,12 +86,13 @@ int64_t Rig::SendMany(int count, absl::FunctionRef<AllocationEntry(int)> make) {
 }
 
 void Rig::AddApplication(const std::string& id, const std::string& queue,
-                         GangTerms gang, const std::string& user) {
+                         GangTerms gang, const std::string& user, Tags tags) {
   const std::vector<Reply> replies =
       Run(ApplicationUpdate{.added = {{.partition = kPartition,
                                        .id = id,
                                        .queue = queue,
                                        .submitter = {.user = user},
+                                       .tags = std::move(tags),
                                        .gang = std::move(gang)}}});
   Expect(std::holds_alternative<ApplicationAccepted>(replies.at(0)),
          "applications are accepted");

@@ -25,16 +25,19 @@ int64_t CountPlaced(const std::vector<Reply>& replies);
 // and timings are recorded, as in the server.
 class Rig {
  public:
-  // In YAML's flow style: root's children, and keys of the partition that each
-  // end with a comma.
-  explicit Rig(const std::string& children, const std::string& partition = "");
+  // In YAML's flow style: root's children, keys of the partition that each
+  // end with a comma, and root's properties.
+  explicit Rig(const std::string& children, const std::string& partition = "",
+               const std::string& properties = "");
 
   // Their ids are the prefix and a number from 0.
   std::vector<Reply> AddNodes(int count, const Size& capacity,
-                              const std::string& prefix = "node-");
+                              const std::string& prefix = "node-",
+                              const Tags& attributes = {});
   void RemoveNode(const std::string& id);
   void AddApplication(const std::string& id, const std::string& queue,
-                      GangTerms gang = {}, const std::string& user = "bench");
+                      GangTerms gang = {}, const std::string& user = "bench",
+                      Tags tags = {});
 
   // Sends `make(0)` and so on, 1,000 at a time. Returns how many were placed.
   int64_t SendMany(int count, absl::FunctionRef<AllocationEntry(int)> make);

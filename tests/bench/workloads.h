@@ -18,6 +18,9 @@ Measurement Tenants(int scale);
 // 8,000 asks of 150 shapes with parts of GPUs, bin-packed on 1,500 nodes that
 // cannot hold them all.
 Measurement Packing(int scale);
+// Asks for as many GPUs as 1,205 nodes like openb's have, under the default
+// policy.
+Measurement GpuAsks(int scale);
 // 20,000 asks of 10,000 shapes, on 5,000 nodes.
 Measurement Shapes(int scale);
 // 50,000 asks of 10,000 sibling queues, on 5,000 nodes.
@@ -56,6 +59,13 @@ Measurement Reclaim(int scale);
 // 1,000 gangs of 64 are placed one by one, behind 1,000 that cannot fit, while
 // other work comes and goes. A decision is a gang that is placed.
 Measurement GangsBehindUnfit(int scale);
+// 4,096 nodes are in blocks of 256 and racks of 16. Gangs of 64 whole nodes
+// each need one block, and keep 70% of them busy. A decision is one that is
+// placed, and one that ends.
+Measurement GangsInBlocks(int scale);
+// The same nodes are full of other work. A decision is such a gang that
+// preempts and is placed.
+Measurement GangsReclaimBlocks(int scale);
 
 }  // namespace berth::bench
 

@@ -32,6 +32,27 @@ TEST(FailoverTest, GangTimesOutWhenItWouldHave) {
   EXPECT_THAT(cluster.Take(), ElementsAre(StartsWith("released gang/p")));
 }
 
+TEST(FailoverTest, WorkKeepsItsDevicesAndItsDomain) {
+  RecordingCluster cluster(Queues(
+      "{name: default}",
+      {.root = "submitacl: '*', properties: {berth.io/topology: rack}"}));
+  const auto add = [&](const char* id, const char* rack) {
+    cluster.AddNode(id, "gpu=2000",
+                    {.attributes = {{kDevicesTag, "gpu=2"}, {"rack", rack}}});
+  };
+  add("n", "1");
+  cluster.AddApp("a", "root.default",
+                 {.tags = {{"berth.io/topology-required", "rack"}}});
+  cluster.AskMany("a", 2, "gpu=600");
+  cluster.Release("a", "k1");
+  add("elsewhere", "2");
+  cluster.FailOver();
+  cluster.Take();
+  cluster.Ask("a", "one", "gpu=1000");
+  cluster.Ask("a", "two", "gpu=1000");
+  EXPECT_THAT(cluster.Take(), ElementsAre("placed a/one on n [gpu=0]"));
+}
+
 TEST(FailoverTest, ApplicationCompletesWhenItWouldHave) {
   RecordingCluster cluster;
   cluster.AddApp("a");

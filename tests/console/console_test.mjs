@@ -194,6 +194,32 @@ describe('the console', () => {
     assert.equal(await background(), second);
   });
 
+  it('shows the devices of each node, and sums nodes by domain', async () => {
+    const gpus = (amount) => `{resources {key: "gpu" value {value: ${amount}}}}`;
+    const attribute = (key, value) => `attributes {key: "${key}" value: "${value}"}`;
+    const machine = (id, ...path) => `nodes {nodeID: "${id}" action: CREATE
+      schedulableResource ${gpus(2000)} ${attribute('berth.io/devices', 'gpu=2')}
+      ${path.map((value, depth) => attribute(['block', 'rack'][depth], value)).join(' ')}}`;
+    server = await startServer();
+    await server.register(QUEUES.replace('submitacl', 'properties: {berth.io/topology: "block,rack"}\n        $&'));
+    await server.send('Node', [machine('a', 'b1', 'r1'), machine('b', 'b1', 'r1'),
+      machine('c', 'b2', 'r1'), machine('d', 'b2')]);
+    await server.send('Application', [application('site', 'root.web')]);
+    await server.send('Allocation', [`allocations {applicationID: "site" allocationKey: "k" nodeID: "a"
+      resourcePerAlloc ${gpus(600)} allocationTags {key: "berth.io/devices" value: "gpu=1"}}`]);
+    await open('nodes?id=a');
+    await says('.panel', 'gpu 00 / 1,000gpu 1600 / 1,000');
+    assert.deepEqual(await browser.run(() => [...document.querySelector('.rows .devices')
+      .querySelectorAll('span')].map(({style}) => style.height)), ['0%', '60%']);
+
+    await browser.click('[data-value=rack]');
+    await shows(NAMES, ['b1/r1', 'b2/r1', '(none)']);
+    await says('.rows', 'b1/r1Ready600 / 4,00013 of 4 free2');
+    await open('nodes?group=block&id=b2');
+    await shows(NAMES, ['b1', 'b2']);
+    await shows('.panel .pairs a', ['c', 'd']);
+  });
+
   it('charts usage and lists events as they happen', async () => {
     await startCluster();
     await open('events?kind=Application&q=site');

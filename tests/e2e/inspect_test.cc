@@ -1,5 +1,6 @@
 // berth get, berth explain and berth events.
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "admin/json/json.h"
 #include "tests/e2e/fixture.h"
@@ -53,6 +54,33 @@ TEST_F(InspectTest, GetShowsEachKindAsATable) {
                                 "+vcore=3 +vcore=2 +0 +~(1h0m|5[0-9]m[0-9]+s) "
                                 "+needs vcore=2 free")));
   }
+}
+
+TEST_F(InspectTest, GetNodesShowsDevicesAndSumsThemByDomain) {
+  TestShim& shim = Registered(
+      "rm",
+      "partitions: [{name: default, queues: [{name: root, submitacl: '*', "
+      "properties: {berth.io/topology: 'block,rack'}, queues: [{name: a}]}]}]");
+  for (const char* id : {"x1", "x2", "y1"}) {
+    shim.SendNodes(absl::StrFormat(
+        R"(nodes {nodeID: "%s" action: CREATE schedulableResource {resources {key: "vcore" value {value: 8000}}}
+             attributes {key: "berth.io/devices" value: "vcore=2"}
+             attributes {key: "block" value: "%c"} attributes {key: "rack" value: "%c"}})",
+        id, id[0], id[1]));
+  }
+  shim.AddNode("loose", 1);
+  shim.AddApp("job");
+  shim.Place("job", "k", 2);
+  EXPECT_THAT(
+      Inspect({"get", "nodes"}),
+      Prints(0, AllOf(ContainsRegex(
+                          "x1 +Ready +1 +vcore=2/8 +- +vcore=.5\\.. +x/1\n"),
+                      ContainsRegex("loose +Ready +0 +vcore=0/1 +- +- +-\n"))));
+  EXPECT_THAT(Inspect({"get", "nodes", "--group-by", "block"}),
+              Prints(0, ContainsRegex("\nx +2/2 +1 +vcore=2/16 +- "
+                                      "+vcore=3/4\ny +1/1 .*\n.none. +1/1")));
+  EXPECT_THAT(Inspect({"get", "nodes", "--group-by", "aisle"}).err,
+              HasSubstr("they have block, rack"));
 }
 
 TEST_F(InspectTest, GetPrintsTheRoutesJson) {

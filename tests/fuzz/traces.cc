@@ -11,6 +11,7 @@
 #include "simulator/reports/reports.h"
 #include "simulator/simulate.h"
 #include "simulator/traces/formats.h"
+#include "simulator/traces/node_list.h"
 #include "tests/fuzz/target.h"
 
 namespace berth {

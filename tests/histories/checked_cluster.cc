@@ -9,6 +9,7 @@
 #include "scheduler/views/explain.h"
 #include "scheduler/views/invariants.h"
 #include "scheduler/views/views.h"
+#include "tests/histories/machine_laws.h"
 #include "tests/reference/preemption.h"
 #include "tests/reference/room.h"
 #include "tests/reference/scheduler.h"
@@ -108,9 +109,10 @@ std::string Line(const std::optional<Decision>& decision) {
 
 CheckedCluster::CheckedCluster(const std::string& queues,
                                const SchedulerOptions& options,
-                               ShimOffers offers)
+                               ShimOffers offers, bool machines)
     : context_(options),
-      lockstep_(options.retry_interval == absl::ZeroDuration()),
+      machines_(machines),
+      eager_(options.retry_interval == absl::ZeroDuration()),
       now_(kStart) {
   Require(
       context_
@@ -156,7 +158,7 @@ void CheckedCluster::Settle() {
     if (foreseen.has_value())
       Require(decision == foreseen,
               "planning or explaining has changed: " + Line(foreseen));
-    if (lockstep_) {
+    if (eager_ && !machines_) {
       const std::optional<Decision> expected =
           reference::FindDecision(partition(), now_);
       if (decision != expected) {
@@ -166,15 +168,17 @@ void CheckedCluster::Settle() {
       }
     }
     if (!decision) {
-      if (context_.NextDeadline("rm").value_or(absl::InfiniteFuture()) > now_)
-        return;
       --steps;
-      continue;
+      if (context_.NextDeadline("rm").value_or(absl::InfiniteFuture()) <= now_)
+        continue;
+      if (eager_ && machines_) CheckNothingFits(partition(), now_, tally_);
+      return;
     }
 
     const std::string line = Line(decision);
     ++tally_[line.substr(0, line.find(':'))];
     if (const auto* plan = std::get_if<Preempt>(&*decision)) CheckPlan(*plan);
+    if (machines_) CheckMachines(partition(), *decision, tally_);
     if (watcher_) watcher_(*decision);
     const size_t first_reply = out_.replies.size();
     CarryOut({partition(), now_, out_}, *decision);
@@ -209,17 +213,20 @@ void CheckedCluster::CheckPlan(const Preempt& plan) {
   Require(reference::Flatten(targets) == plan.victims,
           "stops part of a gang: " + line);
   if (unit.pinned()) return;
-  Require(plan.placements.size() == unit.members.size() &&
-              reference::CanRun(unit, NodesOf(plan.placements), plan.victims),
-          "stops work in vain: " + line);
+  const auto suffice = [&](const reference::Victims& victims) {
+    return reference::CanRun(unit, NodesOf(plan.placements), victims) &&
+           DevicesWillHold(unit, plan.placements, victims);
+  };
+  Require(
+      plan.placements.size() == unit.members.size() && suffice(plan.victims),
+      "stops work in vain: " + line);
   for (const reference::Target& target : targets) {
     const std::string law =
         reference::BrokenLaw(unit, plan.ask->traits.priority, {}, target, now_);
     Require(law.empty(), absl::StrCat("breaks the law ", law, ": ", line));
     std::vector<reference::Target> others = targets;
     std::erase(others, target);
-    Require(!reference::CanRun(unit, NodesOf(plan.placements),
-                               reference::Flatten(others)),
+    Require(!suffice(reference::Flatten(others)),
             absl::StrCat("could spare ", Names(target), ": ", line));
 
     const Queue& theirs = *target.front()->application->queue;

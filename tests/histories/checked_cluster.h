@@ -23,8 +23,9 @@ class CheckedCluster {
   // scheduler's. With any other, retries come later than that one would make
   // them.
   // With pools, only the books are checked: the reference knows of no answers.
+  // Nor does it know of `machines`, where machine_laws.h stands in for it.
   CheckedCluster(const std::string& queues, const SchedulerOptions& options,
-                 ShimOffers offers = {});
+                 ShimOffers offers = {}, bool machines = false);
 
   // These apply the change but decide nothing.
   void Send(Input event);
@@ -64,7 +65,9 @@ class CheckedCluster {
   void CheckBooks();
 
   ClusterContext context_;
-  bool lockstep_;
+  bool machines_;
+  // Whether all that can be decided is, at once.
+  bool eager_;
   absl::Time now_;
   Output out_;
   std::function<void(const Decision&)> watcher_;

@@ -69,6 +69,23 @@ TEST(HistoriesTest, RetriesInRoundsKeepTheLawsAndLeaveNothingUndone) {
                 RunHistories(SchedulerOptions().retry_interval)["preempt"]);
 }
 
+TEST(HistoriesTest, NoDeviceIsOverfilledAndNoGangLeavesItsDomain) {
+  std::map<std::string, int64_t> tally;
+  ForEachSeed([&](uint64_t seed, int& event) {
+    RandomShim shim(seed, absl::ZeroDuration(), nullptr, /*machines=*/true);
+    for (; event < kEvents; ++event) shim.Act();
+    shim.Behave(absl::Minutes(3));
+    EXPECT_EQ(shim.Behave(absl::Seconds(30)), 0) << "preemption goes on";
+    for (const auto& [kind, count] : shim.cluster().tally())
+      tally[kind] += count;
+  });
+  for (const char* kind :
+       {"place on devices", "choose among tiers", "preempt for devices",
+        "choose a domain", "stay in a domain", "claim in a domain",
+        "preempt in a domain", "wait for lack of room"})
+    ExpectReached(kind, tally[kind]);
+}
+
 TEST(HistoriesTest, LateAndChangingAnswersLoseNoRoomNoTokenAndNoAsk) {
   std::map<std::string, int64_t> tally;
   ForEachSeed([&](uint64_t seed, int& event) {

@@ -111,13 +111,13 @@ class Promises {
     if (reference::YieldsTo(unit, holder)) return "3: passed by guarantee";
     if (now() + unit.estimate <= claimer.booking.horizon)
       return "2: ends in time";
-    Resource then = node.room.free();
+    Resource then = node.room.free().amounts();
     for (const Allocation* one : node.allocations) {
       if (reference::ExpectedEnd(*one, claimer.booking.made_at) <=
           claimer.booking.horizon)
         then.Add(one->size());
     }
-    then.Subtract(node.claim->size);
+    then.Subtract(node.claim->size.amounts());
     if (unit.total.FitsIn(then)) return "2: leaves enough";
     return std::nullopt;
   }
@@ -142,8 +142,8 @@ class Promises {
       if (node->claim == nullptr ||
           node->claim->reservation == partition_.claims.FirstForNodes())
         continue;
-      tenfold.Add(node->room.free(), 10);
-      tenfold.Subtract(SpareRoom(*node), 10);
+      tenfold.Add(node->room.free().amounts(), 10);
+      tenfold.Subtract(SpareRoom(*node).amounts(), 10);
       ++tally_["4: a second reservation claims a node"];
     }
     Expect(tenfold.FitsIn(partition_.root.total),

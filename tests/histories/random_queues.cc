@@ -51,6 +51,9 @@ std::string RandomQueue(Dice& dice, const PartitionTraits& traits,
   if (traits.history && !leaf && dice.OneIn(2))
     properties.emplace_back("berth.io/queue.order: history");
 
+  if (traits.machines && dice.OneIn(12))
+    properties.emplace_back("berth.io/node-selector: zone=a");
+
   std::string text = absl::StrCat(
       "{name: ", name, ", properties: {", absl::StrJoin(properties, ", "),
       "}, resources: {", absl::StrJoin(resources, ", "), "}");
@@ -87,16 +90,22 @@ std::string RandomPartition(Dice& dice, const PartitionTraits& traits) {
     queues.push_back(
         RandomQueue(dice, traits, "r",
                     dice.OneIn(5) ? RandomQueue(dice, traits, "x", "") : ""));
-  const char* policy = dice.OneIn(3) ? "binpacking" : "fair";
-  return absl::StrCat("{name: ", traits.name,
-                      traits.resolver ? ", usergroupresolver: {type: os}" : "",
-                      ", placementrules: [{name: provided, create: true}], "
-                      "nodesortpolicy: {type: ",
-                      policy,
-                      "}, preemption: {quotapreemptionenabled: true, enabled: ",
-                      dice.OneIn(12) ? "false" : "true",
-                      "}, queues: [{name: root, submitacl: '*', queues: [",
-                      absl::StrJoin(queues, ", "), "]}]}");
+  const char* policy = dice.OneIn(3) ? "type: binpacking" : "type: fair";
+  const char* levels = "";
+  if (traits.machines) {
+    if (!dice.OneIn(4)) policy = "";
+    levels = dice.OneIn(10) ? "berth.io/topology: rack"
+                            : "berth.io/topology: 'zone,rack'";
+  }
+  return absl::StrCat(
+      "{name: ", traits.name,
+      traits.resolver ? ", usergroupresolver: {type: os}" : "",
+      ", placementrules: [{name: provided, create: true}], "
+      "nodesortpolicy: {",
+      policy, "}, preemption: {quotapreemptionenabled: true, enabled: ",
+      dice.OneIn(12) ? "false" : "true",
+      "}, queues: [{name: root, submitacl: '*', properties: {", levels,
+      "}, queues: [", absl::StrJoin(queues, ", "), "]}]}");
 }
 
 }  // namespace berth::testing

@@ -15,6 +15,9 @@ struct PartitionTraits {
   bool named_limits = false;
   // Whether some parents order their children by usage history.
   bool history = false;
+  // Whether it has the levels `zone` and `rack`, mostly the default node
+  // policy, and node selectors on some queues.
+  bool machines = false;
 };
 
 // A valid entry of `partitions` in a queues.yaml. It has the leaves `x` and `y`

@@ -1,5 +1,6 @@
 #include "tests/histories/random_shim.h"
 
+#include <array>
 #include <set>
 #include <stdexcept>
 
@@ -29,9 +30,10 @@ bool Matches(const Name& name, const Name& other) {
 }  // namespace
 
 RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval,
-                       RandomOutside* outside)
+                       RandomOutside* outside, bool machines)
     : Dice(seed),
       outside_(outside),
+      machines_(machines),
       node_ids_(3 + Below(8)),
       odd_sizes_(OneIn(4)),
       cluster_(RandomQueues(),
@@ -41,13 +43,15 @@ RandomShim::RandomShim(uint64_t seed, absl::Duration retry_interval,
                                             : decltype(outside->pools())()},
                {.predicates = outside != nullptr && seed % 5 != 0,
                 .scheduling_states = outside != nullptr,
-                .assumptions = outside != nullptr && seed % 3 == 0}) {
+                .assumptions = outside != nullptr && seed % 3 == 0},
+               machines) {
   for (int i = 1; i < node_ids_; ++i) CreateNode(absl::StrCat("n", i));
   for (int i = 0; i < 5; ++i) AddApplication(absl::StrCat("app", i));
 }
 
 std::string RandomShim::RandomQueues() {
-  return absl::StrCat("partitions: [", RandomPartition(*this), "]");
+  return absl::StrCat("partitions: [",
+                      RandomPartition(*this, {.machines = machines_}), "]");
 }
 
 std::string RandomShim::RandomSize() {
@@ -57,8 +61,30 @@ std::string RandomShim::RandomSize() {
   std::string size =
       absl::StrCat("vcore=", cores - (odd_sizes_ ? Below(300) : 0), "m");
   if (!OneIn(4)) absl::StrAppend(&size, ",memory=", 1 + Below(2));
-  if (OneIn(12)) absl::StrAppend(&size, ",gpu=1");
+  if (machines_ && !OneIn(4)) {
+    absl::StrAppend(&size,
+                    ",gpu=", AnyOf(std::array{3, 5, 6, 6, 10, 10, 15, 20}));
+  } else if (OneIn(12)) {
+    absl::StrAppend(&size, ",gpu=1");
+  }
   return size;
+}
+
+// Any count of devices here divides any capacity.
+Tags RandomShim::RandomAttributes() {
+  Tags attributes;
+  if (machines_ && !OneIn(8))
+    attributes.emplace_back(kDevicesTag, OneIn(4) ? "gpu=4" : "gpu=2");
+  if (machines_ && !OneIn(10))
+    attributes.emplace_back("rack", OneIn(3) ? "1" : "2");
+  attributes.emplace_back("zone", OneIn(2) ? "a" : "b");
+  return attributes;
+}
+
+void RandomShim::AddRandomLevels(Tags& tags) {
+  for (const char* tag : {kPreferredLevelTag, kRequiredLevelTag}) {
+    if (OneIn(2)) tags.emplace_back(tag, OneIn(2) ? "zone" : "rack");
+  }
 }
 
 AllocationEntry RandomShim::RandomAsk(const std::string& application) {
@@ -87,11 +113,11 @@ AllocationEntry RandomShim::RandomAsk(const std::string& application) {
 
 void RandomShim::CreateNode(const std::string& id) {
   const int cores = 4 + Below(4);
-  Send(MakeNode(
-      id,
-      absl::StrCat("vcore=", cores, ",memory=", 4 + Below(4),
-                   OneIn(3) ? ",gpu=2" : ""),
-      {.drained = OneIn(12), .attributes = {{"zone", OneIn(2) ? "a" : "b"}}}));
+  const int memory = 4 + Below(4);
+  const char* gpus = OneIn(3) ? ",gpu=2" : "";
+  if (machines_) gpus = AnyOf(std::array{"", ",gpu=20", ",gpu=20", ",gpu=40"});
+  Send(MakeNode(id, absl::StrCat("vcore=", cores, ",memory=", memory, gpus),
+                {.drained = OneIn(12), .attributes = RandomAttributes()}));
 }
 
 void RandomShim::ChangeNode() {
@@ -101,11 +127,11 @@ void RandomShim::ChangeNode() {
       entry.action = NodeAction::kDrain;
       break;
     case 1:
-      entry.capacity =
-          Amounts(absl::StrCat("vcore=", 2 + Below(6), ",memory=6"));
+      entry.capacity = Amounts(absl::StrCat("vcore=", 2 + Below(6), ",memory=6",
+                                            machines_ ? ",gpu=20" : ""));
       break;
     case 2:
-      entry.attributes = {{"zone", OneIn(2) ? "a" : "b"}};
+      entry.attributes = RandomAttributes();
       break;
     case 3:
       entry.occupied = Amounts(absl::StrCat("vcore=", Below(2)));
@@ -133,6 +159,7 @@ void RandomShim::AddApplication(const std::string& id) {
   AppOptions options{.user = AnyOf(Words{"ann", "bob", "cy"}),
                      .forced = OneIn(10)};
   if (OneIn(8)) options.tags = {{kDisruptionTag, "all"}};
+  if (machines_ && OneIn(4)) AddRandomLevels(options.tags);
   if (OneIn(3))
     options.queue_tags.guaranteed =
         Amounts(absl::StrCat("vcore=", 1 + Below(6)));
@@ -157,6 +184,7 @@ void RandomShim::AddGang() {
       id, AnyOf(Words{"root.p.x", "root.p.y", "root.q.x", "root.r"}),
       {.user = id, .tags = {{kDisruptionTag, OneIn(2) ? "all" : "single"}}});
   entry.partition = kPartition;
+  if (machines_) AddRandomLevels(entry.tags);
   entry.gang = {.timeout = absl::Seconds(3 + Below(40)), .hard = OneIn(2)};
   if (OneIn(4)) entry.gang.timeout = absl::ZeroDuration();
   std::vector<AllocationEntry> members = {RandomAsk(id)};
@@ -232,6 +260,10 @@ void RandomShim::Replay() {
     details->tags.emplace_back(OneIn(2) ? kStoppingTag : kProtectedTag,
                                OneIn(4) ? "false" : "true");
     entry.details = std::move(details);
+  } else if (machines_ && OneIn(2)) {
+    entry.details = std::make_shared<AskDetails>(AskDetails{
+        .tags = {{kDevicesTag,
+                  AnyOf(Words{"gpu=0", "gpu=1", "gpu=0,1", "gpu=7"})}}});
   }
   Send(std::move(entry));
 }

@@ -21,8 +21,9 @@ namespace berth::testing {
 class RandomShim : private Dice {
  public:
   // With `outside`, asks need tokens and, under most seeds, the shim's consent.
+  // With `machines`, nodes have devices and lie in domains.
   RandomShim(uint64_t seed, absl::Duration retry_interval,
-             RandomOutside* outside = nullptr);
+             RandomOutside* outside = nullptr, bool machines = false);
 
   // One random event. Throws if the cluster's checks fail, or if what the shim
   // has been told to run is not what the scheduler has on its books.
@@ -50,6 +51,8 @@ class RandomShim : private Dice {
   std::string RandomNode() { return "n" + std::to_string(Below(node_ids_)); }
   std::string RandomApplication() { return "app" + std::to_string(Below(9)); }
   std::string RandomSize();
+  Tags RandomAttributes();
+  void AddRandomLevels(Tags& tags);
   AllocationEntry RandomAsk(const std::string& application);
 
   void CreateNode(const std::string& id);
@@ -75,6 +78,7 @@ class RandomShim : private Dice {
   void CompareBooks();
 
   RandomOutside* outside_;
+  bool machines_;
   int node_ids_;
   // Whether sizes vary in their last digits, so that there are very many
   // shapes.

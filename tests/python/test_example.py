@@ -46,6 +46,12 @@ def test_one_core_runs_the_commands_in_turn(server, launch):
     assert server.books() == {}
 
 
+def test_commands_that_run_together_see_different_gpus(server, launch):
+    commands = [f"sh -c 'echo {name} $CUDA_VISIBLE_DEVICES; sleep 0.5'" for name in "ab"]
+    status, output, _ = finish(launch(server.address, "4+2", *commands))
+    assert (status, sorted(output.splitlines())) == (0, ["a 0", "b 1"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

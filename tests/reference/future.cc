@@ -18,7 +18,7 @@ Seconds FreeAt(const Node& node, const Resource& size, Seconds now) {
     ends.emplace(ExpectedEnd(*one, now), one);
   for (const Allocation* ask : node.incoming)
     ends.emplace(now + ask->run_time.expected, ask);
-  Resource room = node.room.free();
+  Resource room = node.room.free().amounts();
   Seconds time = now;
   for (const auto& [end, one] : ends) {
     if (size.FitsIn(room)) break;

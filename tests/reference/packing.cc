@@ -23,7 +23,7 @@ Kinds KindsOf(const Partition& partition, const Unit& unit) {
                       static_cast<double>(amount) / static_cast<double>(all));
     }
     return std::tuple(-int64_t{ask.traits.priority}, !ask.shape->pinned(),
-                      ask.shape->selector.empty(), -part, kind[0]);
+                      ask.shape->terms.selector.empty(), -part, kind[0]);
   });
   return kinds;
 }

@@ -274,8 +274,8 @@ std::optional<Preempt> PreemptForRequiredNode(const Partition& partition,
                                 return std::optional(cost);
                               }};
   const std::optional<Option> choice = Cheapest(question, targets);
-  if (!choice ||
-      (choice->victims.empty() && nodes.front()->room.leaving().empty()))
+  if (!choice || (choice->victims.empty() &&
+                  nodes.front()->room.leaving().amounts().empty()))
     return std::nullopt;
   return Preempt{&unit.first(), On(nodes), choice->victims};
 }

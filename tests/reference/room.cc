@@ -89,7 +89,7 @@ bool CapacityCovers(const Node& node, const Allocation& ask) {
 }
 
 Resource Floor::Free(const Node& node) const {
-  Resource free = node.room.free();
+  Resource free = node.room.free().amounts();
   if (const auto found = taken_.find(&node); found != taken_.end())
     free.Subtract(found->second);
   return free;
@@ -112,8 +112,8 @@ Resource Floor::Offered(const Node& node, bool borrows) const {
     room.Subtract(held->size);
   }
   if (node.claim != nullptr && !borrows) {
-    Resource kept = node.claim->size;
-    kept.Subtract(node.claim->returning);
+    Resource kept = node.claim->size.amounts();
+    kept.Subtract(node.claim->returning.amounts());
     room.Subtract(kept.Positive());
   }
   return room;
@@ -127,7 +127,8 @@ bool Floor::Offers(const Node& node, const Allocation& ask,
 
 std::vector<Node*> Floor::NodesInOrder() const {
   const double sign =
-      partition_.config->node_sort.policy == NodeSortPolicy::kFair ? 1 : -1;
+      partition_.config->node_sort.policy == NodeSortPolicy::kBinPacking ? -1
+                                                                         : 1;
   std::vector<std::tuple<double, absl::string_view, Node*>> loads;
   for (const auto& [id, node] : partition_.nodes) {
     if (node->schedulable)
@@ -148,7 +149,7 @@ Node* Floor::NodeFor(const Allocation& ask) const {
     if (node == nullptr || !HasRoom(*node, ask)) return nullptr;
     if (own != nullptr && own->waits_until) return node;
     Resource left = Free(*node);
-    left.Add(node->room.leaving());
+    left.Add(node->room.leaving().amounts());
     for (const Reservation* rival : node->reservations) {
       if (rival->reason == ReservationReason::kRequiredNode &&
           rival->waits_until)

@@ -50,10 +50,6 @@ bool IsComplete(const Unit& unit) {
   });
 }
 
-bool IsReady(const Unit& unit) {
-  return IsComplete(unit) && PlaceholdersFor(unit.first()).empty();
-}
-
 class Scheduler {
  public:
   Scheduler(const Partition& partition, absl::Time now)
@@ -234,6 +230,10 @@ class Scheduler {
 };
 
 }  // namespace
+
+bool IsReady(const Unit& unit) {
+  return IsComplete(unit) && PlaceholdersFor(unit.first()).empty();
+}
 
 std::optional<Decision> FindDecision(const Partition& partition,
                                      absl::Time now) {

@@ -5,11 +5,18 @@
 
 #include "scheduler/books/partition.h"
 #include "scheduler/planning/decision.h"
+#include "tests/reference/order.h"
 
 // A plain scheduler that follows docs/scheduling.md by sorting and scanning. It
 // reads a partition's objects and their sums, which CheckInvariants() vouches
-// for, and none of its indexes, summaries, stamps or timers.
+// for, and none of its indexes, summaries, stamps or timers. It knows no
+// devices, no packing of GPUs and no topology; tests/histories/machine_laws.h
+// checks those.
 namespace berth::reference {
+
+// Whether it lacks nothing but room: it is complete, and waits for no
+// placeholder.
+bool IsReady(const Unit& unit);
 
 std::optional<Decision> FindDecision(const Partition& partition,
                                      absl::Time now);

@@ -125,7 +125,8 @@ TEST_F(DirectTest, WriterGivesTheMessageThatProtobufDoes) {
     Batch batch;
     for (const AllocationEntry& e : update.allocations) {
       batch.replies.emplace_back(Placed{e.partition, e.application, e.key, e.id,
-                                        e.node, e.size, e.details, e.traits});
+                                        e.node, e.size, e.details, e.traits,
+                                        i % 2 == 0 ? "" : "gpu=0,3"});
     }
     for (const ReleaseEntry& e : update.releases)
       batch.replies.emplace_back(Released{e.partition, e.application, e.key,

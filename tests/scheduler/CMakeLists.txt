@@ -9,10 +9,12 @@ berth_test(scheduler
   SOURCES
     allocations_test.cc
     applications_test.cc
+    devices_test.cc
     explain_test.cc
     gang_packing_test.cc
     gang_timeouts_test.cc
     gangs_test.cc
+    gpu_packing_test.cc
     history_order_test.cc
     limits_test.cc
     node_terms_test.cc
@@ -27,5 +29,6 @@ berth_test(scheduler
     replay_test.cc
     reservations_test.cc
     run_times_test.cc
+    topology_test.cc
     victims_test.cc
   USES berth_test_cluster)

@@ -53,6 +53,17 @@ TEST_F(ProcessShimTest, RemoteStartsEachCommandOnceThoughTheServerIsKilled) {
                             "two\ntask-2 ended with status 0\n"));
 }
 
+TEST_F(ProcessShimTest, CommandsThatRunTogetherSeeDifferentGpus) {
+  Start();
+  Launch({"--connect", address_, "--gpus", "2",
+          "echo first on $CUDA_VISIBLE_DEVICES",
+          "echo second on $CUDA_VISIBLE_DEVICES"});
+  EXPECT_EQ(Exit(), 0);
+  EXPECT_THAT(shim_->ReadOutput(),
+              testing::AllOf(testing::HasSubstr("first on 0\n"),
+                             testing::HasSubstr("second on 1\n")));
+}
+
 TEST_F(ProcessShimTest, WrongUsageIsExplained) {
   Launch({"--cores", "0", "true"});
   EXPECT_EQ(Exit(), 2);

@@ -13,6 +13,7 @@
 #include "core/config/reader.h"
 #include "simulator/simulate.h"
 #include "simulator/traces/formats.h"
+#include "simulator/traces/node_list.h"
 
 namespace berth::testing {
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "simulator/traces/formats.h"
+#include "simulator/traces/node_list.h"
 #include "simulator/traces/numbers.h"
 #include "tests/simulator/testing.h"
 

@@ -70,6 +70,8 @@ struct Machine {
   bool live = false;
   bool drained = false;
   std::string zone;
+  // How many its GPUs are divided among; 0 for none.
+  int devices = 0;
   Amounts capacity = {};
   Amounts occupied = {};
   std::map<std::string, Amounts> foreign;

@@ -84,6 +84,12 @@ class Describer {
       digits += Digits(partition_.types.name(type), amount);
     return digits;
   }
+  uint64_t Word(const Room& room) const {
+    uint64_t digits = Word(room.amounts());
+    for (const int64_t amount : room.devices())
+      digits = 100 * digits + static_cast<uint64_t>(amount);
+    return digits;
+  }
 
   template <typename... Values>
   void Line(absl::string_view kind, const Values&... values) {
@@ -140,6 +146,9 @@ class Describer {
          one.placeholder_timeout, one.initial_age, one.hard_gang,
          one.stops_whole, one.state, one.state_since, one.first_running,
          one.closing, *one.peak, one.started, one.counted, one.promises);
+    if (one.locality != nullptr)
+      Line("levels", one.id, one.locality->required, one.locality->preferred,
+           one.locality->members.size());
     if (one.replayed.has_value()) Line("replayed", one.id, **one.replayed);
     for (const StateChange& change : one.state_log)
       Line("state", one.id, change.state, change.time);
@@ -178,7 +187,7 @@ class Describer {
          terms.scope.domain, one.created, one.remaining, one.dialect,
          one.foreign, one.traits.placeholder, one.traits.originator,
          one.traits.allow_preempt_self, run_time.expected, run_time.guessed,
-         run_time.limit, one.told.unschedulable, one.has_token);
+         run_time.limit, one.told.unschedulable, one.has_token, one.devices);
     if (one.details != nullptr)
       Line("details", one.arrival, one.details->task_group, one.details->tags,
            one.details->started);
@@ -188,7 +197,7 @@ class Describer {
     if (!one.placed()) return;
     Line("placed", one.arrival, one.node->id, one.placed_at, run_time.started,
          run_time.stopping_since, one.due, one.departure,
-         one.replaced_placeholder, one.held, one.unwanted,
+         one.replaced_placeholder, one.devices_guessed, one.held, one.unwanted,
          one.application != nullptr &&
              one.application->allocations.FindKeyed(one.key) == &one);
     if (one.held != Held::kForShim) return;
@@ -203,7 +212,8 @@ class Describer {
          one.waits_until, one.turn.priority, one.since, booking.made_at,
          booking.start, booking.deadline, booking.horizon);
     for (size_t i = 0; i < one.placements.size(); ++i)
-      Line("reserved", place, i, one.placements[i].node->id);
+      Line("reserved", place, i, one.placements[i].node->id,
+           one.placements[i].devices);
   }
 
   void Describe(const AllocationEntry& entry, int place) {

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "scheduler/model/input.h"
+
 namespace berth::soak {
 namespace {
 
@@ -107,6 +110,10 @@ si::v1::NodeInfo& AddNode(const std::string& id,
   (*entry.mutable_attributes())["si/node-partition"] = PartitionOf(id);
   if (machine != nullptr) {
     (*entry.mutable_attributes())["zone"] = machine->zone;
+    (*entry.mutable_attributes())["rack"] = id.back() % 2 == 0 ? "even" : "odd";
+    if (machine->devices > 0)
+      (*entry.mutable_attributes())[kDevicesTag] =
+          absl::StrCat("gpu=", machine->devices);
     WriteAmounts(machine->capacity, *entry.mutable_schedulableresource());
     WriteAmounts(machine->occupied, *entry.mutable_occupiedresource());
   }

@@ -86,7 +86,8 @@ Server::Server(Site& site)
 Site::Site(Stage& stage) : stage(stage) {
   traits = {.resolver = stage.OneIn(3),
             .named_limits = stage.OneIn(2),
-            .history = stage.OneIn(4)};
+            .history = stage.OneIn(4),
+            .machines = stage.OneIn(3)};
   has_jobs = stage.OneIn(4);
   has_extra = stage.OneIn(4);
   // At the slowest, a turn of the loop takes one request and 64 steps.

@@ -111,7 +111,10 @@ bool Workload::IsCrowded() const {
 Amounts Workload::RandomSize() {
   const int cores = stage_.OneIn(5) ? 3 + stage_.Below(3) : 1 + stage_.Below(2);
   return {1000 * cores - (habits_.odd_sizes ? stage_.Below(300) : 0),
-          stage_.Below(3), stage_.OneIn(12) ? 1 : 0};
+          stage_.Below(3),
+          site_.traits.machines ? stage_.Below(7)
+          : stage_.OneIn(12)    ? 1
+                                : 0};
 }
 
 Work& Workload::NewWork(App& application) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "scheduler/model/domain.h"
 #include "tests/soak/messages.h"
 #include "tests/soak/workload.h"
 
@@ -31,6 +32,10 @@ void Workload::CreateNode() {
              .zone = stage_.OneIn(2) ? "a" : "b",
              .capacity = {int64_t{1000} * (4 + stage_.Below(5)),
                           4 + stage_.Below(5), stage_.OneIn(3) ? 2 : 0}};
+  if (site_.traits.machines && !stage_.OneIn(5)) {
+    machine.capacity[2] = 12;
+    machine.devices = 1 + stage_.Below(4);
+  }
   v1::Request request;
   NodeInfo& info =
       AddNode(id, machine.drained ? NodeInfo::CREATE_DRAIN : NodeInfo::CREATE,
@@ -67,6 +72,8 @@ void Workload::ChangeNode() {
       machine.capacity[0] = int64_t{1000} * (2 + stage_.Below(7));
     if (stage_.OneIn(3)) machine.occupied[0] = int64_t{1000} * stage_.Below(2);
     if (stage_.OneIn(3)) machine.zone = machine.zone == "a" ? "b" : "a";
+    if (machine.devices > 0 && stage_.OneIn(4))
+      machine.devices = 1 + stage_.Below(4);
     AddNode(id, NodeInfo::UPDATE, &machine, request);
   }
   shim_.Send(std::move(request));
@@ -123,6 +130,10 @@ App* Workload::NewApplication(const std::string& kind) {
   auto& tags = *request.mutable_tags();
   if (stage_.OneIn(10)) tags["application.create.force"] = "true";
   if (stage_.OneIn(8)) tags[kDisruptionTag] = "all";
+  for (const char* tag : {kRequiredLevelTag, kPreferredLevelTag}) {
+    if (site_.traits.machines && stage_.OneIn(kind == "gang" ? 2 : 8))
+      tags[tag] = "rack";
+  }
   if (request.queuename() == "root.p.new" && stage_.OneIn(2)) {
     tags[stage_.OneIn(2) ? "namespace.resourcequota"
                          : "namespace.resourceguaranteed"] =

@@ -2,7 +2,9 @@
 
 import {parameter, setParameters} from './address.js';
 import {get, partitionPath} from './api.js';
+import {deviceBars, deviceList, deviceSummary, freeDevices} from './devices.js';
 import {h, update} from './dom.js';
+import {domainsOf, levelsOf, pathOf} from './domains.js';
 import {amountOf, compareNames, count, percent, quantity, resourceText, typesOf} from './format.js';
 import {BANDS, bandOf, HeatMap} from './heat_map.js';
 import {detailPanel} from './panel.js';
@@ -10,6 +12,8 @@ import {Table} from './table.js';
 import {badge, choices, facts, linkTo, meter, searchBox, shortList} from './widgets.js';
 
 /** @typedef {import('./types.js').ClusterNode} ClusterNode */
+/** @typedef {import('./domains.js').NodeOrDomain} NodeOrDomain */
+/** @typedef {import('./table.js').Column<NodeOrDomain>} Column */
 
 const MOST_TYPE_COLUMNS = 3;
 
@@ -34,9 +38,27 @@ function loadOf(node, type) {
 /** @param {ClusterNode} node */
 const stateOf = (node) => !node.schedulable ? 'Draining' : node.isReserved ? 'Reserved' : 'Ready';
 
-/** @param {string[]} types @returns {import('./table.js').Column<ClusterNode>[]} */
-const columnsFor = (types) => [
-  {title: 'Node', width: 'minmax(110px, 1fr)', order: (node) => node.nodeID,
+/** @param {NodeOrDomain} row */
+const sizeOf = ({members = []}) => members.length;
+
+/** @type {Record<string, Column>} */
+const OPTIONAL = {
+  devices: {title: 'Devices', width: '120px', order: (row) => row.devices ? freeDevices(row) : -1,
+    cell: (row) => row.members ? deviceSummary(row) : row.devices && deviceBars(row)},
+  domain: {title: 'Domain', width: 'minmax(90px, 0.7fr)', order: pathOf, cell: pathOf},
+  members: {title: 'Nodes', width: '80px', order: sizeOf, cell: (row) => count(sizeOf(row))},
+};
+
+/**
+ * Those of OPTIONAL that some row has a field for.
+ * @param {NodeOrDomain[]} rows
+ */
+const optionalColumns = (rows) => (/** @type {const} */ (['devices', 'domain', 'members']))
+  .filter((field) => rows.some((row) => row[field]?.length)).map((field) => OPTIONAL[field]);
+
+/** @param {string} title @param {string[]} types @returns {Column[]} */
+const columnsFor = (title, types) => [
+  {title, width: 'minmax(110px, 1fr)', order: (node) => node.nodeID,
     cell: (node) => h('b', {title: node.nodeID}, node.nodeID)},
   {title: 'State', width: '100px', order: stateOf, cell: (node) => badge(stateOf(node))},
   ...types.map((type) => ({
@@ -50,11 +72,15 @@ const columnsFor = (types) => [
     cell: (node) => count(node.allocationCount)},
 ];
 
-/** @param {ClusterNode} node */
+/** @param {NodeOrDomain} node */
 const describeNode = (node) => [
-  facts([['State', badge(stateOf(node))], ['Other schedulers', resourceText(node.occupied)]]),
+  facts([['State', badge(stateOf(node))], ['Domain', pathOf(node)],
+    ['Devices', deviceSummary(node)], ['Other schedulers', resourceText(node.occupied)]]),
   ...typesOf(node.capacity).map((type) =>
     h('section', '', h('h3', '', type), meter(type, usageOf(node, type)))),
+  !node.members && deviceList(node),
+  shortList('Nodes', node.members || [], (member) =>
+    [linkTo('nodes', member.nodeID), deviceSummary(member) || stateOf(member)]),
   shortList('Attributes', Object.entries(node.attributes || {}), (pair) => pair),
   shortList('Allocations', node.allocations || [], ({applicationId = '', resource}) =>
     [linkTo('applications', applicationId), resourceText(resource)]),
@@ -79,13 +105,18 @@ export function nodesView(partition) {
   let nodes;
   /** @type {string[]} */
   let types = [];
+  /** @type {string[]} */
+  let levels = [];
   /** @type {ClusterNode[]} Those that have the chosen type, in the table's order. */
   let mapped = [];
   const chosenType = () => types.includes(parameter('type')) ? parameter('type') : types[0];
+  const chosenLevel = () => levels.includes(parameter('group')) ? parameter('group') : '';
   const search = searchBox('Search name, state or attribute');
   const typeChoices = choices('type', 'Resource');
+  const levelChoices = choices('group', 'Group by');
+  levelChoices.root.addEventListener('click', () => setParameters({id: ''}));
   const legend = h('p', 'legend');
-  /** @type {Table<ClusterNode>} */
+  /** @type {Table<NodeOrDomain>} */
   const table = new Table({label: 'Nodes', rowHeight: 42, key: (node) => node.nodeID});
   const map = new HeatMap((id) => setParameters({id}), (index) => {
     const type = chosenType();
@@ -94,7 +125,8 @@ export function nodesView(partition) {
       ` (${percent(used, limit)})`;
   });
   const panel = detailPanel('Node', async (id) =>
-    describeNode(await get(`${partitionPath(partition)}/node/${encodeURIComponent(id)}`)));
+    describeNode(table.rows.find((row) => row.members && row.nodeID === id) ||
+      await get(`${partitionPath(partition)}/node/${encodeURIComponent(id)}`)));
 
   function draw() {
     if (!nodes) return;
@@ -104,9 +136,14 @@ export function nodesView(partition) {
       matches([node.nodeID, stateOf(node), ...Object.values(node.attributes || {})].join(' ')));
     const columns = types.filter((other, index) => index < MOST_TYPE_COLUMNS || other === type);
     typeChoices.show(types.map((value) => ({value, text: value})), type);
-    table.show(columnsFor(columns), found,
-      nodes.length > 0 ? 'No node matches.' : 'The resource manager has added no nodes.');
-    panel.draw();
+    const level = chosenLevel();
+    const rows = level ? domainsOf(found, level) : found;
+    levelChoices.show(levels.length === 0 ? [] :
+      ['', ...levels].map((value) => ({value, text: `By ${value || 'node'}`})), level);
+    table.show(
+      [...columnsFor(level ? 'Domain' : 'Node', columns), ...optionalColumns(level ? rows : nodes)],
+      rows, nodes.length > 0 ? 'No node matches.' : 'The resource manager has added no nodes.');
+    panel.draw(level ? 'Domain' : 'Node');
     mapped = table.rows.filter((node) => loadOf(node, type) >= 0);
     const cells = mapped.map((node) =>
       ({id: node.nodeID, load: loadOf(node, type), closed: !node.schedulable}));
@@ -116,7 +153,7 @@ export function nodesView(partition) {
 
   return {
     root: h('div', 'split',
-      h('div', 'stack', h('div', 'tools', search.root, typeChoices.root),
+      h('div', 'stack', h('div', 'tools', search.root, typeChoices.root, levelChoices.root),
         h('div', 'card padded', legend, map.root), table.root),
       panel.root),
     draw,
@@ -125,6 +162,7 @@ export function nodesView(partition) {
       const list = await get(`${partitionPath(partition)}/nodes?brief`);
       nodes = list.sort((a, b) => compareNames(a.nodeID, b.nodeID));
       types = typesOf(list.reduce((all, node) => Object.assign(all, node.capacity), {}));
+      levels = levelsOf(list);
       draw();
       await panel.load();
     },

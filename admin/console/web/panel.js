@@ -9,11 +9,12 @@ import {h, update} from './dom.js';
  * @param {(id: string) => Promise<import('./dom.js').Child[]>} describe
  */
 export function detailPanel(kind, describe) {
+  const heading = h('h3');
   const title = h('h2');
   const close = h('button', {type: 'button', 'aria-label': 'Close', title: 'Close (Esc)'}, '✕');
   const body = h('div', 'details');
   const root = h('aside', {class: 'panel card', 'aria-label': kind, tabindex: 0, hidden: ''},
-    h('div', 'panel-title', h('div', '', h('h3', '', kind), title), close), body);
+    h('div', 'panel-title', h('div', '', heading, title), close), body);
   close.addEventListener('click', closePanel);
   let shown = '';
 
@@ -24,7 +25,9 @@ export function detailPanel(kind, describe) {
     if (id === shown) update(body, content);
   }
 
-  function draw() {
+  /** @param {string} [name] Of the kind, where a view shows several. */
+  function draw(name = kind) {
+    update(heading, [name]);
     if (shown === parameter('id')) return;
     shown = parameter('id');
     root.hidden = !shown;

@@ -101,7 +101,7 @@ export class Table {
     update(this.note, [rows.length === 0 && ifEmpty]);
 
     // Rows that arrive above must not push away what is being read. A new choice starts at the top.
-    const choice = ['q', 'sort', 'state', 'queue', 'kind'].map(parameter).join('\n');
+    const choice = ['q', 'sort', 'state', 'queue', 'kind', 'group'].map(parameter).join('\n');
     const top = Math.floor(scrollTop / rowHeight);
     if (choice !== this.choice) {
       this.root.scrollTop = this.cursor = 0;

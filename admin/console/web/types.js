@@ -76,6 +76,13 @@
  * @property {Allocation[]} [allocations]
  * @property {Allocation[]} [foreignAllocations]
  * @property {number} [allocationCount]
+ * @property {Devices[]} [devices]
+ * @property {{level: string, value: string}[]} [domain] Widest first.
+ *
+ * @typedef {object} Devices Those of one type.
+ * @property {string} type
+ * @property {number} each The capacity of one.
+ * @property {number[]} available
  *
  * @typedef {object} EventRecord
  * @property {number} [type]

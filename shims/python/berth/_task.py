@@ -1,6 +1,7 @@
 """Work that Berth has placed."""
 
 import enum
+import re
 from collections.abc import Callable
 
 from berth._wire import si_pb2 as si
@@ -14,6 +15,14 @@ class Stop(enum.Enum):
     PREEMPTED = 3
     REPLACED = 4
     """It is a placeholder, and a real ask takes its room."""
+
+
+def _devices(allocation: si.Allocation) -> dict[str, list[int]]:
+    tag = allocation.allocationTags.get("berth.io/devices", "")
+    return {
+        kind.strip(): [int(number) for number in re.findall(r"\d+", numbers)]
+        for kind, numbers in re.findall(r"([^;=]+)=([^;]*)", tag)
+    }
 
 
 class Task:
@@ -34,6 +43,8 @@ class Task:
             name: amount.value for name, amount in allocation.resourcePerAlloc.resources.items()
         }
         """As it was placed."""
+        self.devices: dict[str, list[int]] = _devices(allocation)
+        """By type, the numbers of the node's devices that Berth has chosen, or a replay named."""
         self.task_group: str = allocation.taskGroupName
         self.placeholder: bool = allocation.placeholder
         self.stopping: Stop | None = None

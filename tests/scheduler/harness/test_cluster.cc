@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scheduler/views/explain.h"
 #include "scheduler/views/invariants.h"
 
 namespace berth::testing {
@@ -286,6 +287,15 @@ std::string TestCluster::WhyPending(const std::string& app_id,
     if (ask.key == key) return ask.obstacle;
   }
   throw std::runtime_error(absl::StrCat(app_id, "/", key, " is not pending"));
+}
+
+std::string TestCluster::Explained(const std::string& app_id) {
+  const Explanation explanation =
+      Explain(partition(), app_id, "", now_).value();
+  std::string text;
+  for (const Wait& wait : explanation.waits)
+    absl::StrAppend(&text, wait.reason.code, ": ", wait.reason.message, "\n");
+  return text;
 }
 
 Lines TestCluster::Books() {

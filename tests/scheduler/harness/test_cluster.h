@@ -99,6 +99,8 @@ class TestCluster {
   std::string Free(const std::string& node_id);
   // What the ask waits for.
   std::string WhyPending(const std::string& app_id, const std::string& key);
+  // `CODE: MESSAGE` for each wait that `explain` gives, a line each.
+  std::string Explained(const std::string& app_id);
   // The partition's queues, nodes, live applications, users and groups, without
   // times or history: what a restart and a replay must bring back.
   Lines Books();

@@ -26,7 +26,8 @@ const char* Suffix(Termination termination) {
 
 std::string LineOf(const Placed& reply) {
   return absl::StrCat("placed ", reply.application, "/", reply.key, " on ",
-                      reply.node, As(reply.id));
+                      reply.node, As(reply.id),
+                      reply.devices.empty() ? "" : " [" + reply.devices + "]");
 }
 std::string LineOf(const Released& reply) {
   return absl::StrCat("released ", reply.counted_ask ? "ask " : "",

@@ -22,8 +22,9 @@ using ::testing::UnorderedElementsAre;
 
 using Lines = std::vector<std::string>;
 
-// One of these, where ` as ID` is for the older dialect and a release names any
-// type but STOPPED_BY_RM, as in ` (timeout)`:
+// One of these, where ` as ID` is for the older dialect, a placement names any
+// devices, as in ` [gpu=0,3]`, and a release names any type but STOPPED_BY_RM,
+// as in ` (timeout)`:
 //
 //   placed APP/KEY on NODE as ID     accepted app ID
 //   released APP/KEY as ID           rejected app ID: REASON

@@ -87,7 +87,7 @@ func (p *Plane) start() error {
 		"--disable-admission-plugins=TaintNodesByCondition,ServiceAccount,StorageObjectInUseProtection",
 	}}
 	if p.HasPodGroups() {
-		p.APIServer.Command = append(p.APIServer.Command, "--feature-gates=GenericWorkload=true", "--runtime-config=scheduling.k8s.io/v1beta1=true")
+		p.APIServer.Command = append(p.APIServer.Command, "--feature-gates=GenericWorkload=true,TopologyAwareWorkloadScheduling=true", "--runtime-config=scheduling.k8s.io/v1beta1=true")
 	}
 	p.Config = &rest.Config{Host: "https://" + front, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate}, QPS: -1}
 	if err = errors.Join(err, WriteKubeconfig(p.Kubeconfig, p.Config)); err != nil {

@@ -34,6 +34,7 @@ type application struct {
 	added      *si.AddApplicationRequest
 	limits     map[string]string
 	originator types.UID
+	topology translate.Topology
 	// Whether it has had work, and so completes by itself.
 	used bool
 	// Whether it is a gang that had started in part when it was added.
@@ -82,11 +83,12 @@ func (s *Shim) assign(t *task) {
 	}
 	// A new job does not inherit the terms of an earlier one of its name, which is completing.
 	if len(a.tasks) == 0 && a.state == accepted &&
-		(a.isGang() || len(t.says.TaskGroups.Groups) > 0 || t.says.Queue != a.added.QueueName || t.says.User != a.added.Ugi.User) {
+		(a.isGang() || len(t.says.TaskGroups.Groups) > 0 || t.says.Queue != a.added.QueueName || t.says.User != a.added.Ugi.User ||
+ t.says.Topology != a.topology) {
 		s.remove(a)
 	}
 	t.app = a
-	if a.tasks.Insert(t); a.state != accepted {
+	if a.tasks.Insert(t); a.state != accepted || a.topology.Or(t.says.Topology) != a.topology {
 		s.changedApps.Insert(a)
 	}
 }
@@ -142,11 +144,13 @@ func (s *Shim) reconcileApplication(a *application) {
 	if fault = cmp.Or(fault, groupFault); fault != nil {
 		text = fault.Error()
 	}
+	differs := (group.Least > 1) != (a.group.Least > 1) || group.StopsWhole != a.group.StopsWhole ||
+		topologyOf(group, oldestFirst(a.tasks)) != a.topology
+	if a.state == accepted && differs && !slices.ContainsFunc(a.tasks.UnsortedList(), (*task).hasStarted) {
+		s.remove(a)
+	}
 	if text != a.fault || group != a.group {
-		differs := (group.Least > 1) != (a.group.Least > 1) || group.StopsWhole != a.group.StopsWhole
-		if a.state == accepted && differs && !slices.ContainsFunc(a.tasks.UnsortedList(), (*task).hasStarted) {
-			s.remove(a)
-		}
+
 		a.fault, a.group = text, group
 		s.touchTasks(a)
 	}
@@ -155,6 +159,15 @@ func (s *Shim) reconcileApplication(a *application) {
 	} else if a.state == accepted && fault == nil && !maps.Equal(limits, a.limits) {
 		s.passOnLimits(a, limits)
 	}
+}
+
+// topologyOf takes each level from the group, or else from the first pod that names one.
+func topologyOf(group translate.Group, tasks []*task) translate.Topology {
+	topology := translate.Topology{Required: group.Level}
+	for _, t := range tasks {
+		topology = topology.Or(t.says.Topology)
+	}
+	return topology
 }
 
 func (s *Shim) add(a *application, limits map[string]string) {
@@ -173,6 +186,8 @@ func (s *Shim) add(a *application, limits map[string]string) {
 	} else if first.says.Disruption != "" {
 		a.added.Tags[translate.DisruptionTag] = first.says.Disruption
 	}
+	a.topology = topologyOf(a.group, oldestFirst(a.tasks))
+	a.topology.AddTo(a.added.Tags)
 	if a.group.Least > 1 {
 		// The shim counts the members, and sends them in one request.
 		a.added.PlaceholderAsk = translate.Amounts{"pods": 1}.Wire()

@@ -206,6 +206,8 @@ func (s *Shim) obstacleOf(t *task) string {
 		return "Berth has rejected its application: " + a.rejection
 	case a.state != accepted || s.phase != scheduling && !a.resumes:
 		return "It waits for Berth to take its application"
+	case t.says.Topology.Required != "" && t.says.Topology.Required != a.topology.Required:
+		return "It requires the topology level " + t.says.Topology.Required + ", unlike its PodGroup or the first pods of its application"
 	case t.setback != "":
 		return t.setback
 	}

@@ -46,6 +46,7 @@ type Application struct {
 	User       string
 	Groups     []string
 	Disruption string
+	Topology Topology
 	TaskGroups TaskGroups
 }
 
@@ -74,6 +75,7 @@ func ApplicationOf(pod *v1.Pod, rules Rules) (Application, error) {
 		User:       ServiceAccount(pod),
 		Groups:     append(serviceaccount.MakeGroupNames(pod.Namespace), "system:authenticated"),
 		Disruption: annotationOrLabel(pod, DisruptionTag),
+		Topology: topologyOf(pod.Annotations),
 	}
 	var userFault, gangFault error
 	if text, has := pod.Annotations[UserAnnotation]; has && rules.TrustUser {
@@ -82,12 +84,15 @@ func ApplicationOf(pod *v1.Pod, rules Rules) (Application, error) {
 	if app.Group.Name == "" {
 		app.TaskGroups, gangFault = readTaskGroups(pod)
 	}
+	for _, group := range app.TaskGroups.Groups {
+		app.Topology = app.Topology.Or(topologyOf(group.Annotations))
+	}
 
 	switch {
 	case app.Group.Name != "":
 		app.Name = pod.Namespace + "-" + app.Group.Name
 	case app.Name != "":
-	case len(app.TaskGroups.Groups) > 0 || app.Disruption != "":
+	case len(app.TaskGroups.Groups) > 0 || app.Disruption != "" || app.Topology != Topology{}:
 		// These would else hold for the whole namespace.
 		owner := cmp.Or(metav1.GetControllerOfNoCopy(pod), &metav1.OwnerReference{UID: pod.UID})
 		app.Name = fmt.Sprintf("%s-%s", pod.Namespace, owner.UID)

@@ -50,6 +50,8 @@ type Group struct {
 	Priority      int32
 	HasPriority   bool
 	NeverPreempts bool
+	// The node label of which all its pods must share one value.
+	Level string
 }
 
 // Apply gives a member's ask the terms of the group.
@@ -78,7 +80,12 @@ func GroupOf(kind schema.GroupVersionResource, object *unstructured.Unstructured
 		group.Priority, group.HasPriority = int32(priority), true
 	}
 	group.NeverPreempts = field("preemptionPolicy") == string(v1.PreemptNever)
-	for _, name := range []string{"schedulingConstraints", "resourceClaims", "parentCompositePodGroupName"} {
+	// The API allows one constraint at most.
+	if constraints, _ := field("schedulingConstraints", "topology").([]any); len(constraints) > 0 {
+		constraint, _ := constraints[0].(map[string]any)
+		group.Level, _ = constraint["key"].(string)
+	}
+	for _, name := range []string{"resourceClaims", "parentCompositePodGroupName"} {
 		if field(name) != nil {
 			return group, fmt.Errorf("PodGroup %s has spec.%s, which Berth does not support", object.GetName(), name)
 		}

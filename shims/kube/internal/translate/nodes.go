@@ -15,6 +15,8 @@ const (
 	// Attributes with this prefix mean something to Berth, so no label may set one.
 	reservedPrefix = "si/"
 	nameAttribute  = "si/hostname"
+	// Nor this one, since it is the kubelet that chooses devices.
+	devicesAttribute = berth + "devices"
 	// A selector only narrows the search, so a condition may be left out. The
 	// predicates have the last word.
 	mostTaintConditions = 64
@@ -45,7 +47,7 @@ func Taints(node *v1.Node) []Taint {
 func Attributes(node *v1.Node) map[string]string {
 	attributes := map[string]string{nameAttribute: node.Name}
 	for name, value := range node.Labels {
-		if !strings.HasPrefix(name, reservedPrefix) {
+		if !strings.HasPrefix(name, reservedPrefix) && name != devicesAttribute {
 			attributes[name] = value
 		}
 	}

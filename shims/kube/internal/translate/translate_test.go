@@ -131,11 +131,17 @@ func TestPodGroupThatAsksForMoreThanBerthKeepsIsRefused(t *testing.T) {
 	read := func(spec string) (Group, error) {
 		return GroupOf(NativeGroups, parse[unstructured.Unstructured](t, "apiVersion: v1, kind: PodGroup, spec: {"+spec+"}"))
 	}
-	const spec = "schedulingPolicy: {gang: {minCount: 4}}, disruptionMode: {all: {}}, priority: 7, preemptionPolicy: Never"
+	const spec = "schedulingPolicy: {gang: {minCount: 4}}, disruptionMode: {all: {}}, priority: 7, preemptionPolicy: Never, " +
+"schedulingConstraints: {topology: [{key: rack}]}"
 	group, err := read(spec)
-	expect(t, spec, fmt.Sprintf("%+v %v", group, err), "{Least:4 StopsWhole:true Priority:7 HasPriority:true NeverPreempts:true} <nil>")
-	_, err = read("schedulingConstraints: {topology: [{key: rack}]}")
-	expectFault(t, "a topology", err, "spec.schedulingConstraints")
+	expect(t, spec, fmt.Sprintf("%+v %v", group, err), "{Least:4 StopsWhole:true Priority:7 HasPriority:true NeverPreempts:true Level:rack} <nil>")
+	_, err = read("resourceClaims: [{name: link}]")
+	expectFault(t, "a claim", err, "spec.resourceClaims")
+}
+
+func TestTopologyOfOnePodDoesNotBindItsNamespace(t *testing.T) {
+	app, _ := ApplicationOf(parse[v1.Pod](t, `metadata: {namespace: ns, uid: u, annotations: {kueue.x-k8s.io/podset-preferred-topology: rack}}`), Rules{})
+	expect(t, "its application", fmt.Sprintf("%s %+v", app.Name, app.Topology), "ns-u {Required: Preferred:rack}")
 }
 
 func TestLaterConfigMapOverridesAndMayBeCompressed(t *testing.T) {

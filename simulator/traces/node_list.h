@@ -1,0 +1,28 @@
+#ifndef BERTH_SIMULATOR_TRACES_NODE_LIST_H_
+#define BERTH_SIMULATOR_TRACES_NODE_LIST_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "simulator/traces/text_file.h"
+#include "simulator/workload.h"
+
+namespace berth {
+
+// Reads Berth's node list or openb's. The result is never empty.
+absl::StatusOr<std::vector<SimulatedNode>> ReadNodes(const TextFile& file,
+                                                     int64_t units_per_gpu,
+                                                     Notes& notes);
+
+// `source` is a path, or `COUNT:vcore=32,memory=128Gi` for so many equal nodes,
+// whose amounts are taken as they are. Each whole GPU becomes a device, unless
+// the node names its devices itself.
+absl::StatusOr<std::vector<SimulatedNode>> LoadNodes(const std::string& source,
+                                                     int64_t units_per_gpu,
+                                                     Notes& notes);
+
+}  // namespace berth
+
+#endif  // BERTH_SIMULATOR_TRACES_NODE_LIST_H_
