@@ -21,10 +21,10 @@ constexpr size_t kMostKindSelectors = 16;
 // The weight of GPUs that lack cores or memory.
 constexpr double kUnfedWeight = 0.5;
 // These keep large and empty nodes for large asks, even before any has come.
-// They weigh the node's capacity, what it has free, and breaking into an empty
-// one. The last outweighs the pull of unfed GPUs towards empty nodes.
-constexpr double kCapacityWeight = 0.02;
-constexpr double kFreeWeight = 0.005;
+// One weighs the node's capacity and what it has free. The other weighs
+// breaking into an empty node, and outweighs the pull of unfed GPUs towards
+// those.
+constexpr double kSizeWeight = 0.02;
 constexpr double kOpeningWeight = 0.2;
 
 // To four significant bits.
@@ -256,10 +256,9 @@ double GpuMix::Score(const Node& node, const Resource& size) const {
   const int64_t wanted = size.Get(type_);
   const int64_t free = before.Get(type_);
   const int64_t capacity = node.capacity->Get(type_);
-  if (wanted > 0) {
-    score -= kCapacityWeight * static_cast<double>(capacity) +
-             kFreeWeight * static_cast<double>(free);
-  }
+  if (wanted > 0)
+    score -= kSizeWeight *
+             (static_cast<double>(capacity) + static_cast<double>(free));
   // A share does better where it fits best, even if that opens a node.
   if (free == capacity && after.Largest().Get(type_) == free - wanted)
     score -=

@@ -37,20 +37,6 @@ bool IsLabelValue(absl::string_view text) {
   });
 }
 
-// `V100|A10|V100` is `model in (A10,V100)`.
-std::string ReadSelector(Row& row) {
-  if (!row.Has("gpu_spec")) return "";
-  const std::string spec = row.Text("gpu_spec");
-  std::set<absl::string_view> models;
-  for (const absl::string_view model : absl::StrSplit(spec, '|')) {
-    models.insert(absl::StripAsciiWhitespace(model));
-  }
-  if (!std::ranges::all_of(models, IsLabelValue)) {
-    row.Refuse("gpu_spec", "is not a list of models such as V100M16|T4");
-  }
-  return absl::StrCat(kModel, " in (", absl::StrJoin(models, ","), ")");
-}
-
 void ReadTimes(Row& row, Job& job) {
   job.arrival = row.Time("creation_time");
   const char* start_column =
@@ -88,10 +74,27 @@ TableLayout PodLayout() {
       .optional = {"gpu_spec", "qos", "pod_phase", "queue"}};
 }
 
+NamedResource ReadPodSize(Row& row) {
+  return ReadResource(row, row.Amount("num_gpu", row.Amount("gpu_milli")));
+}
+
+// `V100|A10|V100` is `model in (A10,V100)`.
+std::string ReadSelector(Row& row) {
+  if (!row.Has("gpu_spec")) return "";
+  const std::string spec = row.Text("gpu_spec");
+  std::set<absl::string_view> models;
+  for (const absl::string_view model : absl::StrSplit(spec, '|')) {
+    models.insert(absl::StripAsciiWhitespace(model));
+  }
+  if (!std::ranges::all_of(models, IsLabelValue)) {
+    row.Refuse("gpu_spec", "is not a list of models such as V100M16|T4");
+  }
+  return absl::StrCat(kModel, " in (", absl::StrJoin(models, ","), ")");
+}
+
 absl::Status ReadPods(Table& table, TraceBuilder& trace) {
   const auto read = [&trace](Row& row) {
-    const int64_t gpus = row.Amount("num_gpu", row.Amount("gpu_milli"));
-    const NamedResource size = ReadResource(row, gpus);
+    const NamedResource size = ReadPodSize(row);
     Job job{.name = row.Text("name"),
             .shape = trace.Loose(row, "name", size, 1, ReadSelector(row))};
     ReadTimes(row, job);

@@ -2,6 +2,7 @@
 #define BERTH_SIMULATOR_TRACES_OPENB_H_
 
 #include <cstdint>
+#include <string>
 
 #include "simulator/traces/row.h"
 #include "simulator/traces/table.h"
@@ -18,6 +19,9 @@ TableLayout NodeLayout();
 SimulatedNode ReadNode(Row& row, int64_t units_per_gpu);
 
 TableLayout PodLayout();
+// What a row asks for, whether or not its list has times.
+NamedResource ReadPodSize(Row& row);
+std::string ReadSelector(Row& row);
 absl::Status ReadPods(Table& table, TraceBuilder& trace);
 
 }  // namespace berth::openb

@@ -5,7 +5,7 @@ target_link_libraries(scale_bench PRIVATE berth_allocator berth_scheduler benchm
 add_custom_target(benchmarks DEPENDS scale_bench)
 
 add_executable(departures_bench departures.cc gpus.cc rig.cc)
-target_link_libraries(departures_bench PRIVATE berth_allocator berth_simulator)
+target_link_libraries(departures_bench PRIVATE berth_allocator berth_traces)
 add_dependencies(benchmarks departures_bench)
 
 add_executable(tokens_bench tokens.cc)

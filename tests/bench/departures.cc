@@ -11,7 +11,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "simulator/scenario.h"
+#include "simulator/traces/node_list.h"
+#include "simulator/traces/openb.h"
 #include "tests/bench/gpus.h"
 
 namespace berth::bench {
@@ -28,15 +29,48 @@ double GpusOf(const NamedResource& size) {
   return gpus == size.end() ? 0 : static_cast<double>(gpus->second);
 }
 
-// Without pods of its own, it has those of gpus.h.
-void RunWithDepartures(const Scenario& scenario, const std::string& policy) {
+void ExpectLoaded(const absl::Status& status) {
+  Expect(status.ok(),
+         absl::StrCat("the files load: ", status.message()).c_str());
+}
+
+template <typename T>
+T OrExit(absl::StatusOr<T> result) {
+  ExpectLoaded(result.status());
+  return *std::move(result);
+}
+
+// Most of the published lists have no times.
+std::vector<JobShape> LoadPods(const std::string& path) {
+  const TextFile file = OrExit(ReadTextFile(path));
+  Notes notes;
+  Table table = OrExit(Table::Open(
+      file,
+      {{.title = "an openb pod list",
+        .required = {"name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli"},
+        .optional = {"gpu_spec"}}},
+      notes));
+  std::vector<JobShape> pods;
+  const absl::Status read = table.ForEachRow(
+      [&](Row& row) {
+        pods.push_back(LooseTasks(openb::ReadPodSize(row)));
+        pods.back().node_selector = openb::ReadSelector(row);
+      },
+      notes);
+  ExpectLoaded(read);
+  return pods;
+}
+
+// Without `nodes`, it has those of gpus.h.
+void RunWithDepartures(const std::vector<SimulatedNode>& nodes,
+                       const std::vector<JobShape>& pods,
+                       const std::string& policy) {
   Rig rig("{name: default}",
           policy.empty()
               ? ""
               : absl::StrCat("nodesortpolicy: {type: ", policy, "},"));
-  double total =
-      scenario.nodes.empty() ? static_cast<double>(AddGpuNodes(rig, 1)) : 0;
-  for (const SimulatedNode& node : scenario.nodes) {
+  double total = nodes.empty() ? static_cast<double>(AddGpuNodes(rig, 1)) : 0;
+  for (const SimulatedNode& node : nodes) {
     rig.AddNodes(1, std::make_shared<NamedResource>(node.capacity), node.name,
                  node.attributes);
     total += GpusOf(node.capacity);
@@ -44,10 +78,6 @@ void RunWithDepartures(const Scenario& scenario, const std::string& policy) {
   rig.AddApplication("app-0", "root.default");
 
   std::mt19937 random(1);
-  std::vector<JobShape> pods;
-  for (const Job& job : scenario.trace.jobs) pods.push_back(*job.shape);
-  while (scenario.trace.jobs.empty() && pods.size() < 10'000)
-    pods.push_back({.part = RandomPod(random)});
   double mean = 0;
   for (const JobShape& pod : pods)
     mean += GpusOf(*pod.part) / static_cast<double>(pods.size());
@@ -90,27 +120,29 @@ void RunWithDepartures(const Scenario& scenario, const std::string& policy) {
                                100 * offered / all, 100 * allocated / all);
 }
 
-}  // namespace
+void Compare(const std::string& title, const std::vector<SimulatedNode>& nodes,
+             const std::vector<JobShape>& pods) {
+  std::cout << title << '\n';
+  for (const char* policy : {"", "fair", "binpacking"})
+    RunWithDepartures(nodes, pods, policy);
+}
 
+void CompareAll(const std::vector<std::string>& paths) {
+  Notes notes;
+  for (size_t i = 1; i < paths.size(); ++i)
+    Compare(paths[i], OrExit(LoadNodes(paths[0], openb::kUnitsPerGpu, notes)),
+            LoadPods(paths[i]));
+  if (paths.size() > 1) return;
+  std::mt19937 random(1);
+  std::vector<JobShape> pods(10'000);
+  for (JobShape& pod : pods) pod.part = RandomPod(random);
+  Compare("invented pods; for others, give NODES PODS...", {}, pods);
+}
+
+}  // namespace
 }  // namespace berth::bench
 
 int main(int argc, char** argv) {
-  const auto run = [](const std::string& title,
-                      const berth::Scenario& scenario) {
-    std::cout << title << '\n';
-    for (const char* policy : {"", "fair", "binpacking"})
-      berth::bench::RunWithDepartures(scenario, policy);
-  };
-  if (argc < 3) run("invented pods; for others, give NODES PODS...", {});
-  for (int i = 2; i < argc; ++i) {
-    berth::Notes notes;
-    const auto scenario =
-        berth::LoadScenario({.nodes = argv[1], .jobs = {argv[i]}}, notes);
-    if (!scenario.ok()) {
-      std::cerr << scenario.status().message() << '\n';
-      return 1;
-    }
-    run(argv[i], *scenario);
-  }
+  berth::bench::CompareAll({argv + 1, argv + argc});
   return 0;
 }

@@ -11,7 +11,7 @@
 
 namespace berth::testing {
 
-// What must hold of devices, GPU packing and topology, which the reference
+// What must hold with devices and a topology, which the reference
 // scheduler does not know. These count the allocations on each node and read
 // its attributes afresh. They throw at a fault, and tally what they have seen.
 

@@ -1,5 +1,6 @@
 #include "tests/histories/random_queues.h"
 
+#include <array>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -90,13 +91,12 @@ std::string RandomPartition(Dice& dice, const PartitionTraits& traits) {
     queues.push_back(
         RandomQueue(dice, traits, "r",
                     dice.OneIn(5) ? RandomQueue(dice, traits, "x", "") : ""));
-  const char* policy = dice.OneIn(3) ? "type: binpacking" : "type: fair";
+  const char* policy =
+      dice.AnyOf(std::array{"type: binpacking", "type: fair", ""});
   const char* levels = "";
-  if (traits.machines) {
-    if (!dice.OneIn(4)) policy = "";
+  if (traits.machines)
     levels = dice.OneIn(10) ? "berth.io/topology: rack"
                             : "berth.io/topology: 'zone,rack'";
-  }
   return absl::StrCat(
       "{name: ", traits.name,
       traits.resolver ? ", usergroupresolver: {type: os}" : "",

@@ -15,8 +15,7 @@ struct PartitionTraits {
   bool named_limits = false;
   // Whether some parents order their children by usage history.
   bool history = false;
-  // Whether it has the levels `zone` and `rack`, mostly the default node
-  // policy, and node selectors on some queues.
+  // Whether it has the levels `zone` and `rack`, and selectors on some queues.
   bool machines = false;
 };
 

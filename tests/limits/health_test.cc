@@ -71,7 +71,7 @@ TEST_F(HealthAuditTest, EachFaultIsFoundUnderItsHeading) {
               names("capacity"));
   EXPECT_THAT(with(node.allocated, Resource()).node_sums, names("node0"));
   NodeRoom promising = node.room;
-  promising.Promise(node.allocated, 1);
+  promising.Promise(node.allocated, 0, 1);
   EXPECT_THAT(with(node.room, promising).other_of_nodes, names("node0"));
   EXPECT_THAT(with(application.allocated, Resource()).other, names("app0"));
   EXPECT_THAT(with(application.queue->allocated, Resource()).other,

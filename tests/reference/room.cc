@@ -1,9 +1,11 @@
 #include "tests/reference/room.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "absl/numeric/int128.h"
+#include "scheduler/model/gpu_mix.h"
 #include "tests/reference/packing.h"
 
 namespace berth::reference {
@@ -32,6 +34,10 @@ double Load(const Partition& partition, const Node& node,
     weights += weight;
   }
   return weights == 0 ? 0 : sum / weights;
+}
+
+bool IsPacked(const Node& node) {
+  return node.mix != nullptr && !node.mix->empty();
 }
 
 }  // namespace
@@ -125,15 +131,25 @@ bool Floor::Offers(const Node& node, const Allocation& ask,
          ask.size().FitsIn(Offered(node, borrows));
 }
 
+// What the default policy makes of a node, with the members so far on it.
+Floor::Rating Floor::Rate(Node& node, const Resource& size) const {
+  if (!IsPacked(node)) return {.tier = node.mix != nullptr ? 1U : 0U};
+  const Resource taken = taken_.contains(&node) ? taken_.at(&node) : Resource();
+  node.room.Take(taken, 0);
+  const Rating rating{node.mix->TierOf(node), node.mix->Score(node, size)};
+  node.room.Take(taken, 0, -1);
+  return rating;
+}
+
 std::vector<Node*> Floor::NodesInOrder() const {
-  const double sign =
-      partition_.config->node_sort.policy == NodeSortPolicy::kBinPacking ? -1
-                                                                         : 1;
-  std::vector<std::tuple<double, absl::string_view, Node*>> loads;
+  const bool packs =
+      partition_.config->node_sort.policy == NodeSortPolicy::kBinPacking;
+  std::vector<std::tuple<uint64_t, double, absl::string_view, Node*>> loads;
   for (const auto& [id, node] : partition_.nodes) {
-    if (node->schedulable)
-      loads.emplace_back(sign * Load(partition_, *node, Free(*node)), id,
-                         node.get());
+    if (!node->schedulable) continue;
+    const double load = Load(partition_, *node, Free(*node));
+    loads.emplace_back(Rate(*node, {}).tier,
+                       packs || IsPacked(*node) ? -load : load, id, node.get());
   }
   std::ranges::sort(loads);
   std::vector<Node*> nodes;
@@ -170,7 +186,17 @@ Node* Floor::NodeFor(const Allocation& ask) const {
       }))
     return nullptr;
   const std::vector<Node*> nodes = NodesFor(ask);
-  return nodes.empty() ? nullptr : nodes.front();
+  if (nodes.empty()) return nullptr;
+  Node* best = nodes.front();
+  if (Borrows(*best) || !IsPacked(*best)) return best;
+  std::set<uint64_t> tiers;
+  for (Node* node : nodes) {
+    const Rating rating = Rate(*node, ask.size());
+    if (tiers.insert(rating.tier).second &&
+        rating.score > Rate(*best, ask.size()).score)
+      best = node;
+  }
+  return best;
 }
 
 std::vector<Node*> Floor::NodesFor(const Allocation& ask) const {

@@ -37,6 +37,12 @@ class Floor {
   std::optional<std::vector<Node*>> Place();
 
  private:
+  struct Rating {
+    uint64_t tier = 0;
+    double score = 0;
+  };
+
+  Rating Rate(Node& node, const Resource& size) const;
   // Those that a member with no required node could have, best first.
   std::vector<Node*> NodesFor(const Allocation& ask) const;
   std::optional<std::vector<Node*>> PlaceOneByOne();
