@@ -21,22 +21,24 @@ bool HasExpired(const ReadySlots& slots, Seconds now) {
 
 SpareSlots Assess(const Node& node, const DomainTable<SpareSlots>& table,
                   Seconds /*now*/) {
-  const Shape& shape = *table.shape;
-  if (!IsOpen(node) || !Fits(node, shape)) return {};
+  if (!IsOpen(node) || !node.room.Fits(table.size) ||
+      !table.selector.Matches(node.attributes))
+    return {};
   const auto most = static_cast<int64_t>(table.most);
-  return {node.reserved() ? SpareRoom(node).HowMany(shape.size, most)
-                          : node.room.free().HowMany(shape.size, most)};
+  return {node.reserved() ? SpareRoom(node).HowMany(table.size, most)
+                          : node.room.free().HowMany(table.size, most)};
 }
 
 ReadySlots Assess(const Node& node, const DomainTable<ReadySlots>& table,
                   Seconds now) {
-  if (!node.schedulable || !Covers(node, *table.shape)) return {};
+  if (!node.schedulable || !table.size.FitsIn(*node.capacity) ||
+      !table.selector.Matches(node.attributes))
+    return {};
   FutureRoom future(node, now);
   // What is about to start is expected to end later with every second.
   ReadySlots slots{.valid_until =
                        node.incoming.empty() ? future.next_end() : now + 1};
-  while (slots.times.size() < table.most &&
-         future.Take(table.shape->size).has_value())
+  while (slots.times.size() < table.most && future.Take(table.size).has_value())
     slots.times.push_back(future.time());
   return slots;
 }
@@ -87,15 +89,17 @@ const Value& Update(DomainTable<Value>& table, const Domain& domain,
 
 template <typename Value>
 const DomainTable<Value>& DomainRoom::Read(
-    std::list<DomainTable<Value>>& tables, Shape& shape, size_t most,
+    std::list<DomainTable<Value>>& tables, const Shape& shape, size_t most,
     Seconds now) {
   const auto known = std::ranges::find_if(tables, [&](const auto& one) {
-    return &*one.shape == &shape && one.most == most;
+    return one.most == most && one.size == shape.size &&
+           one.selector == shape.selector;
   });
   if (known != tables.end()) {
     tables.splice(tables.begin(), tables, known);
   } else {
-    tables.push_front({.shape = ShapeRef(shape), .most = most});
+    tables.push_front(
+        {.size = shape.size, .selector = shape.selector, .most = most});
     if (tables.size() > kMostDomainTables) tables.pop_back();
   }
   DomainTable<Value>& table = tables.front();
@@ -104,13 +108,13 @@ const DomainTable<Value>& DomainRoom::Read(
   return table;
 }
 
-const DomainTable<SpareSlots>& DomainRoom::Spare(Shape& shape) {
+const DomainTable<SpareSlots>& DomainRoom::Spare(const Shape& shape) {
   return Read(spare_, shape, limits::kPlaceholdersPerGang, /*now=*/0);
 }
 
 // Gangs of about the same size share a table.
-const DomainTable<ReadySlots>& DomainRoom::Ready(Shape& shape, size_t members,
-                                                 Seconds now) {
+const DomainTable<ReadySlots>& DomainRoom::Ready(const Shape& shape,
+                                                 size_t members, Seconds now) {
   return Read(ready_, shape, std::bit_ceil(members), now);
 }
 

@@ -18,7 +18,9 @@ struct DomainTable {
   const Value& Of(const Domain& domain) const { return domains[domain.number]; }
   const Value& Of(const Node& node) const { return nodes[node.number]; }
 
-  ShapeRef shape;
+  // Of the members. They are copies, so that a table keeps no shape alive.
+  Resource size;
+  NodeSelector selector;
   // No value tells of more members than this.
   size_t most = 0;
   uint64_t epoch = 0;
@@ -49,15 +51,15 @@ class DomainRoom {
   explicit DomainRoom(const Topology& topology) : topology_(topology) {}
 
   // The partition must have levels. Each result is valid until the next call.
-  const DomainTable<SpareSlots>& Spare(Shape& shape);
+  const DomainTable<SpareSlots>& Spare(const Shape& shape);
   // It tells of at least `members`.
-  const DomainTable<ReadySlots>& Ready(Shape& shape, size_t members,
+  const DomainTable<ReadySlots>& Ready(const Shape& shape, size_t members,
                                        Seconds now);
 
  private:
   template <typename Value>
   const DomainTable<Value>& Read(std::list<DomainTable<Value>>& tables,
-                                 Shape& shape, size_t most, Seconds now);
+                                 const Shape& shape, size_t most, Seconds now);
 
   const Topology& topology_;
   // The last to be read is first.

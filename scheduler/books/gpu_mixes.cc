@@ -18,6 +18,21 @@ void GpuMixes::Reset() {
   for (auto& [type, entry] : mixes_) Renew(entry);
 }
 
+void GpuMixes::Adopt(const Entries& originals) {
+  for (const auto& [type, original] : originals) {
+    const auto own = mixes_.find(type);
+    if (own == mixes_.end()) continue;
+    const int64_t nodes = own->second.nodes;
+    own->second = original;
+    own->second.nodes = nodes;
+  }
+  for (const auto& [id, node] : nodes_) {
+    if (node->mix == nullptr) continue;
+    node->mix_selectors = node->mix->SelectorsMatching(*node);
+    node_index_.Reorder(*node);
+  }
+}
+
 void GpuMixes::On(NodeUpdated change) {
   const std::optional<TypeId> type = TypeToPack(change.node);
   const bool is_new = type.has_value() && !mixes_.contains(*type);

@@ -19,24 +19,6 @@ namespace berth {
 // changes since the last time have paid for a look at every node and shape.
 class GpuMixes {
  public:
-  GpuMixes(const TypeTable& types, const ShapeTable& shapes,
-           const NodesById& nodes, NodeIndex& node_index)
-      : types_(types),
-        shapes_(shapes),
-        nodes_(nodes),
-        node_index_(node_index) {}
-
-  // After the node index has got another policy.
-  void Reset();
-
-  void On(NodeUpdated change);
-  void On(NodeRemoved change) { Assign(change.node, std::nullopt); }
-  void On(PendingChanged change) { Count(*change.ask.shape, change.change); }
-  void On(AllocationCharged change) {
-    Count(*change.allocation.shape, change.sign);
-  }
-
- private:
   struct Entry {
     explicit Entry(TypeId type) : mix(type) {}
 
@@ -47,7 +29,30 @@ class GpuMixes {
     uint64_t additions = 0;
     size_t changes = 0;
   };
+  using Entries = std::map<TypeId, Entry>;
 
+  GpuMixes(const TypeTable& types, const ShapeTable& shapes,
+           const NodesById& nodes, NodeIndex& node_index)
+      : types_(types),
+        shapes_(shapes),
+        nodes_(nodes),
+        node_index_(node_index) {}
+
+  // After the node index has got another policy.
+  void Reset();
+
+  // For a copy of the partition with the same type ids, to decide alike.
+  const Entries& entries() const { return mixes_; }
+  void Adopt(const Entries& originals);
+
+  void On(NodeUpdated change);
+  void On(NodeRemoved change) { Assign(change.node, std::nullopt); }
+  void On(PendingChanged change) { Count(*change.ask.shape, change.change); }
+  void On(AllocationCharged change) {
+    Count(*change.allocation.shape, change.sign);
+  }
+
+ private:
   void Count(Shape& shape, int64_t change) {
     shape.work += change;
     if (change > 0 && !mixes_.empty()) NoteWork(shape);
@@ -63,7 +68,7 @@ class GpuMixes {
   const ShapeTable& shapes_;
   const NodesById& nodes_;
   NodeIndex& node_index_;
-  std::map<TypeId, Entry> mixes_;
+  Entries mixes_;
 };
 
 }  // namespace berth

@@ -306,9 +306,10 @@ absl::Status PartitionRestorer::RestoreReplacement(
   }
   ask.partner = placeholder.mapped();
   ask.partner->partner = &ask;
-  if (destination != nullptr)
-    partition_.ledger.SetDestination(
-        ask, RestoredPlacement(*destination, ask.size(), record.devices));
+  partition_.ledger.SetDestination(
+      ask, destination == nullptr
+               ? Placement()
+               : RestoredPlacement(*destination, ask.size(), record.devices));
   if (NeedsToken(ask)) partition_.tokens.Restore(ask);
   return absl::OkStatus();
 }

@@ -184,6 +184,7 @@ bool Restore(const StepContext& step, const BooksCopy& books) {
   for (const ApplicationCopy& application : books.applications) {
     if (!RestoreApplication(step, application)) return false;
   }
+  partition.gpu_mixes.Adopt(books.gpu_mixes);
   partition.backlog.Flush();
 
   // Their order decides their turns.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "scheduler/views/views.h"
 #include "scheduler/views/waiting/work_ahead.h"
 
@@ -158,12 +159,17 @@ void SnapshotTaker::Begin(const Partition& partition) {
   BooksCopy& books = snapshot_.books.emplace(
       BooksCopy{.options = partition.options,
                 .config = partition.config,
+                .gpu_mixes = partition.gpu_mixes.entries(),
                 .history = partition.history_order.history(),
                 .holder_started_at = partition.claims.holder_started_at()});
   std::vector<TypeId> types = partition.types.by_name();
   std::ranges::sort(types);
-  for (const TypeId type : types)
+  for (const TypeId type : types) {
+    while (books.types.size() < static_cast<size_t>(type))
+      books.types.push_back(
+          absl::StrCat("berth.io/unused-", books.types.size()));
     books.types.push_back(partition.types.name(type));
+  }
 }
 
 bool SnapshotTaker::CopyPage(const Partition& partition, absl::Time now) {

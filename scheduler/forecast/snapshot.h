@@ -97,8 +97,9 @@ struct BooksCopy {
   bool complete = true;
   SchedulerOptions options;
   std::shared_ptr<const PartitionConfig> config;
-  // In the order of their ids.
+  // By id, with a made-up name for one that is free.
   std::vector<std::string> types;
+  GpuMixes::Entries gpu_mixes;
   UsageHistory history;
   Seconds holder_started_at = -1;
   // Parents before their children.

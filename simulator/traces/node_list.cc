@@ -163,8 +163,8 @@ absl::StatusOr<std::vector<SimulatedNode>> ReadNodes(const TextFile& file,
     const std::string title = FoldName(table->header().cells[position]);
     if (title == "cpumilli" || title == "memorymib")
       return table->header().Fault(table->header().line, position,
-                                   "this column is of an openb node list, "
-                                   "which has sn,cpu_milli,memory_mib,gpu");
+                                   "this column is openb's, and an openb node "
+                                   "list has sn,cpu_milli,memory_mib,gpu");
   }
   const auto types =
       own ? FindTypes(table->header(), TypeOfNodeColumn, "resource:NAME")

@@ -32,6 +32,20 @@ TEST(FailoverTest, GangTimesOutWhenItWouldHave) {
   EXPECT_THAT(cluster.Take(), ElementsAre(StartsWith("released gang/p")));
 }
 
+TEST(FailoverTest, ReplacementOutlivesTwo) {
+  RecordingCluster cluster;
+  cluster.AddNode("n", "vcore=1");
+  cluster.AddApp("gang", "root.default",
+                 {.gang = {.placeholder_ask = Amounts("vcore=1")}});
+  cluster.Ask("gang", "p", "vcore=1",
+              {.task_group = "w", .traits = {.placeholder = true}});
+  cluster.Ask("gang", "m", "vcore=1", {.task_group = "w"});
+  cluster.FailOver();
+  cluster.FailOver();
+  cluster.Release("gang", "p", Termination::kPlaceholderReplaced);
+  EXPECT_THAT(cluster.Take(), Contains("placed gang/m on n"));
+}
+
 TEST(FailoverTest, WorkKeepsItsDevicesAndItsDomain) {
   RecordingCluster cluster(Queues(
       "{name: default}",

@@ -9,7 +9,7 @@
 #include "scheduler/views/explain.h"
 #include "scheduler/views/invariants.h"
 #include "scheduler/views/views.h"
-#include "tests/histories/machine_laws.h"
+#include "tests/reference/machine_laws.h"
 #include "tests/reference/preemption.h"
 #include "tests/reference/room.h"
 #include "tests/reference/scheduler.h"
@@ -171,14 +171,19 @@ void CheckedCluster::Settle() {
       --steps;
       if (context_.NextDeadline("rm").value_or(absl::InfiniteFuture()) <= now_)
         continue;
-      if (eager_ && machines_) CheckNothingFits(partition(), now_, tally_);
+      const Allocation* fitting =
+          eager_ && machines_
+              ? reference::FindFitting(partition(), now_, tally_)
+              : nullptr;
+      if (fitting != nullptr)
+        throw std::runtime_error("waits beside room: " + Name(fitting));
       return;
     }
 
     const std::string line = Line(decision);
     ++tally_[line.substr(0, line.find(':'))];
     if (const auto* plan = std::get_if<Preempt>(&*decision)) CheckPlan(*plan);
-    if (machines_) CheckMachines(partition(), *decision, tally_);
+    if (machines_) reference::CheckMachines(partition(), *decision, tally_);
     if (watcher_) watcher_(*decision);
     const size_t first_reply = out_.replies.size();
     CarryOut({partition(), now_, out_}, *decision);
@@ -215,7 +220,7 @@ void CheckedCluster::CheckPlan(const Preempt& plan) {
   if (unit.pinned()) return;
   const auto suffice = [&](const reference::Victims& victims) {
     return reference::CanRun(unit, NodesOf(plan.placements), victims) &&
-           DevicesWillHold(unit, plan.placements, victims);
+           reference::DevicesWillHold(unit, plan.placements, victims);
   };
   Require(
       plan.placements.size() == unit.members.size() && suffice(plan.victims),

@@ -1,6 +1,7 @@
 """Two servers are killed and frozen at random moments, under load. BERTH_SEED picks others."""
 
 import queue
+import json
 import random
 import signal
 import threading
@@ -86,7 +87,7 @@ def test_fifty_kills_and_two_freezes_go_unnoticed(serve, connect, cleanup, kind)
     driver.result()
     assert load.error is None
     ours, theirs = both_books()
-    assert ours == theirs
+    assert ours == theirs, json.dumps(servers[sessions.latest].get("applications/active"))
     assert len(ours[0]) == 3
     assert not sessions.faults
     print(dict(load.counts))

@@ -11,7 +11,7 @@
 // reads a partition's objects and their sums, which CheckInvariants() vouches
 // for, and none of its indexes, summaries, stamps or timers. It takes the tiers
 // and scores of GPU nodes as given. It knows no devices and no topology;
-// tests/histories/machine_laws.h checks those.
+// tests/reference/machine_laws.h checks those.
 namespace berth::reference {
 
 // Whether it lacks nothing but room: it is complete, and waits for no

@@ -57,6 +57,7 @@ TEST(ReportTest, JsonHasTheDocumentedKeys) {
   "lost_resource_seconds": {"vcore": 0},
   "kept_idle": {"vcore": 0.215},
   "capacity": {"vcore": 4000},
+  "domains_spanned": [],
   "skipped": 0,
   "skipped_reasons": [],
   "queues": [
@@ -120,11 +121,11 @@ TEST(ReportTest, PerJobHasARowForEachJob) {
   WritePerJobRows(played.scenario.trace, {.name = "q.yaml"}, played.log, out);
   EXPECT_EQ(out.str(),
             "a,jobs.csv,q.yaml,root.default,simulator,0,1,false,vcore=2,"
-            "completed,100,100,160,0,60,0,0,node-1,\n"
+            "completed,100,100,160,0,60,0,0,node-1,,,\n"
             "b,jobs.csv,q.yaml,root.default,simulator,0,1,false,vcore=3,"
-            "completed,115,160,200,45,40,0,0,node-1,\n"
+            "completed,115,160,200,45,40,0,0,node-1,,,\n"
             "\"c\"\"\\xff\",jobs.csv,q.yaml,root.default,simulator,0,1,false,"
-            "vcore=5,unschedulable,120,,,,9,0,0,,too large\n");
+            "vcore=5,unschedulable,120,,,,9,0,0,,too large,,\n");
 }
 
 TEST(ReportTest, PerJobHasNoFormulas) {

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "scheduler/books/partition.h"
 #include "scheduler/views/invariants.h"
+#include "tests/reference/machine_laws.h"
 #include "tests/reference/scheduler.h"
 
 namespace berth::soak {
@@ -280,6 +281,13 @@ bool CompareTokens(Site& site, const std::string& rm, absl::Time lapse_by) {
 
 std::string FindUndone(Site& site, const std::string& rm) {
   for (const Partition* partition : PartitionsOf(site, rm)) {
+    if (site.traits.machines) {
+      reference::Tally unread;
+      const Allocation* ask =
+          reference::FindFitting(*partition, site.stage.now(), unread);
+      if (ask != nullptr) return absl::StrCat("a placement of ", ask->key);
+      continue;
+    }
     const std::optional<Decision> decision =
         reference::FindDecision(*partition, site.stage.now());
     if (!decision.has_value()) continue;

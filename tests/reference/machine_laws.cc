@@ -1,4 +1,4 @@
-#include "tests/histories/machine_laws.h"
+#include "tests/reference/machine_laws.h"
 
 #include <algorithm>
 #include <optional>
@@ -11,13 +11,12 @@
 #include "tests/reference/room.h"
 #include "tests/reference/scheduler.h"
 
-namespace berth::testing {
+namespace berth::reference {
 namespace {
 
-using reference::Unit;
 using Path = std::vector<std::string>;
 
-void Demand(bool holds, const std::string& fault, const Allocation& ask) {
+void Insist(bool holds, const std::string& fault, const Allocation& ask) {
   if (!holds)
     throw std::runtime_error(
         absl::StrCat(fault, ": ", ask.application->id, "/", ask.key));
@@ -125,7 +124,7 @@ void CheckDomain(const Partition& partition, const Allocation& ask,
                  const std::vector<Placement>& placements, Tally& tally) {
   std::set<std::optional<Path>> paths;
   for (const Placement& placement : placements) {
-    Demand(ask.shape->pinned() || placements.size() > 1 ||
+    Insist(ask.shape->pinned() || placements.size() > 1 ||
                QueueAllows(ask, *placement.node),
            "ignores its queue's selector", ask);
     paths.insert(PathTo(partition, *placement.node, RequiredLevel(ask)));
@@ -133,7 +132,7 @@ void CheckDomain(const Partition& partition, const Allocation& ask,
   if (paths.empty() || RequiredLevel(ask).empty()) return;
   const std::set<Path> homes = HomesOf(partition, ask);
   const std::optional<Path>& path = *paths.begin();
-  Demand(paths.size() == 1 && path.has_value() &&
+  Insist(paths.size() == 1 && path.has_value() &&
              (homes.empty() || homes.contains(*path)),
          "leaves its required domain", ask);
   ++tally[homes.empty() ? "choose a domain" : "stay in a domain"];
@@ -168,14 +167,14 @@ void CheckScore(const Partition& partition, const Allocation& ask,
   std::map<uint64_t, double> worst;
   for (const auto& [id, node] : partition.nodes) {
     if (SlotsOn(*node, ask) == 0) continue;
-    Demand(is_packed(*node), "takes a GPU node while another has room", ask);
+    Insist(is_packed(*node), "takes a GPU node while another has room", ask);
     const double score = node->mix->Score(*node, ask.size());
     double& least =
         worst.try_emplace(node->mix->TierOf(*node), score).first->second;
     least = std::min(least, score);
   }
   for (const auto& [tier, score] : worst)
-    Demand(chosen.mix->Score(chosen, ask.size()) >= score,
+    Insist(chosen.mix->Score(chosen, ask.size()) >= score,
            "misses a better tier", ask);
   if (worst.size() > 1) ++tally["choose among tiers"];
 }
@@ -185,7 +184,7 @@ void CheckFree(const std::vector<Allocation*>& members,
   std::map<const Node*, Cards> cards;
   for (size_t i = 0; i < members.size(); ++i) {
     const auto& [node, devices] = placements[i];
-    Demand(cards.try_emplace(node, *node)
+    Insist(cards.try_emplace(node, *node)
                .first->second.Take(members[i]->size(), devices),
            "overfills a device", *members[i]);
     if (devices != 0) ++tally["place on devices"];
@@ -194,7 +193,7 @@ void CheckFree(const std::vector<Allocation*>& members,
 
 std::vector<Allocation*> MembersWith(const Partition& partition,
                                      const Allocation& ask) {
-  for (const Unit& unit : reference::Walk(partition)) {
+  for (const Unit& unit : Walk(partition)) {
     if (&unit.first() == &ask) return unit.members;
   }
   throw std::runtime_error("the walk lacks " + ask.key);
@@ -228,7 +227,7 @@ void CheckMachines(const Partition& partition, const Decision& decision,
 }
 
 bool DevicesWillHold(const Unit& unit, const std::vector<Placement>& placements,
-                     const reference::Victims& victims) {
+                     const Victims& victims) {
   std::map<const Node*, Cards> cards;
   for (const auto& [node, devices] : placements) {
     const auto [entry, first] = cards.try_emplace(node, *node);
@@ -247,11 +246,10 @@ bool DevicesWillHold(const Unit& unit, const std::vector<Placement>& placements,
   return holds;
 }
 
-void CheckNothingFits(const Partition& partition, absl::Time now,
-                      Tally& tally) {
-  const std::vector<Unit> walk = reference::Walk(partition);
-  const reference::Reserving reserving(partition, walk, reference::IsReady,
-                                       now);
+const Allocation* FindFitting(const Partition& partition, absl::Time now,
+                              Tally& tally) {
+  const std::vector<Unit> walk = Walk(partition);
+  const Reserving reserving(partition, walk, IsReady, now);
   for (const Unit& unit : walk) {
     const Allocation& ask = unit.first();
     const std::set<Path> homes = HomesOf(partition, ask);
@@ -261,9 +259,9 @@ void CheckNothingFits(const Partition& partition, absl::Time now,
     if (ask.shape->pinned() || homes.size() > 1 ||
         !std::ranges::all_of(unit.members, is_like) ||
         (unit.reservation() != nullptr && unit.planned() == nullptr) ||
-        !reference::IsReady(unit) ||
-        !reference::WithinQuota(*unit.application, unit.total,
-                                /*holder=*/false) ||
+        !IsReady(unit) ||
+        !WithinQuota(*unit.application, unit.total,
+                     /*holder=*/false) ||
         !reserving.Allows(unit, unit.total))
       continue;
     std::map<Path, int64_t> slots;
@@ -271,11 +269,12 @@ void CheckNothingFits(const Partition& partition, absl::Time now,
       const auto path = PathTo(partition, *node, RequiredLevel(ask));
       if (!path.has_value() || (!homes.empty() && !homes.contains(*path)))
         continue;
-      Demand((slots[*path] += SlotsOn(*node, ask)) < std::ssize(unit.members),
-             "waits beside room", ask);
+      if ((slots[*path] += SlotsOn(*node, ask)) >= std::ssize(unit.members))
+        return &ask;
     }
     ++tally["wait for lack of room"];
   }
+  return nullptr;
 }
 
-}  // namespace berth::testing
+}  // namespace berth::reference
