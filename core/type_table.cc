@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/gpu_types.h"
 #include "core/limits.h"
 #include "core/text.h"
 
@@ -78,6 +79,7 @@ TypeId TypeTable::Add(const std::string& name) {
   while (slot < types_.size() && types_[slot].uses > 0) ++slot;
   if (slot == types_.size()) types_.emplace_back();
   types_[slot].name = name;
+  types_[slot].gpu_like = IsGpuLike(name);
   const auto type = static_cast<TypeId>(slot);
   by_name_.insert(
       std::ranges::partition_point(

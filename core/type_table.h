@@ -58,6 +58,9 @@ class TypeTable {
   const std::string& name(TypeId type) const {
     return types_[static_cast<size_t>(type)].name;
   }
+  bool is_gpu_like(TypeId type) const {
+    return types_[static_cast<size_t>(type)].gpu_like;
+  }
   // The types in use, in name order.
   const std::vector<TypeId>& by_name() const { return by_name_; }
   NamedResource Named(const Resource& resource) const;
@@ -71,6 +74,7 @@ class TypeTable {
   struct Type {
     std::string name;
     int64_t uses = 0;
+    bool gpu_like = false;
   };
 
   TypeId Add(const std::string& name);

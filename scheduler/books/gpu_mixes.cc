@@ -3,8 +3,6 @@
 #include <bit>
 #include <utility>
 
-#include "core/gpu_types.h"
-
 namespace berth {
 namespace {
 
@@ -55,8 +53,7 @@ std::optional<TypeId> GpuMixes::TypeToPack(const Node& node) const {
     return std::nullopt;
   if (!node.devices.empty()) return node.devices.front().type;
   for (const TypeId type : types_.by_name()) {
-    if (node.capacity->Get(type) > 0 && IsGpuLike(types_.name(type)))
-      return type;
+    if (node.capacity->Get(type) > 0 && types_.is_gpu_like(type)) return type;
   }
   return std::nullopt;
 }

@@ -109,7 +109,7 @@ void AddNodesOfRow(Row& row, SimulatedNode node,
                    const std::vector<std::string>& attributes,
                    std::vector<SimulatedNode>& nodes) {
   for (const std::string& name : attributes) {
-    if (row.Has(name)) node.attributes.emplace_back(name, row.Text(name));
+    if (row.Has(name)) node.attributes.emplace_back(name, row.Cell(name));
   }
   std::ranges::sort(node.attributes);
   const int64_t count = row.Has("count") ? row.Amount("count") : 1;
@@ -122,6 +122,25 @@ void AddNodesOfRow(Row& row, SimulatedNode node,
     nodes.push_back(std::move(node));
   } else {
     AppendCopies(node, count, nodes);
+  }
+}
+
+// A program may have written the rack 2 as 2.0, but a version may be 2.0 too.
+void NoteDecimalAttribute(const std::string& file,
+                          const std::vector<SimulatedNode>& nodes,
+                          Notes& notes) {
+  for (const SimulatedNode& node : nodes) {
+    for (const auto& [name, value] : node.attributes) {
+      if (int64_t whole = 0;
+          value.ends_with(".0") &&
+          absl::SimpleAtoi(absl::StripSuffix(value, ".0"), &whole)) {
+        notes.push_back(
+            absl::StrFormat("%s: attributes are text, so the %s %s does not "
+                            "match a selector for %d",
+                            file, Printable(name), Quoted(value), whole));
+        return;
+      }
+    }
   }
 }
 
@@ -183,6 +202,7 @@ absl::StatusOr<std::vector<SimulatedNode>> ReadNodes(const TextFile& file,
   };
   if (absl::Status fault = table->ForEachRow(read, notes); !fault.ok())
     return fault;
+  NoteDecimalAttribute(file.name, nodes, notes);
   return nodes;
 }
 

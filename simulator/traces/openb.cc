@@ -55,7 +55,7 @@ void ReadTimes(Row& row, Job& job) {
 TableLayout NodeLayout() {
   return {.title = "an openb node list",
           .required = {"sn", "cpu_milli", "memory_mib", "gpu"},
-          .optional = {kModel}};
+          .optional = {kModel, "count"}};
 }
 
 SimulatedNode ReadNode(Row& row, int64_t units_per_gpu) {

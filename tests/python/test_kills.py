@@ -1,7 +1,7 @@
 """Two servers are killed and frozen at random moments, under load. BERTH_SEED picks others."""
 
-import queue
 import json
+import queue
 import random
 import signal
 import threading

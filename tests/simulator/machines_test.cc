@@ -53,6 +53,16 @@ TEST(NodeListTest, FurtherColumnsOfOpenbsAreAttributes) {
       "n vcore=1 model=T4,rack=r1\n");
 }
 
+TEST(NodeListTest, AttributeThatMayHaveGainedAPointIsNoted) {
+  Notes notes;
+  ASSERT_TRUE(
+      ReadNodes({.name = "nodes.csv", .text = "name,gpu,rack\nn,1,2.0\n"}, 1,
+                notes)
+          .ok());
+  EXPECT_THAT(
+      notes, ::testing::Contains(HasSubstr("does not match a selector for 2")));
+}
+
 TEST(NodeListTest, FaultIsNamed) {
   EXPECT_THAT(NodesIn("name,rack\nn,1\n"),
               HasSubstr("no column is a resource"));

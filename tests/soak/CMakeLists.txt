@@ -22,7 +22,7 @@ target_link_libraries(soak
           ${BERTH_SQLITECPP} spdlog::spdlog)
 
 # The rarest outcomes come from the traits that these seeds draw at their start.
-set(seeds 1 2 3 5 6 7 13 14 17 19 21 24 42 53 75 76 78 84 100 102 104 107 122 125)
+set(seeds 1 2 3 5 6 7 13 14 18 19 21 24 42 53 75 76 78 84 100 102 104 107 122 125)
 list(TRANSFORM seeds PREPEND "--seed;")
 add_test(NAME SoakTest.FixedSeedsPassAndReachEveryFaultAndOutcome
   COMMAND soak ${seeds} --reach-all)

@@ -61,4 +61,5 @@ func TestPodThatRequiresALevelTooLateOrAnUnknownOneSaysSo(t *testing.T) {
 	c.waits("worker", "Waiting", "requires the topology level zone")
 	c.submit("lost", "cpu=1", annotation(kueueRequired, "aisle"))
 	c.waits("lost", "Waiting", "aisle")
+	c.held = 2
 }

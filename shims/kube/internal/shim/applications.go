@@ -34,7 +34,7 @@ type application struct {
 	added      *si.AddApplicationRequest
 	limits     map[string]string
 	originator types.UID
-	topology translate.Topology
+	topology   translate.Topology
 	// Whether it has had work, and so completes by itself.
 	used bool
 	// Whether it is a gang that had started in part when it was added.
@@ -84,7 +84,7 @@ func (s *Shim) assign(t *task) {
 	// A new job does not inherit the terms of an earlier one of its name, which is completing.
 	if len(a.tasks) == 0 && a.state == accepted &&
 		(a.isGang() || len(t.says.TaskGroups.Groups) > 0 || t.says.Queue != a.added.QueueName || t.says.User != a.added.Ugi.User ||
- t.says.Topology != a.topology) {
+			t.says.Topology != a.topology) {
 		s.remove(a)
 	}
 	t.app = a

@@ -46,7 +46,7 @@ type Application struct {
 	User       string
 	Groups     []string
 	Disruption string
-	Topology Topology
+	Topology   Topology
 	TaskGroups TaskGroups
 }
 
@@ -75,7 +75,7 @@ func ApplicationOf(pod *v1.Pod, rules Rules) (Application, error) {
 		User:       ServiceAccount(pod),
 		Groups:     append(serviceaccount.MakeGroupNames(pod.Namespace), "system:authenticated"),
 		Disruption: annotationOrLabel(pod, DisruptionTag),
-		Topology: topologyOf(pod.Annotations),
+		Topology:   topologyOf(pod.Annotations),
 	}
 	var userFault, gangFault error
 	if text, has := pod.Annotations[UserAnnotation]; has && rules.TrustUser {

@@ -132,7 +132,7 @@ func TestPodGroupThatAsksForMoreThanBerthKeepsIsRefused(t *testing.T) {
 		return GroupOf(NativeGroups, parse[unstructured.Unstructured](t, "apiVersion: v1, kind: PodGroup, spec: {"+spec+"}"))
 	}
 	const spec = "schedulingPolicy: {gang: {minCount: 4}}, disruptionMode: {all: {}}, priority: 7, preemptionPolicy: Never, " +
-"schedulingConstraints: {topology: [{key: rack}]}"
+		"schedulingConstraints: {topology: [{key: rack}]}"
 	group, err := read(spec)
 	expect(t, spec, fmt.Sprintf("%+v %v", group, err), "{Least:4 StopsWhole:true Priority:7 HasPriority:true NeverPreempts:true Level:rack} <nil>")
 	_, err = read("resourceClaims: [{name: link}]")
