@@ -201,12 +201,13 @@ describe('the console', () => {
       schedulableResource ${gpus(2000)} ${attribute('berth.io/devices', 'gpu=2')}
       ${path.map((value, depth) => attribute(['block', 'rack'][depth], value)).join(' ')}}`;
     server = await startServer();
-    await server.register(QUEUES.replace('submitacl', 'properties: {berth.io/topology: "block,rack"}\n        $&'));
+    await server.register(`${QUEUES}        properties: {berth.io/topology: "block,rack"}`);
     await server.send('Node', [machine('a', 'b1', 'r1'), machine('b', 'b1', 'r1'),
       machine('c', 'b2', 'r1'), machine('d', 'b2')]);
     await server.send('Application', [application('site', 'root.web')]);
-    await server.send('Allocation', [`allocations {applicationID: "site" allocationKey: "k" nodeID: "a"
-      resourcePerAlloc ${gpus(600)} allocationTags {key: "berth.io/devices" value: "gpu=1"}}`]);
+    await server.send('Allocation', [`allocations {applicationID: "site" allocationKey: "k"
+      nodeID: "a" resourcePerAlloc ${gpus(600)}
+      allocationTags {key: "berth.io/devices" value: "gpu=1"}}`]);
     await open('nodes?id=a');
     await says('.panel', 'gpu 00 / 1,000gpu 1600 / 1,000');
     assert.deepEqual(await browser.run(() => [...document.querySelector('.rows .devices')
