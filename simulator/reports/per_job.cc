@@ -53,6 +53,7 @@ std::string SpansOf(uint32_t job, const RunLog& log) {
   const auto spans = log.spans.find(job);
   if (spans == log.spans.end()) return "";
   std::vector<std::string> words;
+  words.reserve(log.levels.size());
   for (size_t level = 0; level < log.levels.size(); ++level)
     words.push_back(absl::StrCat(log.levels[level], "=", spans->second[level]));
   return absl::StrJoin(words, " ");

@@ -269,8 +269,8 @@ const Allocation* FindFitting(const Partition& partition, absl::Time now,
       const auto path = PathTo(partition, *node, RequiredLevel(ask));
       if (!path.has_value() || (!homes.empty() && !homes.contains(*path)))
         continue;
-      if ((slots[*path] += SlotsOn(*node, ask)) >= std::ssize(unit.members))
-        return &ask;
+      slots[*path] += SlotsOn(*node, ask);
+      if (slots[*path] >= std::ssize(unit.members)) return &ask;
     }
     ++tally["wait for lack of room"];
   }
