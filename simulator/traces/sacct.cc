@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
@@ -114,6 +115,26 @@ int64_t ReadReqMem(Row& row, const Request& request) {
   return 0;
 }
 
+// Older versions have `gpu:2`, `gpu:v100:2` or just `gpu`, for each node.
+int64_t ReadReqGres(Row& row, int64_t nodes) {
+  double each = 0;
+  for (const absl::string_view item :
+       absl::StrSplit(row.Cell("ReqGRES"), ',')) {
+    const std::vector<absl::string_view> parts =
+        absl::StrSplit(absl::StripAsciiWhitespace(item), ':');
+    if (!absl::EqualsIgnoreCase(parts.front(), "gpu")) continue;
+    const bool counted = std::ranges::all_of(parts.back(), absl::ascii_isdigit);
+    each +=
+        counted
+            ? static_cast<double>(ReadFigure(row, "ReqGRES", parts.back(), 1))
+            : 1;
+  }
+  const double total = each * static_cast<double>(std::max<int64_t>(nodes, 1));
+  if (total <= kMaxFigure) return std::llround(total);
+  row.Refuse("ReqGRES", "is too large");
+  return 0;
+}
+
 Request ReadRequest(Row& row, const NodeSizes& nodes) {
   const char* tres = row.Has("AllocTRES") ? "AllocTRES" : "ReqTRES";
   Request request = row.Has(tres) ? ReadTres(row, tres, nodes) : Request();
@@ -126,6 +147,7 @@ Request ReadRequest(Row& row, const NodeSizes& nodes) {
   fill(request.nodes, "NNodes");
   if (request.memory == 0 && row.Has("ReqMem"))
     request.memory = ReadReqMem(row, request);
+  if (request.gpus == 0) request.gpus = ReadReqGres(row, request.nodes);
   return request;
 }
 
@@ -284,7 +306,8 @@ TableLayout Layout() {
           .optional = {"Start", "End", "Elapsed", "ElapsedRaw", "Timelimit",
                        "TimelimitRaw", "State", "User|UID", "Group", "Account",
                        "Partition", "AllocTRES", "ReqTRES", "AllocCPUS|NCPUS",
-                       "ReqCPUS", "NNodes|AllocNodes|ReqNodes", "ReqMem"},
+                       "ReqCPUS", "NNodes|AllocNodes|ReqNodes", "ReqMem",
+                       "ReqGRES"},
           .names_repeat = true,
           .bare_pipes = true};
 }

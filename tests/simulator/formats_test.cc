@@ -136,6 +136,16 @@ TEST(SacctTest, ReadsJobsAndCountsTheOtherRows) {
   EXPECT_THAT(played.notes, Contains(HasSubstr("1 of the jobs had not ended")));
 }
 
+TEST(SacctTest, ReqGresCountsGpusForEachNode) {
+  EXPECT_EQ(JobsIn("JobID|Submit|Elapsed|AllocTRES|ReqGRES\n"
+                   "1|0|00:01|cpu=2,node=2|gpu:v100:2,mic:1\n"
+                   "2|0|00:01|cpu=1,node=1|gpu:v100\n"
+                   "3|0|00:01|cpu=1,gres/gpu=3,node=1|gpu:1\n"),
+            "1 at 0 for 1s: gang 2x(nvidia.com/gpu=2,vcore=1)\n"
+            "2 at 0 for 1s: 1x(nvidia.com/gpu=1,vcore=1)\n"
+            "3 at 0 for 1s: 1x(nvidia.com/gpu=3,vcore=1)\n");
+}
+
 TEST(SacctTest, ReqMemIsForEachCpuOrNodeOrForTheJob) {
   EXPECT_EQ(JobsIn("JobIDRaw|Submit|Start|End|NCPUS|NNodes|ReqMem\n"
                    "1|0|5|15|4|2|1Gc\n2|0|5|15|4|2|1Gn\n3|0|5|15|4|2|1024\n4|0|"
