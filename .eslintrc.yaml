@@ -1,4 +1,4 @@
-# Debian 12's ESLint parses neither `?.`, `??` nor class fields.
+# Debian 12's ESLint parses neither `||=` nor class fields.
 root: true
 extends: eslint:recommended
 parserOptions: {ecmaVersion: 2020, sourceType: module}
@@ -24,6 +24,6 @@ overrides:
         - {property: innerHTML}
         - {property: outerHTML}
         - {property: insertAdjacentHTML}
-  - files: [tests/console/*.mjs]
+  - files: [tests/*/*.mjs]
     # They hold functions that are sent to the page.
     env: {node: true, browser: true}

@@ -30,6 +30,7 @@ install: build
 
 test: configure
 	@scripts/packages.sh test
+	@scripts/prometheus.sh
 	$(COMPILE)
 	ctest --preset release --parallel $(JOBS) --no-tests=error
 

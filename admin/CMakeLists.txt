@@ -45,5 +45,6 @@ target_link_libraries(berth_admin
     spdlog::spdlog Threads::Threads yaml-cpp ZLIB::ZLIB)
 
 add_subdirectory(console)
+add_subdirectory(history)
 add_subdirectory(monitoring)
 add_subdirectory(quota)

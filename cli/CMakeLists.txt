@@ -22,7 +22,9 @@ add_custom_command(TARGET berth POST_BUILD
 target_link_libraries(berth
   PRIVATE berth_allocator berth_bounded_inflate berth_rmproxy CLI11::CLI11 spdlog::spdlog)
 add_subdirectory(config)
+add_subdirectory(control)
 add_subdirectory(demo)
+add_subdirectory(history)
 add_subdirectory(inspect)
 add_subdirectory(reference)
 add_subdirectory(serve)

@@ -24,6 +24,10 @@ void AddConfigCommand(CLI::App& app, Action& chosen);
 void AddBackupCommands(CLI::App& app, Action& chosen);
 // These are get, explain and events.
 void AddInspectCommands(CLI::App& app, Action& chosen);
+// These are history, report and audit.
+void AddHistoryCommands(CLI::App& app, Action& chosen);
+// These are cordon, pause, hold and the like, and token.
+void AddControlCommands(CLI::App& app, Action& chosen);
 // These are completion and manual.
 void AddReferenceCommands(CLI::App& app, Action& chosen);
 

@@ -73,11 +73,20 @@ absl::StatusOr<JsonReply> Call(const ServerOptions& options,
   if (!address.ok()) return address.status();
   const std::string server = address->ToString();
   const bool own_ca = !options.ca.empty();
-  if (own_ca && absl::StartsWith(options.server, "http://")) {
-    return absl::InvalidArgumentError(
-        "--ca is for a server that speaks TLS; write https://HOST:PORT");
+  const bool certified = !options.certificate.empty();
+  if ((own_ca || certified) && absl::StartsWith(options.server, "http://")) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        own_ca ? "--ca" : "--cert",
+        " is for a server that speaks TLS; write https://HOST:PORT"));
   }
-  const bool tls = own_ca || absl::StartsWith(options.server, "https://");
+  const bool tls =
+      own_ca || certified || absl::StartsWith(options.server, "https://");
+  // libcurl does not say what is wrong with these files.
+  if (absl::Status fault =
+          certified ? LoadServerTls(options.certificate, options.key).status()
+                    : absl::OkStatus();
+      !fault.ok())
+    return fault;
 
   [[maybe_unused]] static const CURLcode once =
       curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -104,6 +113,10 @@ absl::StatusOr<JsonReply> Call(const ServerOptions& options,
     set(CURLOPT_CAINFO, file);
   if (const char* folder = std::getenv("SSL_CERT_DIR"); folder || own_ca)
     set(CURLOPT_CAPATH, own_ca ? nullptr : folder);
+  if (certified) {
+    set(CURLOPT_SSLCERT, options.certificate.c_str());
+    set(CURLOPT_SSLKEY, options.key.c_str());
+  }
   if (!token.empty()) {
     set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     set(CURLOPT_XOAUTH2_BEARER, token.c_str());
@@ -180,6 +193,8 @@ absl::StatusOr<boost::json::value> HttpClient::Fetch(
 absl::StatusOr<JsonReply> HttpClient::CallAsAdmin(
     const std::string& method, const std::string& target,
     const std::string& body) const {
+  if (!options_.certificate.empty())
+    return Call(options_, method, target, "", body);
   const absl::StatusOr<std::string> token = FindToken();
   if (token.ok()) return Call(options_, method, target, *token, body);
   // A missing server must not be reported as a missing token.

@@ -20,6 +20,10 @@ struct ServerOptions {
   // A PEM file of the authorities to trust, in place of the system's. With
   // it, a bare `HOST:PORT` means TLS.
   std::string ca;
+  // PEM files of an administrator's certificate and its key, in place of a
+  // token. They too mean TLS.
+  std::string certificate;
+  std::string key;
 };
 
 // Reads `HOST:PORT`, `http://HOST[:PORT]` or `https://HOST[:PORT]`.

@@ -24,6 +24,8 @@ int Run(int argc, char** argv) {
   berth::AddSimulateCommand(app, chosen);
   berth::AddConfigCommand(app, chosen);
   berth::AddInspectCommands(app, chosen);
+  berth::AddHistoryCommands(app, chosen);
+  berth::AddControlCommands(app, chosen);
   berth::AddBackupCommands(app, chosen);
   berth::AddReferenceCommands(app, chosen);
 

@@ -8,9 +8,12 @@
 
 namespace berth {
 
-// Adds --server (or BERTH_SERVER), --data-dir, --token-file and --ca. `options`
-// must outlive the parsing.
+// Adds --server (or BERTH_SERVER), --data-dir, --token-file, --cert, --key and
+// --ca. `options` must outlive the parsing.
 void AddServerOptions(CLI::App& command, ServerOptions& options);
+
+// Adds --reason, to a command that changes something.
+void AddReasonOption(CLI::App& command, std::string& reason);
 
 // Adds -o, which is `text` or `json`.
 void AddOutputOption(CLI::App& command, std::string& form);

@@ -47,6 +47,8 @@ inline constexpr size_t kQueueDepth = 128;
 // Of all its types together.
 inline constexpr size_t kDevicesPerNode = 64;
 inline constexpr size_t kTopologyLevels = 8;
+// Of all its pools together.
+inline constexpr int64_t kTokensPerAsk = 1000;
 inline constexpr int kAllocationsPerAsk = 1'000'000;
 // `maxAllocations` times the length of the key, which each allocation copies.
 inline constexpr size_t kCountedKeyBytes = 256 * kMiB;
@@ -63,6 +65,17 @@ inline constexpr size_t kWaitingReplays = 1'000'000;
 inline constexpr size_t kWaitingLookUpBytes = 32 * kMiB;
 inline constexpr size_t kResourceManagers = 256;
 inline constexpr size_t kHttpConnections = 1024;
+// What waits in memory while the history cannot be written. Past it,
+// applications that come and go meanwhile are left out.
+inline constexpr size_t kUnwrittenHistoryBytes = 256 * kMiB;
+
+// A reason for a change. The description of one is cut to this.
+inline constexpr size_t kAuditTextBytes = kKiB;
+// How far back the audit trail has the calls of workloads.
+inline constexpr int64_t kAuditedWorkloadCalls = 1'000'000;
+// In one trace of the history.
+inline constexpr size_t kTraceRows = 2'000'000;
+
 // Per partition. The oldest go first; nothing is refused.
 inline constexpr size_t kEndedApplications = 100'000;
 inline constexpr size_t kEndedApplicationTextBytes = 128 * kMiB;

@@ -116,7 +116,7 @@ class Resource {
 
   // Adds `times` × `other` and drops the types that come to 0. The caller has
   // ruled out overflow, as with FindOverflow().
-  void Add(const Resource& other, int64_t times = 1) {
+  [[gnu::always_inline]] void Add(const Resource& other, int64_t times = 1) {
     uint32_t present = present_ | other.present_;
     for (uint32_t left = other.present_; left != 0; left &= left - 1) {
       const int place = std::countr_zero(left);

@@ -2,6 +2,7 @@
 
 #include <boost/locale/utf.hpp>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
@@ -57,6 +58,22 @@ std::string Printable(absl::string_view text) {
 std::string Quoted(absl::string_view text) {
   return absl::StrCat("\"", Printable(Truncate(text, kQuotedBytes)),
                       text.size() > kQuotedBytes ? "...\"" : "\"");
+}
+
+// A spreadsheet runs a cell that starts with one of `=+-@`, unless an
+// apostrophe comes first. One that expects semicolons starts a cell after each
+// of those too, and quotes do not stop it.
+std::string CsvCell(absl::string_view text) {
+  std::string cell;
+  bool at_start = true;
+  for (const char c : Printable(text)) {
+    if (at_start && absl::StrContains("=+-@", c)) cell += '\'';
+    at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
+    cell.append(c == '"' ? 2 : 1, c);
+  }
+  return cell.find_first_of(",;\"") == cell.npos
+             ? cell
+             : absl::StrCat("\"", cell, "\"");
 }
 
 }  // namespace berth

@@ -21,6 +21,10 @@ std::string Printable(absl::string_view text);
 // long, and in double quotes.
 std::string Quoted(absl::string_view text);
 
+// The same for a cell of a CSV file, which a spreadsheet will not take for a
+// formula.
+std::string CsvCell(absl::string_view text);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_TEXT_H_

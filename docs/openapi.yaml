@@ -119,7 +119,7 @@ paths:
   /explain/{application}:
     get:
       operationId: explainApplication
-      summary: Why the asks of a live application wait
+      summary: Why the asks of a live application wait, or a job in admission
       parameters:
         - {name: application, in: path, required: true, schema: {type: string}}
         - name: partition
@@ -163,6 +163,223 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Error"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /history:
+    get:
+      operationId: listRuns
+      summary: The applications that were live at some time of a period
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/partition"}
+        - {$ref: "#/components/parameters/queue"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/application"}
+        - {name: q, in: query, description: "Words that its id, queue or user must contain", schema: {type: string}}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200":
+          description: Newest first. 409 if history.enabled is false
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /history/report:
+    get:
+      operationId: reportUsage
+      summary: What was used within a period
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/partition"}
+        - {$ref: "#/components/parameters/queue"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/application"}
+        - {name: by, in: query, description: "What to sum by", schema: {type: string, enum: [queue, user], default: queue}}
+        - {name: splitAt, in: query, description: "Up to 400 rising times, with commas between, that cut the period into parts", schema: {type: string}}
+      responses:
+        "200":
+          description: In order of name
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/UsageSum"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /history/tasks:
+    get:
+      operationId: listTasks
+      summary: The tasks that were submitted within a period and have run, in batches
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/partition"}
+        - {$ref: "#/components/parameters/queue"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/application"}
+      responses:
+        "200":
+          description: In no order
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Tasks"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /nodes/{name}/{verb}:
+    post:
+      operationId: controlNode
+      summary: Cordon a node, or lift that
+      security:
+        - adminToken: []
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {name: verb, in: path, required: true, schema: {type: string, enum: [cordon, uncordon]}}
+        - {$ref: "#/components/parameters/partition"}
+        - {$ref: "#/components/parameters/reason"}
+      responses:
+        "200":
+          description: It is stored and in force
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /queues/{name}/{verb}:
+    post:
+      operationId: controlQueue
+      summary: Pause a queue, or lift that
+      security:
+        - adminToken: []
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {name: verb, in: path, required: true, schema: {type: string, enum: [pause, resume]}}
+        - {$ref: "#/components/parameters/partition"}
+        - {$ref: "#/components/parameters/reason"}
+      responses:
+        "200":
+          description: It is stored and in force
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /applications/{name}/{verb}:
+    post:
+      operationId: controlApplication
+      summary: Overrule the shim for a live application
+      security:
+        - adminToken: []
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {name: verb, in: path, required: true, schema: {type: string, enum: [hold, release, priority, move, cancel]}}
+        - {name: value, in: query, description: "For priority: a number, or own", schema: {type: string}}
+        - {name: queue, in: query, description: "For move: the path of a leaf", schema: {type: string}}
+        - {$ref: "#/components/parameters/partition"}
+        - {$ref: "#/components/parameters/reason"}
+      responses:
+        "200":
+          description: It is stored and in force
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /controls:
+    get:
+      operationId: listControls
+      summary: The controls in force
+      responses:
+        "200":
+          description: By partition
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Control"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /audit:
+    get:
+      operationId: listChanges
+      summary: The audit trail
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {name: caller, in: query, description: "Only its changes", schema: {type: string}}
+        - {name: workloads, in: query, description: "With false, only the changes of administrators", schema: {type: boolean, default: true}}
+        - {$ref: "#/components/parameters/before"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /tokens:
+    get:
+      operationId: listAdminTokens
+      summary: The named tokens
+      security:
+        - adminToken: []
+      responses:
+        "200":
+          description: In order of name
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/AdminToken"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /tokens/{name}:
+    post:
+      operationId: addAdminToken
+      summary: Make a named token. Only admin.token may
+      security:
+        - adminToken: []
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/reason"}
+      responses:
+        "200":
+          description: With the token, this once
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: removeAdminToken
+      summary: Remove a named token. Only admin.token may
+      security:
+        - adminToken: []
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/reason"}
+      responses:
+        "200":
+          description: It is refused from now on
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /events:
+    get:
+      operationId: searchEvents
+      summary: Search the ring of events
+      parameters:
+        - {name: q, in: query, description: "Words that its names or message must contain", schema: {type: string}}
+        - {name: type, in: query, description: "As in monitoring.md", schema: {type: integer}}
+        - {name: partition, in: query, description: "As [rmID]name", schema: {type: string}}
+        - {name: application, in: query, description: "Only those of it and its asks", schema: {type: string}}
+        - {name: start, in: query, description: "The lowest id", schema: {type: integer, format: int64}}
+        - {name: count, in: query, description: "The most to give", schema: {type: integer, default: 1000}}
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Events"}
         default: {$ref: "#/components/responses/Error"}
 
   /pools:
@@ -449,7 +666,7 @@ components:
     adminToken:
       type: http
       scheme: bearer
-      description: The word in admin.token, in the server's data directory.
+      description: The word in admin.token, in the server's data directory, or a named token.
 
   parameters:
     rm:
@@ -457,6 +674,15 @@ components:
       in: query
       description: One resource manager, registered or not, instead of all.
       schema: {type: string}
+    since: {name: since, in: query, description: "An age such as 7d, or a time such as 2027-01-31T03:00:00Z", schema: {type: string}}
+    until: {name: until, in: query, description: "Likewise", schema: {type: string}}
+    partition: {name: partition, in: query, description: "A bare name, or [rmID]name", schema: {type: string}}
+    queue: {name: queue, in: query, description: "With the queues below it", schema: {type: string}}
+    user: {name: user, in: query, description: "Only this user", schema: {type: string}}
+    application: {name: application, in: query, description: "Only this id", schema: {type: string}}
+    before: {name: before, in: query, description: "Only lower ids, for the next page", schema: {type: integer, format: int64}}
+    limit: {name: limit, in: query, description: "The most to give", schema: {type: integer, default: 1000, maximum: 100000}}
+    reason: {name: reason, in: query, description: "For the audit trail. Every change takes it", schema: {type: string, maxLength: 1024}}
     dryRun:
       name: dryRun
       in: query
@@ -573,11 +799,114 @@ components:
         applicationID: {type: string}
         partition: {type: string}
         queueName: {type: string, description: Absent until it has a queue}
-        applicationState: {type: string, enum: [New, Accepted, Running, Completing, Failing, Resuming]}
+        applicationState: {type: string, enum: [New, Accepted, Running, Completing, Failing, Resuming, Queued]}
+        controls: {type: array, items: {type: string}, description: Those that bear on it}
+        job: {$ref: "#/components/schemas/Job"}
         waits:
           type: array
           items: {$ref: "#/components/schemas/Wait"}
         moreWaits: {type: integer, format: int64, description: How many groups were left out}
+
+    Run:
+      type: object
+      properties:
+        id: {type: integer, format: int64}
+        applicationID: {type: string}
+        partition: {type: string}
+        queueName: {type: string, description: "The last that it was in"}
+        user: {type: string}
+        groups: {type: array, items: {type: string}}
+        submitted: {$ref: "#/components/schemas/Time"}
+        started: {$ref: "#/components/schemas/Time"}
+        ended: {$ref: "#/components/schemas/Time"}
+        state: {type: string, description: "They are listed in history.md"}
+        reason: {type: string}
+        stateLog: {type: array, items: {type: object, properties: {time: {$ref: "#/components/schemas/Time"}, applicationState: {type: string}}}}
+        placements: {type: integer, format: int64}
+        meanWaitSeconds: {type: number}
+        longestWaitSeconds: {type: number}
+        peak: {$ref: "#/components/schemas/Figures"}
+        resource_seconds: {$ref: "#/components/schemas/Figures"}
+        preemptionCount: {type: integer, format: int64}
+        preemptions: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Preemption"}}
+
+    Preemption:
+      type: object
+      properties:
+        time: {$ref: "#/components/schemas/Time"}
+        allocationKey: {type: string}
+        nodeId: {type: string}
+        resource: {$ref: "#/components/schemas/Figures"}
+        cause: {type: string, enum: [guarantee, priority, scavenger, required_node, maximum]}
+        forQueue: {type: string}
+        forApplication: {type: string}
+        forKey: {type: string}
+
+    UsageSum:
+      type: object
+      properties:
+        name: {type: string}
+        resource_seconds: {$ref: "#/components/schemas/Figures"}
+        parts: {type: array, items: {$ref: "#/components/schemas/Figures"}, description: "With splitAt"}
+
+    Tasks:
+      type: object
+      properties:
+        applicationID: {type: string}
+        queueName: {type: string}
+        user: {type: string}
+        groups: {type: array, items: {type: string}}
+        submitted: {$ref: "#/components/schemas/Time"}
+        count: {type: integer, format: int64}
+        meanSeconds: {type: number}
+        resource: {$ref: "#/components/schemas/Figures"}
+        priority: {type: integer, format: int64}
+        gang: {type: boolean}
+        selector: {type: string}
+        running: {type: boolean}
+
+    Changed:
+      type: object
+      properties:
+        changed: {type: boolean}
+        change: {type: string, description: "As the audit trail has it"}
+        token: {type: string}
+
+    Control:
+      type: object
+      properties:
+        partition: {type: string}
+        control: {type: string, enum: [cordon, pause, hold, priority, move, cancel]}
+        name: {type: string}
+        priority: {type: integer, format: int64}
+        queue: {type: string}
+        caller: {type: string}
+        reason: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+
+    AuditEntry:
+      type: object
+      properties:
+        id: {type: integer, format: int64}
+        time: {$ref: "#/components/schemas/Time"}
+        caller: {type: string}
+        peer: {type: string}
+        workload: {type: boolean}
+        change: {type: string}
+        reason: {type: string}
+
+    AdminToken:
+      type: object
+      properties:
+        name: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+
+    Events:
+      type: object
+      properties:
+        instance: {type: string, description: "New at each start"}
+        next: {type: integer, format: int64, description: "The id of the next event"}
+        events: {type: array, items: {type: object, description: "As in monitoring.md, with id and partition"}}
 
     Wait:
       type: object

@@ -34,6 +34,7 @@ install(FILES ${pages}/berth.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPO
 install(FILES ${pages}/berth.bash RENAME berth
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
 install(FILES berth.service DESTINATION lib/systemd/system COMPONENT program)
+install(DIRECTORY monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/berth COMPONENT program)
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE DESTINATION ${manual} COMPONENT program)
 install(FILES ../LICENSE RENAME copyright DESTINATION ${manual} COMPONENT program)
 install(DIRECTORY ../docs ../examples DESTINATION ${manual} COMPONENT program)

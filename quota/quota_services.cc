@@ -33,9 +33,8 @@ struct SharedQuotas::Parts {
         watchdog(watchdog_loop, settings.store.timeout),
         pools(settings.pools, *token_store, token_loop, watchdog),
         keeper(pools, keeper_loop, settings.token_lease,
-               settings.store.redis.has_value() && !settings.pools.empty()
-                   ? kRedisHeartbeat
-                   : absl::InfiniteDuration()),
+               settings.store.redis.has_value() ? kRedisHeartbeat
+                                                : absl::InfiniteDuration()),
         usage(settings.usage, *usage_store, usage_loop, watchdog) {}
 
   EventLoop watchdog_loop{"berth-watchdog"};

@@ -26,7 +26,10 @@ constexpr absl::string_view kSettingNames[] = {"store.type",
                                                "store.timeout",
                                                "store.redis.address",
                                                "store.redis.db",
+                                               "store.redis.user",
                                                "store.redis.passwordFile",
+                                               "history.enabled",
+                                               "history.retention",
                                                "pools",
                                                "tokens.maxQuota",
                                                "tokens.lease",
@@ -70,8 +73,10 @@ class SettingsReader {
       : keys_(root, kSettingNames, diagnostics), diagnostics_(diagnostics) {}
 
   ServerSettings Read() {
-    ServerSettings settings{
-        .store = ReadStore(), .pools = ReadPools(), .usage = ReadUsage()};
+    ServerSettings settings{.store = ReadStore(),
+                            .pools = ReadPools(),
+                            .usage = ReadUsage(),
+                            .history = ReadHistory()};
     SetDuration("tokens.lease", absl::Milliseconds(100), settings.token_lease);
     SetDuration("admission.assumeTimeout", absl::Milliseconds(1),
                 settings.admission.assume_timeout);
@@ -86,6 +91,7 @@ class SettingsReader {
     SetDuration("store.timeout", absl::Milliseconds(10), store.timeout);
     RedisOptions redis{
         .db = Count(keys_["store.redis.db"], 0, kLargestCount).value_or(0),
+        .user = Name(keys_["store.redis.user"]).value_or(""),
         .timeout = store.timeout};
     const Field address = keys_["store.redis.address"];
     if (const auto text = Name(address);
@@ -183,6 +189,30 @@ class SettingsReader {
       }
     }
     return usage;
+  }
+
+  HistorySettings ReadHistory() {
+    HistorySettings history{
+        .enabled = config::ReadBool(keys_["history.enabled"], diagnostics_)
+                       .value_or(true)};
+    const Field field = keys_["history.retention"];
+    const std::optional<absl::string_view> text =
+        config::ReadText(field, diagnostics_);
+    if (!text.has_value()) return history;
+    // A typing error must not wipe the history, so there is no bare number, and
+    // no 0.
+    const std::optional<absl::Duration> retention = ParseAge(*text);
+    if (retention >= absl::Seconds(1) && !absl::EndsWith(*text, "m")) {
+      history.retention = *retention;
+    } else {
+      diagnostics_.Error(
+          field.at(),
+          "history.retention must be a duration such as 90d, 26w or 12h, not ",
+          Quoted(*text),
+          absl::EndsWith(*text, "m") ? "; m would mean minutes, not months"
+                                     : "");
+    }
+    return history;
   }
 
   ResourceFigures Weights(Field mapping) {

@@ -29,6 +29,8 @@ struct PoolSettings {
   int64_t quota = 0;
   std::optional<int64_t> project_cap;
   std::optional<int64_t> domain_cap;
+
+  bool operator==(const PoolSettings&) const = default;
 };
 
 struct AdmissionSettings {
@@ -57,6 +59,12 @@ struct UsageSettings {
   }
 };
 
+struct HistorySettings {
+  bool enabled = true;
+  // From the end of an application.
+  absl::Duration retention = absl::Hours(90 * 24);
+};
+
 struct ServerSettings {
   StoreSettings store;
   std::vector<PoolSettings> pools;
@@ -64,6 +72,7 @@ struct ServerSettings {
   absl::Duration token_lease = absl::Minutes(5);
   AdmissionSettings admission;
   UsageSettings usage;
+  HistorySettings history;
   // `file:line:column: cause`.
   std::vector<std::string> warnings;
 };

@@ -61,4 +61,23 @@ std::vector<RmLoad> ClusterAdmin::Loads() {
   return loads;
 }
 
+void ClusterAdmin::KeepRuns() {
+  loop_.Call([&] { dispatcher_.cluster().journal().keeps_runs = true; });
+}
+
+HistoryBatch ClusterAdmin::TakeHistory(size_t most, Watcher watcher) {
+  HistoryBatch batch;
+  loop_.Call(
+      [&] { batch = dispatcher_.TakeHistory(most, std::move(watcher)); });
+  return batch;
+}
+
+void ClusterAdmin::SetControl(const Control& control) {
+  loop_.Call([&] { dispatcher_.SetControl(control); });
+}
+
+void ClusterAdmin::SetPools(const NewPools& pools) {
+  loop_.Call([&] { dispatcher_.SetPools(pools); });
+}
+
 }  // namespace berth

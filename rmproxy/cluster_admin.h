@@ -14,6 +14,7 @@
 #include "core/config/config.h"
 #include "rmproxy/extra_config.h"
 #include "scheduler/cluster_context.h"
+#include "scheduler/model/run_update.h"
 #include "scheduler/model/usage.h"
 #include "scheduler/views/preview.h"
 
@@ -99,6 +100,17 @@ class ClusterAdmin {
 
   // By rmID.
   std::vector<RmLoad> Loads();
+
+  // From now on it collects the history of applications, which must then be
+  // taken.
+  void KeepRuns();
+  // As in the ClusterContext. A life ends 60 s after its RM's last stream. If
+  // nothing is left, `watcher` is called once when there is more.
+  HistoryBatch TakeHistory(size_t most, Watcher watcher);
+
+  // Whether or not its partition is registered.
+  void SetControl(const Control& control);
+  void SetPools(const NewPools& pools);
 
  private:
   EventLoop& loop_;

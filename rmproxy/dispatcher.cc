@@ -10,6 +10,7 @@
 #include "core/check.h"
 #include "core/text.h"
 #include "rmproxy/wire/records.h"
+#include "scheduler/views/views.h"
 
 namespace berth {
 namespace {
@@ -294,6 +295,34 @@ void Dispatcher::SetUsageHistory(const NewUsageHistory& history) {
   for (const auto& [rm, client] : clients_) Step(rm, client, history);
 }
 
+HistoryBatch Dispatcher::TakeHistory(size_t most, Watcher watcher) {
+  HistoryBatch batch = cluster_.TakeHistory(most, executor_.Now());
+  for (LifeMark& mark : batch.lives) {
+    const Client& client = clients_.at(mark.rm);
+    mark.until = std::min(
+        mark.until, client.unconnected_since.value_or(mark.until) + kPatience);
+  }
+  if (batch.left == 0) AddWatcher(history_watchers_, std::move(watcher));
+  return batch;
+}
+
+void Dispatcher::SetControl(const Control& control) {
+  const Partition* partition = cluster_.FindPartition(control.key.partition);
+  if (partition == nullptr) {
+    cluster_.Step("", control, executor_.Now(), output_);
+    return;
+  }
+  auto& [rm, client] = *clients_.find(IdentityOf(*partition).rm);
+  if (client.mailbox->state().items == 0) client.now = executor_.Now();
+  Step(rm, client, control);
+  Forward(rm, client);
+  Wake();
+}
+
+void Dispatcher::SetPools(const NewPools& pools) {
+  cluster_.Step("", pools, executor_.Now(), output_);
+}
+
 void Dispatcher::NoteFreed(const TokensFreed& freed) {
   for (auto& [rm, client] : clients_) {
     Step(rm, client, freed);
@@ -316,6 +345,8 @@ void Dispatcher::WatchChanges(Watcher watcher) {
 
 void Dispatcher::NotifyWatchers() {
   NotifyAll(change_watchers_);
+  if (!history_watchers_.empty() && cluster_.HasHistory())
+    NotifyAll(history_watchers_);
   const int64_t next = cluster_.journal().events.next();
   if (std::exchange(announced_, next) != next || !event_settings_.tracking)
     NotifyAll(event_watchers_);

@@ -62,6 +62,9 @@ class Dispatcher {
   void WatchChanges(Watcher watcher);
   std::vector<UsageSample> TakeUsageSamples(bool all);
   void SetUsageHistory(const NewUsageHistory& history);
+  HistoryBatch TakeHistory(size_t most, Watcher watcher);
+  void SetControl(const Control& control);
+  void SetPools(const NewPools& pools);
 
   void NoteFreed(const TokensFreed& freed);
 
@@ -145,6 +148,7 @@ class Dispatcher {
   // The number of the next event when the watchers were last called.
   int64_t announced_ = 0;
   std::vector<Watcher> event_watchers_;
+  std::vector<Watcher> history_watchers_;
   // These are called after any turn.
   std::vector<Watcher> change_watchers_;
 };

@@ -45,8 +45,9 @@ class TokenBroker {
   virtual bool HasTokensOf(const std::string& /*rm*/) { return false; }
 
   // `listener` is called, on any thread, whenever this process has taken tokens
-  // out of a pool, for whatever caller or cause. It does not wait. When this
-  // returns, the former listener is no longer running. Not from the loop.
+  // out of a pool, for whatever caller or cause, or finds that another has. It
+  // does not wait. When this returns, the former listener is no longer running.
+  // Not from the loop.
   using FreedListener =
       std::function<void(const std::string& pool, int64_t count)>;
   virtual void SetListener(FreedListener listener) = 0;

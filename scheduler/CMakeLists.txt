@@ -2,6 +2,7 @@ berth_library(scheduler
   apply/allocation_entries.cc
   apply/application_entries.cc
   apply/carry_out.cc
+  apply/controls.cc
   apply/decide.cc
   apply/devices.cc
   apply/holds.cc
@@ -38,6 +39,7 @@ berth_library(scheduler
   books/recorder_layout.cc
   books/reservations.cc
   books/run_history.cc
+  books/run_log.cc
   books/token_requests.cc
   books/topology.cc
   books/trial.cc
@@ -60,6 +62,7 @@ berth_library(scheduler
   model/application.cc
   model/change_log.cc
   model/checkpoint.cc
+  model/controls.cc
   model/devices.cc
   model/domain.cc
   model/gpu_mix.cc
@@ -92,6 +95,7 @@ berth_library(scheduler
   resource_manager.cc
   resource_manager_checkpoints.cc
   views/config_changes.cc
+  views/controls.cc
   views/event_wording.cc
   views/explain.cc
   views/health_views.cc
@@ -115,7 +119,7 @@ target_link_libraries(berth_scheduler PUBLIC berth_core absl::int128 absl::node_
 get_target_property(sources berth_scheduler SOURCES)
 set(cold ${sources})
 list(FILTER cold INCLUDE REGEX
-  "preemption/|apply/predicates/|token|queue_tree|rules|usage|look_ups|ended|layout|domain|topology|devices|mix|account|application_entries|placeholders")
+  "preemption/|apply/predicates/|token|queue_tree|rules|usage|look_ups|ended|layout|domain|topology|devices|mix|account|application_entries|placeholders|controls|run_log")
 set(views ${sources})
 list(FILTER views INCLUDE REGEX "^views/|wait_reasons|unschedulable")
 set(waiting ${sources})

@@ -37,8 +37,8 @@ absl::Status ClusterContext::Register(Registration registration, absl::Time now,
         limits::kResourceManagers));
   }
   const std::shared_ptr<const Config> config = registration.config;
-  auto manager = std::make_unique<ResourceManager>(std::move(registration),
-                                                   options_, journal_, now);
+  auto manager = std::make_unique<ResourceManager>(
+      std::move(registration), options_, journal_, &controls_, now);
   if (absl::Status fault = manager->CheckReload(*config); !fault.ok())
     return fault;
   manager->Reload(config, now, out);
@@ -50,6 +50,7 @@ void ClusterContext::Install(std::unique_ptr<ResourceManager> manager) {
   // An RM that restarts keeps its place, and with it its bare names in URLs.
   for (std::unique_ptr<ResourceManager>& slot : managers_) {
     if (slot->registration().rm == manager->registration().rm) {
+      slot->FlushRuns(SIZE_MAX);
       slot = std::move(manager);
       return;
     }
@@ -71,7 +72,15 @@ StepResult ClusterContext::Step(absl::string_view rm, Input input,
       if (*successor == nullptr) return {.at_rest = false};
       Install(*std::move(successor));
       return {};
+    } else if constexpr (std::is_same_v<T, Control>) {
+      SetControl(rm, one, now, out);
+      return {};
+    } else if constexpr (std::is_same_v<T, NewPools>) {
+      options_.pools = one.quotas;
+      for (const auto& manager : managers_) manager->SetPools(one);
+      return {};
     } else if constexpr (std::is_same_v<T, Unregistration>) {
+      Get(rm).FlushRuns(SIZE_MAX);
       std::erase_if(managers_, [gone = &Get(rm)](const auto& manager) {
         return manager.get() == gone;
       });
@@ -83,6 +92,45 @@ StepResult ClusterContext::Step(absl::string_view rm, Input input,
   StepResult result = std::visit(step, input);
   CountRejections(out, first, journal_.tally);
   return result;
+}
+
+void ClusterContext::SetControl(absl::string_view rm, const Control& control,
+                                absl::Time now, Output& out) {
+  if (control.terms.has_value()) {
+    controls_[control.key] = *control.terms;
+  } else {
+    controls_.erase(control.key);
+  }
+  if (ResourceManager* manager = Find(rm)) manager->Step(control, now, out);
+}
+
+bool ClusterContext::HasHistory() const {
+  return !journal_.runs.empty() || !journal_.lifted.empty() ||
+         std::ranges::any_of(managers_, [](const auto& manager) {
+           return manager->CountRunNews() > 0;
+         });
+}
+
+HistoryBatch ClusterContext::TakeHistory(size_t most, absl::Time now) {
+  // While older updates are left, applications go on collecting theirs into one
+  // each.
+  if (journal_.runs.empty()) {
+    for (const auto& manager : managers_) manager->FlushRuns(most);
+  }
+  HistoryBatch batch{.lifted = std::exchange(journal_.lifted, {}),
+                     .dropped = journal_.dropped_runs};
+  batch.updates.reserve(std::min(most, journal_.runs.size()));
+  for (; batch.updates.size() < most && !journal_.runs.empty();
+       journal_.runs.pop_front()) {
+    journal_.run_bytes -= BytesOf(journal_.runs.front());
+    batch.updates.push_back(std::move(journal_.runs.front()));
+  }
+  batch.left = journal_.runs.size();
+  for (const auto& manager : managers_) batch.left += manager->CountRunNews();
+  for (const Partition* partition : Partitions())
+    batch.lives.push_back({partition->rm, partition->qualified_name,
+                           partition->runs.life(), partition->registered, now});
+  return batch;
 }
 
 bool ClusterContext::HasChanges(absl::string_view rm) const {

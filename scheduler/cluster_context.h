@@ -35,7 +35,8 @@ struct StepResult {
 //
 // Not thread-safe. Does no I/O and reads no clock, so the same calls in the
 // same order give the same output. `now` must never go backwards. Except for a
-// Registration and in FindRegistration(), `rm` must be registered.
+// Registration, a Control and NewPools, and in FindRegistration(), `rm` must be
+// registered.
 class ClusterContext {
  public:
   explicit ClusterContext(SchedulerOptions options = {});
@@ -77,10 +78,19 @@ class ClusterContext {
   // The events and counts of all RMs.
   Journal& journal() { return journal_; }
 
+  const Controls& controls() const { return controls_; }
+
+  // What has happened to applications since it was last taken: about `most`
+  // updates at a time. Each life is marked as lasting until `now`.
+  bool HasHistory() const;
+  HistoryBatch TakeHistory(size_t most, absl::Time now);
+
  private:
   class ResourceManager;
 
   absl::Status Register(Registration registration, absl::Time now, Output& out);
+  void SetControl(absl::string_view rm, const Control& control, absl::Time now,
+                  Output& out);
   // Takes the place of the manager of its RM, if there is one.
   void Install(std::unique_ptr<ResourceManager> manager);
   ResourceManager* Find(absl::string_view rm) const;
@@ -88,6 +98,7 @@ class ClusterContext {
 
   SchedulerOptions options_;
   Journal journal_;
+  Controls controls_;
   std::vector<std::unique_ptr<ResourceManager>> managers_;
 };
 

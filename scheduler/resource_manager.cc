@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "core/config/duration.h"
 #include "core/text.h"
+#include "scheduler/apply/controls.h"
 #include "scheduler/apply/decide.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/predicates/predicate_calls.h"
@@ -47,10 +48,12 @@ void SetDraining(Partition& partition, bool draining, absl::Time now) {
 ClusterContext::ResourceManager::ResourceManager(Registration registration,
                                                  SchedulerOptions options,
                                                  Journal& journal,
+                                                 Controls* controls,
                                                  absl::Time now)
     : registration_(std::move(registration)),
       options_(std::move(options)),
       journal_(journal),
+      controls_(controls),
       registered_(now) {
   shared_.offers = registration_.offers;
   shared_.record_ids.enabled = shared_.offers.checkpoints;
@@ -124,6 +127,8 @@ void ClusterContext::ResourceManager::Reload(
     if (partition == nullptr) partition = &AddPartition(wanted.name, now);
     SetDraining(*partition, false, now);
     Configure(*partition, {config, &wanted});
+    if (partition->controls == nullptr && controls_ != nullptr)
+      AttachControls({*partition, now, out}, *controls_);
     named.insert(partition);
   }
   for (const auto& [name, partition] : partitions_) {
@@ -255,6 +260,35 @@ void ClusterContext::ResourceManager::Apply(TokensFreed& freed,
                                             absl::Time /*now*/,
                                             Output& /*out*/) {
   for (const auto& entry : partitions_) entry.second->tokens.NoteFreed(freed);
+}
+
+void ClusterContext::ResourceManager::Apply(const Control& control,
+                                            absl::Time now, Output& out) {
+  Partition* partition = FindPartition(control.key.partition);
+  if (partition == nullptr) return;
+  partition->recorder.NoteControl(control);
+  ApplyControl({*partition, now, out}, control.key);
+  // It may have ended while the control was being stored.
+  if (control.key.kind >= ControlKind::kHold && control.terms.has_value() &&
+      partition->FindApplication(control.key.name) == nullptr)
+    LiftControlsOf(*partition, control.key.name);
+}
+
+void ClusterContext::ResourceManager::SetPools(const NewPools& pools) {
+  options_.pools = pools.quotas;
+  for (const auto& entry : partitions_)
+    entry.second->options.pools = pools.quotas;
+  if (restoration_ != nullptr) restoration_->successor->SetPools(pools);
+}
+
+size_t ClusterContext::ResourceManager::CountRunNews() const {
+  size_t count = 0;
+  for (const auto& entry : partitions_) count += entry.second->runs.size();
+  return count;
+}
+
+void ClusterContext::ResourceManager::FlushRuns(size_t most) {
+  for (const auto& entry : partitions_) entry.second->runs.Flush(most);
 }
 
 void ClusterContext::ResourceManager::NoteEvent(absl::Time now) {

@@ -23,9 +23,10 @@ namespace berth {
 // rejects those that have none. model/input.h documents the inputs.
 class ClusterContext::ResourceManager {
  public:
-  // CheckReload() and Reload() then give it its partitions.
+  // CheckReload() and Reload() then give it its partitions. A successor gets
+  // its `controls` only once it is whole.
   ResourceManager(Registration registration, SchedulerOptions options,
-                  Journal& journal, absl::Time now);
+                  Journal& journal, Controls* controls, absl::Time now);
 
   ~ResourceManager();
 
@@ -54,6 +55,12 @@ class ClusterContext::ResourceManager {
   absl::StatusOr<std::unique_ptr<ResourceManager>> BuildSuccessor(
       RestoreState& input, absl::Time now, Output& out);
 
+  void SetPools(const NewPools& pools);
+
+  // As in the RunLog, for each partition.
+  size_t CountRunNews() const;
+  void FlushRuns(size_t most);
+
   // As in the ClusterContext.
   bool HasChanges() const;
   bool TakeChanges(absl::Time now, RecordSink& sink);
@@ -81,6 +88,7 @@ class ClusterContext::ResourceManager {
   void Apply(ShimAnswers& answers, absl::Time now, Output& out);
   void Apply(TokenAnswer& answer, absl::Time now, Output& out);
   void Apply(TokensFreed& freed, absl::Time now, Output& out);
+  void Apply(const Control& control, absl::Time now, Output& out);
   // After anything that may have left an ask with no node.
   void NoteEvent(absl::Time now);
   // Ends a step: hands out its token requests, and deletes the removed
@@ -92,6 +100,7 @@ class ClusterContext::ResourceManager {
   Registration registration_;
   SchedulerOptions options_;
   Journal& journal_;
+  Controls* controls_;
   absl::Time registered_;
   RmShared shared_;
   // By qualified name.

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/limits.h"
+#include "scheduler/apply/controls.h"
 #include "scheduler/checkpoint/restore.h"
 #include "scheduler/checkpoint/write.h"
 #include "scheduler/resource_manager.h"
@@ -69,7 +70,7 @@ ClusterContext::ResourceManager::BuildSuccessor(RestoreState& input,
     restoration_->began = now;
     restoration_->next = restoration_->checkpoint->partitions.begin();
     restoration_->successor = std::make_unique<ResourceManager>(
-        registration_, options_, journal_, now);
+        registration_, options_, journal_, /*controls=*/nullptr, now);
     RmShared& shared = restoration_->successor->shared_;
     shared.last_asked = restoration_->checkpoint->rm.last_asked;
     shared.last_answered = restoration_->checkpoint->rm.last_answered;
@@ -90,6 +91,10 @@ ClusterContext::ResourceManager::BuildSuccessor(RestoreState& input,
   std::ranges::move(done->out.user_look_ups,
                     std::back_inserter(out.user_look_ups));
   successor.Reload(registration_.config, now, out);
+  // The records may be older than a control, or from a server that lacks it.
+  successor.controls_ = controls_;
+  for (const auto& entry : successor.partitions_)
+    AttachControls({*entry.second, now, out}, *controls_);
   successor.registration_.extra_config = registration_.extra_config;
   successor.ReadExtraConfig();
   successor.Finish(out);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "simulator/run_log.h"
+#include "simulator/simulation_log.h"
 #include "simulator/workload.h"
 
 namespace berth {

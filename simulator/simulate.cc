@@ -20,7 +20,7 @@ bool NeedsUsageHistory(const QueueConfig& queue) {
 }
 
 // The scheduler sends these to root.default without a word.
-void NoteStrays(const std::vector<Job>& jobs, const RunLog& log,
+void NoteStrays(const std::vector<Job>& jobs, const SimulationLog& log,
                 const Policy& policy, Notes& notes) {
   const std::string* first = nullptr;
   int64_t strays = 0;
@@ -41,16 +41,17 @@ void NoteStrays(const std::vector<Job>& jobs, const RunLog& log,
 
 }  // namespace
 
-absl::StatusOr<RunLog> Simulate(const Scenario& scenario, const Policy& policy,
-                                Notes& notes, const Progress& progress) {
+absl::StatusOr<SimulationLog> Simulate(const Scenario& scenario,
+                                       const Policy& policy, Notes& notes,
+                                       const Progress& progress) {
   absl::flat_hash_set<std::string> derived;
   for (const Job& job : scenario.trace.jobs) {
     if (job.owner->queue_derived) derived.insert(job.owner->queue);
   }
   const auto engine = MakeContextEngine(policy.config, derived);
   if (!engine.ok()) return engine.status();
-  absl::StatusOr<RunLog> log = RunVirtualCluster(**engine, scenario.nodes,
-                                                 scenario.trace.jobs, progress);
+  absl::StatusOr<SimulationLog> log = RunVirtualCluster(
+      **engine, scenario.nodes, scenario.trace.jobs, progress);
   if (!log.ok()) return log;
 
   NoteStrays(scenario.trace.jobs, *log, policy, notes);

@@ -44,7 +44,7 @@ struct Members {
   std::vector<const Stint*> stints;
 };
 
-void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
+void CountJobs(const std::vector<Job>& jobs, const SimulationLog& log,
                const Members& members, Figures& figures) {
   absl::btree_map<uint32_t, size_t> positions;
   std::vector<absl::Duration> waits;
@@ -82,7 +82,7 @@ void CountJobs(const std::vector<Job>& jobs, const RunLog& log,
   figures.waits = SummarizeWaits(std::move(waits));
 }
 
-Figures FiguresOf(const std::vector<Job>& jobs, const RunLog& log,
+Figures FiguresOf(const std::vector<Job>& jobs, const SimulationLog& log,
                   const Members& members) {
   Figures figures;
   CountJobs(jobs, log, members, figures);
@@ -119,7 +119,7 @@ void Relate(const Summary& summary, Figures& figures) {
   }
 }
 
-std::vector<DomainsSpanned> SummarizeSpans(const RunLog& log) {
+std::vector<DomainsSpanned> SummarizeSpans(const SimulationLog& log) {
   std::vector<DomainsSpanned> levels;
   for (size_t level = 0; level < log.levels.size(); ++level) {
     DomainsSpanned spanned{.level = log.levels[level],
@@ -137,7 +137,7 @@ std::vector<DomainsSpanned> SummarizeSpans(const RunLog& log) {
 }
 
 // By path, with parents. All jobs are under `root`.
-std::map<std::string, Members> GroupByQueue(const RunLog& log) {
+std::map<std::string, Members> GroupByQueue(const SimulationLog& log) {
   std::map<std::string, Members> groups;
   std::vector<std::vector<Members*>> above(log.queues.size(),
                                            {&groups["root"]});
@@ -162,7 +162,7 @@ std::map<std::string, Members> GroupByQueue(const RunLog& log) {
 
 }  // namespace
 
-void ResourceSeconds::Add(absl::uint128 amount, absl::Duration duration) {
+void ExactUsage::Add(absl::uint128 amount, absl::Duration duration) {
   absl::Duration rest;
   const int64_t seconds = absl::IDivDuration(duration, absl::Seconds(1), &rest);
   const absl::uint128 billionths =
@@ -171,12 +171,12 @@ void ResourceSeconds::Add(absl::uint128 amount, absl::Duration duration) {
   billionths_ = static_cast<uint64_t>(billionths % kBillion);
 }
 
-double ResourceSeconds::ToDouble() const {
+double ExactUsage::ToDouble() const {
   return static_cast<double>(whole_) +
          static_cast<double>(billionths_) / kBillion;
 }
 
-std::string ResourceSeconds::ToString() const {
+std::string ExactUsage::ToString() const {
   if (billionths_ == 0) return absl::StrFormat("%d", whole_);
   std::string text = absl::StrFormat("%d.%09d", whole_, billionths_);
   text.erase(text.find_last_not_of('0') + 1);
@@ -184,7 +184,7 @@ std::string ResourceSeconds::ToString() const {
 }
 
 Summary Summarize(const Scenario& scenario, const Policy& policy,
-                  const RunLog& log) {
+                  const SimulationLog& log) {
   const std::vector<Job>& jobs = scenario.trace.jobs;
   Summary summary{
       .policy = policy.name,

@@ -8,13 +8,13 @@
 #include "absl/container/btree_map.h"
 #include "absl/numeric/int128.h"
 #include "absl/time/time.h"
-#include "simulator/run_log.h"
 #include "simulator/scenario.h"
+#include "simulator/simulation_log.h"
 
 namespace berth {
 
 // An exact sum of amount × seconds. Bytes over months need more than 64 bits.
-class ResourceSeconds {
+class ExactUsage {
  public:
   // Neither may be negative.
   void Add(absl::uint128 amount, absl::Duration duration);
@@ -31,9 +31,9 @@ class ResourceSeconds {
 
 struct TypeUsage {
   // By the jobs that completed, in the runs that were not preempted.
-  ResourceSeconds used;
+  ExactUsage used;
   // By all other runs.
-  ResourceSeconds lost;
+  ExactUsage lost;
   // used ÷ (capacity × makespan), or 0 if that is 0.
   double utilization = 0;
   // What reservations kept idle, as a share of the same. 0 for a queue.
@@ -117,7 +117,7 @@ struct Summary {
 
 // `log` is what Simulate() returned for `scenario` and `policy`.
 Summary Summarize(const Scenario& scenario, const Policy& policy,
-                  const RunLog& log);
+                  const SimulationLog& log);
 
 }  // namespace berth
 

@@ -20,7 +20,7 @@ void AddToSeries(Timeline::Series& series, double from, double to,
 }
 
 // For each of the log's queues, the path that it is plotted under.
-std::vector<std::string> PlottedPaths(const RunLog& log,
+std::vector<std::string> PlottedPaths(const SimulationLog& log,
                                       const Summary& summary) {
   std::vector<double> busiest(log.queues.size());
   for (size_t queue = 1; queue < busiest.size(); ++queue) {
@@ -39,7 +39,7 @@ std::vector<std::string> PlottedPaths(const RunLog& log,
 
 }  // namespace
 
-Timeline MakeTimeline(const std::vector<Job>& jobs, const RunLog& log,
+Timeline MakeTimeline(const std::vector<Job>& jobs, const SimulationLog& log,
                       const Summary& summary) {
   Timeline timeline;
   for (const JobOutcome& outcome : log.outcomes) {

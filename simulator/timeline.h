@@ -8,7 +8,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/time/time.h"
-#include "simulator/run_log.h"
+#include "simulator/simulation_log.h"
 #include "simulator/summary.h"
 
 namespace berth {
@@ -32,7 +32,7 @@ struct Timeline {
   std::array<int64_t, std::size(kWaitClasses) + 1> waits = {};
 };
 
-Timeline MakeTimeline(const std::vector<Job>& jobs, const RunLog& log,
+Timeline MakeTimeline(const std::vector<Job>& jobs, const SimulationLog& log,
                       const Summary& summary);
 
 }  // namespace berth

@@ -76,7 +76,7 @@ class VirtualCluster {
     return absl::OkStatus();
   }
 
-  RunLog Run(const Progress& progress) && {
+  SimulationLog Run(const Progress& progress) && {
     for (uint64_t instant = 0; Advance(); ++instant) {
       EndParts();
       SubmitJobs();
@@ -409,7 +409,7 @@ class VirtualCluster {
   WaitingRoom room_;
   const DomainCounter domains_;
   std::vector<JobState> states_;
-  RunLog log_;
+  SimulationLog log_;
   absl::flat_hash_map<std::string, uint32_t> queue_numbers_ = {{"", 0}};
   absl::flat_hash_map<std::string, uint32_t> reason_numbers_;
 
@@ -448,7 +448,7 @@ class VirtualCluster {
 
 }  // namespace
 
-absl::StatusOr<RunLog> RunVirtualCluster(
+absl::StatusOr<SimulationLog> RunVirtualCluster(
     Engine& engine, const std::vector<SimulatedNode>& nodes,
     const std::vector<Job>& jobs, const Progress& progress, int64_t crowd) {
   VirtualCluster cluster(engine, jobs, WaitingRoom(jobs, nodes, crowd),

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "simulator/engine.h"
-#include "simulator/run_log.h"
+#include "simulator/simulation_log.h"
 #include "simulator/workload.h"
 
 namespace berth {
@@ -25,7 +25,7 @@ inline constexpr int64_t kCrowd = 10'000;
 // arrive are added, in the order given; and then the engine schedules. What is
 // preempted stops at once, with all of its gang, and is asked for again. What
 // reaches a time limit stops in the same way, for good.
-absl::StatusOr<RunLog> RunVirtualCluster(
+absl::StatusOr<SimulationLog> RunVirtualCluster(
     Engine& engine, const std::vector<SimulatedNode>& nodes,
     const std::vector<Job>& jobs, const Progress& progress = nullptr,
     int64_t crowd = kCrowd);

@@ -5,8 +5,19 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/text.h"
 
 namespace berth {
+
+std::string Describe(const Revision& revision) {
+  return absl::StrCat(
+      revision.restores.has_value()
+          ? absl::StrCat("roll the queues back to revision ",
+                         *revision.restores)
+          : "apply the queues of " + Quoted(revision.file_name),
+      revision.rm.empty() ? "" : " for RM " + Quoted(revision.rm),
+      ", as revision ", revision.number);
+}
 
 absl::StatusOr<std::vector<Revision>> LoadRevisions(Database& database) {
   std::vector<Revision> revisions;

@@ -39,6 +39,9 @@ struct Revision {
   bool operator==(const Revision&) const = default;
 };
 
+// `apply "queues.yaml" as revision 3`, for the audit trail.
+std::string Describe(const Revision& revision);
+
 // Oldest first. DATA_LOSS if one is missing.
 absl::StatusOr<std::vector<Revision>> LoadRevisions(Database& database);
 

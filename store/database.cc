@@ -44,6 +44,11 @@ absl::Status OpenFailure(const std::string& name,
              : CannotOpen(name, error.what());
 }
 
+absl::Status Failed(const std::string& name, const SQLite::Exception& error) {
+  return absl::UnavailableError(
+      absl::StrCat("the database ", name, " failed: ", error.what()));
+}
+
 // Only reads. Returns the schema version.
 absl::StatusOr<int> Inspect(SQLite::Database& sqlite, const std::string& name,
                             size_t newest) {
@@ -105,6 +110,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
         "PRAGMA foreign_keys = ON");
     std::unique_ptr<Database> database(new Database(std::move(sqlite), name));
+    database->path_ = std::filesystem::absolute(path);
     database->guard_ = std::make_unique<WalGuard>(*database->sqlite_, path);
     Migrate(*database->sqlite_, *version, migrations);
     database->guard_->CheckpointIfDue();
@@ -174,8 +180,20 @@ absl::Status Database::Transact(
     if (guard_ != nullptr) guard_->CheckpointIfDue();
     return absl::OkStatus();
   } catch (const SQLite::Exception& error) {
-    return absl::UnavailableError(
-        absl::StrCat("the database ", name_, " failed: ", error.what()));
+    return Failed(name_, error);
+  }
+}
+
+absl::Status Database::Read(absl::FunctionRef<void(SQLite::Database&)> work) {
+  if (path_.empty()) return Transact(work);
+  try {
+    SQLite::Database reader(path_.string(), SQLite::OPEN_READONLY,
+                            kBusyMilliseconds);
+    const SQLite::Transaction snapshot(reader);
+    work(reader);
+    return absl::OkStatus();
+  } catch (const SQLite::Exception& error) {
+    return Failed(name_, error);
   }
 }
 

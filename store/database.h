@@ -44,6 +44,10 @@ class Database {
   // SQLite throws in it undoes all of it and becomes UNAVAILABLE.
   absl::Status Transact(absl::FunctionRef<void(SQLite::Database&)> work);
 
+  // Shows `work` the database as of one moment, on a connection of its own, so
+  // that a long query holds up no transaction. It must not write.
+  absl::Status Read(absl::FunctionRef<void(SQLite::Database&)> work);
+
  private:
   Database(std::unique_ptr<SQLite::Database> sqlite, std::string name);
 
@@ -53,6 +57,8 @@ class Database {
   std::unique_ptr<WalGuard> guard_;
   // The path, for messages.
   std::string name_;
+  // Empty in memory.
+  std::filesystem::path path_;
 };
 
 }  // namespace berth

@@ -93,7 +93,122 @@ CREATE TABLE usage_priorities (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
-constexpr const char* kMigrations[] = {kConfigRevisions, kPoolsJobsAndUsage};
+// Amounts are JSON objects by type, in wire units; in `used`, times seconds.
+// docs/history.md says how usage is counted.
+constexpr char kHistoryAndControls[] = R"sql(
+CREATE TABLE runs (
+  id             INTEGER PRIMARY KEY AUTOINCREMENT,
+  partition_name TEXT NOT NULL,  -- [rm]name
+  application    TEXT NOT NULL,
+  queue          TEXT NOT NULL,  -- the last that it was in
+  user_name      TEXT NOT NULL,
+  user_groups    TEXT NOT NULL,  -- a JSON list
+  submitted_ms   INTEGER NOT NULL,
+  started_ms     INTEGER,
+  ended_ms       INTEGER,        -- NULL: it is in open_runs
+  outcome        TEXT NOT NULL,  -- empty while it is open
+  reason         TEXT NOT NULL,
+  placements     INTEGER NOT NULL,
+  waited_s       REAL NOT NULL,  -- by all of those together
+  longest_wait_s REAL NOT NULL,
+  peak           TEXT NOT NULL,
+  used           TEXT NOT NULL,  -- the sum of its run_usage
+  states         TEXT NOT NULL   -- a JSON list of [time_ms, state]
+) STRICT;
+CREATE INDEX runs_by_application ON runs (application);
+CREATE INDEX runs_by_end ON runs (ended_ms);
+
+-- One registration of a partition. Its open runs have run until until_ms.
+CREATE TABLE lives (
+  id             INTEGER PRIMARY KEY,
+  partition_name TEXT NOT NULL,
+  began_ms       INTEGER NOT NULL,
+  until_ms       INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE open_runs (
+  partition_name TEXT NOT NULL,
+  application    TEXT NOT NULL,
+  run            INTEGER NOT NULL UNIQUE REFERENCES runs,
+  life           INTEGER NOT NULL,
+  running        TEXT NOT NULL,  -- what it has held from since_ms on
+  since_ms       INTEGER NOT NULL,
+  counted_ms     INTEGER,        -- how far earlier lives have counted
+  unclaimed      TEXT NOT NULL,  -- what it held then, less what was replayed
+  has_run        INTEGER NOT NULL,  -- whether it has held anything in this life
+  PRIMARY KEY (partition_name, application)
+) STRICT, WITHOUT ROWID;
+
+-- Spans of one run may overlap.
+CREATE TABLE run_usage (
+  run     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  number  INTEGER NOT NULL,
+  queue   TEXT NOT NULL,
+  from_ms INTEGER NOT NULL,
+  to_ms   INTEGER NOT NULL,
+  used    TEXT NOT NULL,
+  PRIMARY KEY (run, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE run_tasks (
+  run          INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  minute       INTEGER NOT NULL,
+  length_class INTEGER NOT NULL,
+  size         TEXT NOT NULL,
+  selector     TEXT NOT NULL,
+  priority     INTEGER NOT NULL,
+  gang         INTEGER NOT NULL,
+  submitted_ms INTEGER NOT NULL,
+  count        INTEGER NOT NULL,
+  seconds      REAL NOT NULL,  -- of all of them together
+  PRIMARY KEY (run, minute, length_class, size, selector, priority, gang)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE run_preemptions (
+  run             INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  time_ms         INTEGER NOT NULL,
+  allocation_key  TEXT NOT NULL,
+  node            TEXT NOT NULL,
+  size            TEXT NOT NULL,
+  cause           TEXT NOT NULL,
+  for_queue       TEXT NOT NULL,
+  for_application TEXT NOT NULL,
+  for_key         TEXT NOT NULL
+) STRICT;
+CREATE INDEX run_preemptions_by_run ON run_preemptions (run);
+
+CREATE TABLE controls (
+  partition_name TEXT NOT NULL,
+  kind           TEXT NOT NULL,  -- cordon, pause, hold, priority, move or cancel
+  name           TEXT NOT NULL,
+  priority       INTEGER NOT NULL,
+  queue          TEXT NOT NULL,
+  dynamic        INTEGER NOT NULL,
+  caller         TEXT NOT NULL,
+  reason         TEXT NOT NULL,
+  time_ms        INTEGER NOT NULL,
+  PRIMARY KEY (partition_name, kind, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE audit (
+  id       INTEGER PRIMARY KEY,
+  time_ms  INTEGER NOT NULL,
+  caller   TEXT NOT NULL,
+  peer     TEXT NOT NULL,
+  workload INTEGER NOT NULL,  -- whether client.token would have done
+  change   TEXT NOT NULL,
+  reason   TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE admin_tokens (
+  name    TEXT PRIMARY KEY,
+  sha256  TEXT NOT NULL UNIQUE,  -- in hex
+  time_ms INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+)sql";
+
+constexpr const char* kMigrations[] = {kConfigRevisions, kPoolsJobsAndUsage,
+                                       kHistoryAndControls};
 
 }  // namespace
 

@@ -60,8 +60,11 @@ absl::Status RedisConnection::Open() {
 
 absl::Status RedisConnection::Greet() {
   std::vector<RedisCommand> commands;
-  if (!options_.password.empty())
+  if (!options_.user.empty()) {
+    commands.push_back({"AUTH", options_.user, options_.password});
+  } else if (!options_.password.empty()) {
     commands.push_back({"AUTH", options_.password});
+  }
   if (options_.db != 0)
     commands.push_back({"SELECT", absl::StrCat(options_.db)});
   commands.push_back({"TIME"});

@@ -19,7 +19,8 @@ struct RedisOptions {
   std::string host;
   int port = 6379;
   int64_t db = 0;
-  // Empty for none.
+  // Empty for the default user, and for no password.
+  std::string user;
   std::string password;
   // For connecting, and for each read or write.
   absl::Duration timeout = absl::Seconds(2);

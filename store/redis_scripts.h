@@ -19,12 +19,12 @@ end
 // Comes before kTokensScript, and checks that Redis has kept the pool.
 //
 // KEYS: the pool's set, its leases, its state, the last serial of each server,
-// and the serials of the tokens that were restored. ARGV from 2: the server's
-// id, the last serial that it saw, the hold-off after a loss, and a count of
-// facts (see PoolCopy), each a token, a serial and a ttl. If data is lost and
-// the count is empty, nothing is done and the result is an empty list.
+// the serials of the tokens that were restored, and its line. ARGV from 2: the
+// server's id, the last serial that it saw, the hold-off after a loss, and a
+// count of facts (see PoolCopy), each a token, a serial and a ttl. If data is
+// lost and the count is empty, nothing is done and the result is an empty list.
 inline constexpr char kPoolStateScript[] = R"lua(
-local set, leases, state, servers, restored = unpack(KEYS)
+local set, leases, state, servers, restored, line = unpack(KEYS)
 local server, seen, facts = ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[5])
 local held = call('SCARD', set)
 local last = call('HMGET', state, 'serial', 'clock', 'closed', 'granted', 'leases')
@@ -63,12 +63,12 @@ serial = serial + 1
 granted = math.min(granted, held)
 )lua";
 
-// After the facts come six arguments for each call: kind, token, quota, project
-// cap, domain cap and ttl, the last three empty if absent. A ttl is a number of
-// milliseconds, or `never`. Result: the serial, whether the facts were needed,
-// how many expired, then for each call its outcome and how many are held. The
-// outcome is a TokenLimit or -1 while the pool is closed, how many were
-// released, or tokens and expiries in turn.
+// After the facts come seven arguments for each call: kind, token, quota,
+// project cap, domain cap, ttl and turn. Caps and ttl are empty if absent. A
+// ttl is a number of milliseconds, or `never`. Result: the serial, whether the
+// facts were needed, how many expired, then for each call its outcome and how
+// many are held. The outcome is a TokenLimit or -1 while the pool is closed,
+// how many were released, or tokens and expiries in turn.
 inline constexpr char kTokensScript[] = R"lua(
 -- By project and by domain. It is counted once, when a cap first could apply.
 local counts
@@ -112,11 +112,38 @@ local function release(token)
   return released
 end
 
+-- A server that the full pool has refused stands in line, as "place count
+-- expiry", until it is granted a token or stops asking. Returns its place, and
+-- how many tokens are kept for the servers before it.
+local function stand()
+  local entries, others, own = call('HGETALL', line), {}, serial
+  for k = 1, #entries, 2 do
+    local place, count, expiry = string.match(entries[k + 1], '(%d+) (%d+) (%d+)')
+    if math.abs(tonumber(expiry) - now - 1250) > 1250 then call('HDEL', line, entries[k])
+    elseif entries[k] == server then own = tonumber(place)
+    else others[#others + 1] = {tonumber(place), tonumber(count)} end
+  end
+  local kept = 0
+  for _, other in ipairs(others) do
+    if other[1] < own then kept = kept + other[2] end
+  end
+  return own, kept
+end
+
 local function take(i)
   local kind, token = ARGV[i], ARGV[i + 1]
   if kind ~= 'keep' and call('SISMEMBER', set, token) == 0 then
     if kind == 'lease' then return 0 end
-    if held >= tonumber(ARGV[i + 2]) then return 1 end
+    local quota, turn, place, kept = tonumber(ARGV[i + 2]), tonumber(ARGV[i + 6]), 0, 0
+    if turn > 0 then place, kept = stand() end
+    if held + kept >= quota then
+      if turn > 0 and quota > 0 then
+        call('HSET', line, server, string.format('%d %d %d', place, turn, now + 2500))
+        call('PEXPIRE', line, 2500)
+      end
+      return 1
+    end
+    if turn > 0 then call('HDEL', line, server) end
     local domain, project = scopes(token)
     if full(project, tonumber(ARGV[i + 3])) then return 2 end
     if full(domain, tonumber(ARGV[i + 4])) then return 3 end
@@ -150,7 +177,7 @@ for _, token in ipairs(call('ZRANGEBYSCORE', leases, '-inf', now)) do
 end
 
 local result = {serial, lost and 1 or 0, expired}
-for i = first_call, #ARGV, 6 do
+for i = first_call, #ARGV, 7 do
   local kind, token, outcome = ARGV[i], ARGV[i + 1], 0
   if kind == 'release' then outcome = release(token)
   elseif kind == 'list' then outcome = list()

@@ -72,6 +72,7 @@ void AppendArguments(const TokenCall& call, std::vector<std::string>& out) {
     out.push_back(cap.has_value() ? absl::StrCat(*cap) : "");
   }
   out.push_back(call.ttl.has_value() ? TtlWord(*call.ttl) : "");
+  out.push_back(absl::StrCat(call.turn));
 }
 
 void AppendArguments(const ClusterChange& change,
@@ -207,7 +208,8 @@ class RedisStore final : public SharedStore {
   ScriptCall OnPool(const std::string& key, Facts facts) {
     const PoolCopy& copy = pools_[key].copy;
     ScriptCall script{.keys = {key, "berth:leases:" + key, "berth:state:" + key,
-                               "berth:servers:" + key, "berth:restored:" + key},
+                               "berth:servers:" + key, "berth:restored:" + key,
+                               "berth:line:" + key},
                       .arguments = {id_, absl::StrCat(copy.serial()),
                                     TtlWord(after_loss_), ""}};
     if (facts == Facts::kLeftOut) return script;

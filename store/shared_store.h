@@ -42,6 +42,9 @@ struct TokenCall {
   // token keeps its lease and a new one has none. InfiniteDuration() takes a
   // lease away.
   std::optional<absl::Duration> ttl;
+  // Above 0, servers that share the pool take turns at such calls. It is how
+  // many tokens to keep for this one when its turn has come.
+  int64_t turn = 0;
 };
 
 // What refused a token. The Redis script knows these numbers.

@@ -3,6 +3,7 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -53,6 +54,9 @@ class Sql {
   int64_t Number(int column) const {
     return statement_.getColumn(column).getInt64();
   }
+  double Real(int column) const {
+    return statement_.getColumn(column).getDouble();
+  }
   // Times are stored as Unix milliseconds.
   std::optional<absl::Time> Time(int column) const {
     if (statement_.isColumnNull(column)) return std::nullopt;
@@ -60,7 +64,10 @@ class Sql {
   }
 
  private:
-  void Bind(int index, int64_t value) { statement_.bind(index, value); }
+  void Bind(int index, std::integral auto value) {
+    statement_.bind(index, static_cast<int64_t>(value));
+  }
+  void Bind(int index, double value) { statement_.bind(index, value); }
   void Bind(int index, const std::string& value) {
     statement_.bind(index, value);
   }

@@ -14,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "core/check.h"
 #include "core/text.h"
 
 namespace berth {
@@ -34,11 +35,7 @@ absl::Status LastError(absl::string_view verb, const fs::path& path) {
 
 // By way of another name, so that a crash leaves no half-written token.
 absl::Status CreateToken(const fs::path& path) {
-  std::array<char, 32> bits;
-  if (getentropy(bits.data(), bits.size()) != 0) return LastError("make", path);
-  const std::string text =
-      absl::BytesToHexString({bits.data(), bits.size()}) + "\n";
-
+  const std::string text = NewToken() + "\n";
   std::string draft = path.string() + ".XXXXXX";
   const int file = mkostemp(draft.data(), O_CLOEXEC);
   if (file < 0) return LastError("write", path);
@@ -56,6 +53,12 @@ absl::Status CreateToken(const fs::path& path) {
 }
 
 }  // namespace
+
+std::string NewToken() {
+  std::array<char, 32> bits;
+  BERTH_CHECK(getentropy(bits.data(), bits.size()) == 0);
+  return absl::BytesToHexString({bits.data(), bits.size()});
+}
 
 absl::StatusOr<std::string> ReadToken(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);

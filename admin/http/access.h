@@ -1,6 +1,7 @@
 #ifndef BERTH_ADMIN_HTTP_ACCESS_H_
 #define BERTH_ADMIN_HTTP_ACCESS_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,13 +30,30 @@ struct AccessPolicy {
   std::string admin_token;
   // Opens only the routes for workloads.
   std::string client_token;
+  // The name of a further administrator's token, or empty. It must not wait.
+  // May be null.
+  std::function<std::string(absl::string_view token)> name_of_token;
   bool private_reads = false;
   // The origins whose pages may read, such as `https://ui.example.com`.
   std::vector<std::string> cors_origins;
   // Whether `Host` must be a loopback name. A page can point a name of its own
   // at 127.0.0.1, and would then read the server as its own origin.
   bool loopback_only = true;
+  // Further names that `Host` may then have, such as that of a proxy.
+  std::vector<std::string> allowed_hosts;
 };
+
+// Who has made a request.
+struct Caller {
+  enum class Role { kNone, kWorkload, kAdmin };
+
+  Role role = Role::kNone;
+  // `admin.token`, `client.token`, the name of a token, or the subject of a
+  // certificate.
+  std::string name;
+};
+
+Caller Identify(const AccessPolicy& policy, const HttpRequest& request);
 
 // Each returns the refusal, or nothing if the request may go on.
 std::optional<HttpResponse> RefuseHost(const AccessPolicy& policy,
@@ -44,7 +62,7 @@ std::optional<HttpResponse> RefuseToken(const AccessPolicy& policy,
                                         RouteAccess access,
                                         const HttpRequest& request);
 
-// Whether the request has either of the tokens.
+// Whether the request has any token or certificate.
 bool HasToken(const AccessPolicy& policy, const HttpRequest& request);
 
 // Adds the CORS headers, with `methods`, if the policy names the request's
@@ -54,6 +72,9 @@ void AllowOrigin(const AccessPolicy& policy, const HttpRequest& request,
 
 // Whether `text` has the form of an `Origin` header, and so could match one.
 absl::Status CheckOrigin(absl::string_view text);
+
+// Likewise for a name in `Host`, without its port.
+absl::Status CheckHostName(absl::string_view text);
 
 }  // namespace berth
 

@@ -181,11 +181,14 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       co_await Refuse(400, "this port speaks TLS; use https://");
     } else if (error) {
       Drop();
+    } else {
+      certificate_ = SubjectOfPeer(session);
     }
   }
 
   awaitable<void> ServeRequest() {
     parser_.emplace();
+    parser_->request.certificate = certificate_;
     const error_code error = co_await ReadRequest();
     if (!error) {
       co_await Respond(co_await Handle());
@@ -461,6 +464,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       list_->insert(list_->end(), this);
   ClientStream stream_;
   std::string peer_;
+  std::string certificate_;
   beast::flat_buffer input_{all_.limits.head_bytes + kPieceBytes};
   bool keep_alive_ = true;
 

@@ -31,6 +31,8 @@ struct HttpRequest {
   bool anonymous_body = false;
   // The client's IP address, without the port.
   std::string peer;
+  // The subject of its certificate, if it has shown one that the server trusts.
+  std::string certificate;
   // False if too many others wait already. The response may then wait for work
   // such as a commit, but not for news, and the server refuses a stream.
   bool may_wait = true;
@@ -74,6 +76,9 @@ struct HttpResponse {
   // If set, all the rest is ignored, and the connection waits without a thread.
   // The server calls it at once, and it sees that its argument is called once.
   std::function<void(HttpResume)> later;
+  // For the audit trail, of a route that changes things: what it has done.
+  // Empty if it has changed nothing. If absent, the method and target say it.
+  std::optional<std::string> change;
 };
 
 }  // namespace berth

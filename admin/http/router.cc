@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "admin/http/gzip.h"
 #include "admin/http/responses.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 namespace berth {
@@ -21,6 +22,21 @@ bool IsVariable(absl::string_view segment) {
 
 bool Matches(const std::string& pattern, const std::string& segment) {
   return IsVariable(pattern) || pattern == segment;
+}
+
+// Has `finish` work on the response: now, or when it is made.
+HttpResponse Then(HttpResponse response,
+                  const std::function<void(HttpResponse&)>& finish) {
+  if (!response.later) {
+    finish(response);
+    return response;
+  }
+  return {.later = [finish, start = std::move(response.later)](
+                       const HttpResume& resume) {
+    start([finish, resume](std::function<HttpResponse()> make) {
+      resume([finish, make = std::move(make)] { return Then(make(), finish); });
+    });
+  }};
 }
 
 // For a path that has routes, but none for the request's method.
@@ -84,27 +100,14 @@ HttpResponse Router::Handle(const HttpRequest& request) const {
   } else {
     response = Run(*chosen, request, *target);
   }
-  return Finish(request, list, std::move(response));
-}
-
-HttpResponse Router::Finish(const HttpRequest& request,
-                            const std::string& methods,
-                            HttpResponse response) const {
-  if (!response.later) {
-    AllowOrigin(policy_, request, methods, response);
-    CompressIfAccepted(request, response);
-    return response;
-  }
-  const auto head = std::make_shared<const HttpRequest>(
-      HttpRequest{.method = request.method, .headers = request.headers});
-  return {.later = [this, head, methods, start = std::move(response.later)](
-                       const HttpResume& resume) {
-    start([this, head, methods, resume](std::function<HttpResponse()> make) {
-      resume([this, head, methods, make = std::move(make)] {
-        return Finish(*head, methods, make());
+  return Then(
+      std::move(response),
+      [this, list,
+       head = HttpRequest{.method = request.method,
+                          .headers = request.headers}](HttpResponse& made) {
+        AllowOrigin(policy_, head, list, made);
+        CompressIfAccepted(head, made);
       });
-    });
-  }};
 }
 
 HttpResponse Router::Run(const Entry& entry, const HttpRequest& request,
@@ -123,9 +126,34 @@ HttpResponse Router::Run(const Entry& entry, const HttpRequest& request,
       call.path[pattern.substr(1, pattern.size() - 2)] = target.segments[i];
     }
   }
+  const bool changes =
+      route.method != "GET" && (route.access == RouteAccess::kAdmin ||
+                                route.access == RouteAccess::kWorkload);
+  if (changes) {
+    call.caller = Identify(policy_, request).name;
+    call.reason = call.Parameter("reason").value_or("");
+    call.query.erase("reason");
+    if (call.reason.size() > limits::kAuditTextBytes)
+      return ErrorResponse(400,
+                           absl::StrCat("the reason is past the limit of ",
+                                        limits::kAuditTextBytes, " bytes"));
+  }
   absl::StatusOr<HttpResponse> response = route.handler(call);
-  return response.ok() ? *std::move(response)
-                       : ErrorResponse(response.status());
+  if (!response.ok()) return ErrorResponse(response.status());
+  if (!changes || !auditor_) return *std::move(response);
+  const AuditEntry pending{
+      .caller = call.caller,
+      .peer = request.peer,
+      .workload = route.access == RouteAccess::kWorkload,
+      .change =
+          absl::StrCat(route.method, " /", absl::StrJoin(target.segments, "/"),
+                       FormatQuery(call.query)),
+      .reason = call.reason};
+  return Then(*std::move(response), [this, pending](HttpResponse& made) {
+    AuditEntry done = pending;
+    done.change = made.change.value_or(done.change);
+    if (made.status == 200 && !done.change.empty()) auditor_(std::move(done));
+  });
 }
 
 }  // namespace berth

@@ -21,7 +21,11 @@ struct Call {
   const HttpRequest& request;
   // What each `{name}` of the route's path matched, decoded.
   absl::btree_map<std::string, std::string> path;
+  // Without `reason`, if the route changes things.
   Query query;
+  // Of such a route: the Caller's name, and why it makes the change.
+  std::string caller;
+  std::string reason;
 
   std::optional<std::string> Parameter(absl::string_view name) const;
 };
@@ -40,11 +44,26 @@ struct Route {
   bool handles_body_fault = false;
 };
 
+// One change that was made through the API.
+struct AuditEntry {
+  std::string caller;
+  std::string peer;
+  // Whether it is a call of a workload, as opposed to an administrator's.
+  bool workload = false;
+  std::string change;
+  std::string reason;
+};
+
 // Sends each request to its route, and does what all routes have in common:
-// access, errors, CORS and compression. Thread-safe once the routes are added.
+// access, errors, the audit trail, CORS and compression. Thread-safe once the
+// routes are added.
 class Router {
  public:
-  explicit Router(AccessPolicy policy) : policy_(std::move(policy)) {}
+  // Is told of each change before its response goes out. It may block.
+  using Auditor = std::function<void(AuditEntry)>;
+
+  explicit Router(AccessPolicy policy, Auditor auditor = nullptr)
+      : policy_(std::move(policy)), auditor_(std::move(auditor)) {}
 
   void Add(Route route);
   HttpResponse Handle(const HttpRequest& request) const;
@@ -55,13 +74,11 @@ class Router {
     std::vector<std::string> segments;
   };
 
-  // Adds the CORS headers and compresses, now or when the response is made.
-  HttpResponse Finish(const HttpRequest& request, const std::string& methods,
-                      HttpResponse response) const;
   HttpResponse Run(const Entry& entry, const HttpRequest& request,
                    const Target& target) const;
 
   AccessPolicy policy_;
+  Auditor auditor_;
   std::vector<Entry> entries_;
 };
 

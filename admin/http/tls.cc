@@ -57,6 +57,30 @@ absl::StatusOr<TlsContext> LoadServerTls(const std::string& certificate,
   return context;
 }
 
+absl::Status TrustClients(const TlsContext& server, const std::string& ca) {
+  if (SSL_CTX_load_verify_file(server.get(), ca.c_str()) != 1)
+    return CannotLoadPem(ca, "one or more certificates in PEM form");
+  SSL_CTX_set_client_CA_list(server.get(), SSL_load_client_CA_file(ca.c_str()));
+  SSL_CTX_set_verify(server.get(), SSL_VERIFY_PEER, nullptr);
+  // Without this, OpenSSL refuses to resume a session.
+  constexpr unsigned char kContext[] = "berth";
+  SSL_CTX_set_session_id_context(server.get(), kContext, sizeof kContext);
+  return absl::OkStatus();
+}
+
+std::string SubjectOfPeer(const ssl_st* session) {
+  const X509* certificate = SSL_get0_peer_certificate(session);
+  if (certificate == nullptr || SSL_get_verify_result(session) != X509_V_OK)
+    return "";
+  const std::unique_ptr<BIO, decltype(&BIO_free)> text(BIO_new(BIO_s_mem()),
+                                                       BIO_free);
+  X509_NAME_print_ex(text.get(), X509_get_subject_name(certificate), 0,
+                     XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB);
+  char* start = nullptr;
+  const long size = BIO_get_mem_data(text.get(), &start);
+  return size > 0 ? std::string(start, size) : "CN=";
+}
+
 absl::StatusOr<TlsContext> LoadClientTls(const std::string& ca) {
   TlsContext context = NewTlsContext(TLS_client_method());
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);

@@ -67,6 +67,7 @@ JsonObject ApplicationJson(const ApplicationView& application,
   json.Set("user", application.submitter.user);
   json.Set("groups", application.submitter.groups);
   json.Set("rejectedMessage", application.rejection);
+  json.Set("controls", application.controls);
   json.Set("usedResource", application.allocated);
   json.Set("maxUsedResource", application.peak);
   json.Set("pendingResource", application.pending);

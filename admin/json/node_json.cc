@@ -50,6 +50,8 @@ JsonObject NodeJson(const NodeView& node) {
   json.Always("schedulable", node.schedulable);
   json.Always("isReserved", !node.reservations.empty());
   json.Set("reservations", node.reservations);
+  json.Set("reservedFor", node.reserved_for);
+  json.Set("cordon", node.cordon);
   return json;
 }
 

@@ -19,6 +19,17 @@ void SetAmounts(JsonObject& json, const QueueView& queue) {
   json.Set("runningApps", queue.running_applications);
 }
 
+std::vector<JsonObject> LimitsJson(const std::vector<LimitConfig>& limits) {
+  std::vector<JsonObject> list;
+  for (const LimitConfig& limit : limits) {
+    JsonObject& json = list.emplace_back();
+    json.Always("name", limit.name);
+    json.Set("maxResources", limit.max_resources);
+    json.Set("maxApplications", limit.max_applications);
+  }
+  return list;
+}
+
 void SetPolicy(JsonObject& json, const QueueView& queue) {
   const QueuePolicy& policy = queue.settings.policy;
   const bool fifo = queue.leaf && policy.sort == SortPolicy::kFifo;
@@ -50,6 +61,11 @@ JsonObject QueueJson(const QueueView& queue, absl::string_view partition) {
   json.Set("properties", queue.settings.properties);
   if (queue.child_template.has_value()) {
     json.Set("template", SettingsJson(*queue.child_template));
+  }
+  json.Set("pause", queue.pause);
+  if (queue.config != nullptr) {
+    json.Set("userLimits", LimitsJson(queue.config->user_limits));
+    json.Set("groupLimits", LimitsJson(queue.config->group_limits));
   }
   SetAmounts(json, queue);
   SetPolicy(json, queue);

@@ -2,6 +2,7 @@ berth_library(monitoring
   cluster_sample.cc
   event_json.cc
   event_routes.cc
+  event_search.cc
   event_stream.cc
   exposition.cc
   metrics.cc

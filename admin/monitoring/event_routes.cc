@@ -14,6 +14,7 @@
 #include "admin/http/responses.h"
 #include "admin/http/router.h"
 #include "admin/monitoring/event_json.h"
+#include "admin/monitoring/event_search.h"
 #include "admin/monitoring/event_stream.h"
 #include "core/text.h"
 
@@ -85,6 +86,30 @@ absl::StatusOr<HttpResponse> ReadBatch(ClusterAdmin& cluster,
                    taken == 0 ? "null" : std::move(records).Text(), "}"));
 }
 
+absl::StatusOr<HttpResponse> Search(ClusterAdmin& cluster,
+                                    const std::string& instance,
+                                    const Call& call) {
+  const absl::StatusOr<int64_t> start = EventParameter(call, "start", 0, 0);
+  const absl::StatusOr<int64_t> count = EventParameter(call, "count", 1, 1000);
+  const absl::StatusOr<int64_t> type = EventParameter(call, "type", 1, 0);
+  for (const auto* number : {&start, &count, &type}) {
+    if (!number->ok()) return number->status();
+  }
+  const EventPage ring = cluster.ReadEvents(0, 0);
+  if (!ring.settings.tracking) return TrackingIsOff();
+  JsonList found = SearchEvents(
+      cluster, {.start = std::max(*start, ring.lowest),
+                .end = ring.next,
+                .most = std::min(*count, ring.settings.batch_size),
+                .type = *type,
+                .partition = call.Parameter("partition").value_or(""),
+                .application = call.Parameter("application").value_or(""),
+                .words = call.Parameter("q").value_or("")});
+  return JsonTextResponse(
+      absl::StrCat(R"({"instance":")", instance, R"(","next":)", ring.next,
+                   R"(,"events":)", std::move(found).Text(), "}"));
+}
+
 absl::StatusOr<HttpResponse> OpenStream(ClusterAdmin& cluster,
                                         EventStreams& streams,
                                         const Call& call) {
@@ -105,6 +130,10 @@ void AddEventRoutes(Router& router, ClusterAdmin& cluster) {
   router.Add({.path = "/ws/v1/events/batch",
               .handler = [&cluster, instance](const Call& call) {
                 return ReadBatch(cluster, instance, call);
+              }});
+  router.Add({.path = "/berth/v1/events",
+              .handler = [&cluster, instance](const Call& call) {
+                return Search(cluster, instance, call);
               }});
   const auto streams = std::make_shared<EventStreams>(cluster, instance);
   router.Add({.path = "/ws/v1/events/stream",

@@ -242,6 +242,38 @@ absl::StatusOr<HttpResponse> SetJobState(JobAdmission& admission,
       RenderOne);
 }
 
+// In the form of an application's explanation.
+HttpResponse RenderExplanation(const std::string& name,
+                               const AdmissionView& view) {
+  if (view.jobs.empty())
+    return ErrorResponse(
+        404, absl::StrCat("there is no live application ", Quoted(name),
+                          ", and no such job waits in admission"));
+  const auto& [job, obstacles] = view.jobs.front();
+  const bool too_large = std::ranges::any_of(
+      obstacles.lacking,
+      [](const JobDemand& demand) { return demand.requested > demand.max; });
+  JsonObject wait;
+  wait.Always("code", "awaits_admission");
+  wait.Always("message",
+              absl::StrCat("job ", Quoted(job.id),
+                           " waits to be admitted: ", ReasonOf(obstacles)));
+  wait.Always(
+      "remedy",
+      !obstacles.queue.ok() ? "restore that queue, or submit the job to another"
+      : too_large ? "waiting cannot help: ask for less, or raise that limit"
+                  : "wait for other jobs to end, or raise that limit");
+  wait.Always("since", job.arrived);
+  JsonObject json;
+  json.Always("applicationID", name);
+  json.Always("partition", job.spec.partition);
+  json.Set("queueName", job.spec.queue);
+  json.Always("applicationState", "Queued");
+  json.Always("waits", std::vector{wait});
+  json.Always("job", JobJson(view.jobs.front()));
+  return JsonResponse(json);
+}
+
 absl::StatusOr<HttpResponse> ListJobs(JobAdmission& admission,
                                       const Call& call) {
   if (absl::Status fault = CheckParameters(call, {"tenant"}); !fault.ok())
@@ -254,6 +286,12 @@ absl::StatusOr<HttpResponse> ListJobs(JobAdmission& admission,
 }
 
 }  // namespace
+
+HttpResponse ExplainJob(JobAdmission& admission, const std::string& name) {
+  return WhenDone<AdmissionView>(
+      [&](auto done) { admission.FindQueuedJob(name, std::move(done)); },
+      std::bind_front(RenderExplanation, name));
+}
 
 void AddJobRoutes(Router& router, JobAdmission& admission) {
   constexpr char kQuota[] = "/quotas/{namespace}/{name}";

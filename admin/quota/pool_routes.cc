@@ -2,9 +2,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "admin/quota/body.h"
 #include "admin/quota/quota_routes.h"
 #include "admin/quota/workload_route.h"
+#include "core/text.h"
 #include "quota/pools/token_pools.h"
 
 namespace berth {
@@ -77,18 +79,30 @@ HttpResponse ShowPool(TokenPools& pools, const std::string& name) {
       [&](auto done) { pools.ListTokens(name, std::move(done)); }, render);
 }
 
+HttpResponse TokenResponse(const JsonObject& json, bool changed,
+                           const char* verb, const std::string& token,
+                           const std::string& pool) {
+  HttpResponse response = JsonResponse(json);
+  response.change = changed ? absl::StrCat(verb, " token ", Quoted(token),
+                                           " of pool ", Quoted(pool))
+                            : "";
+  return response;
+}
+
 absl::StatusOr<HttpResponse> AllocateToken(TokenPools& pools,
                                            const Call& call) {
   const absl::StatusOr<PoolRequest> request = ReadPoolRequest(call);
   if (!request.ok()) return request.status();
-  const auto render = [token = request->Token()](const TokenResult& result) {
+  const auto render = [token = request->Token(),
+                       pool = request->pool](const TokenResult& result) {
     JsonObject json;
     json.Always("status",
                 result.limit == TokenLimit::kNone ? "GRANTED" : "EXHAUSTED");
     json.Set("limit", kLimitWords[static_cast<size_t>(result.limit)]);
     json.Always("token", token);
     json.Always("held", result.held);
-    return JsonResponse(json);
+    return TokenResponse(json, result.limit == TokenLimit::kNone, "allocate",
+                         token, pool);
   };
   return WhenDone<TokenResult>(
       [&](auto done) { pools.Allocate(*request, std::move(done)); }, render);
@@ -97,12 +111,13 @@ absl::StatusOr<HttpResponse> AllocateToken(TokenPools& pools,
 absl::StatusOr<HttpResponse> ReleaseToken(TokenPools& pools, const Call& call) {
   const absl::StatusOr<PoolRequest> request = ReadPoolRequest(call);
   if (!request.ok()) return request.status();
-  const auto render = [token = request->Token()](const TokenResult& result) {
+  const auto render = [token = request->Token(),
+                       pool = request->pool](const TokenResult& result) {
     JsonObject json;
     json.Always("released", result.released > 0);
     json.Always("token", token);
     json.Always("held", result.held);
-    return JsonResponse(json);
+    return TokenResponse(json, result.released > 0, "release", token, pool);
   };
   return WhenDone<TokenResult>(
       [&](auto done) { pools.Release(*request, std::move(done)); }, render);

@@ -1,6 +1,10 @@
 #ifndef BERTH_ADMIN_QUOTA_QUOTA_ROUTES_H_
 #define BERTH_ADMIN_QUOTA_QUOTA_ROUTES_H_
 
+#include <string>
+
+#include "admin/http/message.h"
+
 namespace berth {
 
 class ClusterAdmin;
@@ -18,6 +22,8 @@ class UsageLedger;
 void AddPoolRoutes(Router& router, TokenPools& pools);
 // /jobs and /quotas.
 void AddJobRoutes(Router& router, JobAdmission& admission);
+// For AddRestRoutes(): why the job of that id or applicationId waits.
+HttpResponse ExplainJob(JobAdmission& admission, const std::string& name);
 // /usage.
 void AddUsageHistoryRoutes(Router& router, UsageLedger& ledger,
                            ClusterAdmin& cluster);

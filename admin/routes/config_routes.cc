@@ -74,7 +74,10 @@ absl::StatusOr<HttpResponse> Answer(
   JsonObject json = OutcomeJson(*outcome);
   json.Set("dryRun", options.dry_run);
   json.Always("warnings", warnings);
-  return JsonResponse(json);
+  HttpResponse response = JsonResponse(json);
+  response.change =
+      options.dry_run || outcome->unchanged ? "" : Describe(outcome->revision);
+  return response;
 }
 
 absl::StatusOr<HttpResponse> Apply(ConfigService& service, const Call& call) {

@@ -48,9 +48,9 @@ absl::StatusOr<std::vector<JsonObject>> ListWaits(
 }
 
 // Without `partition`, the first that has the application.
-absl::StatusOr<HttpResponse> ExplainApplication(ClusterAdmin& cluster,
-                                                Forecasts& forecasts,
-                                                const Call& call) {
+absl::StatusOr<HttpResponse> ExplainApplication(
+    ClusterAdmin& cluster, Forecasts& forecasts,
+    const ExplainOther& explain_other, const Call& call) {
   const std::string& id = call.path.at("application");
   const std::optional<std::string> wanted = call.Parameter("partition");
   std::optional<Explanation> explanation;
@@ -72,6 +72,7 @@ absl::StatusOr<HttpResponse> ExplainApplication(ClusterAdmin& cluster,
   if (!has_partition)
     return absl::NotFoundError(
         absl::StrCat("there is no partition ", Quoted(*wanted)));
+  if (!explanation.has_value() && explain_other) return explain_other(id);
   if (!explanation.has_value())
     return absl::NotFoundError(
         absl::StrCat("there is no live application ", Quoted(id)));
@@ -89,6 +90,7 @@ absl::StatusOr<HttpResponse> ExplainApplication(ClusterAdmin& cluster,
   json.Always("partition", explanation->partition);
   json.Set("queueName", explanation->queue);
   json.Always("applicationState", StateName(explanation->state));
+  json.Set("controls", explanation->controls);
   json.Always("waits", *std::move(waits));
   json.Set("moreWaits", explanation->more_waits);
   return JsonResponse(json);
@@ -97,11 +99,13 @@ absl::StatusOr<HttpResponse> ExplainApplication(ClusterAdmin& cluster,
 }  // namespace
 
 void AddExplainRoutes(Router& router, ClusterAdmin& cluster,
-                      const std::shared_ptr<Forecasts>& forecasts) {
-  router.Add({.path = "/berth/v1/explain/{application}",
-              .handler = [&cluster, forecasts](const Call& call) {
-                return ExplainApplication(cluster, *forecasts, call);
-              }});
+                      const std::shared_ptr<Forecasts>& forecasts,
+                      const ExplainOther& explain_other) {
+  router.Add(
+      {.path = "/berth/v1/explain/{application}",
+       .handler = [&cluster, forecasts, explain_other](const Call& call) {
+         return ExplainApplication(cluster, *forecasts, explain_other, call);
+       }});
 }
 
 }  // namespace berth

@@ -27,13 +27,14 @@ HttpResponse Validate(const Call& call) {
 
 }  // namespace
 
-void AddRestRoutes(Router& router, ClusterAdmin& cluster) {
+void AddRestRoutes(Router& router, ClusterAdmin& cluster,
+                   const ExplainOther& explain_other) {
   AddClusterRoutes(router, cluster);
   AddQueueRoutes(router, cluster);
   AddNodeRoutes(router, cluster);
   const auto forecasts = std::make_shared<Forecasts>();
   AddApplicationRoutes(router, cluster, forecasts);
-  AddExplainRoutes(router, cluster, forecasts);
+  AddExplainRoutes(router, cluster, forecasts, explain_other);
   AddUsageRoutes(router, cluster);
   AddStatusRoutes(router, cluster);
   // Public, because Kubernetes admission would take a 401 for consent.

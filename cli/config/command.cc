@@ -114,6 +114,9 @@ void AddConfigCommand(CLI::App& app, Action& chosen) {
         ->type_name("ID")
         ->check(NotEmpty());
   }
+  for (CLI::App* command : {&apply, &rollback}) {
+    AddReasonOption(*command, options->reason);
+  }
   shown->excludes("--rm");
 }
 

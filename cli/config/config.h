@@ -35,6 +35,8 @@ struct ConfigOptions {
   std::string rm;
   std::optional<int64_t> revision;
   bool dry_run = false;
+  // For the audit trail.
+  std::string reason;
 
   bool json() const { return output == "json"; }
   // What `file` is called in messages.

@@ -17,6 +17,7 @@ std::string TargetOf(absl::string_view route, const ConfigOptions& options) {
   Query query;
   if (!options.file.empty()) query["file"] = options.FileName();
   if (!options.rm.empty()) query["rm"] = options.rm;
+  if (!options.reason.empty()) query["reason"] = options.reason;
   if (options.dry_run) query["dryRun"] = "true";
   if (options.revision.has_value()) {
     query["revision"] = absl::StrCat(*options.revision);

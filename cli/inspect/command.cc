@@ -31,7 +31,7 @@ void AddInspectCommands(CLI::App& app, Action& chosen) {
   get.add_option("KIND", options->kind, "What to list")
       ->required()
       ->check(CLI::IsMember({"partitions", "queues", "nodes", "apps", "users",
-                             "groups", "pools", "jobs", "usage"}));
+                             "groups", "controls", "pools", "jobs", "usage"}));
   get.add_option("NAME", options->name,
                  "Only this one; for usage, only this cluster pool")
       ->check(NotEmpty());
@@ -47,7 +47,9 @@ void AddInspectCommands(CLI::App& app, Action& chosen) {
       add("explain",
           "Say why an application waits, until when, and what would let it run",
           ExplainWaits);
-  explain.add_option("APPLICATION", options->name, "Its id")
+  explain
+      .add_option("APPLICATION", options->name,
+                  "Its id, or that of a job that waits in admission")
       ->required()
       ->check(NotEmpty());
   explain.add_option("KEY", options->key, "Only the ask with this key")

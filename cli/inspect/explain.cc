@@ -45,6 +45,8 @@ std::string ExplanationText(JsonView answer) {
                          answer["queueName"].Text(),
                          waits.empty() ? ", and has nothing that waits" : "")) +
                      "\n";
+  for (const JsonView control : answer["controls"].List())
+    absl::StrAppend(&text, "  ", Printable(control.Text()), "\n");
   for (const JsonView wait : waits) text += WaitText(wait);
   if (const int64_t more = answer["moreWaits"].Number(); more > 0) {
     absl::StrAppend(&text, "\nNot shown: ", Count(more, "more group"),

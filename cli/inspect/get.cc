@@ -36,6 +36,7 @@ constexpr ObjectKind kObjectKinds[] = {
     {"apps", "applications/active", "application/", "?brief", ApplicationRows},
     {"users", "usage/users", "usage/user/", "", ConsumerRows},
     {"groups", "usage/groups", "usage/group/", "", ConsumerRows},
+    {"controls", "/berth/v1/controls", "", "", ControlRows},
     {"pools", "/berth/v1/pools", "/berth/v1/pools/", "", PoolRows},
     {"jobs", "/berth/v1/jobs", "/berth/v1/jobs/", "", JobRows},
     {"usage", "/berth/v1/usage/queues", "/berth/v1/usage/queues?pool=", "",
@@ -99,12 +100,6 @@ absl::StatusOr<boost::json::value> FetchObjects(const InspectOptions& options,
       absl::StrCat("/ws/v1/partition/", PercentEncode(*partition), "/", path));
 }
 
-std::string WithBoldHeadings(Rows rows) {
-  const std::string table = FormatColumns(std::move(rows));
-  const size_t end = table.find('\n');
-  return Bold(table.substr(0, end)) + table.substr(end);
-}
-
 absl::StatusOr<std::string> Render(const InspectOptions& options,
                                    const ObjectKind& kind,
                                    const boost::json::value& body) {
@@ -142,6 +137,10 @@ absl::Status GetObjects(const InspectOptions& options) {
     return absl::InvalidArgumentError(
         "--group-by is for the table of nodes; in JSON each node has its "
         "domain");
+  if (options.kind == "controls" &&
+      !(options.name.empty() && options.partition.empty()))
+    return absl::InvalidArgumentError(
+        "controls are listed all together, with no name or --partition");
   if (!options.partition.empty() && kind.all[0] == '/')
     PrintNote(absl::StrCat("--partition is ignored: ", kind.name,
                            " are not kept by partition"));

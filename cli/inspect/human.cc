@@ -88,6 +88,13 @@ std::string HumanStart(JsonView waiting) {
          HumanDuration(absl::Seconds(seconds.Number()));
 }
 
+std::string HumanTime(JsonView time) {
+  return time.present() ? absl::FormatTime("%Y-%m-%d %H:%M:%S",
+                                           absl::FromUnixNanos(time.Number()),
+                                           absl::LocalTimeZone())
+                        : "-";
+}
+
 std::string HumanAge(JsonView time) {
   return time.present()
              ? HumanDuration(absl::Now() - absl::FromUnixNanos(time.Number()))

@@ -25,6 +25,8 @@ std::string UsedOf(JsonView used, JsonView all);
 std::string HumanDuration(absl::Duration duration);
 // How long ago a time in Unix nanoseconds was, or `-` if it is absent.
 std::string HumanAge(JsonView time);
+// The same as a local date and time.
+std::string HumanTime(JsonView time);
 // How long until a wait or an application is expected to start: `2h0m`, or
 // `~2h0m` unless that rests on stated durations alone. Empty if it is unknown.
 std::string HumanStart(JsonView waiting);

@@ -130,13 +130,14 @@ absl::Status NoSuchLevel(const std::vector<JsonView>& nodes,
 Rows NodeRows(const std::vector<JsonView>& nodes) {
   Rows rows = {{"NODE", "STATE", "ALLOCATIONS", "USED/CAPACITY", "FOREIGN"}};
   for (const JsonView node : nodes) {
-    rows.push_back(
-        {node["nodeID"].Text(),
-         absl::StrCat(node["schedulable"].Flag() ? "Ready" : "Draining",
-                      node["isReserved"].Flag() ? ",reserved" : ""),
-         absl::StrCat(AllocationCount(node)),
-         UsedOf(node["allocated"], node["capacity"]),
-         HumanResource(node["occupied"])});
+    rows.push_back({node["nodeID"].Text(),
+                    absl::StrCat(node["schedulable"].Flag() ? "Ready"
+                                 : node["cordon"].present() ? "Cordoned"
+                                                            : "Draining",
+                                 node["isReserved"].Flag() ? ",reserved" : ""),
+                    absl::StrCat(AllocationCount(node)),
+                    UsedOf(node["allocated"], node["capacity"]),
+                    HumanResource(node["occupied"])});
   }
   AddColumnIfAny("DEVICES", nodes, DevicesOf, rows);
   AddColumnIfAny(

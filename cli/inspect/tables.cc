@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/inspect/human.h"
+#include "cli/output.h"
 
 namespace berth {
 
@@ -27,6 +28,7 @@ std::string WaitReason(JsonView application) {
 void AddQueueRows(JsonView queue, size_t depth, Rows& rows) {
   const std::string path = queue["queuename"].Text();
   std::string state = queue["status"].Text();
+  if (queue["pause"].present()) state = "Paused";
   if (!queue["isManaged"].Flag()) state += ",dynamic";
   rows.push_back(
       {depth == 0
@@ -55,6 +57,25 @@ void AddConsumerRows(const std::string& name, JsonView usage, Rows& rows) {
 }
 
 }  // namespace
+
+std::string WithBoldHeadings(Rows rows) {
+  const std::string table = FormatColumns(std::move(rows));
+  const size_t end = table.find('\n');
+  return Bold(table.substr(0, end)) + table.substr(end);
+}
+
+Rows ControlRows(const std::vector<JsonView>& controls) {
+  Rows rows = {{"CONTROL", "OF", "PARTITION", "TO", "BY", "AGE", "REASON"}};
+  for (const JsonView one : controls) {
+    rows.push_back({one["control"].Text(), one["name"].Text(),
+                    one["partition"].Text(),
+                    one["priority"].present() ? NumberText(one["priority"])
+                                              : OrDash(one["queue"].Text()),
+                    one["caller"].Text(), HumanAge(one["time"]),
+                    OrDash(one["reason"].Text())});
+  }
+  return rows;
+}
 
 Rows PartitionRows(const std::vector<JsonView>& partitions) {
   Rows rows = {{"PARTITION", "RM", "STATE", "NODES", "APPS", "ALLOCATIONS",

@@ -12,6 +12,10 @@ namespace berth {
 
 using Rows = std::vector<std::vector<std::string>>;
 
+// In aligned columns.
+std::string WithBoldHeadings(Rows rows);
+
+Rows ControlRows(const std::vector<JsonView>& controls);
 Rows PartitionRows(const std::vector<JsonView>& partitions);
 // Each with its subtree.
 Rows QueueRows(const std::vector<JsonView>& queues);

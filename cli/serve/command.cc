@@ -51,8 +51,14 @@ void AddAccessOptions(CLI::App& serve, ServeOptions& options) {
       .add_flag("--insecure-grpc", options.insecure_grpc,
                 "Serve gRPC without TLS, even beyond loopback")
       ->excludes(client_ca);
-  serve.add_flag("--insecure-http", options.insecure_http,
-                 "Serve HTTP without TLS, even beyond loopback");
+  CLI::Option* admin_ca = add_file("--tls-admin-ca", options.tls_admin_ca,
+                                   "Take HTTPS clients whose certificate is "
+                                   "from this authority for administrators")
+                              ->needs(cert);
+  serve
+      .add_flag("--insecure-http", options.insecure_http,
+                "Serve HTTP without TLS, even beyond loopback")
+      ->excludes(admin_ca);
   serve.add_flag("--private-reads", options.private_reads,
                  "Ask for the admin token on HTTP reads too");
   serve
@@ -60,6 +66,12 @@ void AddAccessOptions(CLI::App& serve, ServeOptions& options) {
                   "Let the web pages of this origin read the API")
       ->type_name("ORIGIN")
       ->check(Passes(CheckOrigin));
+  serve
+      .add_option("--allow-host", options.allowed_hosts,
+                  "On loopback, also answer to this name in Host, as a proxy "
+                  "passes it on")
+      ->type_name("NAME")
+      ->check(Passes(CheckHostName));
 }
 
 }  // namespace
@@ -91,9 +103,9 @@ void AddServeCommand(CLI::App& app, Action& chosen) {
       ->type_name("FILE")
       ->check(NotEmpty());
   serve
-      .add_option(
-          "--settings", options->settings,
-          "A YAML file of token pools, the store, admission and usage history")
+      .add_option("--settings", options->settings,
+                  "A YAML file of token pools, the store, admission and "
+                  "history; SIGHUP reads its pools again")
       ->type_name("FILE")
       ->check(NotEmpty());
   AddAccessOptions(serve, *options);

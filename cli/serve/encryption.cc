@@ -58,6 +58,15 @@ absl::StatusOr<Encryption> SetUpEncryption(const ServeOptions& options) {
       LoadServerTls(options.tls_cert, options.tls_key);
   if (!context.ok()) return context.status();
   Encryption encryption;
+  if (!options.tls_admin_ca.empty()) {
+    fault = TrustClients(*context, options.tls_admin_ca);
+    if (!fault.ok()) return fault;
+    if (grpc_tls &&
+        PemText(options.tls_admin_ca) == PemText(options.tls_client_ca))
+      return absl::FailedPreconditionError(
+          "--tls-admin-ca is the same as --tls-client-ca, which would make "
+          "every shim an administrator; use an authority of its own");
+  }
   if (https) encryption.http = *std::move(context);
   if (grpc_tls) {
     fault = LoadClientTls(options.tls_client_ca).status();

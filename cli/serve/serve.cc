@@ -12,16 +12,20 @@
 #include "absl/strings/match.h"
 #include "admin/config/config_service.h"
 #include "admin/console/console.h"
+#include "admin/history/admin_tokens.h"
+#include "admin/history/history_routes.h"
 #include "admin/http/server.h"
 #include "admin/monitoring/exposition.h"
 #include "admin/monitoring/monitoring.h"
 #include "admin/quota/quota_routes.h"
 #include "admin/routes/routes.h"
 #include "cli/serve/encryption.h"
+#include "cli/serve/hang_up.h"
 #include "cli/serve/log.h"
 #include "cli/serve/queues_option.h"
 #include "cli/serve/settings_file.h"
 #include "core/config/duration.h"
+#include "core/text.h"
 #include "quota/quota_services.h"
 #include "quota/usage/usage_service.h"
 #include "rmproxy/grpc/grpc_server.h"
@@ -90,11 +94,23 @@ SchedulerOptions SchedulerOptionsOf(const ServeOptions& options,
   return result;
 }
 
-bool IsWorkloadToken(const AccessPolicy& policy,
-                     const std::string& authorization) {
-  return !RefuseToken(policy, RouteAccess::kWorkload,
-                      {.headers = {{"Authorization", authorization}}})
-              .has_value();
+UsageCallers UsageCallersOf(const AccessPolicy& policy,
+                            HistoryService& history) {
+  return {.name_of =
+              [&policy](const std::string& authorization) {
+                return Identify(policy,
+                                {.headers = {{"Authorization", authorization}}})
+                    .name;
+              },
+          .note_report =
+              [&history](const std::string& caller, const std::string& peer,
+                         const std::string& cluster) {
+                history.Audit({.caller = caller,
+                               .peer = peer,
+                               .workload = true,
+                               .change = "report the usage of cluster " +
+                                         Quoted(cluster)});
+              }};
 }
 
 // Each part uses those above it, and so stops before them.
@@ -111,21 +127,35 @@ absl::Status RunServer(const ServeOptions& options,
   if (!quotas.ok()) return quotas.status();
   JobAdmission& admission = (*quotas)->admission();
   ConfigService config(*storage.database, proxy.admin());
-  const AccessPolicy policy{.admin_token = storage.admin_token,
-                            .client_token = storage.client_token,
-                            .private_reads = options.private_reads,
-                            .cors_origins = options.cors_origins,
-                            .loopback_only = IsLoopback(http_address.host)};
-  const auto usage_service = MakeUsageService(
-      shared.usage(), std::bind_front(IsWorkloadToken, policy));
-  Router router(policy);
-  AddRestRoutes(router, proxy.admin());
+  const auto started =
+      HistoryService::Start(settings.history, *storage.database, proxy.admin());
+  if (!started.ok()) return started.status();
+  HistoryService& history = **started;
+  const auto tokens = AdminTokens::Load(*storage.database);
+  if (!tokens.ok()) return tokens.status();
+  const AccessPolicy policy{
+      .admin_token = storage.admin_token,
+      .client_token = storage.client_token,
+      .name_of_token = std::bind_front(&AdminTokens::NameOf, tokens->get()),
+      .private_reads = options.private_reads,
+      .cors_origins = options.cors_origins,
+      .loopback_only = IsLoopback(http_address.host),
+      .allowed_hosts = options.allowed_hosts};
+  const auto usage_service =
+      MakeUsageService(shared.usage(), UsageCallersOf(policy, history));
+  Router router(policy, std::bind_front(&HistoryService::Audit, &history));
+  AddRestRoutes(router, proxy.admin(),
+                std::bind_front(ExplainJob, std::ref(admission)));
+  AddHistoryRoutes(router, history, proxy.admin());
+  AddControlRoutes(router, history, proxy.admin());
+  AddTokenRoutes(router, **tokens);
   AddConfigRoutes(router, config);
   AddPoolRoutes(router, shared.pools());
   AddJobRoutes(router, admission);
   AddUsageHistoryRoutes(router, shared.usage(), proxy.admin());
   AddMonitoringRoutes(router, proxy.admin(), [&](Exposition& out) {
     AddQuotaMetrics(shared, admission, out);
+    AddHistoryMetrics(history, proxy.admin(), out);
     out.Counter({"berth_log_lines_dropped_total",
                  "Log lines that standard error did not take."},
                 {}, log.dropped_lines());
@@ -155,7 +185,7 @@ absl::Status RunServer(const ServeOptions& options,
 
   int number = 0;
   while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
-    OnHangUp(options.queues, config);
+    OnHangUp(options, config, shared.pools(), proxy.admin(), history);
   }
   spdlog::info("stopping on {}", number == SIGINT ? "SIGINT" : "SIGTERM");
   return absl::OkStatus();

@@ -23,10 +23,12 @@ struct ServeOptions {
   std::string tls_cert;
   std::string tls_key;
   std::string tls_client_ca;
+  std::string tls_admin_ca;
   bool private_reads = false;
   bool insecure_grpc = false;
   bool insecure_http = false;
   std::vector<std::string> cors_origins;
+  std::vector<std::string> allowed_hosts;
   std::string log_level = "info";
   // As Go writes durations.
   std::string victim_wait = "2m";

@@ -37,8 +37,8 @@ void PrintNotes(Notes& notes) {
     PrintNote("berth: " + note);
 }
 
-absl::StatusOr<RunLog> SimulateWithProgress(const Scenario& scenario,
-                                            size_t run, Notes& notes) {
+absl::StatusOr<SimulationLog> SimulateWithProgress(const Scenario& scenario,
+                                                   size_t run, Notes& notes) {
   ProgressLine line(run, scenario.policies.size(), scenario.trace.jobs.size());
   return Simulate(scenario, scenario.policies[run], notes,
                   [&line](size_t done) { line.Show(done); });
@@ -69,7 +69,7 @@ absl::Status RunSimulation(const SimulateOptions& options) {
   std::vector<Summary> summaries;
   std::vector<Timeline> timelines;
   for (const Policy& policy : scenario->policies) {
-    const absl::StatusOr<RunLog> log =
+    const absl::StatusOr<SimulationLog> log =
         SimulateWithProgress(*scenario, summaries.size(), notes);
     PrintNotes(notes);
     if (!log.ok()) return log.status();

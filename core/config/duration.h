@@ -15,6 +15,16 @@ std::optional<absl::Duration> ParseGoDuration(absl::string_view text);
 // The same without that limit. It may be infinite.
 std::optional<absl::Duration> ParseLongDuration(absl::string_view text);
 
+// A positive one of those that may begin with days or weeks: `7d`, `2w`,
+// `1d12h`.
+std::optional<absl::Duration> ParseAge(absl::string_view text);
+
+// Reads an age, which counts back from `now`; or a date such as `2027-01-31`,
+// with or without a time such as `03:00` and an offset. Without an offset it is
+// in `zone`.
+std::optional<absl::Time> ParseTimeOrAge(absl::string_view text, absl::Time now,
+                                         absl::TimeZone zone);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_CONFIG_DURATION_H_

@@ -59,6 +59,9 @@ class JobAdmission {
   // Answers when the job is no longer queued, or after `wait`.
   void GetJob(const std::string& id, absl::Duration wait,
               Done<AdmissionView> done);
+  // The job of that id, or else the first of that applicationId, if it is
+  // queued.
+  void FindQueuedJob(const std::string& name, Done<AdmissionView> done);
   void SetJobState(const std::string& id, JobState state,
                    Done<AdmissionView> done);
   void DeleteJob(const std::string& id, Done<AdmissionView> done);

@@ -167,6 +167,22 @@ void JobAdmission::GetJob(const std::string& id, absl::Duration wait,
       });
 }
 
+void JobAdmission::FindQueuedJob(const std::string& name,
+                                 Done<AdmissionView> done) {
+  const auto show = [this, name](FitCheck& check) {
+    AdmissionView view;
+    const JobRecord* found = nullptr;
+    for (const auto& [arrival, job] : book_.queued()) {
+      if (job->id == name ||
+          (found == nullptr && job->spec.application == name))
+        found = job;
+    }
+    if (found != nullptr) view.jobs.push_back(ViewJob(*found, check));
+    return view;
+  };
+  batcher_.Submit({.show = show}, std::move(done));
+}
+
 absl::StatusOr<AdmissionView> JobAdmission::ShowJob(const std::string& id,
                                                     FitCheck& check) const {
   const JobRecord* job = book_.FindJob(id);

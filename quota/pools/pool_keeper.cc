@@ -52,8 +52,6 @@ bool IsTokenOf(absl::string_view rm, absl::string_view name) {
 PoolKeeper::PoolKeeper(TokenPools& pools, Executor& executor,
                        absl::Duration lease, absl::Duration heartbeat)
     : pools_(pools), executor_(executor), lease_(lease), heartbeat_(heartbeat) {
-  for (const PoolStatus& pool : pools_.Statuses())
-    forgotten_.try_emplace(pool.settings.name);
   executor_.Post([this] { Tick(); });
 }
 
@@ -108,7 +106,8 @@ void PoolKeeper::Forget(const std::string& rm) {
     absl::erase_if(intents_, [&](const auto& entry) {
       return entry.second.rm == rm && entry.second.wanted();
     });
-    for (auto& [pool, rms] : forgotten_) rms.insert(rm);
+    for (const PoolStatus& pool : pools_.Statuses())
+      forgotten_[pool.settings.name].insert(rm);
     StartReview();
   });
 }
@@ -149,7 +148,8 @@ void PoolKeeper::Send(const AskToken& token, Intent& intent,
       .execution = "berth",
       .name = token.name,
       .ttl = intent.aim == Aim::kLapse ? lease_ : absl::InfiniteDuration(),
-      .of_ask = true};
+      .of_ask = true,
+      .wanted = intent.aim == Aim::kAcquire ? token.wanted : 0};
   Done<TokenResult> settle =
       [this, token, serial = intent.serial,
        done = std::move(done)](const absl::StatusOr<TokenResult>& result) {
@@ -190,8 +190,10 @@ void PoolKeeper::Settle(const AskToken& token, uint64_t serial,
 }
 
 void PoolKeeper::StartReview() {
-  for (auto& [pool, rms] : forgotten_) {
-    pools_.ListTokens(pool, [this, pool = pool, rms = std::exchange(rms, {})](
+  for (const PoolStatus& status : pools_.Statuses()) {
+    const std::string& pool = status.settings.name;
+    pools_.ListTokens(pool, [this, pool,
+                             rms = std::exchange(forgotten_[pool], {})](
                                 absl::StatusOr<TokenResult> result) {
       executor_.Post([this, pool, rms, result = std::move(result)] {
         if (result.ok()) return Review(pool, result->tokens, rms);

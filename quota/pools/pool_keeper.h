@@ -93,7 +93,7 @@ class PoolKeeper final : public TokenBroker {
   // Those whose last call has failed.
   absl::btree_set<AskToken> owed_;
   Rms connected_;
-  // Has every pool, with the RMs whose tokens its next review must let lapse.
+  // By pool, the RMs whose tokens its next review must let lapse.
   absl::btree_map<std::string, Rms> forgotten_;
   absl::Time next_heartbeat_ = absl::InfinitePast();
   absl::Time next_review_ = absl::InfinitePast();

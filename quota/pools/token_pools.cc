@@ -62,6 +62,13 @@ TokenCall CallFor(TokenCall::Kind kind, const PoolSettings& pool,
       .quota = pool.quota,
       .project_cap = SmallerCap(request.project_cap, pool.project_cap),
       .domain_cap = SmallerCap(request.domain_cap, pool.domain_cap)};
+  // An ask's first token is granted only if there is room for its others.
+  const int64_t others = std::max<int64_t>(request.wanted - 1, 0);
+  call.quota -= others;
+  for (std::optional<int64_t>* cap : {&call.project_cap, &call.domain_cap}) {
+    if (cap->has_value()) **cap -= others;
+  }
+  call.turn = request.wanted;
   if (request.ttl.has_value())
     call.ttl = absl::Ceil(*request.ttl, absl::Milliseconds(1));
   return call;
@@ -81,9 +88,32 @@ TokenPools::TokenPools(const std::vector<PoolSettings>& pools,
                [this](const auto& calls) { return Run(calls); }),
       health_("token pools", store, worker,
               [this](const absl::Status& fault) { batcher_.Refuse(fault); }) {
-  for (const PoolSettings& pool : pools)
+  Reload(pools).IgnoreError();
+}
+
+absl::Status TokenPools::Reload(const std::vector<PoolSettings>& pools) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, pool] : pools_) {
+    const auto same = std::ranges::find(pools, name, &PoolSettings::name);
+    if (same == pools.end() || same->key != pool.status.settings.key) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("pool ", Quoted(name),
+                       " is missing or has another redisKey, and its tokens "
+                       "may be held; that takes a restart"));
+    }
+  }
+  for (const PoolSettings& pool : pools) {
     pools_[pool.name].status.settings = pool;
-  for (auto& [name, pool] : pools_) by_key_[pool.status.settings.key] = &pool;
+    names_by_key_[pool.key] = pool.name;
+  }
+  return absl::OkStatus();
+}
+
+std::optional<PoolSettings> TokenPools::SettingsOf(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto pool = pools_.find(name);
+  return pool == pools_.end() ? std::nullopt
+                              : std::optional(pool->second.status.settings);
 }
 
 void TokenPools::Allocate(const PoolRequest& request, Done<TokenResult> done) {
@@ -108,32 +138,33 @@ void TokenPools::ListTokens(const std::string& pool, Done<TokenResult> done) {
 
 void TokenPools::Submit(TokenCall::Kind kind, const PoolRequest& request,
                         Done<TokenResult> done) {
-  const auto pool = pools_.find(request.pool);
-  if (pool == pools_.end()) return done(UnknownPool(request.pool));
+  const std::optional<PoolSettings> pool = SettingsOf(request.pool);
+  if (!pool.has_value()) return done(UnknownPool(request.pool));
   if (kind != TokenCall::Kind::kList && !request.of_ask) {
     if (absl::Status fault = CheckPoolRequest(request); !fault.ok())
       return done(fault);
   }
-  batcher_.Submit(CallFor(kind, pool->second.status.settings, request),
-                  std::move(done));
+  batcher_.Submit(CallFor(kind, *pool, request), std::move(done));
 }
 
 void TokenPools::Sweep(Done<std::vector<PoolStatus>> done) {
-  if (pools_.empty()) return done(Statuses());
+  const std::vector<PoolStatus> pools = Statuses();
+  if (pools.empty()) return done(pools);
   struct Tally {
     std::mutex mutex;
-    size_t answers = 0;
+    size_t unanswered = 0;
     absl::Status fault;
     Done<std::vector<PoolStatus>> done;
   };
   const auto tally = std::make_shared<Tally>();
   tally->done = std::move(done);
-  for (const auto& [name, pool] : pools_) {
-    batcher_.Submit({.key = pool.status.settings.key},
+  tally->unanswered = pools.size();
+  for (const PoolStatus& pool : pools) {
+    batcher_.Submit({.key = pool.settings.key},
                     [this, tally](const absl::StatusOr<TokenResult>& result) {
                       const std::lock_guard lock(tally->mutex);
                       tally->fault.Update(result.status());
-                      if (++tally->answers < pools_.size()) return;
+                      if (--tally->unanswered > 0) return;
                       if (!tally->fault.ok()) return tally->done(tally->fault);
                       tally->done(Statuses());
                     });
@@ -167,16 +198,13 @@ std::vector<absl::StatusOr<TokenResult>> TokenPools::Run(
   for (size_t i = 0; i < calls.size(); ++i) {
     fault.Update(results[i].status());
     if (!results[i].ok()) continue;
-    const std::string& pool = Record(calls[i], *results[i], now);
+    const std::string pool = Record(calls[i], *results[i], now, freed);
     if (results[i]->restored) {
       spdlog::warn(
           "token pools: the store had lost pool {}; it holds {} tokens now "
           "that this server has restored its own",
           Quoted(pool), results[i]->held);
     }
-    if (const int64_t count = results[i]->expired + results[i]->released;
-        count > 0)
-      freed[pool] += count;
   }
   health_.Note(fault);
   const std::lock_guard lock(listener_mutex_);
@@ -186,12 +214,18 @@ std::vector<absl::StatusOr<TokenResult>> TokenPools::Run(
   return results;
 }
 
-const std::string& TokenPools::Record(const TokenCall& call,
-                                      const TokenResult& result,
-                                      absl::Time now) {
+std::string TokenPools::Record(const TokenCall& call, const TokenResult& result,
+                               absl::Time now,
+                               absl::btree_map<std::string, int64_t>& freed) {
   const size_t hash = absl::Hash<std::string>()(call.token);
   const std::lock_guard lock(mutex_);
-  Pool& pool = *by_key_.at(call.key);
+  Pool& pool = pools_.at(names_by_key_.at(call.key));
+  // If the pool holds fewer than this call explains, another server has freed
+  // some.
+  if (const int64_t count = std::max(result.expired + result.released,
+                                     pool.status.held - result.held);
+      count > 0)
+    freed[pool.status.settings.name] += count;
   pool.status.held = result.held;
   pool.status.expired += result.expired;
   if (result.limit == TokenLimit::kNone) {

@@ -31,6 +31,8 @@ struct PoolRequest {
   // The scheduler has checked it already. Its name joins three ids, and so may
   // be longer than a caller's.
   bool of_ask = false;
+  // As AskToken::wanted. It is 0 for other callers, who take no turns.
+  int64_t wanted = 0;
 
   // As the store holds it.
   std::string Token() const;
@@ -70,6 +72,10 @@ class TokenPools {
   // By name, without asking the store.
   std::vector<PoolStatus> Statuses();
 
+  // Takes other quotas and caps, and more pools. Fails, and changes nothing, if
+  // a pool is missing or has another key.
+  absl::Status Reload(const std::vector<PoolSettings>& pools);
+
   // As TokenBroker::SetListener().
   void SetListener(TokenBroker::FreedListener listener);
 
@@ -84,19 +90,21 @@ class TokenPools {
               Done<TokenResult> done);
   std::vector<absl::StatusOr<TokenResult>> Run(
       const std::vector<TokenCall>& calls);
-  // Returns the pool's name.
-  const std::string& Record(const TokenCall& call, const TokenResult& result,
-                            absl::Time now);
+  // Adds to `freed`, by the pool's name, which it returns.
+  std::string Record(const TokenCall& call, const TokenResult& result,
+                     absl::Time now,
+                     absl::btree_map<std::string, int64_t>& freed);
+  std::optional<PoolSettings> SettingsOf(const std::string& name);
 
   SharedStore& store_;
   Executor& worker_;
   Batcher<TokenCall, TokenResult> batcher_;
   StoreHealth health_;
 
-  // Guards the counts in the pools. Their settings never change.
+  // Guards the next two. No pool is ever removed.
   std::mutex mutex_;
   absl::btree_map<std::string, Pool> pools_;
-  absl::flat_hash_map<std::string, Pool*> by_key_;
+  absl::flat_hash_map<std::string, std::string> names_by_key_;
 
   std::mutex listener_mutex_;
   TokenBroker::FreedListener listener_;

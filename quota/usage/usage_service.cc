@@ -15,9 +15,8 @@ namespace {
 class UsageService final : public api::Usage::WithRawCallbackMethod_ReportUsage<
                                api::Usage::Service> {
  public:
-  UsageService(UsageLedger& ledger,
-               std::function<bool(const std::string&)> is_token)
-      : ledger_(ledger), is_token_(std::move(is_token)) {}
+  UsageService(UsageLedger& ledger, UsageCallers callers)
+      : ledger_(ledger), callers_(std::move(callers)) {}
 
   grpc::ServerUnaryReactor* ReportUsage(grpc::CallbackServerContext* context,
                                         const grpc::ByteBuffer* request,
@@ -26,32 +25,44 @@ class UsageService final : public api::Usage::WithRawCallbackMethod_ReportUsage<
     *response = SerializeMessage(google::protobuf::Empty());
     grpc::ByteBuffer bytes = *request;
     api::ClusterUsageReport report;
-    absl::Status fault = Authenticate(*context);
+    const absl::StatusOr<std::string> caller = Authenticate(*context);
+    absl::Status fault = caller.status();
     if (fault.ok()) fault = ParseMessage(bytes, report);
     if (!fault.ok()) {
       reactor->Finish(ToGrpcStatus(fault));
       return reactor;
     }
-    ledger_.Report(
-        report, [reactor](const absl::StatusOr<UsageLedger::Snapshot>& result) {
-          reactor->Finish(ToGrpcStatus(result.status()));
-        });
+    ledger_.Report(report,
+                   [this, reactor, caller = *caller, peer = context->peer(),
+                    cluster = report.cluster_id()](
+                       const absl::StatusOr<UsageLedger::Snapshot>& result) {
+                     if (result.ok())
+                       callers_.note_report(caller, peer, cluster);
+                     reactor->Finish(ToGrpcStatus(result.status()));
+                   });
     return reactor;
   }
 
  private:
-  absl::Status Authenticate(const grpc::CallbackServerContext& context) const {
+  // Returns the caller's name.
+  absl::StatusOr<std::string> Authenticate(
+      const grpc::CallbackServerContext& context) const {
     // The server takes no certificate that it has not verified.
     const auto client = context.auth_context();
     if (client != nullptr &&
         !client->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME).empty()) {
-      return absl::OkStatus();
+      const auto names = client->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
+      return "CN=" + (names.empty()
+                          ? ""
+                          : std::string(names[0].data(), names[0].size()));
     }
     const auto& metadata = context.client_metadata();
     const auto found = metadata.find("authorization");
-    if (found != metadata.end() &&
-        is_token_({found->second.data(), found->second.size()}))
-      return absl::OkStatus();
+    std::string name =
+        found == metadata.end()
+            ? ""
+            : callers_.name_of({found->second.data(), found->second.size()});
+    if (!name.empty()) return name;
     return absl::UnauthenticatedError(
         "ReportUsage needs a client certificate, or \"authorization: Bearer "
         "TOKEN\" with the token in "
@@ -59,14 +70,14 @@ class UsageService final : public api::Usage::WithRawCallbackMethod_ReportUsage<
   }
 
   UsageLedger& ledger_;
-  const std::function<bool(const std::string&)> is_token_;
+  const UsageCallers callers_;
 };
 
 }  // namespace
 
-std::shared_ptr<grpc::Service> MakeUsageService(
-    UsageLedger& ledger, std::function<bool(const std::string&)> is_token) {
-  return std::make_shared<UsageService>(ledger, std::move(is_token));
+std::shared_ptr<grpc::Service> MakeUsageService(UsageLedger& ledger,
+                                                UsageCallers callers) {
+  return std::make_shared<UsageService>(ledger, std::move(callers));
 }
 
 }  // namespace berth

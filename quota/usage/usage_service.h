@@ -13,10 +13,20 @@ namespace berth {
 
 class UsageLedger;
 
-// Serves api.Usage. A caller needs a client certificate, or a value of
-// `authorization` that `is_token` accepts. `ledger` must outlive the result.
-std::shared_ptr<grpc::Service> MakeUsageService(
-    UsageLedger& ledger, std::function<bool(const std::string&)> is_token);
+struct UsageCallers {
+  // Whose token a value of `authorization` has. Empty if it has none that will
+  // do.
+  std::function<std::string(const std::string& authorization)> name_of;
+  // After each report that was stored. It must not wait.
+  std::function<void(const std::string& caller, const std::string& peer,
+                     const std::string& cluster)>
+      note_report;
+};
+
+// Serves api.Usage. A caller needs a client certificate or a token. `ledger`
+// must outlive the result.
+std::shared_ptr<grpc::Service> MakeUsageService(UsageLedger& ledger,
+                                                UsageCallers callers);
 
 }  // namespace berth
 

@@ -54,12 +54,12 @@ auto FieldsOf(Is<NodeRecord> auto& r) {
   return std::tie(r.id, r.schedulable, r.attributes, r.capacity, r.occupied);
 }
 auto FieldsOf(Is<ApplicationRecord> auto& r) {
-  return std::tie(r.arrival, r.id, r.queue, r.submitter, r.submitted,
-                  r.stated_times, r.gang, r.placeholder_timeout, r.initial_age,
-                  r.hard_gang, r.stops_whole, r.replayed, r.state,
-                  r.state_since, r.first_running, r.state_log, r.closing,
-                  r.started, r.peak, r.history, r.preempted_history,
-                  r.placeholder_history, r.required_level, r.preferred_level);
+  return std::tie(
+      r.arrival, r.id, r.queue, r.submitter, r.submitted, r.stated_times,
+      r.gang, r.placeholder_timeout, r.initial_age, r.hard_gang, r.stops_whole,
+      r.replayed, r.state, r.state_since, r.first_running, r.state_log,
+      r.closing, r.started, r.peak, r.history, r.preempted_history,
+      r.placeholder_history, r.required_level, r.preferred_level, r.cancelled);
 }
 auto FieldsOf(Is<Submitter> auto& r) { return std::tie(r.user, r.groups); }
 auto FieldsOf(Is<StatedTimes> auto& r) { return std::tie(r.expected, r.limit); }

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/text.h"
+#include "scheduler/apply/controls.h"
 #include "scheduler/apply/devices.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/holds.h"
@@ -30,9 +31,12 @@ std::unique_ptr<Allocation> NewAllocation(const StepContext& step,
   allocation->created = entry.created.value_or(step.now);
   allocation->arrival = ++step.partition.arrivals;
   allocation->traits = entry.traits;
+  allocation->stated_priority = entry.traits.priority;
   allocation->dialect = entry.dialect;
   allocation->foreign = entry.foreign;
   if (application != nullptr) {
+    allocation->traits.priority =
+        application->priority.value_or(entry.traits.priority);
     application->submitted =
         std::min(application->submitted, allocation->created);
   }
@@ -59,8 +63,8 @@ absl::Status CheckNotFailing(const Application* application) {
       application->state != ApplicationState::kFailing)
     return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrFormat(
-      "application %s is failing: its gang was not placed in time",
-      Quoted(application->id)));
+      "application %s is failing: %s", Quoted(application->id),
+      application->cancelled ? kCancelled : "its gang was not placed in time"));
 }
 
 // For `entry` in place of `known`, which may be null.
@@ -82,8 +86,10 @@ absl::Status CheckGangSize(const Application& application,
 
 // A replay is never refused over tokens, and takes its own even above the
 // limits.
-void NoteReplay(Partition& partition, Allocation& allocation) {
+void NoteReplay(Partition& partition, Allocation& allocation,
+                std::optional<absl::Time> started) {
   partition.recorder.NoteReplay(allocation);
+  partition.runs.NoteReplay(allocation, started);
   Application& application = *allocation.application;
   NoteReplayedUsage(application);
   if (allocation.is_placeholder()) application.gang->was_replayed = true;
@@ -192,7 +198,8 @@ absl::Status Rebook(const StepContext& step, const AllocationEntry& entry,
   allocation.shape = std::move(shape);
   ChargeOn(partition, allocation, node, devices);
   if (allocation.application != nullptr && moves) {
-    if (!was_placed) NoteReplay(partition, allocation);
+    if (!was_placed)
+      NoteReplay(partition, allocation, allocation.run_time.started);
     if (stated == Stated::kWithEcho) SendPlaced(step, allocation);
     NoteAllocation(step, allocation);
   }
@@ -216,7 +223,9 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
     return fault;
   }
   absl::Status fault = CheckCharge(partition, node, shape->size, entry.foreign);
-  fault.Update(CheckNotFailing(application));
+  // What runs of a cancelled application must come on the books to be stopped.
+  const bool cancelled = application != nullptr && application->cancelled;
+  if (!cancelled) fault.Update(CheckNotFailing(application));
   // It already runs, so pending asks must not keep it off the books.
   fault.Update(CheckRmLimit("allocations", partition.shared.placed, 1,
                             partition.options.most.allocations));
@@ -240,12 +249,18 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
       partition, allocation, node,
       ReadDevices(allocation.details.get(), node.devices, partition.types));
   if (application != nullptr) {
-    NoteReplay(partition, allocation);
+    const bool has_age =
+        entry.created.has_value() || (allocation.details != nullptr &&
+                                      allocation.details->started.has_value());
+    NoteReplay(
+        partition, allocation,
+        has_age ? std::optional(allocation.run_time.started) : std::nullopt);
     if (entry.echo) SendPlaced(step, allocation);
     NoteRequest(step, *application);
     NoteAllocation(step, allocation);
   }
   ApplyWorkTags(step, allocation, allocation.details.get(), entry.traits);
+  if (cancelled) StopCancelled(step, allocation);
   return absl::OkStatus();
 }
 
@@ -319,18 +334,25 @@ absl::Status Ask(const StepContext& step, AllocationEntry& entry,
   return absl::OkStatus();
 }
 
+// A fault in the tags of its token goes to `tags`, since it refuses no replay.
+absl::StatusOr<ShapeRef> ShapeOf(Partition& partition,
+                                 const AllocationEntry& entry,
+                                 absl::Status& tags) {
+  if (entry.details == nullptr && entry.foreign == Foreign::kNo)
+    return partition.shapes.InternPlain(entry.size, entry.traits);
+  Terms terms = TermsOf(entry);
+  absl::StatusOr<TokenScope> scope = ReadScope(entry, partition.options);
+  tags = scope.status();
+  if (scope.ok()) terms.scope = *std::move(scope);
+  return partition.shapes.Intern(entry.size, terms);
+}
+
 // Leaves the names in `entry` if it fails.
 absl::Status TryAllocation(const StepContext& step, AllocationEntry& entry) {
   Partition& partition = step.partition;
   if (absl::Status fault = CheckEntry(entry); !fault.ok()) return fault;
-  Terms terms = TermsOf(entry);
   absl::Status tags;
-  if (entry.details != nullptr) {
-    absl::StatusOr<TokenScope> scope = ReadScope(entry, partition.options);
-    tags = scope.status();
-    if (scope.ok()) terms.scope = *std::move(scope);
-  }
-  absl::StatusOr<ShapeRef> shape = partition.shapes.Intern(entry.size, terms);
+  absl::StatusOr<ShapeRef> shape = ShapeOf(partition, entry, tags);
   if (!shape.ok()) return shape.status();
 
   const bool foreign = entry.foreign != Foreign::kNo;

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/text.h"
+#include "scheduler/apply/controls.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/placeholders.h"
@@ -48,6 +49,7 @@ void Reject(const StepContext& step, const NewApplication& entry,
   step.partition.recorder.NoteRejection(
       record.id, record.rejection,
       FindQueue(step.partition.root, record.queue));
+  step.partition.runs.NoteRejection(record);
   step.partition.ended.Add(std::move(record));
 }
 
@@ -105,7 +107,12 @@ std::unique_ptr<Locality> ReadLocality(const Tags& tags) {
 // The submitter's groups are settled by now.
 void Admit(const StepContext& step, NewApplication entry) {
   Partition& partition = step.partition;
-  const QueuePlacement placement = FindQueuePlacement(partition, entry);
+  const std::optional<std::string> moved_to = FindMove(partition, entry.id);
+  // Its tags are meant for the queue that it asked for.
+  if (moved_to.has_value()) entry.queue_tags = {};
+  const QueuePlacement placement = moved_to.has_value()
+                                       ? QueuePlacement{.queue = moved_to}
+                                       : FindQueuePlacement(partition, entry);
   if (!placement.queue.has_value()) {
     Reject(step, entry,
            absl::StrCat("no queue takes it: ",
@@ -130,7 +137,7 @@ void Admit(const StepContext& step, NewApplication entry) {
   fault.Update(stops_whole.status());
   std::unique_ptr<Locality> locality = ReadLocality(entry.tags);
   if (locality != nullptr) fault.Update(partition.topology.Resolve(*locality));
-  if (!fault.ok() && !entry.forced) {
+  if (!fault.ok() && !entry.forced && !moved_to.has_value()) {
     PruneQueue(partition, leaf);
     Reject(step, entry, fault.message());
     return;
@@ -158,6 +165,7 @@ void Admit(const StepContext& step, NewApplication entry) {
     application.replayed.emplace(partition.types, Resource());
   Enroll(partition, std::move(owned));
   step.Send(ApplicationAccepted{.id = application.id});
+  ObeyControls(step, application);
   ApplyWaitingReplays(step,
                       partition.waiting_replays.OfApplication(application.id));
 }

@@ -1,5 +1,6 @@
 #include "scheduler/apply/decide.h"
 
+#include "scheduler/apply/controls.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/placeholders.h"
@@ -106,6 +107,7 @@ void FireTimers(const StepContext& step) {
   FirePreemptionTimers(step);
   FireGangTimers(step);
   FireLifecycleTimers(step);
+  if (partition.prune_controls_at <= step.now) PruneControls(partition);
 
   partition.ledger.ConfineMoved();
   partition.backlog.AdvanceTo(step.now);
@@ -159,7 +161,7 @@ absl::Time NextDeadline(const Partition& partition) {
        partition.over_quota.NextDeadline(), partition.gangs.NextDeadline(),
        partition.backlog.NextDeadline(), partition.tokens.NextDeadline(),
        partition.predicates.NextDeadline(), partition.report_unschedulable_at,
-       NextRound(partition)});
+       partition.prune_controls_at, NextRound(partition)});
 }
 
 }  // namespace berth

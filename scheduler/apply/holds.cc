@@ -12,12 +12,13 @@ namespace berth {
 
 namespace {
 
-// Whether they differ at most in their confinements.
-bool WereAskedAlike(const Shape& a, const Shape& b) {
-  if (&a == &b) return true;
-  Terms terms = a.terms;
-  terms.confinement = b.terms.confinement;
-  return terms == b.terms && *a.written == *b.written;
+// Whether they differ at most in what the shim has no say in.
+bool WereAskedAlike(const Allocation& a, const Allocation& b) {
+  Terms terms = a.shape->terms;
+  terms.priority = b.shape->terms.priority;
+  terms.confinement = b.shape->terms.confinement;
+  return a.stated_priority == b.stated_priority && terms == b.shape->terms &&
+         *a.shape->written == *b.shape->written;
 }
 
 // Whether the rest of its counted ask has another size, and is out of sight: it
@@ -28,7 +29,7 @@ bool RestHasAnotherSize(const Allocation& split) {
   return std::ranges::any_of(
       application.allocations.WithKey(split.key), [&](const Allocation* one) {
         return (one->replacing() || one->held == Held::kForToken) &&
-               !WereAskedAlike(*one->shape, *split.shape);
+               !WereAskedAlike(*one, split);
       });
 }
 
@@ -63,7 +64,8 @@ void Commit(const StepContext& step, Allocation& allocation) {
 
 Allocation* GiveUpRoom(const StepContext& step, Allocation& allocation) {
   Partition& partition = step.partition;
-  if (allocation.unwanted || allocation.departure != Departure::kNone) {
+  if (allocation.unwanted || allocation.departure != Departure::kNone ||
+      allocation.application->cancelled) {
     Delete(step, allocation, Ending::kReleased);
     return nullptr;
   }
@@ -138,7 +140,7 @@ Allocation* PutBack(const StepContext& step, Allocation& split) {
   // If the shim has sent the key again since, with another size, that stands.
   const bool joins = keyed != nullptr && keyed->pending() &&
                      keyed->dialect == Dialect::kAsks &&
-                     WereAskedAlike(*keyed->shape, *split.shape);
+                     WereAskedAlike(*keyed, split);
   if (joins) partition.ledger.AddPending(*keyed, 1);
   set.Remove(split);
   return joins ? keyed : nullptr;

@@ -1,6 +1,7 @@
 #include "scheduler/apply/lifecycle.h"
 
 #include "core/check.h"
+#include "scheduler/apply/controls.h"
 #include "scheduler/apply/placeholders.h"
 #include "scheduler/apply/queue_tree.h"
 
@@ -22,17 +23,15 @@ std::pair<absl::Time, uint64_t> CompletionOf(const Application& application) {
 void Enter(const StepContext& step, Application& application,
            ApplicationState state, const char* message) {
   Partition& partition = step.partition;
-  if (application.state == ApplicationState::kCompleting) {
+  if (application.lingers())
     partition.completing.erase(CompletionOf(application));
-  }
   partition.recorder.NoteState(application, state, message);
   application.state = state;
   application.closing = false;
   application.state_since = step.now;
   partition.changes.Note(application);
-  if (state == ApplicationState::kCompleting) {
+  if (application.lingers())
     partition.completing.emplace(CompletionOf(application), &application);
-  }
   const bool running = state == ApplicationState::kRunning;
   if (running && !application.first_running)
     application.first_running = step.now;
@@ -118,8 +117,12 @@ void NoteRelease(const StepContext& step, Application& application, Lost lost) {
               "has an allocation");
       break;
     case ApplicationState::kFailing:
-      if (placeholders == 0)
+      if (!application.allocations.empty()) break;
+      if (!application.cancelled) {
         End(step, application, ApplicationState::kFailed, kGangTimedOut);
+      } else if (application.closing) {
+        End(step, application, ApplicationState::kFailed, kCancelled);
+      }
       break;
     default:
       break;
@@ -134,6 +137,11 @@ void NoteGangNotPlaced(const StepContext& step, Application& application) {
         kGangTimedOut);
 }
 
+void NoteCancelled(const StepContext& step, Application& application) {
+  application.cancelled = true;
+  Enter(step, application, ApplicationState::kFailing, kCancelled);
+}
+
 void Enroll(Partition& partition, std::unique_ptr<Application> owned) {
   Application& application = *owned;
   application.user_key = RunHistory::KeyOf(application.submitter.user);
@@ -142,8 +150,7 @@ void Enroll(Partition& partition, std::unique_ptr<Application> owned) {
   partition.victim_index.Review(*application.queue);
   partition.applications.emplace(application.id, std::move(owned));
   ++partition.shared.applications;
-  if (application.state == ApplicationState::kCompleting &&
-      !application.closing)
+  if (application.lingers() && !application.closing)
     partition.completing.emplace(CompletionOf(application), &application);
   partition.recorder.NoteApplication(application, 1);
   partition.changes.Note(application);
@@ -151,11 +158,11 @@ void Enroll(Partition& partition, std::unique_ptr<Application> owned) {
 
 void Forget(Partition& partition, Application& application) {
   BERTH_CHECK(application.allocations.empty());
-  if (application.state == ApplicationState::kCompleting) {
+  if (application.lingers())
     partition.completing.erase(CompletionOf(application));
-  }
   if (application.gang != nullptr)
     partition.gangs.SetDeadline(application, std::nullopt);
+  LiftControlsOf(partition, application.id);
   partition.topology.Forget(application);
   partition.predicates.Forget(application);
   application.started = false;

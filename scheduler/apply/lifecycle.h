@@ -28,6 +28,9 @@ void NoteRelease(const StepContext& step, Application& application, Lost lost);
 // released.
 void NoteGangNotPlaced(const StepContext& step, Application& application);
 
+// Makes it Failing. It fails once it has lingered and its work has stopped.
+void NoteCancelled(const StepContext& step, Application& application);
+
 // Enters a new or restored application, which holds nothing yet, in its queue.
 void Enroll(Partition& partition, std::unique_ptr<Application> owned);
 // Deletes an application that holds nothing, and its queue if that may go.

@@ -2,6 +2,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
 #include "core/text.h"
+#include "scheduler/apply/controls.h"
 #include "scheduler/apply/devices.h"
 #include "scheduler/apply/entries.h"
 #include "scheduler/apply/lifecycle.h"
@@ -50,7 +51,10 @@ absl::Status Create(const StepContext& step, NodeEntry& entry) {
   auto owned = std::make_unique<Node>();
   Node& node = *owned;
   node.id = entry.id;
-  node.schedulable = entry.action == NodeAction::kCreate;
+  node.drained = entry.action == NodeAction::kCreateDrained;
+  node.cordoned =
+      partition.FindControl(ControlKind::kCordon, node.id) != nullptr;
+  node.schedulable = !node.drained && !node.cordoned;
   node.attributes = std::move(entry.attributes);
   if (absl::Status fault = SetAmounts(partition, node, entry, node.attributes);
       !fault.ok())
@@ -89,14 +93,6 @@ absl::Status Update(Partition& partition, Node& node, NodeEntry& entry) {
   if (has_attributes) node.attributes = std::move(entry.attributes);
   partition.notifier.Notify(NodeUpdated{node});
   return absl::OkStatus();
-}
-
-void SetSchedulable(Partition& partition, Node& node, bool schedulable) {
-  if (std::exchange(node.schedulable, schedulable) != schedulable) {
-    partition.recorder.NoteSchedulable(node);
-    partition.changes.Note(node);
-    partition.notifier.Notify(NodeUpdated{node});
-  }
 }
 
 void Decommission(const StepContext& step, Node& node) {
@@ -148,7 +144,9 @@ absl::Status TryNode(const StepContext& step, NodeEntry& entry) {
   }
   if (action == NodeAction::kUpdate)
     return Update(step.partition, *node, entry);
-  SetSchedulable(step.partition, *node, action == NodeAction::kResume);
+  node->drained = action != NodeAction::kResume;
+  step.partition.changes.Note(*node);
+  ReviewSchedulable(step.partition, *node);
   return absl::OkStatus();
 }
 

@@ -34,6 +34,8 @@ bool MayWaitOn(const Partition& partition, const Application& application) {
 void TimeOut(const StepContext& step, Application& application) {
   Partition& partition = step.partition;
   const Gang& gang = *application.gang;
+  if (application.on_hold && gang.placed_count == 0)
+    return partition.gangs.SetDeadline(application, std::nullopt);
   if (MayWaitOn(partition, application))
     return partition.gangs.SetDeadline(application, absl::InfiniteFuture());
   // An answer that is on its way may yet place the gang, or make it Running.
@@ -56,7 +58,7 @@ void TimeOut(const StepContext& step, Application& application) {
     NoteGangNotPlaced(step, application);
   if (application.state == ApplicationState::kFailing) {
     for (Allocation* ask : application.allocations.All()) {
-      if (!ask->is_placeholder())
+      if (!ask->is_placeholder() && !ask->placed())
         AskToStop(step, *ask, Termination::kTimeout, kTimedOut);
     }
   }

@@ -17,7 +17,7 @@ Placed PlacedOf(const Partition& partition, const Allocation& allocation) {
           .node = allocation.node->id,
           .size = allocation.shape->named,
           .details = allocation.details,
-          .traits = allocation.traits,
+          .traits = allocation.stated_traits(),
           .devices = NameDevices(allocation, partition.types)};
 }
 

@@ -15,8 +15,8 @@ struct StepContext {
   Output& out;
 
   template <typename T>
-  void Send(T reply) const {
-    out.replies.emplace_back(std::move(reply));
+  void Send(T&& reply) const {
+    out.replies.emplace_back(std::forward<T>(reply));
   }
 };
 

@@ -128,6 +128,7 @@ void ReportUnschedulable(const StepContext& step) {
   ForEachQueue(partition.root, [&](const Queue& queue) {
     if (queue.pending.empty()) return;
     for (const auto& [arrival, application] : queue.applications) {
+      if (application->on_hold) continue;
       for (const AskGroup* group : application->groups.Elements()) {
         Resource told;
         const Allocation* first = nullptr;

@@ -7,6 +7,15 @@ namespace berth {
 namespace {
 
 // `sign` is 1 to charge and -1 to uncharge, here and below.
+void AddToLimits(const Application& application, const Resource& size,
+                 int sign) {
+  for (Queue* queue = application.queue; queue != nullptr;
+       queue = queue->parent)
+    queue->allocated.Add(size, sign);
+  for (Account* account : application.accounts)
+    account->allocated.Add(size, sign);
+}
+
 void ChangeUsage(const Allocation& allocation, int sign, Gangs& gangs,
                  const Notifier& notifier) {
   const Resource& size = allocation.size();
@@ -19,14 +28,21 @@ void ChangeUsage(const Allocation& allocation, int sign, Gangs& gangs,
   }
   node.allocated.Add(size, sign);
   application->allocated.Add(size, sign);
-  for (Queue* queue = application->queue; queue != nullptr;
-       queue = queue->parent) {
-    queue->allocated.Add(size, sign);
-  }
-  for (Account* account : application->accounts)
-    account->allocated.Add(size, sign);
+  AddToLimits(*application, size, sign);
   if (allocation.has_task_group()) gangs.NotePlaced(allocation, sign);
   notifier.Notify(AllocationCharged{allocation, sign});
+}
+
+// An ask's priority and confinement may have changed since it got its shape.
+void AdjustShape(Allocation& ask, const Topology& topology) {
+  const Shape& shape = *ask.shape;
+  const bool same_priority = shape.terms.priority == ask.traits.priority;
+  if (same_priority && shape.plain && !Topology::MayConfine(*ask.application))
+    return;
+  Confinement confinement = topology.ConfinementOf(ask);
+  if (!same_priority || confinement != shape.terms.confinement)
+    ask.shape = shape.table->Adjusted(shape, ask.traits.priority,
+                                      std::move(confinement));
 }
 
 // Null unless `allocation` is a placeholder of a gang that has pending ones.
@@ -64,12 +80,7 @@ void Ledger::ChangePending(Allocation& ask, int32_t change) {
 }
 
 void Ledger::AddPending(Allocation& ask, int32_t count) {
-  if (ask.remaining == 0) {
-    Confinement confinement = topology_.ConfinementOf(ask);
-    if (confinement != ask.shape->terms.confinement)
-      ask.shape =
-          ask.shape->table->Confined(*ask.shape, std::move(confinement));
-  }
+  if (ask.remaining == 0) AdjustShape(ask, topology_);
   LimitUnreplayedTypes(*ask.application, ask.size());
   ChangePending(ask, count);
   backlog_.Refresh(*ask.application);
@@ -277,6 +288,51 @@ void Ledger::SetAllowPreemptSelf(Allocation& allocation, bool allow) {
   notifier_.Notify(NodeChanged{*allocation.node});
 }
 
+void Ledger::SetPriority(Allocation& allocation, int32_t priority) {
+  if (allocation.traits.priority == priority) return;
+  const int32_t pending = allocation.remaining;
+  if (pending > 0) RemovePending(allocation);
+  if (allocation.placed()) Enter(allocation, -1);
+  allocation.traits.priority = priority;
+  if (pending > 0) AddPending(allocation, pending);
+  if (!allocation.placed()) return;
+  Enter(allocation, 1);
+  notifier_.Notify(NodeChanged{*allocation.node});
+}
+
+void Ledger::CountInQueues(Application& application, int sign) {
+  notifier_.Notify(UsageWillChange{*application.queue});
+  for (Allocation* one : application.allocations.All()) {
+    if (!one->placed()) continue;
+    Enter(*one, sign);
+    claims_.NoteWork(*one, sign);
+    notifier_.Notify(NodeChanged{*one->node});
+  }
+  AddToLimits(application, application.allocated, sign);
+  SetCounted(application, sign > 0 && CountsAsRunning(application));
+  notifier_.Notify(UsageChanged{*application.queue});
+  if (sign > 0) return notifier_.Notify(QuotaTaken{application});
+  claims_.NoteEnd();
+  notifier_.Notify(QuotaFreed{application});
+}
+
+void Ledger::Requeue(Application& application,
+                     absl::FunctionRef<void()> change) {
+  changes_.Note(application);
+  std::vector<std::pair<Allocation*, int32_t>> asks;
+  for (Allocation* one : application.allocations.All()) {
+    if (!one->pending()) continue;
+    asks.emplace_back(one, one->remaining);
+    RemovePending(*one);
+  }
+  CountInQueues(application, -1);
+  backlog_.Flush();
+  change();
+  CountInQueues(application, 1);
+  backlog_.Refresh(application);
+  for (const auto& [ask, count] : asks) AddPending(*ask, count);
+}
+
 void Ledger::ExpectToStop(Allocation& allocation, absl::Time now) {
   claims_.NoteWork(allocation, -1);
   allocation.run_time.stopping_since = RoundUp(now);
@@ -326,7 +382,10 @@ void Ledger::ReviewGang(const Allocation& member) {
 }
 
 void Ledger::Recount(Application& application) {
-  const bool counted = CountsAsRunning(application);
+  SetCounted(application, CountsAsRunning(application));
+}
+
+void Ledger::SetCounted(Application& application, bool counted) {
   if (std::exchange(application.counted, counted) == counted) return;
   const int change = counted ? 1 : -1;
   for (Queue* queue = application.queue; queue != nullptr;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "scheduler/books/gangs.h"
 #include "scheduler/model/rm_shared.h"
 
@@ -68,6 +69,14 @@ class Ledger {
   // For a placed allocation of an application.
   void SetAllowPreemptSelf(Allocation& allocation, bool allow);
 
+  // For any ask or allocation of an application. A pending one loses its
+  // reservation.
+  void SetPriority(Allocation& allocation, int32_t priority);
+  // Takes the application's work out of the sums of its queues and accounts,
+  // calls `change`, which may give it others, and puts the work into those. Its
+  // reservations end.
+  void Requeue(Application& application, absl::FunctionRef<void()> change);
+
   // With 1, promises a reservation that waits for victims its size; with -1,
   // takes that back.
   void Promise(const Reservation& reservation, int sign);
@@ -98,6 +107,9 @@ class Ledger {
   // For an allocation that is charged, and not held.
   void NoteStart(const Allocation& allocation);
   void ReviewGang(const Allocation& member);
+  void SetCounted(Application& application, bool counted);
+  // Its placed work, in its queues and accounts.
+  void CountInQueues(Application& application, int sign);
   // For the next commit: it, and with it its application.
   void NoteChange(const Allocation& allocation);
 

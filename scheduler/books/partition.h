@@ -16,6 +16,7 @@
 #include "scheduler/books/notifier.h"
 #include "scheduler/books/predicates/predicates.h"
 #include "scheduler/books/run_history.h"
+#include "scheduler/books/run_log.h"
 #include "scheduler/books/token_requests.h"
 #include "scheduler/books/topology.h"
 #include "scheduler/books/user_look_ups.h"
@@ -44,10 +45,29 @@ struct Partition : PartitionIdentity {
     return found == applications.end() ? nullptr : found->second.get();
   }
 
+  // Null unless it is in force.
+  const ControlTerms* FindControl(ControlKind kind,
+                                  const std::string& name) const {
+    if (controls == nullptr || controls->empty()) return nullptr;
+    const auto found = controls->find({qualified_name, kind, name});
+    return found == controls->end() ? nullptr : &found->second;
+  }
+  // The nearest queue from `queue` up that is paused, or null.
+  const Queue* FindPaused(const Queue* queue) const {
+    while (queue != nullptr &&
+           FindControl(ControlKind::kPause, queue->path) == nullptr)
+      queue = queue->parent;
+    return queue;
+  }
+
   SchedulerOptions options;
   RmShared& shared;
   // Of all RMs.
   Journal& journal;
+  // Of all partitions. Null in a forecast, and until a restore is whole.
+  Controls* controls = nullptr;
+  // When to lift those of the applications that have not come back.
+  absl::Time prune_controls_at = absl::InfiniteFuture();
   ChangeLog changes{shared.record_ids};
   RecordHook record;
   // Unique in the registration.
@@ -58,7 +78,8 @@ struct Partition : PartitionIdentity {
   absl::Time state_since;
 
   TypeTable types;
-  Recorder recorder{journal, shared.feed, types};
+  RunLog runs{qualified_name, types, journal};
+  Recorder recorder{qualified_name, journal, shared.feed, types, runs};
   ShapeTable shapes{types};
   StampClock stamps;
   Topology topology;

@@ -59,14 +59,31 @@ absl::string_view AccountName(const Obstacle& limit) {
 
 }  // namespace
 
-void Recorder::NoteApplication(const Application& application, int sign) {
+void Recorder::NoteApplication(Application& application, int sign) {
+  const bool comes = sign > 0;
+  if (comes) {
+    ++journal_.tally.entered[ApplicationState::kNew];
+    runs_.Open(application);
+  } else {
+    runs_.Close(application);
+  }
+  Add(comes ? EventKind::kApplicationSubmitted : EventKind::kApplicationRemoved,
+      {application.id,
+       {},
+       application.queue->path,
+       application.submitter.user});
+  NoteMembership(application, sign);
+}
+
+void Recorder::NoteQueue(const Application& application, int sign) {
+  if (sign < 0) runs_.NoteMove(application);
+  NoteMembership(application, sign);
+}
+
+void Recorder::NoteMembership(const Application& application, int sign) {
   Queue& queue = *application.queue;
   queue.tally.live[application.state] += sign;
   const bool comes = sign > 0;
-  if (comes) ++journal_.tally.entered[ApplicationState::kNew];
-
-  Add(comes ? EventKind::kApplicationSubmitted : EventKind::kApplicationRemoved,
-      {application.id, {}, queue.path, application.submitter.user});
   Add(comes ? EventKind::kQueueJoined : EventKind::kQueueLeft,
       {queue.path, application.id});
   const absl::string_view group = ChargedGroup(application);
@@ -90,6 +107,7 @@ void Recorder::NoteState(const Application& application, ApplicationState state,
   ++tally.live[state];
   ++tally.entered[state];
   ++journal_.tally.entered[state];
+  runs_.NoteState(application, state);
   Add(EventOfState(state), {application.id, {}, reason});
 }
 
@@ -192,8 +210,10 @@ void Recorder::NoteTooLarge(const Allocation& ask,
 
 void Recorder::NotePlacement(Allocation& allocation) {
   // The shim's clock may be ahead.
-  allocation.application->queue->tally.waits.Observe(std::max(
-      absl::ToDoubleSeconds(allocation.placed_at - allocation.created), 0.0));
+  const double wait = std::max(
+      absl::ToDoubleSeconds(allocation.placed_at - allocation.created), 0.0);
+  allocation.application->queue->tally.waits.Observe(wait);
+  runs_.NotePlacement(allocation, wait);
   NoteReplay(allocation);
 }
 
@@ -218,6 +238,7 @@ void Recorder::NoteEnd(const Allocation& allocation, Ending ending) {
   }
   ++application->queue->tally.released;
   ++journal_.tally.released;
+  runs_.NoteEnd(allocation);
   Add(EventOfEnding(ending),
       {application->id, allocation.key, allocation.node->id},
       allocation.shape->named);
@@ -230,6 +251,7 @@ void Recorder::NoteCharge(const Allocation& allocation, const Node& node,
     Add(EventKind::kNodeOccupied, {node.id}, node.occupied);
     return;
   }
+  runs_.NoteCharge(allocation, sign);
   const bool comes = sign > 0;
   const Size& size = allocation.shape->named;
   const std::string& path = application->queue->path;
@@ -264,6 +286,10 @@ void Recorder::NoteTimeLimit(const Allocation& allocation) {
 void Recorder::NoteVictim(const Allocation& victim, const Allocation& ask,
                           PreemptionCause cause) {
   ++victim.application->queue->tally.victims[cause];
+  runs_.NoteVictim(victim, {.cause = cause,
+                            .for_queue = ask.application->queue->path,
+                            .for_application = ask.application->id,
+                            .for_key = ask.key});
   Add(EventKind::kPreemptedForAsk,
       {victim.key, victim.application->id, ask.key, ask.application->id},
       victim.shape->named);
@@ -277,6 +303,8 @@ void Recorder::NoteVictims(const std::vector<Allocation*>& victims,
   Add(EventKind::kQueuePreempts, {above_maximum.path}, total);
   for (const Allocation* victim : victims) {
     ++victim->application->queue->tally.victims[PreemptionCause::kMaximum];
+    runs_.NoteVictim(*victim, {.cause = PreemptionCause::kMaximum,
+                               .for_queue = above_maximum.path});
     Add(EventKind::kPreemptedForMaximum,
         {victim->key, victim->application->id, above_maximum.path},
         victim->shape->named);

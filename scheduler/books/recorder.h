@@ -2,9 +2,12 @@
 #define BERTH_SCHEDULER_BOOKS_RECORDER_H_
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "scheduler/books/run_log.h"
 #include "scheduler/model/journal/journal.h"
 #include "scheduler/model/node.h"
 #include "scheduler/model/quota.h"
@@ -26,13 +29,21 @@ enum class Ending : uint8_t {
 // A `sign` is 1 for what comes and -1 for what goes.
 class Recorder {
  public:
-  Recorder(Journal& journal, EventFeed& feed, const TypeTable& types)
-      : journal_(journal), feed_(feed), types_(types) {}
+  // `partition` is the qualified name, which may be set later.
+  Recorder(const std::string& partition, Journal& journal, EventFeed& feed,
+           const TypeTable& types, RunLog& runs)
+      : partition_(partition),
+        journal_(journal),
+        feed_(feed),
+        types_(types),
+        runs_(runs) {}
 
   // Applications. (recorder.cc)
 
   // While its accounts are open.
-  void NoteApplication(const Application& application, int sign);
+  void NoteApplication(Application& application, int sign);
+  // Likewise, when it is moved from its queue, or to it.
+  void NoteQueue(const Application& application, int sign);
   // `queue` is the one that it asked for, or null if there is none such.
   void NoteRejection(absl::string_view id, absl::string_view reason,
                      const Queue* queue);
@@ -71,6 +82,7 @@ class Recorder {
   // Nodes and queues. (recorder_layout.cc)
 
   void NoteNode(const Node& node, int sign);
+  void NoteControl(const Control& control);
   void NoteSchedulable(const Node& node);
   // After an update, with what they were before.
   void NoteAmounts(const Node& node, const Resource& capacity,
@@ -86,6 +98,7 @@ class Recorder {
   void Add(EventKind kind, const EventNames<absl::string_view>& names,
            const Size& amount = nullptr) {
     if (!journal_.events.enabled()) return;
+    journal_.events.NameSource(runs_.life(), partition_);
     journal_.events.Add(kind, journal_.now, names, amount);
     if (feed_.has_room()) feed_.Add(kind, journal_.now, names, amount);
   }
@@ -99,9 +112,13 @@ class Recorder {
   void SetHold(Application& application, const Obstacle* limit);
   void CompareLimits(const Queue& queue, const QueueConfig* wanted);
 
+  void NoteMembership(const Application& application, int sign);
+
+  const std::string& partition_;
   Journal& journal_;
   EventFeed& feed_;
   const TypeTable& types_;
+  RunLog& runs_;
 };
 
 }  // namespace berth

@@ -29,6 +29,18 @@ void Recorder::NoteNode(const Node& node, int sign) {
   NoteAmounts(node, *node.capacity, {});
 }
 
+void Recorder::NoteControl(const Control& control) {
+  const ControlKind kind = control.key.kind;
+  const std::string text =
+      control.terms.has_value()        ? Describe(kind, *control.terms)
+      : kind == ControlKind::kPriority ? "back at its own priority"
+                                       : "no longer " + Describe(kind, {});
+  Add(kind == ControlKind::kCordon  ? EventKind::kNodeControlled
+      : kind == ControlKind::kPause ? EventKind::kQueueControlled
+                                    : EventKind::kApplicationControlled,
+      {control.key.name, {}, text});
+}
+
 void Recorder::NoteSchedulable(const Node& node) {
   Add(node.schedulable ? EventKind::kNodeResumed : EventKind::kNodeDrained,
       {node.id});

@@ -44,6 +44,7 @@ uint64_t RunHistory::KeyOf(const std::string& user) {
 }
 
 Seconds RunHistory::Guess(const Allocation& ask, const Resource& size) const {
+  if (recent_.empty()) return RunTime().expected;
   const LastTwo* runs = Find(KeyOfSize(ask, size));
   if (runs == nullptr) runs = Find(ask.application->user_key);
   if (runs == nullptr) return RunTime().expected;

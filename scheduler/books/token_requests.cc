@@ -11,6 +11,7 @@ namespace {
 
 constexpr int64_t kRetriesPerPool = 64;
 constexpr int64_t kRetriesPerCap = 8;
+constexpr absl::Duration kForgetAfter = absl::Minutes(1);
 
 }  // namespace
 
@@ -89,24 +90,24 @@ bool PoolGate::Refill(absl::Time now) {
   return true;
 }
 
-TokenRequests::Pool& TokenRequests::PoolOf(const Allocation& ask) {
-  const std::string& name = ask.shape->terms.scope.pool;
-  return pools_.try_emplace(name, options_.pools.at(name)).first->second;
+TokenRequests::Line& TokenRequests::LineOf(const Allocation& ask) {
+  const std::vector<PoolNeed>& needs = ask.shape->terms.scope.needs;
+  int64_t most = INT64_MAX;
+  for (const auto& [pool, count] : needs)
+    most = std::min(most, options_.pools.at(pool) / count);
+  return lines_.try_emplace(needs, most).first->second;
 }
 
-AskToken TokenRequests::TokenOf(const Allocation& ask) const {
-  const TokenScope& scope = ask.shape->terms.scope;
-  return {
-      .pool = scope.pool,
-      .project = scope.project,
-      .domain = scope.domain,
-      .name = absl::StrCat(partition_, "/", ask.application->id, "/", ask.key)};
+std::vector<AskToken> TokenRequests::TokensOf(const Allocation& ask) const {
+  return berth::TokensOf(
+      ask.shape->terms.scope,
+      absl::StrCat(partition_, "/", ask.application->id, "/", ask.key));
 }
 
 bool TokenRequests::MayRequest(const Allocation& ask) const {
   const TokenScope& scope = ask.shape->terms.scope;
-  const auto found = pools_.find(scope.pool);
-  if (found == pools_.end()) return true;
+  const auto found = lines_.find(scope.needs);
+  if (found == lines_.end()) return true;
   // A store that is down may take its whole timeout to say so.
   const PoolGate& gate = found->second.gate;
   return gate.HasCredit(scope) &&
@@ -116,26 +117,40 @@ bool TokenRequests::MayRequest(const Allocation& ask) const {
 std::optional<TokenVerdict> TokenRequests::RefusalOf(
     const Allocation& ask) const {
   const TokenScope& scope = ask.shape->terms.scope;
-  const auto found = pools_.find(scope.pool);
-  return found == pools_.end() ? std::nullopt
+  const auto found = lines_.find(scope.needs);
+  return found == lines_.end() ? std::nullopt
                                : found->second.gate.RefusalOf(scope);
+}
+
+const PoolNeed& TokenRequests::RefusedNeed(const Allocation& ask) const {
+  const std::vector<PoolNeed>& needs = ask.shape->terms.scope.needs;
+  return needs[lines_.at(needs).refused];
 }
 
 uint64_t TokenRequests::Send(const Allocation& ask, Allocation* wanted_by,
                              absl::Time now) {
-  Pool& pool = PoolOf(ask);
-  pool.has_news |= pool.gate.Refill(now);
+  Line& line = LineOf(ask);
+  line.has_news |= line.gate.Refill(now);
+  ++line.open_requests;
   const uint64_t id = ++shared_.last_token_request;
-  AskToken token = TokenOf(ask);
-  ++tokens_[token].count;
-  requests_[id] = {.token = token,
+  const TokenScope& scope = ask.shape->terms.scope;
+  SendNext(id, requests_[id] = {
+                   .scope = scope,
+                   .tokens = TokensOf(ask),
                    .ask = wanted_by,
-                   .spent_at = pool.gate.Spend(ask.shape->terms.scope,
-                                               wanted_by == nullptr)};
-  shared_.token_requests.push_back({.kind = TokenRequest::Kind::kAcquire,
-                                    .id = id,
-                                    .token = std::move(token)});
+                   .spent_at = line.gate.Spend(scope, wanted_by == nullptr)});
   return id;
+}
+
+void TokenRequests::SendNext(uint64_t id, Open& open) {
+  const size_t end =
+      open.sent < open.scope.needs.size() ? open.sent + 1 : open.tokens.size();
+  for (; open.sent < end; ++open.sent) {
+    const AskToken& token = open.tokens[open.sent];
+    ++tokens_[token].count;
+    shared_.token_requests.push_back(
+        {.kind = TokenRequest::Kind::kAcquire, .id = id, .token = token});
+  }
 }
 
 void TokenRequests::Request(Allocation& ask, absl::Time now) {
@@ -144,14 +159,14 @@ void TokenRequests::Request(Allocation& ask, absl::Time now) {
 }
 
 void TokenRequests::Wait(Allocation& ask, absl::Time now) {
-  Pool& pool = PoolOf(ask);
-  if (pool.gate.HasCredit(ask.shape->terms.scope)) Send(ask, nullptr, now);
-  if (!pool.has_waiters()) pool.has_news = false;
+  Line& line = LineOf(ask);
+  if (line.gate.HasCredit(ask.shape->terms.scope)) Send(ask, nullptr, now);
+  if (!line.has_waiters()) line.has_news = false;
   if (ask.group->kind == GroupKind::kAwaitsPlaceholder) {
     gangs_.DelayReplacement(ask);
-    pool.has_delayed = true;
+    line.has_delayed = true;
   } else {
-    backlog_.Suspend(*ask.group, pool.waiters);
+    backlog_.Suspend(*ask.group, line.waiters);
   }
 }
 
@@ -159,16 +174,19 @@ void TokenRequests::Restore(Allocation& allocation) {
   if (allocation.has_token) return;
   Return(allocation);
   allocation.has_token = true;
-  AskToken token = TokenOf(allocation);
-  Uses& uses = tokens_[token];
-  uses = {.count = uses.count + 1, .may_be_stored = true};
-  shared_.token_requests.push_back(
-      {.kind = TokenRequest::Kind::kRestore, .token = std::move(token)});
+  for (AskToken& token : TokensOf(allocation)) {
+    Uses& uses = tokens_[token];
+    uses = {.count = uses.count + 1, .may_be_stored = true};
+    shared_.token_requests.push_back(
+        {.kind = TokenRequest::Kind::kRestore, .token = std::move(token)});
+  }
 }
 
 void TokenRequests::GiveBack(Allocation& allocation) {
-  if (std::exchange(allocation.has_token, false))
-    return EndUse(TokenOf(allocation));
+  if (std::exchange(allocation.has_token, false)) {
+    for (AskToken& token : TokensOf(allocation)) EndUse(std::move(token));
+    return;
+  }
   const uint64_t id = std::exchange(allocation.token_request, 0);
   requests_.at(id).ask = nullptr;
   deadlines_.erase(id);
@@ -193,62 +211,84 @@ void TokenRequests::EndUse(AskToken token) {
 Allocation* TokenRequests::TakeAnswer(const TokenAnswer& answer) {
   const auto found = requests_.find(answer.id);
   if (found == requests_.end()) return nullptr;
-  Open open = std::move(found->second);
+  Open& open = found->second;
+  const size_t firsts = open.scope.needs.size();
+  // The answers for the other tokens come in any order, so each of those may be
+  // stored.
+  tokens_.at(open.tokens[open.answered]).may_be_stored |=
+      open.answered >= firsts || answer.verdict == TokenVerdict::kGranted ||
+      answer.verdict == TokenVerdict::kStoreDown;
+  if (open.verdict == TokenVerdict::kGranted) open.verdict = answer.verdict;
+  if (++open.answered < open.sent) return nullptr;
+  const bool granted = open.verdict == TokenVerdict::kGranted;
+  if (granted && open.sent < open.tokens.size()) {
+    SendNext(answer.id, open);
+    return nullptr;
+  }
+
+  Line& line = lines_.at(open.scope.needs);
+  --line.open_requests;
+  if (!granted) line.refused = std::min(open.sent, firsts) - 1;
+  line.has_news |=
+      line.gate.NoteVerdict(open.scope, open.verdict, open.spent_at);
+  Allocation* ask = open.ask;
+  if (ask != nullptr) {
+    ask->token_request = 0;
+    ask->has_token = granted;
+  }
+  if (ask == nullptr || !granted) {
+    for (size_t i = 0; i < open.sent; ++i) EndUse(std::move(open.tokens[i]));
+  }
   requests_.erase(found);
   deadlines_.erase(answer.id);
-
-  const AskToken& token = open.token;
-  Pool& pool = pools_.at(token.pool);
-  pool.has_news |= pool.gate.NoteVerdict(
-      {token.pool, token.project, token.domain}, answer.verdict, open.spent_at);
-  const bool granted = answer.verdict == TokenVerdict::kGranted;
-  tokens_.at(token).may_be_stored |=
-      granted || answer.verdict == TokenVerdict::kStoreDown;
-  if (open.ask != nullptr) {
-    open.ask->token_request = 0;
-    open.ask->has_token = granted;
-  }
-  if (open.ask == nullptr || !granted) EndUse(std::move(open.token));
-  return open.ask;
+  return ask;
 }
 
 Allocation* TokenRequests::TakeOverdue(absl::Time now) {
   if (deadlines_.empty() || deadlines_.begin()->second > now) return nullptr;
   const Open& open = requests_.at(deadlines_.begin()->first);
   Allocation& ask = *open.ask;
-  PoolOf(ask).gate.NoteVerdict(ask.shape->terms.scope, TokenVerdict::kStoreDown,
+  LineOf(ask).gate.NoteVerdict(ask.shape->terms.scope, TokenVerdict::kStoreDown,
                                open.spent_at);
   GiveBack(ask);
   return &ask;
 }
 
 void TokenRequests::NoteFreed(const TokensFreed& freed) {
-  const auto found = pools_.find(freed.pool);
-  if (found == pools_.end()) return;
-  found->second.gate.NoteFreed(freed.count);
-  found->second.has_news = true;
+  // Only the pool that refused counts. Otherwise what an ask gives back would
+  // have it try again at once.
+  for (auto& [needs, line] : lines_) {
+    if (needs[line.refused].pool != freed.pool) continue;
+    line.gate.NoteFreed(freed.count);
+    line.has_news = true;
+  }
 }
 
 void TokenRequests::Wake(absl::Time now) {
-  for (auto& [name, pool] : pools_) {
-    if (!pool.has_waiters()) continue;
-    pool.has_news |= pool.gate.Refill(now);
-    if (!pool.has_news || now < pool.quiet_until) continue;
+  std::erase_if(lines_, [&](const auto& entry) {
+    const Line& line = entry.second;
+    return !line.has_waiters() && line.open_requests == 0 &&
+           line.gate.next_refill() + kForgetAfter < now;
+  });
+  for (auto& [needs, line] : lines_) {
+    if (!line.has_waiters()) continue;
+    line.has_news |= line.gate.Refill(now);
+    if (!line.has_news || now < line.quiet_until) continue;
     // Waking costs a few microseconds a group, and most go back to sleep.
-    pool.quiet_until = now + absl::Milliseconds(pool.waiters.size() / 64);
-    pool.has_news = false;
-    backlog_.Resume(pool.waiters);
-    if (std::exchange(pool.has_delayed, false)) gangs_.RetryDelayed();
+    line.quiet_until = now + absl::Milliseconds(line.waiters.size() / 64);
+    line.has_news = false;
+    backlog_.Resume(line.waiters);
+    if (std::exchange(line.has_delayed, false)) gangs_.RetryDelayed();
   }
 }
 
 absl::Time TokenRequests::NextDeadline() const {
   absl::Time next =
       deadlines_.empty() ? absl::InfiniteFuture() : deadlines_.begin()->second;
-  for (const auto& [name, pool] : pools_) {
-    if (pool.has_waiters())
+  for (const auto& [needs, line] : lines_) {
+    if (line.has_waiters())
       next = std::min(
-          next, pool.has_news ? pool.quiet_until : pool.gate.next_refill());
+          next, line.has_news ? line.quiet_until : line.gate.next_refill());
   }
   return next;
 }

@@ -15,7 +15,7 @@
 
 namespace berth {
 
-// How many of a partition's asks may ask one pool for a token.
+// How many of a partition's asks with the same needs may ask for their tokens.
 //
 // Each request holds room and costs a call of the store, so a long backlog must
 // not all try at once. A request spends a credit. A grant earns two, a freed
@@ -66,6 +66,10 @@ class PoolGate {
 
 // A partition's dealings with token pools: the requests that are open, the
 // tokens that it has, and the asks that wait for a pool. It places nothing.
+//
+// An ask gets all its tokens or none. It asks its pools one after another, by
+// name, so that two asks cannot each keep what the other lacks. After a refusal
+// it gives back what it has got.
 class TokenRequests {
  public:
   // `partition` is the qualified name, with which each token's name starts.
@@ -89,6 +93,9 @@ class TokenRequests {
   bool MayRequest(const Allocation& ask) const;
   // What its pool last said against asks like it, unless it has granted since.
   std::optional<TokenVerdict> RefusalOf(const Allocation& ask) const;
+
+  // Which of its needs that was about.
+  const PoolNeed& RefusedNeed(const Allocation& ask) const;
 
   // For one that holds room, or a real ask that has a placeholder.
   void Request(Allocation& ask, absl::Time now);
@@ -122,12 +129,16 @@ class TokenRequests {
   bool has_requests() const { return !requests_.empty(); }
 
  private:
-  struct Pool {
-    explicit Pool(int64_t quota) : gate(quota) {}
+  // Of the asks that have the same needs.
+  struct Line {
+    explicit Line(int64_t quota) : gate(quota) {}
 
     bool has_waiters() const { return !waiters.empty() || has_delayed; }
 
     PoolGate gate;
+    // The index of the need that was last refused.
+    size_t refused = 0;
+    int64_t open_requests = 0;
     SuspendedGroups waiters;
     // Whether real asks that have placeholders wait too.
     bool has_delayed = false;
@@ -136,7 +147,13 @@ class TokenRequests {
     absl::Time quiet_until = absl::InfinitePast();
   };
   struct Open {
-    AskToken token;
+    TokenScope scope;
+    std::vector<AskToken> tokens;
+    // How many of them have been asked for, and answered.
+    size_t sent = 0;
+    size_t answered = 0;
+    // The first refusal, if any.
+    TokenVerdict verdict = TokenVerdict::kGranted;
     // Null if it is no longer wanted.
     Allocation* ask = nullptr;
     int64_t spent_at = 0;
@@ -148,8 +165,11 @@ class TokenRequests {
     bool may_be_stored = false;
   };
 
-  Pool& PoolOf(const Allocation& ask);
-  AskToken TokenOf(const Allocation& ask) const;
+  Line& LineOf(const Allocation& ask);
+  std::vector<AskToken> TokensOf(const Allocation& ask) const;
+  // Asks for the next pool's first token or, after the last of those, for all
+  // others.
+  void SendNext(uint64_t id, Open& open);
   uint64_t Send(const Allocation& ask, Allocation* wanted_by, absl::Time now);
   void GiveBack(Allocation& allocation);
   void EndUse(AskToken token);
@@ -159,7 +179,7 @@ class TokenRequests {
   RmShared& shared_;
   Backlog& backlog_;
   Gangs& gangs_;
-  std::map<std::string, Pool> pools_;
+  std::map<std::vector<PoolNeed>, Line> lines_;
   absl::btree_map<uint64_t, Open> requests_;
   // Of the requests that are still wanted, by id.
   absl::btree_map<uint64_t, absl::Time> deadlines_;

@@ -41,8 +41,11 @@ class Topology {
 
   // What is to confine a pending ask now.
   Confinement ConfinementOf(const Allocation& ask) const;
-  // The domain that has most of its members, or null if none has any.
-  static const Domain* HomeOf(const Locality& locality);
+  // False if that is nothing, for each of the application's asks.
+  static bool MayConfine(const Application& application) {
+    return application.locality != nullptr ||
+           !NodeSelectorOf(*application.queue).empty();
+  }
   // An application whose home may have changed since it was last taken, or
   // null.
   Application* TakeMoved() {
@@ -64,6 +67,8 @@ class Topology {
          at = at->parent)
       at->changed_at = epoch_;
   }
+  // The domain that has most of its members, or null if none has any.
+  static const Domain* HomeOf(const Locality& locality);
   Tags PathOf(const Node& node) const;
   void Enter(Node& node);
   void Leave(Node& node);

@@ -102,8 +102,9 @@ absl::Status PartitionRestorer::RestoreApplication(ApplicationRecord& record) {
   application.state_since = Past(record.state_since);
   application.first_running = record.first_running;
   application.state_log = std::move(record.state_log);
-  application.closing =
-      record.closing && record.state == ApplicationState::kCompleting;
+  application.cancelled =
+      record.cancelled && record.state == ApplicationState::kFailing;
+  application.closing = record.closing && application.lingers();
   application.started = record.started;
 
   TypeTable& types = partition_.types;
@@ -197,6 +198,7 @@ absl::StatusOr<std::unique_ptr<Allocation>> PartitionRestorer::MakeAllocation(
   }
   one->arrival = record.arrival;
   one->traits = record.traits;
+  one->stated_priority = record.traits.priority;
   one->dialect = record.dialect;
   one->foreign = record.foreign;
   one->departure = record.departure;
@@ -276,6 +278,8 @@ absl::Status PartitionRestorer::RestorePlaced(const AllocationRecord& record,
     // Its writer did not know of the node's devices.
     ChargeOn(partition_, allocation, *node, /*known=*/0);
   }
+  if (allocation.application != nullptr && !allocation.is_held())
+    partition_.runs.NoteReplay(allocation, allocation.run_time.started);
   if (record.awaits_token) {
     partition_.tokens.Request(allocation, step_.now);
   } else if (NeedsToken(allocation)) {

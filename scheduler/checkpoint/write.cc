@@ -69,7 +69,7 @@ class RecordMaker {
 
   void Write(const Node& node) {
     Write(NodeRecord{.id = node.id,
-                     .schedulable = node.schedulable,
+                     .schedulable = !node.drained,
                      .attributes = node.attributes,
                      .capacity = Named(*node.capacity),
                      .occupied = Named(*node.reported_occupied)});
@@ -110,6 +110,7 @@ class RecordMaker {
         .history = Named(application.history),
         .preempted_history = Named(application.preempted_history),
         .placeholder_history = Named(application.placeholder_history)};
+    record.cancelled = application.cancelled;
     if (application.gang != nullptr)
       record.gang = RecordOfGang(*application.gang);
     if (const Locality* locality = application.locality.get()) {
@@ -137,7 +138,7 @@ class RecordMaker {
         .remaining = one.remaining,
         .size = one.shape->named,
         .details = one.details,
-        .traits = one.traits,
+        .traits = one.stated_traits(),
         .dialect = one.dialect,
         .foreign = one.foreign,
         .created = one.created,

@@ -79,7 +79,9 @@ ApplicationCopy CopyApplication(const Partition& partition,
   }
   copy.work.reserve(application.allocations.size());
   for (const Allocation* one : application.allocations.All()) {
-    if (one->pending() && IsRefusedOutside(partition, *one->group)) continue;
+    if (one->pending() &&
+        (application.on_hold || IsRefusedOutside(partition, *one->group)))
+      continue;
     // A replacement that has begun is copied as done.
     if (one->departure == Departure::kReplaced) continue;
     WorkCopy& work = copy.work.emplace_back(CopyWork(*one));
@@ -221,7 +223,7 @@ bool SnapshotTaker::CopyFromQueue(const Partition& partition,
     const Application& application = *at->second;
     const std::vector<AskGroup*> groups = application.groups.Elements();
     page_left_ -= 1 + std::ssize(groups);
-    if (!groups.empty()) {
+    if (!groups.empty() && !application.on_hold) {
       snapshot_.leaves.back().waiters.push_back(
           CopyWaiter(application, groups));
     }

@@ -76,7 +76,10 @@ struct Allocation {
   uint64_t arrival = 0;
   // The id of its open request for a token, or 0.
   uint64_t token_request = 0;
+  // With the priority in force, which an administrator may have set. The second
+  // is the shim's.
   AskTraits traits;
+  int32_t stated_priority = 0;
   // Placements still wanted; 0 once placed.
   int32_t remaining = 0;
   // Its index in Node::allocations.
@@ -134,6 +137,11 @@ struct Allocation {
   }
   bool is_placeholder() const {
     return application != nullptr && traits.placeholder;
+  }
+  AskTraits stated_traits() const {
+    AskTraits stated = traits;
+    stated.priority = stated_priority;
+    return stated;
   }
   const Resource& size() const { return shape->size; }
   AskRank rank() const {
@@ -209,7 +217,7 @@ std::shared_ptr<const AskDetails> DetailsWithDevices(
     const Allocation& allocation, const TypeTable& types);
 
 inline bool NeedsToken(const Allocation& ask) {
-  return !ask.shape->terms.scope.pool.empty();
+  return !ask.shape->terms.scope.needs.empty();
 }
 
 // Whether any kind of preemption may stop it.

@@ -18,6 +18,7 @@
 #include "scheduler/model/change_log.h"
 #include "scheduler/model/domain.h"
 #include "scheduler/model/output.h"
+#include "scheduler/model/run_meter.h"
 
 namespace berth {
 
@@ -148,13 +149,19 @@ struct Application {
   // most that it may hold, which is what it held after its replays.
   std::optional<HeldResource> replayed;
 
+  // What administrators have ordered. A cancelled one is Failing. One that is
+  // held, or in a paused queue, is *on hold*: it stands in no cohort, so the
+  // walk never meets its asks.
+  std::optional<int32_t> priority;
+  bool cancelled = false;
+  bool on_hold = false;
+
   // Lifecycle keeps these.
   ApplicationState state = ApplicationState::kNew;
   absl::Time state_since;
   std::optional<absl::Time> first_running;
   std::vector<StateChange> state_log;
-  // Whether it has been Completing for long enough, and waits only for its
-  // placeholders to stop.
+  // Whether it has lingered for long enough, and waits only for work to stop.
   bool closing = false;
   // Quantity × seconds of released allocations, by the node's instance type: of
   // the real ones, of the victims among those, and of placeholders.
@@ -195,8 +202,15 @@ struct Application {
   enum class Hold : uint8_t { kNone, kQueue, kAccount };
   Hold told_hold = Hold::kNone;
 
+  // The RunLog's own. Null unless history is kept.
+  std::unique_ptr<RunMeter> meter;
+
   RecordHook record;
 
+  // Whether it stays for a while once it has no work, in case more is replayed.
+  bool lingers() const {
+    return state == ApplicationState::kCompleting || cancelled;
+  }
   bool admitted() const { return started || promises > 0 || held > 0; }
   // The placeholders that are placed.
   int64_t placeholders() const {

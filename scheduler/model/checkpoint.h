@@ -117,6 +117,7 @@ struct ApplicationRecord {
   // Of its Locality.
   std::string required_level;
   std::string preferred_level;
+  bool cancelled = false;
 };
 
 // A place in an open proposal. A proposal has no record of its own: once none

@@ -17,6 +17,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "core/config/config.h"
+#include "scheduler/model/controls.h"
 #include "scheduler/model/token.h"
 #include "scheduler/model/usage.h"
 
@@ -255,6 +256,11 @@ struct NewUsageHistory {
   UsageHistory history;
 };
 
+// Other quotas for the pools, and perhaps more pools. It is for all RMs.
+struct NewPools {
+  absl::btree_map<std::string, int64_t> quotas;
+};
+
 struct Checkpoint;
 
 // Gives an RM that has just registered the state of a checkpoint, under the
@@ -267,11 +273,11 @@ struct RestoreState {
   int64_t steps = INT64_MAX;
 };
 
-using Input =
-    std::variant<AllocationUpdate, ApplicationUpdate, NodeUpdate, UserResolved,
-                 ShimAnswers, TokenAnswer, TokensFreed, DecideNow, Registration,
-                 Unregistration, NewQueues, NewExtraConfig, AnswersAbandoned,
-                 UsageSampling, NewUsageHistory, RestoreState>;
+using Input = std::variant<AllocationUpdate, ApplicationUpdate, NodeUpdate,
+                           UserResolved, ShimAnswers, TokenAnswer, TokensFreed,
+                           DecideNow, Registration, Unregistration, NewQueues,
+                           NewExtraConfig, AnswersAbandoned, UsageSampling,
+                           NewUsageHistory, RestoreState, Control, NewPools>;
 
 // The node attribute that names its partition.
 inline constexpr char kPartitionAttribute[] = "si/node-partition";

@@ -86,6 +86,9 @@ struct Node {
   uint64_t first_refused = 0;
   bool backed_off = false;
 
+  // By its shim, and by an administrator. It is schedulable if it is neither.
+  bool drained = false;
+  bool cordoned = false;
   bool schedulable = true;
   // Reservations keeps these. The first has no planned ones, and several only
   // if all are for a required node.
@@ -101,11 +104,16 @@ struct Node {
   Domain* domain = nullptr;
   uint64_t changed_at = 0;
 
-  DeviceLayout devices;
-  NodeRoom room;
+  // NodeIndex keeps these: its parts of the sums of free and of idle room.
+  Resource counted_free;
+  std::unique_ptr<Resource> counted_idle;
+
   Resource allocated;
   // Foreign ones too, in no order.
   std::vector<Allocation*> allocations;
+  DeviceLayout devices;
+  // A placement reads nothing below this one's free room.
+  NodeRoom room;
   // Real asks that will run here once their placeholders elsewhere have
   // stopped. They count in `allocated`.
   std::vector<Allocation*> incoming;
@@ -121,10 +129,6 @@ struct Node {
   int64_t overdue = 0;
   // VictimCache keeps this.
   uint64_t logged_at = 0;
-
-  // NodeIndex keeps these: its parts of the sums of free and of idle room.
-  Resource counted_free;
-  std::unique_ptr<Resource> counted_idle;
 
   RecordHook record;
 

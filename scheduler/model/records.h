@@ -88,6 +88,8 @@ struct ApplicationView {
   // Without New. Only the latest hundred or so changes are kept.
   std::vector<StateChange> state_log;
   std::string rejection;
+  // What administrators have ordered, in words.
+  std::vector<std::string> controls;
   absl::Time submitted;
   std::optional<absl::Time> first_running;
   std::optional<absl::Time> finished;

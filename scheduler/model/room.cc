@@ -102,16 +102,6 @@ Room Room::Without(const Room& kept) const {
   return left;
 }
 
-bool Room::Fits(const Resource& size, DeviceSet on) const {
-  for (const DeviceBank& bank : banks_) {
-    for (size_t device = bank.first; device < bank.end(); ++device) {
-      if (Has(on, device) && devices_[device] < bank.ShareOf(size))
-        return false;
-    }
-  }
-  return size.FitsIn(amounts_);
-}
-
 bool Room::Holds(const Room& wanted) const {
   for (size_t device = 0; device < devices_.size(); ++device) {
     if (wanted.devices_[device] > std::max<int64_t>(devices_[device], 0))

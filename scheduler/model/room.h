@@ -42,12 +42,12 @@ class Room {
   Room Without(const Room& kept) const;
   Room Positive() const;
 
-  // Whether `size` fits on some devices; and whether it does on just these.
+  // Whether `size` fits on some devices.
   bool Fits(const Resource& size) const {
     return size.FitsIn(amounts_) &&
            (devices_.empty() || size.FitsIn(Largest()));
   }
-  bool Fits(const Resource& size, DeviceSet on) const;
+
   // Whether it has all that `wanted` names.
   bool Holds(const Room& wanted) const;
   // The most that one ask could have: a size fits if and only if it fits in

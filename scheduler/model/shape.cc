@@ -39,11 +39,26 @@ std::string SelectorText(const Terms& terms, bool domain) {
   return absl::StrJoin(parts, ",");
 }
 
+size_t ShapeTable::RecentSlot(const Size& size, int32_t priority) const {
+  return (std::bit_cast<uintptr_t>(size.get()) +
+          static_cast<uint32_t>(priority)) %
+         recent_.size();
+}
+
+absl::StatusOr<ShapeRef> ShapeTable::InternPlain(const Size& size,
+                                                 const AskTraits& traits) {
+  const auto& [known, shape] = recent_[RecentSlot(size, traits.priority)];
+  if (size == known && shape->plain &&
+      shape->terms.priority == traits.priority &&
+      shape->terms.may_preempt == traits.allow_preempt_other)
+    return ShapeRef(*shape);
+  return Intern(size, {.priority = traits.priority,
+                       .may_preempt = traits.allow_preempt_other});
+}
+
 absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
                                             const Terms& terms) {
-  const size_t recent_slot = (std::bit_cast<uintptr_t>(size.get()) +
-                              static_cast<uint32_t>(terms.priority)) %
-                             recent_.size();
+  const size_t recent_slot = RecentSlot(size, terms.priority);
   Recent& recent = recent_[recent_slot];
   if (size == recent.size && terms == recent.shape->terms)
     return ShapeRef(*recent.shape);
@@ -68,6 +83,8 @@ absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
     for (const auto& requirement : terms.confinement.domain.requirements())
       shape->selector.Add(requirement);
     shape->terms = terms;
+    shape->plain = terms == Terms{.priority = terms.priority,
+                                  .may_preempt = terms.may_preempt};
     shape->size.Add(**written);
     shape->sketch = Sketch(shape->size);
     shape->written = *std::move(written);
@@ -81,8 +98,10 @@ absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
   return ShapeRef(*shape);
 }
 
-ShapeRef ShapeTable::Confined(const Shape& shape, Confinement confinement) {
+ShapeRef ShapeTable::Adjusted(const Shape& shape, int32_t priority,
+                              Confinement confinement) {
   Terms terms = shape.terms;
+  terms.priority = priority;
   terms.confinement = std::move(confinement);
   return Intern(shape.named, terms).value();
 }

@@ -73,6 +73,8 @@ struct Shape {
   // All that its terms require of a node's attributes.
   NodeSelector selector;
   Terms terms;
+  // Whether those have nothing but a priority and the right to preempt.
+  bool plain = false;
   // As the shim wrote it, zeros included.
   HeldResource written;
   Size named;
@@ -136,8 +138,14 @@ class ShapeTable {
   // malformed selector.
   absl::StatusOr<ShapeRef> Intern(const Size& size, const Terms& terms);
 
-  // `shape` in another confinement, whose selector is well formed.
-  ShapeRef Confined(const Shape& shape, Confinement confinement);
+  // The same for the terms of an entry without details, which most are.
+  absl::StatusOr<ShapeRef> InternPlain(const Size& size,
+                                       const AskTraits& traits);
+
+  // `shape` at another priority, or in another confinement, whose selector is
+  // well formed.
+  ShapeRef Adjusted(const Shape& shape, int32_t priority,
+                    Confinement confinement);
 
   // Calls `visit` with each shape, in no order.
   template <typename Visit>
@@ -165,6 +173,7 @@ class ShapeTable {
  private:
   friend class ShapeRef;
 
+  size_t RecentSlot(const Size& size, int32_t priority) const;
   void Free(Shape& shape);
   void ForgetRecent(const Shape& shape);
 

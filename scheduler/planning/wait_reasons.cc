@@ -15,6 +15,12 @@ std::string Written(const Partition& partition, const Resource& size) {
   return FormatResource(partition.types.Named(size));
 }
 
+std::string Written(const PoolNeed& need) {
+  return absl::StrCat(
+      need.count == 1 ? "a token" : absl::StrCat(need.count, " tokens"),
+      " of pool ", Quoted(need.pool));
+}
+
 Reason Ready() {
   return {.code = kReady,
           .message = "is about to be placed",
@@ -31,8 +37,11 @@ Reason AwaitsShim() {
 
 Reason AwaitsToken(const Allocation& ask) {
   return {.code = "awaits_token",
-          .message = absl::StrCat("waits for a token of pool ",
-                                  Quoted(ask.shape->terms.scope.pool)),
+          .message = "waits for " +
+                     absl::StrJoin(ask.shape->terms.scope.needs, " and ",
+                                   [](std::string* out, const PoolNeed& need) {
+                                     *out += Written(need);
+                                   }),
           .remedy = "if this lasts, check the store"};
 }
 
@@ -40,8 +49,8 @@ Reason AwaitsToken(const Allocation& ask) {
 Reason TokenReason(const Partition& partition, const Allocation& ask) {
   const TokenVerdict refusal = *partition.tokens.RefusalOf(ask);
   const TokenScope& scope = ask.shape->terms.scope;
-  const std::string need =
-      absl::StrCat("needs a token of pool ", Quoted(scope.pool));
+  const PoolNeed& lacking = partition.tokens.RefusedNeed(ask);
+  const std::string need = "needs " + Written(lacking);
   if (refusal == TokenVerdict::kStoreDown) {
     return {.code = "store_unavailable",
             .message = absl::StrCat(need, ", and the store does not answer"),
@@ -53,8 +62,10 @@ Reason TokenReason(const Partition& partition, const Allocation& ask) {
       .code = "pool_exhausted",
       .message =
           whole
-              ? absl::StrFormat("%s, which has given out its quota of %d", need,
-                                partition.options.pools.at(scope.pool))
+              ? absl::StrFormat(
+                    "%s, which has %s its quota of %d", need,
+                    lacking.count == 1 ? "given out" : "too few left of",
+                    partition.options.pools.at(lacking.pool))
               : absl::StrCat(
                     need, ", in which ",
                     project ? "" : "domain " + Quoted(scope.domain) + " of ",
@@ -374,6 +385,30 @@ std::optional<Reason> FindFaultOfRequiredNode(const Partition& partition,
   return std::nullopt;
 }
 
+std::optional<Reason> FindControlReason(const Partition& partition,
+                                        const AskGroup& group) {
+  const Application& application = *group.application;
+  // A gang that has its room goes on replacing its placeholders.
+  if (!application.on_hold || (group.kind == GroupKind::kAwaitsPlaceholder &&
+                               !TaskGroupOf(group.first()).idle.empty()))
+    return std::nullopt;
+  if (const ControlTerms* hold =
+          partition.FindControl(ControlKind::kHold, application.id)) {
+    return Reason{.code = "application_held",
+                  .message = "is of an application that is " +
+                             Describe(ControlKind::kHold, *hold),
+                  .remedy = "release it, with berth release"};
+  }
+  const std::string& path = partition.FindPaused(application.queue)->path;
+  return Reason{
+      .code = "queue_paused",
+      .message = absl::StrCat(
+          "is in queue ", path, ", which is ",
+          Describe(ControlKind::kPause,
+                   *partition.FindControl(ControlKind::kPause, path))),
+      .remedy = "resume the queue, with berth resume " + path};
+}
+
 Reason HoldReason(const Allocation& allocation) {
   return allocation.held == Held::kForToken ? AwaitsToken(allocation)
                                             : AwaitsShim();
@@ -381,6 +416,8 @@ Reason HoldReason(const Allocation& allocation) {
 
 Reason FindReason(const Partition& partition, const AskGroup& group,
                   NodeReasons of_nodes) {
+  if (auto control = FindControlReason(partition, group))
+    return *std::move(control);
   if (group.kind == GroupKind::kAwaitsPlaceholder)
     return ReplacementReason(partition, group.first());
   Reason reason = group.kind == GroupKind::kGang

@@ -30,6 +30,10 @@ std::optional<Obstacle> FindTooLowMaximum(const AskGroup& group);
 std::optional<Reason> FindFaultOfRequiredNode(const Partition& partition,
                                               const Shape& shape);
 
+// For a group that an administrator holds back.
+std::optional<Reason> FindControlReason(const Partition& partition,
+                                        const AskGroup& group);
+
 // For an allocation that is held.
 Reason HoldReason(const Allocation& allocation);
 

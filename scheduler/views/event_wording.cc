@@ -106,6 +106,12 @@ EventWording TemplateOf(EventKind kind) {
       return {kNode, kAdd, 306, "reserved for application $0"};
     case EventKind::kNodeUnreserved:
       return {kNode, kRemove, 306, "no longer reserved for application $0"};
+    case EventKind::kNodeControlled:
+      return {kNode, kSet, 0, "$0"};
+    case EventKind::kQueueControlled:
+      return {kQueue, kSet, 0, "$0"};
+    case EventKind::kApplicationControlled:
+      return {kApp, kSet, 0, "$0"};
     case EventKind::kQueueAdded:
       return {kQueue, kAdd, 0, "queue added"};
     case EventKind::kQueueRemoved:

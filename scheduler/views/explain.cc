@@ -6,8 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/text.h"
+#include "scheduler/model/members.h"
 #include "scheduler/planning/preemption/preemption.h"
 #include "scheduler/planning/wait_reasons.h"
+#include "scheduler/views/controls.h"
 #include "scheduler/views/waiting/barring_laws.h"
 #include "scheduler/views/waiting/gang_census.h"
 #include "scheduler/views/waiting/node_census.h"
@@ -55,7 +58,7 @@ std::optional<absl::Duration> TimeToPreempt(const Partition& partition,
 Reason FullReason(const Partition& partition, const Allocation& ask,
                   absl::Time now) {
   const AskGroup& group = *ask.group;
-  if (group.kind == GroupKind::kAwaitsPlaceholder)
+  if (group.kind == GroupKind::kAwaitsPlaceholder || group.application->on_hold)
     return FindBriefReason(partition, group);
   std::optional<Reason> lasting = FindLastingLackOfNodes(partition, group);
   const bool may_wait = !lasting.has_value() && !FindTooLowMaximum(group);
@@ -113,6 +116,31 @@ void AddReplacements(const Partition& partition, const Application& application,
   if (wait.count > 0) explanation.waits.push_back(std::move(wait));
 }
 
+// Those of the nodes that its first asks could use.
+void AddCordons(const Partition& partition, const Application& application,
+                Explanation& explanation) {
+  constexpr size_t kMostNamed = 5;
+  const AskGroup* first = application.groups.first();
+  if (first == nullptr || IsPinned(*first)) return;
+  size_t count = 0;
+  for (auto at = partition.controls->lower_bound({partition.qualified_name});
+       at != partition.controls->end() &&
+       at->first.partition == partition.qualified_name &&
+       at->first.kind == ControlKind::kCordon;
+       ++at) {
+    const Node* node = partition.FindNode(at->first.name);
+    if (node != nullptr && CoversAnyMember(*node, *first) &&
+        ++count <= kMostNamed)
+      explanation.controls.push_back(
+          absl::StrCat("node ", Quoted(node->id), " is ",
+                       Describe(ControlKind::kCordon, at->second)));
+  }
+  if (count > kMostNamed)
+    explanation.controls.push_back(
+        absl::StrCat(count - kMostNamed,
+                     " more of the nodes that it could use are cordoned"));
+}
+
 void AddHolds(const Partition& partition, const Application& application,
               absl::string_view key, Explanation& explanation) {
   if (application.held == 0) return;
@@ -146,9 +174,12 @@ std::optional<Explanation> Explain(const Partition& partition,
                            "send the groups"}}}};
   }
 
-  Explanation explanation{.partition = partition.name,
-                          .queue = application->queue->path,
-                          .state = application->state};
+  Explanation explanation{
+      .partition = partition.name,
+      .queue = application->queue->path,
+      .state = application->state,
+      .controls = DescribeControls(partition, *application)};
+  AddCordons(partition, *application, explanation);
   AddReplacements(partition, *application, key, explanation);
   AddHolds(partition, *application, key, explanation);
   if (!key.empty()) {

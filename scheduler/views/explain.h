@@ -37,6 +37,8 @@ struct Explanation {
   // Empty while it has none.
   std::string queue;
   ApplicationState state = ApplicationState::kNew;
+  // What administrators have ordered that bears on it, in words.
+  std::vector<std::string> controls;
   // In the order in which they would be placed.
   std::vector<Wait> waits;
   // How many more there are. Each may cost a look at every node.

@@ -20,6 +20,8 @@ struct Sums {
   Resource promised;
   int64_t running = 0;
   int64_t applications = 0;
+  // Of those, the ones that have pending asks and are not on hold.
+  int64_t waiting = 0;
 
   void Add(const Sums& other) {
     allocated.Add(other.allocated);
@@ -29,6 +31,7 @@ struct Sums {
     promised.Add(other.promised);
     running += other.running;
     applications += other.applications;
+    waiting += other.waiting;
   }
 };
 
@@ -313,7 +316,13 @@ class Audit {
       case ApplicationState::kResuming:
         return application.placeholders() > 0;
       case ApplicationState::kFailing:
-        return only_placeholders && application.placeholders() > 0;
+        return application.cancelled
+                   ? std::ranges::none_of(application.allocations.All(),
+                                          [](const Allocation* one) {
+                                            return one->departure ==
+                                                   Departure::kNone;
+                                          })
+                   : only_placeholders && application.placeholders() > 0;
       default:
         return false;
     }
@@ -358,7 +367,7 @@ class Audit {
     expect(victims == application.victims, "victims are miscounted");
     expect(asks == AsksInBacklog(application),
            "the backlog holds asks that it does not");
-    expect(application.hook.linked() == (asks > 0),
+    expect(application.hook.linked() == (asks > 0 && !application.on_hold),
            "is misplaced in the backlog");
     expect(StateMatchesWork(application), "its state does not match its work");
     return sums;
@@ -377,12 +386,11 @@ class Audit {
     }
     sums.running = application.counted ? 1 : 0;
     sums.applications = 1;
+    sums.waiting = sums.pending.empty() || application.on_hold ? 0 : 1;
     for (const AskGroup* group : application.groups.Elements()) {
       if (group->reservation != nullptr) CheckReservation(*group, sums);
     }
-    if (application.state == ApplicationState::kCompleting &&
-        !application.closing)
-      ++completing_;
+    if (application.lingers() && !application.closing) ++completing_;
 
     Of("application", application.id)(
         application.counted == CountsAsRunning(application) &&
@@ -410,7 +418,7 @@ class Audit {
     expect(sums.running == queue.running,
            "running applications are miscounted");
     if (!queue.is_root()) {
-      expect(queue.hook.linked() != sums.pending.empty(),
+      expect(queue.hook.linked() == (sums.waiting > 0),
              "is misplaced in the backlog");
       expect(
           sums.applications > 0 || (queue.config != nullptr && !queue.draining),
@@ -496,6 +504,8 @@ class Audit {
            "its claim is miscounted", FaultKind::kOtherOfNode);
     expect(node.stale || node.hook.linked() == IsOpen(node),
            "is misplaced in the index", FaultKind::kOtherOfNode);
+    expect(node.schedulable == (!node.drained && !node.cordoned),
+           "is schedulable, or not, for no reason", FaultKind::kOtherOfNode);
     expect(IsInItsDomain(node), "is in the wrong domain",
            FaultKind::kOtherOfNode);
     if (node.schedulable) {

@@ -47,7 +47,12 @@ std::optional<QueueView> ViewQueue(const Partition& partition,
                  .pending = types.Named(queue->pending),
                  .preempting = types.Named(queue->preempting),
                  .headroom = Headroom(*queue, types),
-                 .running_applications = queue->running};
+                 .running_applications = queue->running,
+                 .config = queue->config};
+  if (const Queue* paused = partition.FindPaused(queue))
+    view.pause =
+        Describe(ControlKind::kPause,
+                 *partition.FindControl(ControlKind::kPause, paused->path));
   if (queue->is_root()) view.settings.max = types.Named(queue->total);
   for (const auto& child : queue->children)
     view.children.push_back(child.second->path);

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "scheduler/model/members.h"
 #include "scheduler/planning/wait_reasons.h"
+#include "scheduler/views/controls.h"
 
 namespace berth {
 namespace {
@@ -18,7 +19,8 @@ std::string DescribeWait(const Partition& partition, const Allocation& ask) {
                                                   : std::move(reason.message);
 }
 
-NodeView OutlineOf(const Node& node, const TypeTable& types) {
+NodeView OutlineOf(const Node& node, const Partition& partition) {
+  const TypeTable& types = partition.types;
   NodeView view{.id = node.id,
                 .schedulable = node.schedulable,
                 .attributes = node.attributes,
@@ -26,6 +28,9 @@ NodeView OutlineOf(const Node& node, const TypeTable& types) {
                 .allocated = types.Named(node.allocated),
                 .occupied = types.Named(node.occupied),
                 .available = types.Named(node.room.free().amounts())};
+  if (const ControlTerms* cordon =
+          partition.FindControl(ControlKind::kCordon, node.id))
+    view.cordon = Describe(ControlKind::kCordon, *cordon);
   for (const auto& amount : view.capacity)
     view.available.try_emplace(amount.first, 0);
   for (const DeviceBank& bank : node.devices) {
@@ -40,7 +45,9 @@ NodeView OutlineOf(const Node& node, const TypeTable& types) {
   for (const Reservation* reservation : reservations) {
     ForEachPlaced(*reservation->group, reservation->placements,
                   [&](const Allocation& ask, const Node& kept) {
-                    if (&kept == &node) view.reservations.push_back(ask.key);
+                    if (&kept != &node) return;
+                    view.reservations.push_back(ask.key);
+                    view.reserved_for.push_back(ask.application->id);
                   });
   }
   return view;
@@ -134,7 +141,7 @@ std::optional<NodeView> ViewNode(const Partition& partition,
                                  absl::string_view id) {
   const Node* node = partition.FindNode(id);
   if (node == nullptr) return std::nullopt;
-  NodeView view = OutlineOf(*node, partition.types);
+  NodeView view = OutlineOf(*node, partition);
   std::vector<Allocation*> allocations = node->allocations;
   SortByArrival(allocations);
   for (const Allocation* allocation : allocations) {
@@ -171,7 +178,26 @@ std::optional<ApplicationView> ViewApplication(const Partition& partition,
   const Application* application = partition.FindApplication(id);
   if (application == nullptr) return std::nullopt;
   ApplicationView view = OutlineOf(*application, partition.types);
+  view.controls = DescribeControls(partition, *application);
   AddWork(partition, *application, view);
+  return view;
+}
+
+std::optional<RunUpdate> ViewRunningTasks(const Partition& partition,
+                                          absl::string_view id,
+                                          absl::Time now) {
+  const Application* application = partition.FindApplication(id);
+  if (application == nullptr || application->allocated.empty())
+    return std::nullopt;
+  RunUpdate view{.partition = partition.qualified_name,
+                 .application = application->id,
+                 .queue = application->queue->path,
+                 .submitter = application->submitter};
+  for (const Allocation* one : application->allocations.All()) {
+    if (!one->placed() || one->is_held()) continue;
+    if (std::optional<TaskBatch> task = TaskOf(*one, now))
+      view.tasks.push_back(*std::move(task));
+  }
   return view;
 }
 
@@ -184,7 +210,7 @@ std::optional<BriefNodeView> ViewBriefNode(const Partition& partition,
                                            absl::string_view id) {
   const Node* node = partition.FindNode(id);
   if (node == nullptr) return std::nullopt;
-  BriefNodeView view{.node = OutlineOf(*node, partition.types)};
+  BriefNodeView view{.node = OutlineOf(*node, partition)};
   if (!partition.foreign.empty()) {
     view.foreign_allocations = std::ranges::count(node->allocations, nullptr,
                                                   &Allocation::application);
@@ -201,6 +227,7 @@ std::optional<BriefApplicationView> ViewBriefApplication(
   BriefApplicationView view{
       .application = OutlineOf(*application, partition.types),
       .allocations = static_cast<int64_t>(application->allocations.size())};
+  view.application.controls = DescribeControls(partition, *application);
   for (const AskGroup* group : application->groups.Elements()) {
     view.allocations -= static_cast<int64_t>(group->asks.size());
     for (const auto& [rank, ask] : group->asks) {

@@ -16,6 +16,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "scheduler/model/records.h"
+#include "scheduler/model/run_update.h"
 
 namespace berth {
 
@@ -48,6 +49,8 @@ struct QueueView {
   bool leaf = true;
   bool dynamic = false;
   bool draining = false;
+  // Of the nearest paused queue from here up, in words; else empty.
+  std::string pause;
   // Root's `max` is the capacity of all nodes.
   QueueSettings settings;
   // Of a parent: its own, or the nearest above it.
@@ -61,6 +64,8 @@ struct QueueView {
   int64_t running_applications = 0;
   // Absent while nothing is pending.
   std::optional<int32_t> priority;
+  // Null for a dynamic queue. It has the limits of users and groups.
+  std::shared_ptr<const QueueConfig> config;
 };
 
 // A node's devices of one type.
@@ -75,6 +80,8 @@ struct DevicesView {
 struct NodeView {
   std::string id;
   bool schedulable = true;
+  // In words, or empty.
+  std::string cordon;
   Tags attributes;
   NamedResource capacity;
   NamedResource allocated;
@@ -86,8 +93,9 @@ struct NodeView {
   Tags domain;
   // Foreign ones too, in order of arrival.
   std::vector<AllocationView> allocations;
-  // The keys of the asks that it is kept for.
+  // The keys of the asks that it is kept for, and the application of each.
   std::vector<std::string> reservations;
+  std::vector<std::string> reserved_for;
 };
 
 // What one user or group uses in the subtree of one queue.
@@ -131,6 +139,10 @@ std::optional<std::vector<std::string>> ApplicationIds(
     const Partition& partition, absl::string_view queue);
 std::optional<ApplicationView> ViewApplication(const Partition& partition,
                                                absl::string_view id);
+// As an update with only its names and, as far as they have got, its running
+// tasks.
+std::optional<RunUpdate> ViewRunningTasks(const Partition& partition,
+                                          absl::string_view id, absl::Time now);
 // Completed, failed and rejected applications, oldest first.
 std::vector<std::shared_ptr<const ApplicationView>> ViewEndedApplications(
     const Partition& partition);

@@ -2,7 +2,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/text.h"
@@ -12,28 +11,12 @@
 namespace berth {
 namespace {
 
-// A spreadsheet runs a cell that starts with one of `=+-@`, unless an
-// apostrophe comes first. One that expects semicolons starts a cell after each
-// of those too, and quotes do not stop it.
-std::string TextCell(absl::string_view text) {
-  std::string cell;
-  bool at_start = true;
-  for (const char c : Printable(text)) {
-    if (at_start && absl::StrContains("=+-@", c)) cell += '\'';
-    at_start = c == ';' || (at_start && (c == ' ' || c == '"'));
-    cell.append(c == '"' ? 2 : 1, c);
-  }
-  return cell.find_first_of(",;\"") == cell.npos
-             ? cell
-             : absl::StrCat("\"", cell, "\"");
-}
-
 const char* OutcomeName(const JobOutcome& outcome) {
   if (!outcome.finished()) return "unschedulable";
   return outcome.timed_out() ? "timed_out" : "completed";
 }
 
-std::string ReasonFor(const JobOutcome& outcome, const RunLog& log) {
+std::string ReasonFor(const JobOutcome& outcome, const SimulationLog& log) {
   if (!outcome.finished()) return log.reasons[outcome.reason];
   if (!outcome.timed_out()) return "";
   return "it reached its time limit of " +
@@ -49,7 +32,7 @@ std::string DevicesCell(uint64_t devices) {
 }
 
 // `block=1 rack=2`.
-std::string SpansOf(uint32_t job, const RunLog& log) {
+std::string SpansOf(uint32_t job, const SimulationLog& log) {
   const auto spans = log.spans.find(job);
   if (spans == log.spans.end()) return "";
   std::vector<std::string> words;
@@ -70,7 +53,7 @@ void WritePerJobHeader(std::ostream& out) {
 }
 
 void WritePerJobRows(const Trace& trace, const Policy& policy,
-                     const RunLog& log, std::ostream& out) {
+                     const SimulationLog& log, std::ostream& out) {
   std::vector<absl::Duration> lost(trace.jobs.size());
   for (const Stint& stint : log.stints) {
     if (stint.state == Stint::State::kLost)
@@ -83,15 +66,15 @@ void WritePerJobRows(const Trace& trace, const Policy& policy,
     int64_t tasks = 0;
     for (const Tasks& group : job.shape->tasks) tasks += group.count;
     const std::string cells[] = {
-        TextCell(job.name),
-        TextCell(trace.files[job.file]),
-        TextCell(policy.name),
-        TextCell(log.queues[outcome.queue]),
-        TextCell(job.owner->user),
+        CsvCell(job.name),
+        CsvCell(trace.files[job.file]),
+        CsvCell(policy.name),
+        CsvCell(log.queues[outcome.queue]),
+        CsvCell(job.owner->user),
         absl::StrCat(job.priority),
         absl::StrCat(tasks),
         job.shape->gang ? "true" : "false",
-        TextCell(FormatResource(*job.shape->part)),
+        CsvCell(FormatResource(*job.shape->part)),
         OutcomeName(outcome),
         PlainSeconds(job.arrival),
         outcome.start.has_value() ? PlainSeconds(*outcome.start) : "",
@@ -100,10 +83,10 @@ void WritePerJobRows(const Trace& trace, const Policy& policy,
         PlainSeconds(job.duration),
         absl::StrCat(outcome.preemptions),
         PlainSeconds(lost[i]),
-        TextCell(outcome.node),
-        TextCell(ReasonFor(outcome, log)),
+        CsvCell(outcome.node),
+        CsvCell(ReasonFor(outcome, log)),
         DevicesCell(outcome.devices),
-        TextCell(SpansOf(static_cast<uint32_t>(i), log))};
+        CsvCell(SpansOf(static_cast<uint32_t>(i), log))};
     out << absl::StrJoin(cells, ",") << '\n';
   }
 }

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/types/span.h"
-#include "simulator/run_log.h"
 #include "simulator/scenario.h"
+#include "simulator/simulation_log.h"
 #include "simulator/summary.h"
 #include "simulator/timeline.h"
 
@@ -28,7 +28,7 @@ std::string HtmlReport(const Scenario& scenario,
 // CSV with a row for each job of each run, in which no cell is a formula.
 void WritePerJobHeader(std::ostream& out);
 void WritePerJobRows(const Trace& trace, const Policy& policy,
-                     const RunLog& log, std::ostream& out);
+                     const SimulationLog& log, std::ostream& out);
 
 }  // namespace berth
 

@@ -3,66 +3,21 @@
 import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
 import {rmSync} from 'node:fs';
-import {after, afterEach, before, describe, it} from 'node:test';
+import {get} from 'node:http';
+import {describe, it} from 'node:test';
 import {fileURLToPath} from 'node:url';
 
-import {KEY, startBrowser} from './browser.mjs';
+import {KEY} from './browser.mjs';
+import {
+  adopt, browser, NAMES, open, QUEUES, row, says, serve, server, shows, startCluster, useBrowser,
+} from './page.mjs';
 import {eventually} from './process.mjs';
-import {application, BERTH, fill, node, release, startServer, task} from './server.mjs';
+import {application, BERTH, fill, node, release, task} from './server.mjs';
 
-const QUEUES = `# <b>Two teams</b>
-partitions:
-  - name: default
-    queues:
-      - name: root
-        submitacl: "*"
-        queues:
-          - name: eng
-            resources: {guaranteed: {vcore: 2}, max: {vcore: 4}}
-            queues: [{name: batch}]
-          - name: web
-`;
 const SETTINGS = fileURLToPath(new URL('settings.yaml', import.meta.url));
-const NAMES = '.rows b';
-
-let browser;
-let server;
-
-/** `etl` has 3 of root.eng's 4 cores, so `report` waits for 2. `site` fills `large`. */
-async function startCluster(...flags) {
-  server = await startServer(...flags);
-  await server.register(QUEUES);
-  await server.send('Node', [node('large', 16), node('small', 8)]);
-  await server.send('Application', [application('etl', 'root.eng.batch'),
-    application('report', 'root.eng.batch', 'bob'), application('site', 'root.web')]);
-  await server.send('Allocation', [task('etl', 'etl-1', 3, 'small'),
-    task('site', 'site-1', 16, 'large'), task('report', 'report-1', 2)]);
-}
-
-const open = (view) => browser.open(`${server.url}#/${view}`);
-
-/** Waits until the elements have exactly these texts, in any order. */
-const shows = (selector, texts) => eventually(async () =>
-  assert.deepEqual((await browser.texts(selector)).sort(), [...texts].sort()));
-
-/** Waits until the elements' text matches a pattern or holds a string. */
-const says = (selector, wanted) => eventually(async () => {
-  const text = (await browser.texts(selector)).join('\n');
-  assert.ok(wanted instanceof RegExp ? wanted.test(text) : text.includes(wanted),
-    `${selector} lacks ${wanted} in: ${text}`);
-});
-
-const row = (number) => `.rows [aria-rowindex="${number + 1}"]`;
 
 describe('the console', () => {
-  before(async () => {
-    browser = await startBrowser();
-  });
-  after(() => browser.stop());
-  afterEach(async () => {
-    if (server) await server.stop();
-    assert.deepEqual(await browser.errors(), []);
-  });
+  useBrowser();
 
   it('shows queues against the maximum that they inherit, and folds them', async () => {
     await startCluster();
@@ -200,7 +155,7 @@ describe('the console', () => {
     const machine = (id, ...path) => `nodes {nodeID: "${id}" action: CREATE
       schedulableResource ${gpus(2000)} ${attribute('berth.io/devices', 'gpu=2')}
       ${path.map((value, depth) => attribute(['block', 'rack'][depth], value)).join(' ')}}`;
-    server = await startServer();
+    await serve();
     await server.register(`${QUEUES}        properties: {berth.io/topology: "block,rack"}`);
     await server.send('Node', [machine('a', 'b1', 'r1'), machine('b', 'b1', 'r1'),
       machine('c', 'b2', 'r1'), machine('d', 'b2')]);
@@ -244,7 +199,7 @@ describe('the console', () => {
   });
 
   it('reaches any of 10,000 applications and 5,000 nodes with a screenful of rows', async () => {
-    server = await startServer();
+    await serve();
     await fill(server, {nodes: 5000, applications: 10000, tasksEach: 1});
     const lastRows = [['applications?sort=Application', 'job-9999'], ['nodes', 'node-4999']];
     for (const [view, last] of lastRows) {
@@ -257,7 +212,7 @@ describe('the console', () => {
   });
 
   it('shows pools, jobs and usage history, which need no resource manager', async () => {
-    server = await startServer('--settings', SETTINGS);
+    await serve('--settings', SETTINGS);
     const token = (name) => ({project: 'ads', domain: 'prod', execution: 'run', token: name});
     for (const name of '123') await server.call('POST', 'pools/matlab/allocate', token(name));
     await server.call('PUT', 'quotas/ml/compute', {hard: {cpu: '10'}});
@@ -289,13 +244,15 @@ describe('the console', () => {
     await says('dialog[open]', 'needs a token');
     await browser.press(`wrong${KEY.enter}`);
     await says('dialog[open]', 'refused that token');
+    await browser.press(server.token('client') + KEY.enter);
+    await says('dialog[open]', 'only for the calls of workloads');
     await browser.press(server.token() + KEY.enter);
     await shows(NAMES, ['etl', 'report', 'site']);
     await shows('dialog[open]', []);
   });
 
   it('says when there is no cluster, and when the server is gone', async () => {
-    server = await startServer();
+    await serve();
     await open('queues');
     await says('main', 'No resource manager has registered');
     await server.stop();
@@ -303,13 +260,92 @@ describe('the console', () => {
     await shows('#pause', ['Stale']);
   });
 
+  it('stops saying Live soon after the server hangs', async () => {
+    await startCluster();
+    await open('queues');
+    await says(NAMES, 'root');
+    server.signal('SIGSTOP');
+    // A request that had timed out would say that the server does not answer.
+    await says('#trouble', 'the server is slow to answer');
+    await shows('#pause', ['Stale']);
+    server.signal('SIGCONT');
+    await shows('#pause', ['Live']);
+  });
+
+  it('says which queues are starved or over their guarantee, and their limits', async () => {
+    await serve();
+    await server.register(`partitions: [{name: default, queues: [{name: root, submitacl: "*",
+      queues: [{name: owed, resources: {guaranteed: {vcore: 4}}},
+        {name: rich, resources: {guaranteed: {vcore: 2}},
+          limits: [{users: [alice], maxresources: {vcore: 8}, maxapplications: 3}]}]}]}]`);
+    await server.send('Node', [node('only', 8)]);
+    await server.send('Application',
+      [application('hog', 'root.rich'), application('late', 'root.owed')]);
+    await server.send('Allocation', [task('hog', 'runs', 6, 'only'), task('late', 'waits', 4)]);
+    await server.call('POST', 'queues/root.rich/pause?reason=audit');
+    await open('queues?id=root.rich');
+    await shows('.rows .name', ['root', 'owedStarved', 'richPausedOver guarantee']);
+    await says('.panel', /paused by admin.token: audit.*alice8 vcore, 3 applications/s);
+
+    await open('nodes?id=only');
+    await says(row(1), /^onlyReserved.*late$/);
+    await says('.panel', 'Reserved forlate1 ask');
+    await server.call('POST', 'nodes/only/cordon');
+    await says(row(1), 'Cordoned');
+  });
+
+  it('sorts nodes without GPUs last, whichever way', async () => {
+    await startCluster();
+    await server.send('Node', [`nodes {nodeID: "with" action: CREATE
+      schedulableResource {resources {key: "gpu" value {value: 1}}}}`]);
+    for (const order of ['gpu', '-gpu']) {
+      await open(`nodes?sort=${order}`);
+      await shows(`${row(1)} b`, ['with']);
+    }
+  });
+
+  it('scrolls to a linked row, and keeps names and tabs in sight on a phone', async () => {
+    const inSight = (selector) => eventually(async () => assert.ok(await browser.run((wanted) => {
+      const boxes = Array.from(document.querySelectorAll(wanted),
+        (one) => one.getBoundingClientRect());
+      return boxes.length > 0 && boxes.every(({left, right, top, bottom}) =>
+        left >= 0 && right <= innerWidth && top >= 0 && bottom <= innerHeight);
+    }, selector), selector));
+    await serve();
+    await fill(server, {nodes: 300, applications: 300, tasksEach: 1});
+    await open('nodes?id=node-250');
+    await shows('[aria-selected=true] b', ['node-250']);
+    await inSight('[aria-selected=true] b');
+
+    await browser.devTools('Emulation.setDeviceMetricsOverride',
+      {width: 375, height: 700, deviceScaleFactor: 1, mobile: true});
+    await open('queues');
+    await says(NAMES, 'root');
+    await inSight('nav a');
+    assert.ok(await browser.run(() => {
+      const table = document.querySelector('.table');
+      table.scrollLeft = 300;
+      return table.scrollLeft > 200;
+    }));
+    await inSight(`${row(1)} b`);
+    await browser.devTools('Emulation.clearDeviceMetricsOverride', {});
+  });
+
+  it('serves a proxy that keeps its own Host, once that name is allowed', async () => {
+    await serve('--allow-host', 'UI.example');
+    const statusFor = (host) => new Promise((resolve) => get(`${server.url}ws/v1/partitions`,
+      {headers: {host}}, (response) => resolve(response.resume().statusCode)));
+    assert.equal(await statusFor('ui.example:9889'), 200);
+    assert.equal(await statusFor('other.example:9889'), 403);
+  });
+
   it('is left running by berth demo --keep, with work that waits and arrives', async () => {
     const output = execFileSync(BERTH, ['demo', '--keep'], {encoding: 'utf8'});
     const [, url, pid, directory] = /Console: +(\S+).*kill (\d+); rm -r '(.*)'/s.exec(output);
-    server = {url, stop() {
+    adopt({url, stop() {
       process.kill(Number(pid), 'SIGKILL');
       rmSync(directory, {recursive: true, force: true, maxRetries: 5});
-    }};
+    }});
     await open('applications');
     await says('[data-value=waiting] .total', /^[1-9]/);
     await says('[data-value=running] .total', /^[1-9]/);

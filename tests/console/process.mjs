@@ -42,6 +42,7 @@ export async function start(program, args, ready, env = {}) {
   });
   return {
     match,
+    signal: (name) => child.kill(name),
     async stop() {
       process.off('exit', kill);
       kill();

@@ -55,12 +55,13 @@ async function call(address, method, type, text) {
 
 export async function startServer(...flags) {
   const directory = mkdtempSync(join(tmpdir(), 'berth-console-'));
-  const {match: [, grpc, http], stop} = await start(BERTH,
+  const {match: [, grpc, http], signal, stop} = await start(BERTH,
     ['serve', '--grpc', '127.0.0.1:0', '--http', '127.0.0.1:0', '--data-dir', directory, ...flags],
     /listening: grpc (\S+), http (\S+)\n/);
   return {
     url: `http://${http}/`,
-    token: () => readFileSync(join(directory, 'admin.token'), 'utf8').trim(),
+    signal,
+    token: (whose = 'admin') => readFileSync(join(directory, `${whose}.token`), 'utf8').trim(),
     /** Calls a route under /berth/v1, which must succeed. */
     async call(method, path, body) {
       const response = await fetch(`${this.url}berth/v1/${path}`,

@@ -50,7 +50,7 @@ int64_t CheckJob(const Job& job) {
 
 void CheckRun(const Scenario& scenario, Notes& notes) {
   static const Policy policy = {.config = ReadConfig("").config};
-  const absl::StatusOr<RunLog> log = Simulate(scenario, policy, notes);
+  const absl::StatusOr<SimulationLog> log = Simulate(scenario, policy, notes);
   RequireExplained(log.status());
   if (!log.ok()) return;
   const std::vector<Job>& jobs = scenario.trace.jobs;

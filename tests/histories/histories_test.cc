@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "gtest/gtest.h"
+#include "scheduler/books/partition.h"
 #include "tests/histories/random_shim.h"
 #include "tests/histories/seeds.h"
 
@@ -83,6 +84,30 @@ TEST(HistoriesTest, NoDeviceIsOverfilledAndNoGangLeavesItsDomain) {
        {"place on devices", "choose among tiers", "preempt for devices",
         "choose a domain", "stay in a domain", "claim in a domain",
         "preempt in a domain", "wait for lack of room"})
+    ExpectReached(kind, tally[kind]);
+}
+
+// With and without machines, and with and without answers to wait for.
+TEST(HistoriesTest, ControlsKeepTheBooksAndTheLaws) {
+  std::map<std::string, int64_t> tally;
+  ForEachSeed([&](uint64_t seed, int& event) {
+    RandomOutside outside(seed, tally);
+    const bool waits = seed % 3 == 1;
+    RandomShim shim(
+        seed, waits ? SchedulerOptions().retry_interval : absl::ZeroDuration(),
+        waits ? &outside : nullptr, /*machines=*/seed % 3 == 2);
+    for (; event < kEvents; ++event) {
+      if (event % 6 == 0) shim.Administer();
+      shim.Act();
+      for (const auto& [key, terms] : *shim.cluster().partition().controls)
+        ++tally[Describe(key.kind, {})];
+    }
+    outside.Relent();
+    shim.Behave(absl::Minutes(3));
+    EXPECT_EQ(shim.Behave(absl::Seconds(30)), 0) << "preemption goes on";
+  });
+  for (const char* kind : {"cordoned", "paused", "held", "set to priority 0",
+                           "moved to ", "cancelled"})
     ExpectReached(kind, tally[kind]);
 }
 

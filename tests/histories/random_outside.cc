@@ -62,8 +62,10 @@ TokenVerdict RandomOutside::Acquire(const AskToken& token) {
     });
   };
   if (!relented_ && !tokens_.contains(token)) {
-    if (count(false) >= pools().at(token.pool)) return TokenVerdict::kPoolFull;
-    if (count(true) >= 3) return TokenVerdict::kProjectFull;
+    const int64_t wanted = std::max<int64_t>(token.wanted, 1);
+    if (count(false) + wanted > pools().at(token.pool))
+      return TokenVerdict::kPoolFull;
+    if (count(true) + wanted > 3) return TokenVerdict::kProjectFull;
   }
   // A store that fails to answer may have granted all the same.
   tokens_.insert(token);
@@ -97,10 +99,10 @@ void RandomOutside::CompareTokens(CheckedCluster& cluster) const {
   for (const auto& [id, application] : cluster.partition().applications) {
     for (const Allocation* one : application->allocations.All()) {
       if (!NeedsToken(*one) || one->pending()) continue;
-      const TokenScope& scope = one->shape->terms.scope;
-      needed.insert(
-          {scope.pool, scope.project, scope.domain,
-           absl::StrCat(CheckedCluster::kPartition, "/", id, "/", one->key)});
+      for (AskToken& token : TokensOf(one->shape->terms.scope,
+                                      absl::StrCat(CheckedCluster::kPartition,
+                                                   "/", id, "/", one->key)))
+        needed.insert(std::move(token));
     }
   }
   if (needed != tokens_) {

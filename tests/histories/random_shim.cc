@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "scheduler/books/partition.h"
+#include "scheduler/views/controls.h"
 #include "scheduler/views/views.h"
 #include "tests/histories/random_queues.h"
 #include "tests/scheduler/harness/entries.h"
@@ -102,7 +103,9 @@ AllocationEntry RandomShim::RandomAsk(const std::string& application) {
                               absl::StrCat(1 << Below(6), "s"));
   if (OneIn(10)) options.count = 1 + Below(3);
   if (outside_ != nullptr && OneIn(4)) {
-    options.tags.emplace_back("berth.io/pool", AnyOf(outside_->pools()).first);
+    options.tags.emplace_back(
+        "berth.io/pool",
+        AnyOf(Words{"few", "more", "more", "more=2", "few,more=2"}));
     options.tags.emplace_back("berth.io/project", AnyOf(Words{"a", "b"}));
   }
   // Now and then a key that may be in use.
@@ -358,6 +361,27 @@ void RandomShim::Act() {
     ViewApplication(cluster_.partition(), OneIn(2)
                                               ? RandomApplication()
                                               : absl::StrCat("gang", Below(5)));
+}
+
+void RandomShim::Administer() {
+  const auto kind = static_cast<ControlKind>(Below(OneIn(3) ? 6 : 5));
+  const Words queues = {"root.p",   "root.p.x", "root.p.y",
+                        "root.q.x", "root.r",   "root.p.new"};
+  Control wanted{
+      {"", kind,
+       kind == ControlKind::kCordon  ? RandomNode()
+       : kind == ControlKind::kPause ? AnyOf(queues)
+       : OneIn(3)                    ? absl::StrCat("gang", Below(5))
+                                     : RandomApplication()},
+      ControlTerms{.priority = Below(5) - 2, .queue = AnyOf(queues)}};
+  const Partition& partition = cluster_.partition();
+  if (!partition.controls->empty() && OneIn(2)) {
+    const ControlKey& key = AnyOf(*partition.controls).first;
+    if (key.kind < ControlKind::kMove) wanted = {key};
+  }
+  const absl::StatusOr<Control> control =
+      ResolveControl({&partition}, *partition.controls, wanted);
+  if (control.ok()) cluster_.Send(*control);
 }
 
 int64_t RandomShim::Behave(absl::Duration duration) {

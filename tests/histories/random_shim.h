@@ -29,6 +29,8 @@ class RandomShim : private Dice {
   // has been told to run is not what the scheduler has on its books.
   void Act();
 
+  // Sets or lifts a random control.
+  void Administer();
   // Lets `duration` pass without a fault: each second, all releases are
   // confirmed and each victim is submitted again. Returns how many victims
   // there were.

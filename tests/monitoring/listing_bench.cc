@@ -1,8 +1,9 @@
 // Measures whether readers of the HTTP API hold up scheduling. It starts a real
-// server, fills it over gRPC, and times single asks from sending to placement:
-// alone; while one client lists all nodes in a loop and another has stopped
-// reading its event stream; and after pauses. Exits with 1 if the second run's
-// 99th percentile is above ten times the first run's median.
+// server with a long history, fills it over gRPC, and times single asks from
+// sending to placement: alone; while one client lists all nodes in a loop and
+// another has stopped reading its event stream; while one sums the history; and
+// after pauses. Exits with 1 if a 99th percentile beside readers is above ten
+// times the median without them.
 //
 //   listing_bench [PATH-OF-BERTH]
 #include <arpa/inet.h>
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <thread>
@@ -22,10 +24,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "admin/history/run_writer.h"
 #include "admin/http/address.h"
 #include "cli/demo/local_server.h"
 #include "core/check.h"
 #include "si-proto/si.grpc.pb.h"
+#include "store/database.h"
 
 namespace berth {
 namespace {
@@ -207,15 +211,59 @@ class Delays {
   std::vector<double> milliseconds_;
 };
 
+// A million applications of 100 queues have ended, over the last 60 days.
+void WriteHistory(const std::filesystem::path& file) {
+  constexpr int kRuns = 1'000'000;
+  const Size size = std::make_shared<const NamedResource>(
+      NamedResource{{"vcore", 4000}, {"memory", int64_t{1} << 34}});
+  const absl::Time first = absl::Now() - absl::Hours(24 * 60);
+  const auto write = [&](SQLite::Database& sqlite) {
+    RunWriter writer(sqlite, {});
+    for (int i = 0; i < kRuns; ++i) {
+      const absl::Time start = first + absl::Seconds(5) * i;
+      const absl::Time end = start + absl::Hours(1);
+      RunUpdate run{
+          .partition = "[bench]default",
+          .application = absl::StrCat("job-", i),
+          .queue = absl::StrCat("root.team-", i % 100),
+          .submitter = {absl::StrCat("user-", i % 1000)},
+          .submitted = start,
+          .from = start,
+          .to = end,
+          .peak = *size,
+          .started = start,
+          .placements = 1,
+          .states = {{start, ApplicationState::kAccepted},
+                     {start, ApplicationState::kRunning},
+                     {end, ApplicationState::kCompleting},
+                     {end, ApplicationState::kCompleted}},
+          .tasks = {{.size = size, .submitted = start, .seconds = 3600}},
+          .outcome = RunOutcome::kCompleted,
+          .ended = end};
+      for (const auto& [type, amount] : *size)
+        run.used[type] = 3600 * static_cast<double>(amount);
+      writer.Write(run);
+    }
+  };
+  std::filesystem::create_directory(file.parent_path());
+  BERTH_CHECK(Database::Open(file).value()->Transact(write).ok());
+  absl::PrintF("the history has %d bytes an application\n",
+               std::filesystem::file_size(file) / kRuns);
+}
+
 int RunBench(const char* program) {
   const auto directory = TemporaryDirectory::Make();
   BERTH_CHECK(directory.ok());
+  WriteHistory((*directory)->path() / "data/berth.db");
+  const absl::Time boot = absl::Now();
   const absl::StatusOr<LocalServer> server =
       StartLocalServer(program, (*directory)->path());
   if (!server.ok()) {
     absl::FPrintF(stderr, "%s\n", server.status().message());
     return 2;
   }
+  absl::PrintF("the server starts in %.1f s\n",
+               absl::ToDoubleSeconds(absl::Now() - boot));
   const uint16_t port = ParseHostPort(server->http)->port;
   BenchShim shim(server->grpc);
   shim.Fill();
@@ -244,16 +292,31 @@ int RunBench(const char* program) {
   lister.join();
   staller.join();
 
+  done = false;
+  absl::Duration report;
+  std::jthread reporter([&] {
+    while (!done) {
+      const absl::Time start = absl::Now();
+      OpenGet(port, "/berth/v1/history/report?by=user").Drain();
+      report = absl::Now() - start;
+    }
+  });
+  const Delays reported("while summing", shim, kAsks, steadily);
+  done = true;
+  reporter.join();
+
   // These end where gRPC's threads would be asleep; see PollerNudge.
   const Delays paused("after a pause", shim, kPauses, [](int ask) {
     return absl::Milliseconds(1005 + 10 * ask);
   });
 
-  const double ratio = listed.Percentile(99) / alone.Percentile(50);
+  const double ratio =
+      std::max(listed.Percentile(99), reported.Percentile(99)) /
+      alone.Percentile(50);
   absl::PrintF(
-      "%d listings of %d MB; 99%% while listing is %.1f times the usual median "
-      "(target: 10)\n",
-      listings, bytes / 1'000'000, ratio);
+      "%d listings of %d MB; a report takes %.1f s; 99%% beside readers is "
+      "%.1f times the usual median (target: 10)\n",
+      listings, bytes / 1'000'000, absl::ToDoubleSeconds(report), ratio);
   return ratio <= 10 ? 0 : 1;
 }
 

@@ -1,5 +1,6 @@
 // Pools, admission and history together with the scheduler, on real servers.
 #include <algorithm>
+#include <csignal>
 #include <set>
 #include <string>
 
@@ -25,10 +26,12 @@ partitions:
 
 // An ask of the application `app` that needs a token of pool `p`, or its
 // replay.
-std::string Tagged(const std::string& key, const std::string& node = "") {
+std::string Tagged(const std::string& key, const std::string& node = "",
+                   const std::string& pools = "p") {
   std::string entry = Replay("app", key, 1, node);
-  return entry.insert(entry.find('{') + 1,
-                      " allocationTags { key: 'berth.io/pool' value: 'p' } ");
+  return entry.insert(
+      entry.find('{') + 1,
+      " allocationTags { key: 'berth.io/pool' value: '" + pools + "' } ");
 }
 
 class SchedulingTest : public ServedTest {
@@ -88,6 +91,100 @@ TEST_F(SchedulingTest, TaggedAskWaitsForATokenThatACallerHolds) {
   EXPECT_FALSE(token["expires"].present());
   shim.SendAllocations(Release("app", "x"));
   Eventually("the token's release", [&] { return client.Held() == 0; });
+}
+
+TEST_F(SchedulingTest, AskTakesAllOfItsTokensOrNone) {
+  const WorkloadClient client =
+      ServeWith("pools: [{name: a, quota: 5}, {name: p, quota: 2}]");
+  const auto held_of_a = [&] {
+    return Get("/berth/v1/pools/a")["held"].Number();
+  };
+  ASSERT_EQ(client.Token("allocate", "outside").status, 200);
+  TestShim& shim = Cluster();
+  shim.SendAllocations(Tagged("x", "", "p=2, a=3"));
+  AwaitExplanation("too few left");
+  Eventually("none to be held",
+             [&] { return held_of_a() == 0 && client.Held() == 1; });
+  ASSERT_EQ(client.Token("release", "outside").status, 200);
+  EXPECT_THAT(shim.Allocations(1), ElementsAre("new app/x on node"));
+  EXPECT_EQ(held_of_a(), 3);
+  EXPECT_EQ(client.Held(), 2);
+  shim.SendAllocations(Release("app", "x"));
+  Eventually("their release", [&] { return held_of_a() + client.Held() == 0; });
+}
+
+TEST_F(SchedulingTest, HangUpRereadsTheQuotasUnlessTheFileIsBad) {
+  ServeWith("pools: [{name: p, quota: 1}]");
+  TestShim& shim = Cluster();
+  shim.SendAllocations(Tagged("x") + Tagged("y"));
+  shim.Allocations(1);
+  WriteFile("settings.yaml", "pools: [{name: q, quota: 2}]");
+  Signal(SIGHUP);
+  AwaitLog("the pools in force stay as they were");
+  WriteFile("settings.yaml",
+            "pools: [{name: p, quota: 2}, {name: q, quota: 1}]");
+  Signal(SIGHUP);
+  EXPECT_THAT(shim.Allocations(1), ElementsAre("new app/y on node"));
+  AwaitLog("2 of the pools have changed");
+  shim.SendAllocations(Tagged("z", "", "q"));
+  EXPECT_THAT(shim.Allocations(1), ElementsAre("new app/z on node"));
+}
+
+TEST_F(SchedulingTest, ServersThatShareAPoolTakeTurns) {
+  const RedisServer redis;
+  ServeWith(OnRedis(redis) + "pools: [{name: p, quota: 1}]");
+  ServeSecond();
+  TestShim& east = Cluster();
+  east.SendAllocations(Tagged("e1") + Tagged("e2") + Tagged("e3"));
+  ASSERT_THAT(east.Allocations(1), ElementsAre("new app/e1 on node"));
+  GrpcClient connection({.address = second_.grpc});
+  TestShim west(connection, "west");
+  ASSERT_EQ(west.Register(), absl::OkStatus());
+  west.AddNode("node", 100);
+  west.AddApp("app");
+  west.SendAllocations(Tagged("w1") + Tagged("w2"));
+  Eventually("west to be refused", [&] {
+    return Berth({"explain", "app", "-o", "json", "--server", second_.http})
+               .out.find("pool_exhausted") != std::string::npos;
+  });
+  // East has stood in line for longer, and so has one more turn.
+  east.SendAllocations(Release("app", "e1"));
+  EXPECT_THAT(east.Allocations(2), testing::Contains("new app/e2 on node"));
+  east.SendAllocations(Release("app", "e2"));
+  EXPECT_THAT(west.Allocations(1), ElementsAre("new app/w1 on node"));
+  west.SendAllocations(Release("app", "w1"));
+  EXPECT_THAT(east.Allocations(2), testing::Contains("new app/e3 on node"));
+}
+
+TEST_F(SchedulingTest, RedisMayHaveAnAclUser) {
+  const RedisServer redis({"--user", "default", "off", "--user", "berth", "on",
+                           ">secret", "~*", "&*", "+@all"});
+  const std::string settings =
+      OnRedis(redis) +
+      "pools: [{name: p, quota: 1}]\nstore.redis.passwordFile: " +
+      WriteFile("password", "secret");
+  EXPECT_THAT(ServeWith(settings).Token("allocate", "1"),
+              IsRefused(503, "Redis"));
+  EXPECT_EQ(FieldOf(ServeWith(settings + "\nstore.redis.user: berth")
+                        .Token("allocate", "1"),
+                    "status"),
+            "GRANTED");
+}
+
+TEST_F(SchedulingTest, ExplainAnswersForAJobThatWaitsInAdmission) {
+  const WorkloadClient client = ServeWith("");
+  ASSERT_EQ(HttpClient({.server = server_.http, .data_dir = Path("data")})
+                .CallAsAdmin("PUT", "/berth/v1/quotas/ns/compute",
+                             R"({"hard": {"cpu": "10"}})")
+                ->status,
+            200);
+  client.PutJob("first", 8);
+  client.PutJob("second", 8, R"(, "applicationId": "app")");
+  for (const char* name : {"second", "app"})
+    EXPECT_THAT(Berth({"explain", name, "--server", server_.http}),
+                Prints(0, HasSubstr("quota compute has 2 left")));
+  EXPECT_THAT(Berth({"explain", "first", "--server", server_.http}),
+              Complains(1, HasSubstr("no live application")));
 }
 
 TEST_F(SchedulingTest, ReplayRetakesItsTokenAboveTheQuota) {

@@ -123,7 +123,7 @@ bool QueueBefore(const Partition& partition, const Branch& a, const Branch& b) {
 Branch BranchOf(const Partition& partition, const Queue& queue) {
   std::vector<Branch> applications;
   for (const auto& entry : queue.applications) {
-    if (!entry.second->pending.empty())
+    if (!entry.second->pending.empty() && !entry.second->on_hold)
       applications.push_back(BranchOf(*entry.second));
   }
   std::ranges::sort(applications, [&](const Branch& a, const Branch& b) {
@@ -164,6 +164,10 @@ int64_t Shown(const Queue& queue, int64_t priority) {
   return std::clamp<int64_t>(
       policy.priority_offset + (policy.priority_fence ? 0 : priority),
       INT32_MIN, INT32_MAX);
+}
+
+std::vector<Unit> UnitsOf(Application& application) {
+  return BranchOf(application).units;
 }
 
 std::vector<Unit> Walk(const Partition& partition) {

@@ -26,6 +26,8 @@ struct Unit {
 
 // All pending asks, in the order of the walk.
 std::vector<Unit> Walk(const Partition& partition);
+// Its part of the walk, even if it is on hold and so has none.
+std::vector<Unit> UnitsOf(Application& application);
 // The same in the order in which they are tried, where backfill differs.
 std::vector<const Unit*> WithBackfill(const std::vector<Unit>& walk);
 

@@ -125,7 +125,11 @@ class Scheduler {
 
   Outcome Replace() const {
     std::vector<const Unit*> units;
-    for (const Unit& unit : walk_) {
+    // A gang that has its room goes on, even on hold.
+    std::vector<Unit> all;
+    for (const auto& entry : partition_.applications)
+      std::ranges::move(UnitsOf(*entry.second), std::back_inserter(all));
+    for (const Unit& unit : all) {
       if (unit.first().has_task_group()) units.push_back(&unit);
     }
     std::ranges::sort(units, AskBefore,

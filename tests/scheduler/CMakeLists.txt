@@ -9,6 +9,7 @@ berth_test(scheduler
   SOURCES
     allocations_test.cc
     applications_test.cc
+    controls_test.cc
     devices_test.cc
     explain_test.cc
     gang_packing_test.cc

@@ -70,6 +70,17 @@ TEST_F(PoolTest, RoomIsHeldUntilTheGrantAndTheTokenUntilTheRelease) {
   EXPECT_THAT(Requests(), ElementsAre(Of("release", "k")));
 }
 
+TEST_F(PoolTest, BadListOfPoolsIsRejectedWithItsCause) {
+  for (const auto& [list, cause] : {std::pair("db=0", "from 1"),
+                                    {"db=two", "from 1"},
+                                    {"db,db", "twice"},
+                                    {"db,other", "\"other\""},
+                                    {"db=1001", "1000 tokens"}}) {
+    cluster.Ask("app", "k", "vcore=1", {.tags = {{"berth.io/pool", list}}});
+    EXPECT_THAT(cluster.Take(), ElementsAre(Rejected("app/k", cause)));
+  }
+}
+
 TEST_F(PoolTest, TagsNameTheScopeAndTheBareTagBeatsALabel) {
   cluster.Ask("app", "a", "vcore=1",
               {.tags = {{"kubernetes.io/label/berth.io/domain", "prod"},

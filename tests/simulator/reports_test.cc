@@ -188,7 +188,7 @@ TEST(SummaryTest, SlowdownIsAtLeastOneAndCountsShortJobsAsTenSeconds) {
 }
 
 TEST(SummaryTest, ResourceSecondsStayExactPast64Bits) {
-  ResourceSeconds sum;
+  ExactUsage sum;
   sum.Add(int64_t{1} << 62, absl::Seconds(16));
   sum.Add(3, absl::Milliseconds(750));
   EXPECT_EQ(sum.ToString(), "73786976294838206466.25");

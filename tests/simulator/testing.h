@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "simulator/run_log.h"
 #include "simulator/scenario.h"
+#include "simulator/simulation_log.h"
 #include "simulator/summary.h"
 
 namespace berth::testing {
@@ -37,7 +37,7 @@ struct Played {
   const std::string& Reason(size_t job) const;
 
   Scenario scenario;
-  RunLog log;
+  SimulationLog log;
   Summary summary;
   Notes notes;
 };

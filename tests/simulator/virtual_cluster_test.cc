@@ -293,7 +293,7 @@ class TickingEngine final : public Engine {
   bool placed_ = false;
 };
 
-RunLog RunTicking(absl::Duration places_from, int duration) {
+SimulationLog RunTicking(absl::Duration places_from, int duration) {
   TickingEngine engine(places_from);
   Notes notes;
   const Scenario scenario =

@@ -258,11 +258,13 @@ bool CompareTokens(Site& site, const std::string& rm, absl::Time lapse_by) {
     for (const auto& [id, application] : partition->applications) {
       for (const Allocation* one : application->allocations.All()) {
         if (!NeedsToken(*one) || (one->pending() && !one->has_token)) continue;
-        const TokenScope& scope = one->shape->terms.scope;
-        needed.emplace(
-            scope.pool,
-            absl::StrCat("ex:", scope.project, ":", scope.domain, ":berth-",
-                         partition->qualified_name, "/", id, "/", one->key));
+        for (const AskToken& token :
+             TokensOf(one->shape->terms.scope,
+                      absl::StrCat(partition->qualified_name, "/", id, "/",
+                                   one->key)))
+          needed.emplace(token.pool,
+                         absl::StrCat("ex:", token.project, ":", token.domain,
+                                      ":berth-", token.name));
       }
     }
   }

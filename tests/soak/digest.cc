@@ -183,11 +183,13 @@ class Describer {
     Line("ask", one.arrival, one.key, one.id,
          one.application == nullptr ? 0 : one.application->arrival,
          *one.shape->named, terms.selector, terms.required_node, terms.priority,
-         terms.may_preempt, terms.scope.pool, terms.scope.project,
-         terms.scope.domain, one.created, one.remaining, one.dialect,
-         one.foreign, one.traits.placeholder, one.traits.originator,
-         one.traits.allow_preempt_self, run_time.expected, run_time.guessed,
-         run_time.limit, one.told.unschedulable, one.has_token, one.devices);
+         terms.may_preempt,
+         terms.scope.needs.empty() ? "" : terms.scope.needs.front().pool,
+         terms.scope.project, terms.scope.domain, one.created, one.remaining,
+         one.dialect, one.foreign, one.traits.placeholder,
+         one.traits.originator, one.traits.allow_preempt_self,
+         run_time.expected, run_time.guessed, run_time.limit,
+         one.told.unschedulable, one.has_token, one.devices);
     if (one.details != nullptr)
       Line("details", one.arrival, one.details->task_group, one.details->tags,
            one.details->started);

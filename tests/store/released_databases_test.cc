@@ -1,6 +1,6 @@
 // fixtures/schema-N.db was written by `berth serve` when its schema was N.
 // These files never change, and every later Berth must read all that is in
-// them.
+// them. That of schema 3 is read through the routes, in tests/operators/.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

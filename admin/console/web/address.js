@@ -16,6 +16,9 @@ export const currentView = () => parse().view;
 /** @param {string} name */
 export const parameter = (name) => parse().parameters.get(name) || '';
 
+/** Changes when another row is chosen. */
+export const chosenRow = () => `${parameter('at')} ${parameter('id')}`;
+
 /**
  * The address of a view of the current partition.
  * @param {string} view @param {Record<string, string>} [values]

@@ -2,10 +2,9 @@
 
 import {parameter} from './address.js';
 import {get, partitionPath} from './api.js';
-import {describeApplication, stateOf} from './application_details.js';
+import {applicationPanel, stateOf} from './application_details.js';
 import {h} from './dom.js';
-import {age, count, startsIn} from './format.js';
-import {detailPanel} from './panel.js';
+import {age, count, momentOf, startsIn} from './format.js';
 import {Table} from './table.js';
 import {badge, choices, searchBox} from './widgets.js';
 
@@ -23,6 +22,9 @@ const FILTERS = [
 /** @param {Application} app */
 const reasonOf = (app) => app.rejectedMessage || app.waitReason || '';
 
+/** @param {number} [number] */
+const negated = (number) => number && -number;
+
 /** @type {import('./table.js').Column<Application>[]} */
 const COLUMNS = [
   {title: 'Application', width: 'minmax(150px, 1.5fr)', order: (app) => app.applicationID,
@@ -38,10 +40,10 @@ const COLUMNS = [
       `${count(allocationCount)} / ${count(allocationCount + pendingCount)}`},
   {title: 'Age', width: '72px', order: (app) => -app.submissionTime,
     cell: (app) => age(app.submissionTime)},
-  {title: 'Ahead', width: '68px', order: (app) => -(app.ahead ?? Number.MAX_VALUE),
+  {title: 'Ahead', width: '68px', order: (app) => negated(app.ahead),
     cell: (app) => app.ahead !== undefined && count(app.ahead)},
   {title: 'Starts in', width: '84px',
-    order: (app) => -(app.expectedStartSeconds ?? Number.MAX_VALUE), cell: startsIn},
+    order: (app) => negated(app.expectedStartSeconds), cell: startsIn},
   {title: 'Reason', width: 'minmax(90px, 4fr)', order: reasonOf,
     cell: (app) => h('span', {class: 'warn', title: reasonOf(app)}, reasonOf(app))},
 ];
@@ -50,18 +52,15 @@ const currentFilter = () => FILTERS.find(({value}) => value === parameter('state
 
 /** @param {import('./types.js').Partition} partition @returns {import('./types.js').View} */
 export function applicationsView(partition) {
-  /** @type {Map<string, Application[] | undefined>} By list; undefined until it arrives. */
-  const lists = new Map([[currentFilter().list, undefined]]);
+  /** @type {Map<string, Application[]>} */
+  const lists = new Map();
   const search = searchBox('Search name, queue, user, reason');
   const states = choices('state', 'State');
   const queues = choices('queue', 'Queue');
   /** @type {Table<Application>} */
-  const table = new Table({label: 'Applications', rowHeight: 34, key: (app) => app.applicationID});
-  const panel = detailPanel('Application', (id) => {
-    const {list} = currentFilter();
-    const ended = list === 'active' ? [] : lists.get(list) || [];
-    return describeApplication(partition, id, ended.find((app) => app.applicationID === id));
-  });
+  const table = new Table({label: 'Applications', rowHeight: 34, key: (app) => app.applicationID,
+    at: (app) => momentOf(app.submissionTime)});
+  const panel = applicationPanel(partition);
 
   async function loadList() {
     const {list} = currentFilter();
@@ -74,11 +73,6 @@ export function applicationsView(partition) {
 
   function draw() {
     const filter = currentFilter();
-    if (!lists.has(filter.list)) {
-      lists.set(filter.list, undefined);
-      // The next regular load reports a failure.
-      loadList().catch(() => {});
-    }
     const loaded = lists.get(filter.list);
     const matches = search.matcher();
     const queue = parameter('queue');
@@ -100,6 +94,7 @@ export function applicationsView(partition) {
       h('div', 'stack', h('div', 'tools', search.root, states.root, queues.root), table.root),
       panel.root),
     draw,
+    query: () => currentFilter().list,
     load: () => loadList().then(panel.load),
   };
 }

@@ -49,6 +49,7 @@ export function domainsOf(nodes, level) {
     occupied: sumOf(members, 'occupied'),
     schedulable: members.some(({schedulable}) => schedulable),
     isReserved: members.some(({isReserved}) => isReserved),
+    reservedFor: members.flatMap(({reservedFor = []}) => reservedFor),
     allocationCount: members.reduce((sum, {allocationCount = 0}) => sum + allocationCount, 0),
     devices: members.flatMap(({devices = []}) => devices),
   }));

@@ -32,6 +32,8 @@ export function eventWords(record) {
   const amounts = Object.entries(resource.resources || {})
     .map(([name, {value = 0}]) => [name, value]);
   return {
+    id: record.id,
+    partition: record.partition,
     time: record.timestampNano,
     kind: KINDS[type] || KINDS[0],
     object: record.objectID || '',

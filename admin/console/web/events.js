@@ -1,17 +1,16 @@
-// The latest events, newest first.
+// The events that the server still has, newest first.
 
 import {parameter} from './address.js';
-import {get} from './api.js';
 import {h} from './dom.js';
-import {eventWords, KINDS} from './event_words.js';
-import {clock} from './format.js';
+import {eventSearch} from './event_search.js';
+import {KINDS} from './event_words.js';
+import {clock, momentOf} from './format.js';
 import {detailPanel} from './panel.js';
 import {Table} from './table.js';
 import {choices, facts, linkTo, searchBox} from './widgets.js';
 
-/** @typedef {ReturnType<typeof eventWords> & {id: number}} Row */
+/** @typedef {import('./event_search.js').Event} Row */
 
-const MOST_EVENTS = 5000;
 const VIEW_OF_KIND =
   new Map([['Application', 'applications'], ['Node', 'nodes'], ['Queue', 'queues']]);
 
@@ -26,64 +25,58 @@ const COLUMNS = [
 ];
 
 /** @param {Row} row */
-function describeEvent({time, kind, object, what, reference, detail}) {
+function describeEvent({time, partition, kind, object, what, reference, detail}) {
   const view = VIEW_OF_KIND.get(kind);
-  return [facts([['Time', new Date(time / 1e6).toISOString()],
-    [kind, view ? linkTo(view, object) : object],
-    ['Event', what], ['Of', reference], ['Detail', detail]])];
+  const run = {partition, at: momentOf(time)};
+  return [facts([['Time', new Date(time / 1e6).toISOString()], ['Partition', partition],
+    [kind, view ? linkTo(view, object, kind === 'Application' ? run : {partition}) : object],
+    ['Event', what],
+    ['Of', kind === 'Ask' && reference ? linkTo('applications', reference, run) : reference],
+    ['Detail', detail]])];
 }
 
-/**
- * It reads batches and not the stream: the server drops a stream's reader that falls behind,
- * whereas batches let a busy cluster's older events be skipped.
- * @returns {import('./types.js').View}
- */
+function currentQuery() {
+  const type = KINDS.indexOf(parameter('kind'));
+  return {q: parameter('q'), type: type > 0 ? String(type) : ''};
+}
+
+/** @returns {import('./types.js').View} */
 export function eventsView() {
-  /** @type {Row[]} */
-  let rows = [];
-  let instance = '';
+  /** @type {Row[] | undefined} */
+  let rows;
+  const find = eventSearch();
   const search = searchBox('Search events');
   const kinds = choices('kind', 'Kind');
   /** @type {Table<Row>} */
   const table = new Table({label: 'Events', rowHeight: 30, key: (row) => String(row.id)});
   const panel = detailPanel('Event', async (id) => {
-    const row = rows.find((other) => String(other.id) === id);
-    return row ? describeEvent(row) : ['This event is no longer among the latest.'];
+    const row = rows?.find((other) => String(other.id) === id);
+    return row ? describeEvent(row) : ['This event is not among those listed.'];
   });
 
   function draw() {
-    const matches = search.matcher();
-    const kind = parameter('kind');
+    search.matcher();
     kinds.show([{value: '', text: 'All'},
       ...KINDS.slice(1).map((value) => ({value, text: value}))]);
-    const found = rows.filter((row) => (!kind || row.kind === kind) &&
-      matches(`${row.object} ${row.what} ${row.reference} ${row.detail}`));
-    table.show(COLUMNS, found, rows.length > 0 ? 'No event matches.' : 'No events yet.');
+    const {q, type} = currentQuery();
+    table.show(COLUMNS, rows || [],
+      !rows ? 'Loading…' : q || type ? 'No event matches.' : 'No events yet.');
     panel.draw();
   }
 
-  async function load() {
-    const {InstanceUUID, LowestID, HighestID} = await get('ws/v1/events/batch?count=1');
-    if (InstanceUUID !== instance) rows = [];
-    instance = InstanceUUID;
-    const unread = () => rows.length > 0 ? rows[0].id + 1 : 0;
-    const start = Math.max(unread(), LowestID, HighestID + 1 - MOST_EVENTS);
-    if (start <= HighestID) {
-      /** @type {{EventRecords: import('./types.js').EventRecord[] | null}} */
-      const batch = await get(`ws/v1/events/batch?start=${start}&count=${MOST_EVENTS}`);
-      const fresh = (batch.EventRecords || [])
-        .map((record, offset) => ({id: start + offset, ...eventWords(record)}))
-        .filter(({id}) => id >= unread());
-      rows = [...fresh.reverse(), ...rows].slice(0, MOST_EVENTS);
-    }
-    draw();
-    await panel.load();
-  }
-
+  const query = () => JSON.stringify(currentQuery());
   return {
     root: h('div', 'split',
       h('div', 'stack', h('div', 'tools', search.root, kinds.root), table.root), panel.root),
     draw,
-    load,
+    query,
+    async load() {
+      const asked = query();
+      const found = await find(currentQuery());
+      if (asked !== query()) return;
+      rows = found;
+      draw();
+      await panel.load();
+    },
   };
 }

@@ -4,6 +4,7 @@
 
 const NUMBER = new Intl.NumberFormat('en', {maximumFractionDigits: 3});
 const CLOCK = new Intl.DateTimeFormat('en-GB', {timeStyle: 'medium'});
+const DATE = new Intl.DateTimeFormat('en-GB', {day: 'numeric', month: 'short'});
 const BYTE_UNITS = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const FIRST_TYPES = ['vcore', 'memory'];
 
@@ -52,8 +53,18 @@ export function quantity(type, amount) {
 export const resourceText = (resource) => typesOf(resource)
   .map((type) => `${quantity(type, amountOf(resource, type))} ${type}`).join(', ');
 
+/**
+ * Resource-seconds in hours, such as `1.5 vcore-hours`.
+ * @param {string} type @param {number} seconds
+ */
+export const hoursText = (type, seconds) => `${quantity(type, seconds / 3600)} ${type}-hours`;
+
+/** @param {Resource} [used] In resource-seconds. */
+export const usedText = (used) =>
+  typesOf(used).map((type) => hoursText(type, amountOf(used, type))).join(', ');
+
 /** @param {number} seconds A whole number. */
-function duration(seconds) {
+export function duration(seconds) {
   const [minutes, hours, days] = [60, 3600, 86400].map((unit) => Math.floor(seconds / unit));
   if (days > 0) return `${days}d${hours % 24}h`;
   if (hours > 0) return `${hours}h${minutes % 60}m`;
@@ -74,6 +85,21 @@ export const startsIn = ({expectedStartSeconds: seconds, expectedStartBasis: bas
 
 /** @param {number} nanoseconds A Unix time. */
 export const clock = (nanoseconds) => CLOCK.format(nanoseconds / 1e6);
+
+/** @param {number} nanoseconds A Unix time. */
+export const day = (nanoseconds) => DATE.format(nanoseconds / 1e6);
+
+/** @param {number} nanoseconds A Unix time. */
+export const dayAndClock = (nanoseconds) => `${day(nanoseconds)} ${clock(nanoseconds)}`;
+
+/**
+ * For the parameter `at`, which tells apart the runs of one name.
+ * @param {number} nanoseconds A Unix time at which the run was live.
+ */
+export const momentOf = (nanoseconds) => String(Math.floor(nanoseconds / 1e6));
+
+/** @param {string} word */
+export const capitalized = (word) => word.charAt(0).toUpperCase() + word.slice(1).toLowerCase();
 
 /**
  * Turns a stable code such as `queue_maximum` into words.

@@ -29,7 +29,7 @@ export function setUpTheme(changed) {
   apply();
 }
 
-/** @param {() => void} given @returns {() => void} Asks for a token. */
+/** @param {() => void} given @returns {(refusal: string) => void} Asks for a token. */
 export function setUpSignIn(given) {
   const dialog = /** @type {HTMLDialogElement} */ (byId('sign-in'));
   const input = /** @type {HTMLInputElement} */ (byId('token'));
@@ -40,8 +40,8 @@ export function setUpSignIn(given) {
     dialog.close();
     given();
   });
-  return () => {
-    byId('refusal').textContent = hasToken() ? 'The server refused that token.' : '';
+  return (refusal) => {
+    byId('refusal').textContent = hasToken() ? `The server refused that token: ${refusal}.` : '';
     if (!dialog.open) dialog.showModal();
   };
 }

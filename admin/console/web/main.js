@@ -7,6 +7,7 @@ import {configurationView} from './configuration.js';
 import {byId, h, update} from './dom.js';
 import {eventsView} from './events.js';
 import {setUpShortcuts, setUpSignIn, setUpTheme} from './header.js';
+import {historyView} from './history.js';
 import {nodesView} from './nodes.js';
 import {queuesView} from './queues.js';
 import {quotaView} from './quota.js';
@@ -24,11 +25,13 @@ const TABS = [
   {name: 'events', title: 'Events', create: eventsView},
   {name: 'configuration', title: 'Configuration', create: configurationView},
   {name: 'quota', title: 'Quota', create: quotaView},
+  {name: 'history', title: 'History', create: historyView},
 ];
 const REST_MS = 2000;
 // After a slow refresh it rests this many times as long, to spare a busy server.
 const REST_FACTOR = 4;
 const HEALTH_MS = 30000;
+const PATIENCE_MS = 4000;
 
 const partitionSelect = /** @type {HTMLSelectElement} */ (byId('partition'));
 /** @type {Partition[]} */
@@ -38,7 +41,9 @@ let shown;
 let paused = false;
 let round = 0;
 let timer = 0;
+let overdue = 0;
 let healthDue = 0;
+let loadedQuery = '';
 
 /** @param {Partition | undefined} partition */
 function drawPartitions(partition) {
@@ -60,7 +65,7 @@ function showView() {
   const wanted = parameter('partition');
   const partition = partitions.find((each) => !wanted || qualifiedName(each) === wanted);
   drawPartitions(partition);
-  // Pools, jobs and history need no scheduler.
+  // Pools, jobs and usage reports need no scheduler.
   if (tab.create === quotaView) {
     if (shown && shown.key === tab.name) return false;
     return replaceView({key: tab.name, view: quotaView()});
@@ -92,6 +97,8 @@ function replaceView(next) {
   return true;
 }
 
+const currentQuery = () => shown?.view.query?.() || '';
+
 async function checkHealth() {
   if (Date.now() < healthDue) return;
   /** @type {{HealthChecks?: {Name: string, Succeeded: boolean, DiagnosisMessage?: string}[]}} */
@@ -114,18 +121,23 @@ async function refresh() {
   const mine = ++round;
   const start = performance.now();
   let trouble = '';
+  // It goes on while rounds supersede each other.
+  if (!overdue) overdue = setTimeout(drawStatus, PATIENCE_MS, 'the server is slow to answer');
   try {
     partitions = await get('ws/v1/partitions');
     if (mine !== round) return;
     partitions.forEach(recordUsage);
     showView();
+    loadedQuery = currentQuery();
     if (shown) await shown.view.load();
     await checkHealth();
   } catch (error) {
     trouble = messageOf(error);
-    if (mine === round && hasStatus(error, 401)) askForToken();
+    if (mine === round && (hasStatus(error, 401) || hasStatus(error, 403))) askForToken(trouble);
   }
   if (mine !== round) return;
+  clearTimeout(overdue);
+  overdue = 0;
   drawStatus(trouble);
   const rest = Math.max(REST_MS, trouble ? 0 : REST_FACTOR * (performance.now() - start));
   timer = setTimeout(refreshIfWatched, rest);
@@ -139,8 +151,9 @@ const askForToken = setUpSignIn(refresh);
 setUpTheme(() => shown && shown.view.draw());
 setUpShortcuts();
 addEventListener('hashchange', () => {
-  if (showView()) refresh();
-  else if (shown) shown.view.draw();
+  const isNew = showView();
+  if (!isNew) shown?.view.draw();
+  if (isNew || currentQuery() !== loadedQuery) refresh();
 });
 document.addEventListener('visibilitychange', refreshIfWatched);
 partitionSelect.addEventListener('change', () => {

@@ -5,7 +5,9 @@ import {get, partitionPath} from './api.js';
 import {deviceBars, deviceList, deviceSummary, freeDevices} from './devices.js';
 import {h, update} from './dom.js';
 import {domainsOf, levelsOf, pathOf} from './domains.js';
-import {amountOf, compareNames, count, percent, quantity, resourceText, typesOf} from './format.js';
+import {
+  amountOf, compareNames, count, counted, percent, quantity, resourceText, typesOf,
+} from './format.js';
 import {BANDS, bandOf, HeatMap} from './heat_map.js';
 import {detailPanel} from './panel.js';
 import {Table} from './table.js';
@@ -36,16 +38,25 @@ function loadOf(node, type) {
 }
 
 /** @param {ClusterNode} node */
-const stateOf = (node) => !node.schedulable ? 'Draining' : node.isReserved ? 'Reserved' : 'Ready';
+function stateOf(node) {
+  if (!node.schedulable) return node.cordon ? 'Cordoned' : 'Draining';
+  return node.isReserved ? 'Reserved' : 'Ready';
+}
+
+/** @param {ClusterNode} node */
+const claimantsOf = (node) => [...new Set(node.reservedFor)];
 
 /** @param {NodeOrDomain} row */
 const sizeOf = ({members = []}) => members.length;
 
 /** @type {Record<string, Column>} */
 const OPTIONAL = {
-  devices: {title: 'Devices', width: '120px', order: (row) => row.devices ? freeDevices(row) : -1,
+  devices: {title: 'Devices', width: '120px',
+    order: (row) => row.devices?.length ? freeDevices(row) : undefined,
     cell: (row) => row.members ? deviceSummary(row) : row.devices && deviceBars(row)},
   domain: {title: 'Domain', width: 'minmax(90px, 0.7fr)', order: pathOf, cell: pathOf},
+  reservedFor: {title: 'Reserved for', width: 'minmax(110px, 0.7fr)',
+    order: (row) => claimantsOf(row)[0], cell: (row) => claimantsOf(row).join(', ')},
   members: {title: 'Nodes', width: '80px', order: sizeOf, cell: (row) => count(sizeOf(row))},
 };
 
@@ -53,8 +64,9 @@ const OPTIONAL = {
  * Those of OPTIONAL that some row has a field for.
  * @param {NodeOrDomain[]} rows
  */
-const optionalColumns = (rows) => (/** @type {const} */ (['devices', 'domain', 'members']))
-  .filter((field) => rows.some((row) => row[field]?.length)).map((field) => OPTIONAL[field]);
+const optionalColumns = (rows) =>
+  (/** @type {const} */ (['devices', 'domain', 'members', 'reservedFor']))
+    .filter((field) => rows.some((row) => row[field]?.length)).map((field) => OPTIONAL[field]);
 
 /** @param {string} title @param {string[]} types @returns {Column[]} */
 const columnsFor = (title, types) => [
@@ -64,7 +76,8 @@ const columnsFor = (title, types) => [
   ...types.map((type) => ({
     title: type,
     width: 'minmax(120px, 1fr)',
-    order: (/** @type {ClusterNode} */ node) => loadOf(node, type),
+    order: (/** @type {ClusterNode} */ node) =>
+      loadOf(node, type) >= 0 ? loadOf(node, type) : undefined,
     cell: (/** @type {ClusterNode} */ node) =>
       loadOf(node, type) >= 0 && meter(type, usageOf(node, type)),
   })),
@@ -74,8 +87,10 @@ const columnsFor = (title, types) => [
 
 /** @param {NodeOrDomain} node */
 const describeNode = (node) => [
-  facts([['State', badge(stateOf(node))], ['Domain', pathOf(node)],
+  facts([['State', badge(stateOf(node))], ['Control', node.cordon], ['Domain', pathOf(node)],
     ['Devices', deviceSummary(node)], ['Other schedulers', resourceText(node.occupied)]]),
+  shortList('Reserved for', claimantsOf(node), (id) => [linkTo('applications', id),
+    counted(node.reservedFor?.filter((other) => other === id).length || 0, 'ask')]),
   ...typesOf(node.capacity).map((type) =>
     h('section', '', h('h3', '', type), meter(type, usageOf(node, type)))),
   !node.members && deviceList(node),
@@ -95,7 +110,7 @@ function legendOf(cells) {
   return [
     ...BANDS.flatMap((name, band) => [
       h('i', {style: `background: var(--heat-${band})`}), name, h('b', '', count(totals[band]))]),
-    h('i', 'closed'), 'draining', h('b', '', count(cells.filter(({closed}) => closed).length)),
+    h('i', 'closed'), 'closed', h('b', '', count(cells.filter(({closed}) => closed).length)),
   ];
 }
 

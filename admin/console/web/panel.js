@@ -1,12 +1,12 @@
 // The details of whatever the parameter `id` names, beside a view.
 
-import {parameter, setParameters} from './address.js';
+import {chosenRow, parameter, setParameters} from './address.js';
 import {messageOf} from './api.js';
 import {h, update} from './dom.js';
 
 /**
  * @param {string} kind What it shows, such as `Node`.
- * @param {(id: string) => Promise<import('./dom.js').Child[]>} describe
+ * @param {(id: string) => Promise<import('./dom.js').Child[]>} describe It may also read `at`.
  */
 export function detailPanel(kind, describe) {
   const heading = h('h3');
@@ -19,19 +19,20 @@ export function detailPanel(kind, describe) {
   let shown = '';
 
   async function load() {
-    const id = shown;
-    if (!id) return;
-    const content = await describe(id).catch((error) => [h('p', 'muted', messageOf(error))]);
-    if (id === shown) update(body, content);
+    const asked = shown;
+    if (root.hidden) return;
+    const content = await describe(parameter('id'))
+      .catch((error) => [h('p', 'muted', messageOf(error))]);
+    if (asked === shown) update(body, content);
   }
 
   /** @param {string} [name] Of the kind, where a view shows several. */
   function draw(name = kind) {
     update(heading, [name]);
-    if (shown === parameter('id')) return;
-    shown = parameter('id');
-    root.hidden = !shown;
-    update(title, [shown]);
+    if (shown === chosenRow()) return;
+    shown = chosenRow();
+    root.hidden = !parameter('id');
+    update(title, [parameter('id')]);
     update(body, []);
     load();
   }
@@ -42,5 +43,5 @@ export function detailPanel(kind, describe) {
 export function closePanel() {
   const table = document.querySelector('.table');
   if (table instanceof HTMLElement && document.querySelector('.panel:focus-within')) table.focus();
-  setParameters({id: ''});
+  setParameters({id: '', at: ''});
 }

@@ -3,7 +3,9 @@
 import {addressOf} from './address.js';
 import {get, partitionPath} from './api.js';
 import {h, targetOf} from './dom.js';
-import {amountOf, compareNames, count, hasType, quantity, typesOf} from './format.js';
+import {
+  amountOf, compareNames, count, counted, hasType, quantity, resourceText, typesOf,
+} from './format.js';
 import {detailPanel} from './panel.js';
 import {Table} from './table.js';
 import {badge, facts, meter, shortList} from './widgets.js';
@@ -40,6 +42,29 @@ function usageOf({queue, ancestors}, type) {
 const runningApplications = ({queue}) =>
   count(queue.runningApps) + (queue.maxRunningApps ? ` / ${count(queue.maxRunningApps)}` : '');
 
+/**
+ * Starved: it has work waiting for a type of which it has less than its guarantee.
+ * @param {Queue} queue
+ */
+function standingOf({guaranteedResource: guaranteed, allocatedResource, pendingResource}) {
+  /** @param {string} type */
+  const excess = (type) => amountOf(allocatedResource, type) - amountOf(guaranteed, type);
+  const types = typesOf(guaranteed);
+  if (types.some((type) => excess(type) > 0)) return 'Over guarantee';
+  return types.some((type) => excess(type) < 0 && amountOf(pendingResource, type) > 0) && 'Starved';
+}
+
+/** @param {Queue} queue */
+const badgesOf = (queue) =>
+  [queue.status !== 'Active' && queue.status, queue.pause && 'Paused', standingOf(queue)]
+    .map((state) => state && badge(state));
+
+/** @param {string} title @param {import('./types.js').Limit[]} [limits] */
+const limitList = (title, limits = []) =>
+  shortList(title, limits, ({name, maxResources, maxApplications}) => [name === '*' ? 'any' : name,
+    [resourceText(maxResources), maxApplications && counted(maxApplications, 'application')]
+      .filter(Boolean).join(', ')]);
+
 /** @param {Row} row */
 function describeQueue(row) {
   const {queue} = row;
@@ -58,11 +83,15 @@ function describeQueue(row) {
     }),
     h('section', '', h('h3', '', 'Policy'), facts([
       ['State', queue.status],
+      ['Standing', standingOf(queue)],
+      ['Control', queue.pause],
       ['Made by', queue.isManaged ? 'the configuration' : 'a placement rule'],
       ['Running apps', runningApplications(row)],
       ['Order', queue.sortingPolicy],
       ['Preemption', queue.preemptionEnabled ? `after ${queue.preemptionDelay || '0s'}` : 'off'],
     ])),
+    limitList('Limits of users', queue.userLimits),
+    limitList('Limits of groups', queue.groupLimits),
     shortList('Properties', Object.entries(queue.properties || {}), (pair) => pair),
   ];
 }
@@ -93,15 +122,14 @@ export function queuesView(partition) {
   const nameCell = ({queue, ancestors}) =>
     h('span', {class: 'branch', style: `padding-left: ${Math.min(ancestors.length, 8) * 18}px`},
       h('span', queue.children ? {class: 'twisty', 'data-queue': queue.queuename} : 'leaf'),
-      h('b', '', queue.queuename.split('.').pop()),
-      queue.status !== undefined && queue.status !== 'Active' && badge(queue.status));
+      h('span', 'name', h('b', '', queue.queuename.split('.').pop()), ...badgesOf(queue)));
 
   function draw() {
     if (rows.length === 0) return;
     const root = rows[0].queue;
     const types = typesOf(root.maxResource, root.pendingResource).slice(0, MOST_TYPE_COLUMNS);
     table.show([
-      {title: 'Queue', width: 'minmax(170px, 1fr)', cell: nameCell},
+      {title: 'Queue', width: 'minmax(170px, 1.6fr)', cell: nameCell},
       ...types.map((type) => ({
         title: type,
         width: 'minmax(180px, 1.3fr)',

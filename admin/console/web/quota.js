@@ -3,7 +3,7 @@
 import {parameter} from './address.js';
 import {get} from './api.js';
 import {h} from './dom.js';
-import {age, count, quantity} from './format.js';
+import {age, capitalized, count, quantity} from './format.js';
 import {closePanel, detailPanel} from './panel.js';
 import {Table} from './table.js';
 import {badge, choices, facts, meter, searchBox, shortList} from './widgets.js';
@@ -76,7 +76,7 @@ const amountsText = (amounts) => Object.entries(amounts).map(([type, amount]) =>
   `${typeof amount === 'string' ? amount : quantity(type, amount)} ${type}`).join(', ');
 
 /** @param {Job} job */
-const stateOf = ({state}) => state[0] + state.slice(1).toLowerCase();
+const stateOf = ({state}) => capitalized(state);
 
 /** @type {Kind<Pool>} */
 const POOLS = {

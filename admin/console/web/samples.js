@@ -1,4 +1,4 @@
-// Resource usage since the page was opened. The server keeps no history of it.
+// Resource usage since the page was opened. The server's history is not this fine.
 
 import {qualifiedName} from './api.js';
 import {amountOf} from './format.js';

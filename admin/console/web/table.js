@@ -1,10 +1,11 @@
 // A table that has elements only for the rows in sight. It is one stop for the Tab key.
 
-import {parameter, setParameters} from './address.js';
+import {chosenRow, parameter, setParameters} from './address.js';
 import {h, targetOf, update} from './dom.js';
 import {compareNames} from './format.js';
 
 const SPARE_ROWS = 4;
+const FILTERS = ['q', 'sort', 'state', 'queue', 'kind', 'group', 'days'];
 
 /**
  * @template Row
@@ -12,7 +13,8 @@ const SPARE_ROWS = 4;
  * @property {string} title
  * @property {string} width A CSS grid track.
  * @property {(row: Row) => import('./dom.js').Child} cell
- * @property {(row: Row) => string | number} [order] Texts rise and numbers fall.
+ * @property {(row: Row) => string | number | undefined} [order] Texts rise and numbers fall. Rows
+ *   without a value come last, in either direction.
  */
 
 /**
@@ -21,6 +23,7 @@ const SPARE_ROWS = 4;
  * @property {string} label
  * @property {number} rowHeight In pixels.
  * @property {(row: Row) => string} key Choosing a row puts this in the parameter `id`.
+ * @property {(row: Row) => string} [at] And this in `at`, where a key may be used twice.
  * @property {string} [role]
  * @property {(row: Row) => Record<string, string | number | boolean>} [attributes]
  */
@@ -40,7 +43,9 @@ function sorted(rows, columns) {
   const {order} = column;
   const sign = sort === column.title ? 1 : -1;
   return rows.map((row) => ({row, value: order(row)}))
-    .sort((a, b) => sign * compare(a.value, b.value)).map(({row}) => row);
+    .sort(({value: a}, {value: b}) => a === undefined || b === undefined ?
+      Number(a === undefined) - Number(b === undefined) : sign * compare(a, b))
+    .map(({row}) => row);
 }
 
 /** @template Row @param {Column<Row>} column */
@@ -65,6 +70,8 @@ export class Table {
     this.cursor = 0;
     /** The filters and the order that the rows were last shown with. */
     this.choice = '';
+    /** The chosen row that was last brought into sight. */
+    this.revealed = '';
     this.head = h('div', {class: 'row head', role: 'row', 'aria-rowindex': 1});
     this.body = h('div', {class: 'rows', role: 'rowgroup'});
     this.note = h('p', 'empty', 'Loading…');
@@ -80,7 +87,7 @@ export class Table {
 
   /** @param {Column<Row>[]} columns @param {Row[]} rows @param {string} ifEmpty */
   show(columns, rows, ifEmpty) {
-    const {key, rowHeight} = this.options;
+    const {key, at, rowHeight} = this.options;
     const before = this.rows;
     const {scrollTop} = this.root;
     this.columns = columns;
@@ -90,8 +97,8 @@ export class Table {
      * @param {number} index
      */
     const follow = (index) => {
-      const wanted = before[index] && key(before[index]);
-      return this.rows.findIndex((row) => key(row) === wanted);
+      const old = before[index];
+      return old ? this.indexOf(key(old), at?.(old)) : -1;
     };
     this.cursor = Math.max(follow(this.cursor), 0);
     this.root.style.setProperty('--columns', columns.map(({width}) => width).join(' '));
@@ -101,7 +108,7 @@ export class Table {
     update(this.note, [rows.length === 0 && ifEmpty]);
 
     // Rows that arrive above must not push away what is being read. A new choice starts at the top.
-    const choice = ['q', 'sort', 'state', 'queue', 'kind', 'group'].map(parameter).join('\n');
+    const choice = FILTERS.map(parameter).join('\n');
     const top = Math.floor(scrollTop / rowHeight);
     if (choice !== this.choice) {
       this.root.scrollTop = this.cursor = 0;
@@ -109,21 +116,50 @@ export class Table {
       this.root.scrollTop = scrollTop + (follow(top) - top) * rowHeight;
     }
     this.choice = choice;
+    this.reveal();
     this.paint();
   }
 
+  /** @param {string} id @param {string} [moment] @returns {number} -1 if there is no such row. */
+  indexOf(id, moment) {
+    const {key, at} = this.options;
+    return this.rows.findIndex((row) => key(row) === id && (!moment || at?.(row) === moment));
+  }
+
+  /** The `at` of an event's link is not that of a row. */
+  chosenIndex() {
+    if (!parameter('id')) return -1;
+    const exact = this.indexOf(parameter('id'), parameter('at'));
+    return exact >= 0 ? exact : this.indexOf(parameter('id'));
+  }
+
+  /** Scrolls to a row that a link has chosen, once. */
+  reveal() {
+    const index = this.chosenIndex();
+    if (this.revealed === chosenRow() || (index < 0 && parameter('id'))) return;
+    this.revealed = chosenRow();
+    if (index < 0) return;
+    const {scrollTop} = this.root;
+    const wasOnIt = this.cursor === index;
+    this.moveTo(index);
+    // At the bottom, a phone's panel would cover it.
+    if (!wasOnIt && this.root.scrollTop !== scrollTop) {
+      this.root.scrollTop = index * this.options.rowHeight;
+    }
+  }
+
   paint() {
-    const {key, rowHeight, attributes = () => ({})} = this.options;
+    const {rowHeight, attributes = () => ({})} = this.options;
     const first = Math.max(Math.floor(this.root.scrollTop / rowHeight) - SPARE_ROWS, 0);
     const end = first + Math.ceil(this.root.clientHeight / rowHeight) + 2 * SPARE_ROWS;
-    const chosen = parameter('id');
+    const chosen = this.chosenIndex();
     this.body.style.paddingTop = `${Math.min(first, this.rows.length) * rowHeight}px`;
     update(this.body, this.rows.slice(first, end).map((row, offset) => h('div', {
       id: `row-${first + offset}`,
       class: first + offset === this.cursor ? 'row cursor' : 'row',
       role: 'row',
       'aria-rowindex': first + offset + 2,
-      'aria-selected': key(row) === chosen,
+      'aria-selected': first + offset === chosen,
       ...attributes(row),
     }, ...this.columns.map(({cell}) => {
       const content = cell(row);
@@ -145,7 +181,7 @@ export class Table {
 
   choose() {
     const row = this.rows[this.cursor];
-    if (row) setParameters({id: this.options.key(row)});
+    if (row) setParameters({id: this.options.key(row), at: this.options.at?.(row) || ''});
   }
 
   /** @param {MouseEvent} event */

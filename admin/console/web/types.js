@@ -26,6 +26,11 @@
  * @property {boolean} preemptionEnabled
  * @property {string} [preemptionDelay]
  * @property {Record<string, string>} [properties]
+ * @property {string} [pause] Who paused it, or a queue above it, and why.
+ * @property {Limit[]} [userLimits]
+ * @property {Limit[]} [groupLimits]
+ *
+ * @typedef {{name: string, maxResources?: Resource, maxApplications?: number}} Limit
  *
  * @typedef {object} Allocation
  * @property {string} allocationKey
@@ -44,6 +49,7 @@
  * @property {number} submissionTime
  * @property {{time: number, applicationState: string}[]} [stateLog]
  * @property {string} [rejectedMessage]
+ * @property {string[]} [controls] What administrators have done to it.
  * @property {Allocation[]} [allocations]
  * @property {number} [allocationCount]
  * @property {number} [pendingCount]
@@ -73,6 +79,8 @@
  * @property {Resource} [occupied]
  * @property {boolean} schedulable
  * @property {boolean} isReserved
+ * @property {string[]} [reservedFor] Applications, once for each ask.
+ * @property {string} [cordon] Who cordoned it, and why.
  * @property {Allocation[]} [allocations]
  * @property {Allocation[]} [foreignAllocations]
  * @property {number} [allocationCount]
@@ -84,7 +92,25 @@
  * @property {number} each The capacity of one.
  * @property {number[]} available
  *
+ * @typedef {object} Run An application in the history.
+ * @property {string} applicationID
+ * @property {string} queueName
+ * @property {string} [user]
+ * @property {string} state
+ * @property {string} [reason]
+ * @property {number} submitted
+ * @property {number} [ended]
+ * @property {number} [longestWaitSeconds]
+ * @property {Resource} [peak]
+ * @property {Resource} [resource_seconds]
+ * @property {{time: number, applicationState: string}[]} [stateLog]
+ * @property {number} [preemptionCount]
+ * @property {{time: number, allocationKey: string, forQueue: string, forApplication?: string}[]}
+ *   [preemptions]
+ *
  * @typedef {object} EventRecord
+ * @property {number} id
+ * @property {string} partition
  * @property {number} [type]
  * @property {string} [objectID]
  * @property {string} [referenceID]
@@ -101,6 +127,7 @@
  * @property {HTMLElement} root
  * @property {() => Promise<unknown>} load Reads from the server and draws.
  * @property {() => void} draw Follows a change of the address, from what is already loaded.
+ * @property {() => string} [query] What of the address the server is asked. A change loads anew.
  */
 
 export {};

@@ -36,8 +36,8 @@ export function meter(type, usage) {
 /** @param {string} state */
 export const badge = (state) => h('span', {class: 'badge', 'data-state': state}, state);
 
-/** @param {string} view @param {string} id */
-export const linkTo = (view, id) => h('a', {href: addressOf(view, {id})}, id);
+/** @param {string} view @param {string} id @param {Record<string, string>} [more] Parameters. */
+export const linkTo = (view, id, more) => h('a', {href: addressOf(view, {id, ...more})}, id);
 
 /**
  * Leaves out the pairs that have no value.

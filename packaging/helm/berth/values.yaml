@@ -6,6 +6,10 @@ imagePullSecrets: []
 # One leads, and the others stand by.
 replicas: 2
 
+# A PersistentVolumeClaim for Berth's data directory: its history, controls and audit trail. It needs `replicas: 1`.
+# Without one, each replica has a directory of its own, which lasts as long as its pod.
+dataClaim: ""
+
 # Pods with one of these as their schedulerName are Berth's.
 schedulerNames: [berth]
 

@@ -281,12 +281,13 @@ void Backlog::FlushStale() {
 void Backlog::Move(Application& application) {
   application.stale = false;
   Queue& queue = *application.queue;
+  const bool waits = !application.groups.empty() && !application.on_hold;
   if (application.cohort != nullptr &&
-      (application.groups.empty() ||
+      (!waits ||
        application.cohort->key->second != IsPastCounts(application))) {
     Leave(application);
   }
-  if (!application.groups.empty()) {
+  if (waits) {
     const bool joins = application.cohort == nullptr;
     if (joins) Join(application);
     Cohort& cohort = *application.cohort;

@@ -68,6 +68,13 @@ void EventRing::Add(EventKind kind, absl::Time time,
   if (text_bytes_ > kDefaultCapacity * kNameBytesPerEvent) Trim();
 }
 
+void EventRing::SetSource(int64_t life, const std::string& partition) {
+  source_life_ = life;
+  while (sources_.size() > 1 && sources_[1].first <= lowest_)
+    sources_.pop_front();
+  sources_.emplace_back(next_, std::make_shared<const std::string>(partition));
+}
+
 void EventRing::StartBlock() {
   Trim();
   Block& fresh = blocks_.emplace_back(std::exchange(spare_, {}));
@@ -101,7 +108,11 @@ std::vector<EventRecord> EventRing::Read(int64_t start, int64_t count) const {
   if (start < lowest_ || start >= next_) return records;
   const int64_t end = start + std::min(count, next_ - start);
   records.reserve(static_cast<size_t>(end - start));
+  auto next_source = std::ranges::partition_point(
+      sources_, [&](const auto& source) { return source.first <= start; });
   for (int64_t at = start - first_; at < end - first_; ++at) {
+    while (next_source != sources_.end() && next_source->first <= first_ + at)
+      ++next_source;
     const Block& block = blocks_[static_cast<size_t>(at / kSlotsPerBlock)];
     const Slot& slot = block.slots[static_cast<size_t>(at % kSlotsPerBlock)];
     const auto name = [&](size_t index) {
@@ -111,7 +122,10 @@ std::vector<EventRecord> EventRing::Read(int64_t start, int64_t count) const {
     records.push_back({.kind = slot.kind,
                        .time = slot.time,
                        .names = {name(0), name(1), name(2), name(3)},
-                       .amount = block.amounts[slot.amount]});
+                       .amount = block.amounts[slot.amount],
+                       .partition = next_source == sources_.begin()
+                                        ? nullptr
+                                        : std::prev(next_source)->second});
   }
   return records;
 }

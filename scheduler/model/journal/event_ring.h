@@ -4,7 +4,9 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -102,6 +104,11 @@ enum class EventKind : uint8_t {
   // A group, an application.
   kGroupLinked,
   kGroupUnlinked,
+
+  // A node, a queue or an application; what an administrator has ordered.
+  kNodeControlled,
+  kQueueControlled,
+  kApplicationControlled,
 };
 
 template <typename Text>
@@ -119,6 +126,8 @@ struct EventRecord {
   EventNames<std::string> names;
   // May be null.
   Size amount;
+  // `[rm]name`. Null in the events that a shim is sent.
+  std::shared_ptr<const std::string> partition;
 };
 
 // The latest events, numbered from 0. Adding one copies its names to the end of
@@ -133,6 +142,10 @@ class EventRing {
   void SetCapacity(int64_t capacity);
   bool enabled() const { return capacity_ > 0; }
 
+  // Says which partition the next events are of. `life` stands for its name.
+  void NameSource(int64_t life, const std::string& partition) {
+    if (life != source_life_) SetSource(life, partition);
+  }
   void Add(EventKind kind, absl::Time time,
            const EventNames<absl::string_view>& names, const Size& amount);
 
@@ -165,6 +178,7 @@ class EventRing {
     std::vector<Size> amounts;
   };
 
+  void SetSource(int64_t life, const std::string& partition);
   void StartBlock();
 
   void Trim();
@@ -174,6 +188,9 @@ class EventRing {
   std::deque<Block> blocks_;
   // The last to be dropped, whose memory the next one takes over.
   Block spare_;
+  // From which event on each partition's name holds, oldest first.
+  std::deque<std::pair<int64_t, std::shared_ptr<const std::string>>> sources_;
+  int64_t source_life_ = 0;
   int64_t first_ = 0;
   int64_t lowest_ = 0;
   int64_t next_ = 0;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "scheduler/model/journal/tallies.h"
+#include "scheduler/model/run_update.h"
 
 namespace berth {
 
@@ -51,6 +53,18 @@ struct Journal {
 
   EventRing events;
   ClusterTally tally;
+
+  // For the history, which is kept only if its owner sets this, and then takes
+  // it.
+  bool keeps_runs = false;
+  int64_t lives = 0;
+  // The updates that are complete, oldest first, and about how large they are.
+  // The partitions have the others.
+  std::deque<RunUpdate> runs;
+  size_t run_bytes = 0;
+  int64_t dropped_runs = 0;
+  std::vector<ControlKey> lifted;
+
   absl::Time now = absl::InfinitePast();
   // Gives nanoseconds. The scheduler has no clock, so nothing is timed unless
   // its owner lends it this.

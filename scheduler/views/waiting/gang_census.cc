@@ -144,14 +144,18 @@ std::optional<Reason> FindLastingLackForGang(const Partition& partition,
                     .remedy = kShrinkGang};
     }
     if (census.not_draining < census.wanted && !draining.has_value()) {
+      const bool cordoned =
+          std::ranges::any_of(partition.nodes, [&](const auto& entry) {
+            return entry.second->cordoned && Covers(*entry.second, *shape);
+          });
       draining = {
-          .code = "nodes_draining",
+          .code = cordoned ? "nodes_cordoned" : "nodes_draining",
           .message = absl::StrCat(
-              census.needs,
-              "; even when empty the nodes that are not draining could hold ",
-              census.not_draining,
+              census.needs, "; even when empty the nodes that are ",
+              cordoned ? "neither cordoned nor" : "not",
+              " draining could hold ", census.not_draining,
               census.domain == nullptr ? "" : " in " + NameOf(*census.domain)),
-          .remedy = kEndDraining};
+          .remedy = cordoned ? kEndCordons : kEndDraining};
     }
   }
   const Resource& total = TotalOf(group);

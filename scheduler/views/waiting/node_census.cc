@@ -20,6 +20,7 @@ enum class Drawback {
   kHasNone,
   kTooSmall,
   kDraining,
+  kCordoned,
   kTooLittleFree,
   kNoDevice,
   kReserved
@@ -41,7 +42,8 @@ Finding Examine(const Node& node, const Shape& shape) {
                                            : Drawback::kTooSmall,
             *type};
   }
-  if (!node.schedulable) return {Drawback::kDraining, {}};
+  if (!node.schedulable)
+    return {node.drained ? Drawback::kDraining : Drawback::kCordoned, {}};
   if (const auto type = FirstShort(shape.size, node.room.free().amounts()))
     return {Drawback::kTooLittleFree, *type};
   if (const auto type = FirstShort(shape.size, node.room.free().Largest()))
@@ -65,6 +67,8 @@ std::string Phrase(const Partition& partition, const Finding& finding,
                              type());
     case Drawback::kDraining:
       return absl::StrFormat("%d %s draining", count, are);
+    case Drawback::kCordoned:
+      return absl::StrFormat("%d %s cordoned", count, are);
     case Drawback::kTooLittleFree:
       return absl::StrFormat("%d %s too little %s free", count, have, type());
     case Drawback::kNoDevice:
@@ -220,6 +224,8 @@ Reason TakeCensus(const Partition& partition, const Shape& shape) {
     case Drawback::kDraining:
       return {
           .code = "nodes_draining", .message = none, .remedy = kEndDraining};
+    case Drawback::kCordoned:
+      return {.code = "nodes_cordoned", .message = none, .remedy = kEndCordons};
     case Drawback::kReserved:
       return {
           .code = "nodes_reserved", .message = none, .remedy = kWaitForTurn};

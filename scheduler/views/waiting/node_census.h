@@ -20,6 +20,8 @@ std::optional<Reason> FindLastingLackOfNodes(const Partition& partition,
 Reason TakeCensus(const Partition& partition, const Shape& shape);
 
 Reason NoMatchingNode(const Shape& shape);
+inline constexpr char kEndCordons[] =
+    "uncordon those nodes, with berth uncordon, and wait for its turn";
 inline constexpr char kEndDraining[] =
     "make the draining nodes schedulable and wait for its turn";
 

@@ -24,9 +24,9 @@ constexpr auto kLimitCodes = std::to_array<absl::string_view>(
      "start_reserved", "queue_maximum", "user_limit", "group_limit",
      "quota_reserved"});
 constexpr auto kNodeCodes = std::to_array<absl::string_view>(
-    {"no_nodes", "no_matching_node", "too_large", "nodes_draining", "no_room",
-     "nodes_reserved", "gang_too_large", "gang_no_room", "no_device",
-     "domain_no_room"});
+    {"no_nodes", "no_matching_node", "too_large", "nodes_draining",
+     "nodes_cordoned", "no_room", "nodes_reserved", "gang_too_large",
+     "gang_no_room", "no_device", "domain_no_room"});
 
 // What the rivals would take under one limit.
 struct RivalUse {

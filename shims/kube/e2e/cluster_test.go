@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -111,6 +112,14 @@ func (c *cluster) run() {
 	}
 	check(c.T, c.Start())
 	check(c.T, c.Await("leader"))
+}
+
+// administer runs a command of berth, as kubectl exec would.
+func (c *cluster) administer(args ...string) {
+	c.Helper()
+	serve := c.Berth.Command
+	dataDir := serve[slices.IndexFunc(serve, func(arg string) bool { return strings.HasPrefix(arg, "--data-dir=") })]
+	c.ok(plane.Tool("", slices.Concat(serve[:1], args, []string{dataDir, "--server=" + c.BerthAddress})...))
 }
 
 func (c *cluster) dropLease() {

@@ -124,3 +124,16 @@ func TestGangPreemptsForAllItsMembers(t *testing.T) {
 		c.bound(numbered("m", 3)...)
 	})
 }
+
+func TestCancelledApplicationLosesItsRunningAndWaitingPods(t *testing.T) {
+	c := start(t, ownerAndGuest, "cpu=2")
+	c.place("runs", "cpu=2", queue("guest"), app("job"))
+	c.submit("waits", "cpu=2", queue("guest"), app("job"))
+	c.waits("waits", "Unschedulable")
+	c.administer("cancel", "job")
+	c.expectPods(isTerminating, "runs")
+	c.expectPods(func(pod *v1.Pod) bool { return pod.Status.Phase == v1.PodFailed }, "waits")
+	for _, name := range []string{"runs", "waits"} {
+		c.expectEvent(c.namespace, name, "Cancelled", "an administrator")
+	}
+}

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scheduler/views/controls.h"
 #include "scheduler/views/explain.h"
 #include "scheduler/views/invariants.h"
 
@@ -326,6 +327,24 @@ void TestCluster::Qualify(std::string& name) const {
 void TestCluster::Prepare(AllocationEntry& entry) {
   Qualify(entry.partition);
   if (!entry.id.empty()) aliases_.try_emplace(entry.id, entry.id);
+}
+
+absl::Status TestCluster::TrySet(ControlKind kind, const std::string& name,
+                                 std::optional<ControlTerms> terms) {
+  const absl::StatusOr<Control> control =
+      ResolveControl(context_.Partitions(), context_.controls(),
+                     {{"", kind, name}, std::move(terms)});
+  if (control.ok()) Send(*control);
+  return control.status();
+}
+
+void TestCluster::Set(ControlKind kind, const std::string& name,
+                      const ControlTerms& terms) {
+  Require(TrySet(kind, name, terms));
+}
+
+void TestCluster::Lift(ControlKind kind, const std::string& name) {
+  Require(TrySet(kind, name, std::nullopt));
 }
 
 void TestCluster::Prepare(Input& event) {

@@ -46,6 +46,13 @@ class TestCluster {
   void Send(AllocationEntry entry);
   void Send(ReleaseEntry entry);
 
+  // As an administrator would. Without terms it lifts the control.
+  absl::Status TrySet(ControlKind kind, const std::string& name,
+                      std::optional<ControlTerms> terms);
+  void Set(ControlKind kind, const std::string& name,
+           const ControlTerms& terms = {.by = "ann", .reason = "why"});
+  void Lift(ControlKind kind, const std::string& name);
+
   // These two must be accepted, and leave that out of the transcript.
   void AddNode(const std::string& id, const std::string& capacity,
                const NodeOptions& options = {});

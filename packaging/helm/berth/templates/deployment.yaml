@@ -6,6 +6,12 @@ metadata:
   labels: {{- include "berth.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
+  {{- if .Values.dataClaim }}
+  {{- if gt (int .Values.replicas) 1 }}
+  {{- fail "dataClaim needs replicas: 1, since only one server can use a data directory" }}
+  {{- end }}
+  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
+  {{- end }}
   selector:
     matchLabels: {{- include "berth.labels" . | nindent 6 }}
   template:
@@ -31,6 +37,8 @@ spec:
         runAsUser: 65532
         runAsGroup: 65532
         fsGroup: 65532
+        # Otherwise each mount would open the tokens to the group.
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: berth
@@ -39,7 +47,7 @@ spec:
           args:
             - serve
             - --grpc=unix:/run/berth/berth.sock
-            - --data-dir=/run/berth/data
+            - --data-dir=/run/berth{{ if .Values.dataClaim }}/kept{{ end }}/data
             {{- if .Values.exposeHttp }}
             - --http=:9080
             - --insecure-http
@@ -61,6 +69,9 @@ spec:
           resources: {{ .Values.berth.resources | toJson }}
           volumeMounts:
             - {name: run, mountPath: /run/berth}
+            {{- if .Values.dataClaim }}
+            - {name: data, mountPath: /run/berth/kept}
+            {{- end }}
         - name: berth-kube
           {{- include "berth.container" . | nindent 10 }}
           command: [berth-kube]
@@ -96,3 +107,7 @@ spec:
       volumes:
         - name: run
           emptyDir: {}
+        {{- if .Values.dataClaim }}
+        - name: data
+          persistentVolumeClaim: {claimName: {{ .Values.dataClaim | quote }}}
+        {{- end }}

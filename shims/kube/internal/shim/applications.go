@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
@@ -13,6 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"berth.local/shims/kube/internal/translate"
+)
+
+// Berth's messages. That of a gang starts with the reason that its pods get.
+const (
+	gangTimedOut = "ResourceReservationTimeout"
+	cancelled    = "an administrator has cancelled the application"
 )
 
 // Whether Berth has an application.
@@ -172,7 +179,7 @@ func topologyOf(group translate.Group, tasks []*task) translate.Topology {
 
 func (s *Shim) add(a *application, limits map[string]string) {
 	// Running pods go first, so that a restart leaves the application as it was.
-	tasks := slices.DeleteFunc(oldestFirst(a.tasks), func(t *task) bool { return !t.isBound() && (t.failed || t.fault != nil) })
+	tasks := slices.DeleteFunc(oldestFirst(a.tasks), func(t *task) bool { return !t.isBound() && (t.failure != "" || t.fault != nil) })
 	if len(tasks) == 0 {
 		return
 	}
@@ -248,15 +255,30 @@ func (s *Shim) noteAnswer(id, rejection string) {
 	s.touchTasks(a)
 }
 
-func (s *Shim) noteState(id, state string) {
+func (s *Shim) noteState(id, state, message string) {
 	a := s.appsByID[id]
 	if a == nil || a.state != accepted {
 		return
 	}
 	switch a.used = true; state {
 	case "Failing":
-		s.failGang(a)
+		s.failWaiting(a, message)
 	case "Completed", "Failed":
 		s.noteEnded(a)
+	}
+}
+
+// failWaiting is for a hard gang that has timed out, or a cancelled application.
+func (s *Shim) failWaiting(a *application, message string) {
+	reason, cause := "Cancelled", "Berth says: "+message
+	if strings.HasPrefix(message, gangTimedOut) {
+		reason, cause = gangTimedOut, "The gang was not placed in time, and its gangSchedulingStyle is Hard"
+	}
+	for t := range a.tasks {
+		if !t.isBound() {
+			t.failure = cause
+			s.changedTasks.Insert(t)
+			s.writer.Fail(t.pod, reason, cause)
+		}
 	}
 }

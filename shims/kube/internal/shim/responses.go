@@ -34,7 +34,7 @@ func (c callback) UpdateApplication(response *si.ApplicationResponse) error {
 			c.noteAnswer(a.ApplicationID, cmp.Or(a.Reason, "it gave no reason"))
 		}
 		for _, a := range response.Updated {
-			c.noteState(a.ApplicationID, a.State)
+			c.noteState(a.ApplicationID, a.State, a.Message)
 		}
 	})
 	return nil

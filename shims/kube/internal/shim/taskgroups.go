@@ -130,16 +130,6 @@ func (s *Shim) dropTaskGroups(a *application) {
 	s.showPlaceholders(a)
 }
 
-func (s *Shim) failGang(a *application) {
-	for t := range a.tasks {
-		if !t.isBound() {
-			t.failed = true
-			s.changedTasks.Insert(t)
-			s.writer.Fail(t.pod, "ResourceReservationTimeout", "The gang was not placed in time, and its gangSchedulingStyle is Hard")
-		}
-	}
-}
-
 // showPlaceholders keeps a pod for each member that lacks only a node and has no
 // pod of its own for an autoscaler to see.
 func (s *Shim) showPlaceholders(a *application) {

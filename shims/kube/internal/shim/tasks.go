@@ -49,8 +49,8 @@ type task struct {
 	// What went wrong last, while it pauses after that.
 	setback string
 	pauses  backoff
-	// Whether its gang has timed out for good.
-	failed bool
+	// Why it will never run, if that is so.
+	failure string
 	// Whether Berth would not take it as its application's running work.
 	unreplayable bool
 	protected    bool
@@ -196,8 +196,8 @@ func (s *Shim) reconcileWaiting(t *task) {
 func (s *Shim) obstacleOf(t *task) string {
 	a := t.app
 	switch {
-	case t.failed:
-		return "Its gang was not placed in time"
+	case t.failure != "":
+		return t.failure
 	case t.fault != nil:
 		return t.fault.Error()
 	case a.fault != "":

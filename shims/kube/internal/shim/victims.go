@@ -29,6 +29,8 @@ func (s *Shim) stopIfAsked(t *task, unfinished string) {
 	switch {
 	case unfinished != "" || b.ending == si.TerminationType_PREEMPTED_BY_SCHEDULER:
 		s.writer.Preempt(pod, cmp.Or(unfinished, b.message))
+	case b.ending == si.TerminationType_TIMEOUT && b.message == cancelled:
+		s.writer.Expire(pod, "Cancelled", b.message)
 	case b.ending == si.TerminationType_TIMEOUT:
 		var delay time.Duration
 		if deadline, has := translate.Deadline(pod); has {
@@ -37,7 +39,7 @@ func (s *Shim) stopIfAsked(t *task, unfinished string) {
 			}
 		}
 		message := b.message
-		time.AfterFunc(delay, func() { s.writer.Expire(pod, message) })
+		time.AfterFunc(delay, func() { s.writer.Expire(pod, "TimeLimitExceeded", message) })
 	default:
 		return
 	}

@@ -41,13 +41,13 @@ func UnfinishedPreemption(pod *v1.Pod) string {
 	return ""
 }
 
-// Expire deletes a pod that has run for its time limit, gracefully.
-func (w *Writer) Expire(pod *v1.Pod, message string) {
+// Expire deletes a pod that has run for its time limit or is cancelled, gracefully.
+func (w *Writer) Expire(pod *v1.Pod, reason, message string) {
 	w.changes.put("stop "+string(pod.UID), func(ctx context.Context) error {
 		if w.latest(pod) == nil {
 			return nil
 		}
-		return w.stop(ctx, pod, "TimeLimitExceeded", message)
+		return w.stop(ctx, pod, reason, message)
 	})
 }
 

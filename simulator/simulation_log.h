@@ -1,5 +1,5 @@
-#ifndef BERTH_SIMULATOR_RUN_LOG_H_
-#define BERTH_SIMULATOR_RUN_LOG_H_
+#ifndef BERTH_SIMULATOR_SIMULATION_LOG_H_
+#define BERTH_SIMULATOR_SIMULATION_LOG_H_
 
 #include <cstdint>
 #include <deque>
@@ -32,7 +32,8 @@ struct JobOutcome {
   // How long a part had run when a time limit stopped it, if one did.
   std::optional<absl::Duration> stopped_after;
   int32_t preemptions = 0;
-  // Indices into RunLog::queues and, if it is unschedulable, RunLog::reasons.
+  // Indices into SimulationLog::queues and, if it is unschedulable,
+  // SimulationLog::reasons.
   uint32_t queue = 0;
   uint32_t reason = 0;
 };
@@ -53,7 +54,7 @@ struct Stint {
   State state = State::kPending;
 };
 
-struct RunLog {
+struct SimulationLog {
   // In the order of the jobs.
   std::vector<JobOutcome> outcomes;
   // None is empty of time.
@@ -76,4 +77,4 @@ struct RunLog {
 
 }  // namespace berth
 
-#endif  // BERTH_SIMULATOR_RUN_LOG_H_
+#endif  // BERTH_SIMULATOR_SIMULATION_LOG_H_

@@ -1,0 +1,1 @@
+target_sources(berth PRIVATE command.cc report.cc runs.cc trace.cc)
