@@ -4,6 +4,7 @@ berth_library(quota
   jobs/job_admission.cc
   jobs/job_book.cc
   jobs/job_calls.cc
+  jobs/job_kinds.cc
   jobs/job_request.cc
   jobs/round.cc
   kube_quantity.cc

@@ -20,6 +20,7 @@ berth_library(scheduler
   apply/work_tags.cc
   books/backlog/backfill.cc
   books/backlog/backlog.cc
+  books/backlog/failures.cc
   books/backlog/order.cc
   books/backlog/parking.cc
   books/backlog/search.cc
@@ -74,6 +75,7 @@ berth_library(scheduler
   model/quota.cc
   model/reservation.cc
   model/room.cc
+  model/selector_slots.cc
   model/shape.cc
   model/token.cc
   model/usage_timeline.cc

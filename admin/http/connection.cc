@@ -50,6 +50,11 @@ constexpr size_t kPieceBytes = 64 * limits::kKiB;
 // A client that has been silent for less may only have its request on the way.
 constexpr std::chrono::milliseconds kLeastSilence(250);
 
+bool HasHungUp(int socket) {
+  pollfd peer{.fd = socket, .events = POLLRDHUP};
+  return poll(&peer, 1, 0) > 0;
+}
+
 std::string FormatBytes(size_t bytes) {
   if (bytes % limits::kMiB == 0) {
     return absl::StrCat(bytes / limits::kMiB, " MiB");
@@ -264,6 +269,13 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     HttpRequest& request = parser_->request;
     const bool is_read = request.method == "GET";
     request.peer = peer_;
+    // A script that only closes its sending side still gets a quick answer.
+    request.is_abandoned = [socket = stream_.socket.native_handle(),
+                            from = Clock::now() + kLeastSilence] {
+      return Clock::now() > from && HasHungUp(socket);
+    };
+    asio::thread_pool& pool =
+        is_read || request.method == "HEAD" ? *all_.readers : *all_.workers;
     request.may_wait = is_read && all_.waiting.size() < all_.limits.waiting;
     // The rest of a body that was dropped would be read as the next request. A
     // client that is told to poll should not hold a connection in between.
@@ -284,13 +296,13 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     };
     all_.anonymous_bodies += request.anonymous_body;
     std::string fault = co_await Work(
-        request.anonymous_body ? *all_.anonymous_worker : *all_.workers, make);
+        request.anonymous_body ? *all_.anonymous_worker : pool, make);
     all_.anonymous_bodies -= request.anonymous_body;
     std::string().swap(request.body);
     while (fault.empty() && response.later) {
       co_await AwaitResume(std::exchange(response.later, nullptr));
       if (!stream_.socket.is_open()) break;
-      fault = co_await Work(*all_.workers, make);
+      fault = co_await Work(pool, make);
     }
 
     if (!fault.empty()) co_return ErrorResponse(500, fault);
@@ -334,8 +346,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     });
     while (!resumed_ && stream_.socket.is_open()) {
       co_await Sleep(all_.limits.stream_patience);
-      pollfd peer{.fd = stream_.socket.native_handle(), .events = POLLRDHUP};
-      if (!resumed_ && poll(&peer, 1, 0) > 0) Drop();
+      if (!resumed_ && HasHungUp(stream_.socket.native_handle())) Drop();
     }
   }
 
@@ -361,15 +372,16 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   awaitable<void> Respond(HttpResponse response) {
     const bool head_only = parser_->request.method == "HEAD";
     const bool streams = response.stream != nullptr;
-    if (streams) keep_alive_ = false;
+    const bool sized = !streams && !response.pieces;
+    if (streams || (!sized && parser_->version < 11)) keep_alive_ = false;
     http::response<http::empty_body> head;
     head.result(response.status);
     head.set(http::field::date,
              absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::Now(),
                               absl::UTCTimeZone()));
     head.set(http::field::connection, keep_alive_ ? "keep-alive" : "close");
-    head.chunked(streams && parser_->version >= 11);
-    if (!streams && response.status != 204)
+    head.chunked(!sized && parser_->version >= 11);
+    if (sized && response.status != 204)
       head.content_length(response.body.size());
     for (const auto& [name, value] : response.headers) head.insert(name, value);
     if (head_only) response.body.clear();
@@ -379,6 +391,25 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
                    std::move(response.body));
     if (streaming_) co_await SendStream(*response.stream, head.chunked());
     streaming_ = false;
+    if (response.pieces && !head_only)
+      co_await SendPieces(response.pieces, head.chunked());
+  }
+
+  awaitable<void> SendPieces(const std::function<std::string()>& pieces,
+                             bool chunked) {
+    std::string piece;
+    const std::function<void()> next = [&] { piece = pieces(); };
+    do {
+      ClearDeadline();
+      MoveTo(all_.busy);
+      // Without its last chunk, the client can tell that the body is not whole.
+      if (!(co_await Work(*all_.readers, next)).empty()) co_return Drop();
+      // An empty chunk is the last.
+      std::string text =
+          chunked ? absl::StrCat(absl::Hex(piece.size()), "\r\n", piece, "\r\n")
+                  : piece;
+      co_await Write("", std::move(text));
+    } while (!piece.empty() && stream_.socket.is_open());
   }
 
   awaitable<void> SendStream(HttpStream& body, bool chunked) {
@@ -389,7 +420,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       woken_ = false;
       std::optional<std::string> chunk;
       const std::function<void()> next = [&] { chunk = body.Next(); };
-      co_await Work(*all_.workers, next);
+      co_await Work(*all_.readers, next);
       if (!chunk.has_value()) break;
       if (chunk->empty()) {
         if (!woken_) co_await Sleep(absl::Hours(1));

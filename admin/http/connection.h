@@ -51,6 +51,8 @@ struct HttpConnections {
   std::shared_ptr<SocketsDoor> door;
   std::atomic<bool> stopping = false;
 
+  // For reads, and for all else, which thus never waits for them.
+  boost::asio::thread_pool* readers = nullptr;
   boost::asio::thread_pool* workers = nullptr;
   // For requests that have a body and no token. Anybody can send those and they
   // can be costly, so they go one at a time and leave `workers` free.

@@ -5,6 +5,8 @@
 
 #include <array>
 #include <limits>
+#include <memory>
+#include <new>
 #include <optional>
 #include <string>
 #include <utility>
@@ -33,42 +35,58 @@ bool AcceptsGzip(absl::string_view accept_encoding) {
   return false;
 }
 
-std::optional<std::string> Gzip(absl::string_view plain) {
-  constexpr int kGzipFraming = 16;
-  constexpr int kMemoryLevel = 8;
-  z_stream stream{};
-  if (plain.size() > std::numeric_limits<uInt>::max() ||
-      deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kGzipFraming,
-                   kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
-    return std::nullopt;
+class Packer {
+ public:
+  Packer() {
+    constexpr int kGzipFraming = 16;
+    constexpr int kMemoryLevel = 8;
+    if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED,
+                     MAX_WBITS + kGzipFraming, kMemoryLevel,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+      throw std::bad_alloc();
   }
-  stream.next_in = reinterpret_cast<const Bytef*>(plain.data());
-  stream.avail_in = plain.size();
+  Packer(const Packer&) = delete;
+  Packer& operator=(const Packer&) = delete;
+  ~Packer() { deflateEnd(&stream_); }
 
-  std::string packed;
-  std::array<char, 16384> piece;
-  int result = Z_OK;
-  while (result == Z_OK) {
-    stream.next_out = reinterpret_cast<Bytef*>(piece.data());
-    stream.avail_out = piece.size();
-    result = deflate(&stream, Z_FINISH);
-    packed.append(piece.data(), piece.size() - stream.avail_out);
+  // Returns all that is packed so far, which is nothing after the last.
+  std::string Pack(absl::string_view plain, bool last) {
+    stream_.next_in = reinterpret_cast<const Bytef*>(plain.data());
+    stream_.avail_in = plain.size();
+    std::string packed;
+    std::array<char, 16384> piece;
+    do {
+      stream_.next_out = reinterpret_cast<Bytef*>(piece.data());
+      stream_.avail_out = piece.size();
+      deflate(&stream_, last ? Z_FINISH : Z_SYNC_FLUSH);
+      packed.append(piece.data(), piece.size() - stream_.avail_out);
+    } while (stream_.avail_out == 0);
+    return packed;
   }
-  deflateEnd(&stream);
-  if (result != Z_STREAM_END) return std::nullopt;
-  return packed;
-}
+
+ private:
+  z_stream stream_{};
+};
 
 }  // namespace
 
 void CompressIfAccepted(const HttpRequest& request, HttpResponse& response) {
-  if (response.body.size() < kLeastBytes) return;
+  const size_t size = response.body.size();
+  if (!response.pieces &&
+      (size < kLeastBytes || size > std::numeric_limits<uInt>::max()))
+    return;
   response.headers.emplace_back("Vary", "Accept-Encoding");
   if (!AcceptsGzip(FindHeader(request.headers, "Accept-Encoding"))) return;
-  if (std::optional<std::string> packed = Gzip(response.body)) {
-    response.body = *std::move(packed);
-    response.headers.emplace_back("Content-Encoding", "gzip");
+  response.headers.emplace_back("Content-Encoding", "gzip");
+  if (!response.pieces) {
+    response.body = Packer().Pack(response.body, /*last=*/true);
+    return;
   }
+  response.pieces = [packer = std::make_shared<Packer>(),
+                     pieces = std::move(response.pieces)] {
+    const std::string plain = pieces();
+    return packer->Pack(plain, plain.empty());
+  };
 }
 
 }  // namespace berth

@@ -36,7 +36,14 @@ struct HttpRequest {
   // False if too many others wait already. The response may then wait for work
   // such as a commit, but not for news, and the server refuses a stream.
   bool may_wait = true;
+  // Whether its client has gone, so that a long read may as well stop.
+  std::function<bool()> is_abandoned = [] { return false; };
 };
+
+inline absl::Status Abandoned() {
+  return absl::UnavailableError(
+      "the client has closed its side of the connection");
+}
 
 // A body that is made while it is sent, and holds no thread in between. The
 // server flushes each chunk and compresses none. It destroys the stream, on any
@@ -73,6 +80,10 @@ struct HttpResponse {
   std::string body;
   // If set, it is the body, and `body` must be empty.
   std::shared_ptr<HttpStream> stream;
+  // If set, it gives the body piece by piece, and from then on an empty text.
+  // It runs on a worker whenever the client has taken the last piece, and must
+  // not wait for news.
+  std::function<std::string()> pieces;
   // If set, all the rest is ignored, and the connection waits without a thread.
   // The server calls it at once, and it sees that its argument is called once.
   std::function<void(HttpResume)> later;

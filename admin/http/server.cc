@@ -43,6 +43,7 @@ class HttpServer::Listener {
   Listener(const HttpLimits& limits, TlsContext tls)
       : connections_{.limits = WithinDescriptors(limits),
                      .tls = std::move(tls)} {
+    connections_.readers = &readers_;
     connections_.workers = &workers_;
     connections_.anonymous_worker = &anonymous_worker_;
     connections_.door = std::make_shared<SocketsDoor>(sockets_);
@@ -54,6 +55,7 @@ class HttpServer::Listener {
     connections_.stopping = true;
     sockets_.stop();
     if (thread_.joinable()) thread_.join();
+    readers_.join();
     workers_.join();
     anonymous_worker_.join();
     // Sends what can be sent without waiting: the responses that the workers
@@ -124,6 +126,7 @@ class HttpServer::Listener {
   asio::io_context sockets_{1};
   tcp::acceptor acceptor_{sockets_};
   asio::steady_timer pause_{sockets_};
+  asio::thread_pool readers_{kWorkers};
   asio::thread_pool workers_{kWorkers};
   asio::thread_pool anonymous_worker_{1};
   std::thread thread_;

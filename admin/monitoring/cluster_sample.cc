@@ -11,10 +11,14 @@ namespace berth {
 namespace {
 
 constexpr size_t kQueuesPerVisit = 64;
+// Of each partition. A leaf has some 55 series, and an account 6.
+constexpr size_t kMostQueues = 1000;
+constexpr size_t kMostAccounts = 5000;
 
 // Nullopt if it has gone.
 std::optional<PartitionSample> SamplePartition(ClusterAdmin& cluster,
-                                               const std::string& name) {
+                                               const std::string& name,
+                                               ClusterSample& whole) {
   bool found = false;
   const auto visit = [&](const auto& read) {
     cluster.Inspect([&](ClusterContext& context) {
@@ -29,7 +33,10 @@ std::optional<PartitionSample> SamplePartition(ClusterAdmin& cluster,
     sample = {.rm = IdentityOf(partition).rm,
               .name = IdentityOf(partition).name,
               .nodes = SampleNodes(partition)};
-    paths = QueuePaths(partition);
+    QueueCensus census = CountQueues(partition, kMostQueues);
+    sample.live = census.live;
+    paths = std::move(census.paths);
+    whole.omitted_queues += census.omitted;
   });
   sample.queues.reserve(paths.size());
   for (size_t next = 0; found && next < paths.size();) {
@@ -42,6 +49,14 @@ std::optional<PartitionSample> SamplePartition(ClusterAdmin& cluster,
     });
   }
   if (!found) return std::nullopt;
+  size_t room = kMostAccounts;
+  for (QueueSample& queue : sample.queues) {
+    const size_t kept = std::min(queue.accounts.size(), room);
+    whole.omitted_accounts +=
+        static_cast<int64_t>(queue.accounts.size() - kept);
+    queue.accounts.resize(kept);
+    room -= kept;
+  }
   return sample;
 }
 
@@ -56,7 +71,7 @@ ClusterSample SampleCluster(ClusterAdmin& cluster) {
       names.push_back(IdentityOf(*partition).qualified_name);
   });
   for (const std::string& name : names) {
-    if (auto partition = SamplePartition(cluster, name))
+    if (auto partition = SamplePartition(cluster, name, sample))
       sample.partitions.push_back(*std::move(partition));
   }
   sample.time = SteadyNow();

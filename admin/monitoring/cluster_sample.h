@@ -14,7 +14,9 @@ struct PartitionSample {
   std::string rm;
   std::string name;
   NodesSample nodes;
-  // Parents before their children, and siblings by name.
+  // Of all its queues.
+  PerState live;
+  // Root first.
   std::vector<QueueSample> queues;
 };
 
@@ -24,6 +26,8 @@ struct ClusterSample {
   ClusterTally tally;
   std::vector<RmLoad> loads;
   std::vector<PartitionSample> partitions;
+  int64_t omitted_queues = 0;
+  int64_t omitted_accounts = 0;
 };
 
 // Visits the loop many times, briefly, so the parts are not of one instant.

@@ -50,10 +50,12 @@ void Exposition::Distribution(const MetricName& name, MetricLabels labels,
       std::move(histogram);
 }
 
-std::string Exposition::Text() && {
+std::string Exposition::TakeText() {
+  constexpr size_t kSeriesPerPiece = 1000;
   std::vector<prometheus::MetricFamily> families;
-  families.reserve(families_.size());
-  for (auto& [name, family] : families_) {
+  for (size_t count = 0; count < kSeriesPerPiece && !families_.empty();) {
+    Family family = std::move(families_.extract(families_.begin()).mapped());
+    count += family.series.size();
     for (auto& [labels, series] : family.series) {
       series.label = labels;
       family.head.metric.push_back(std::move(series));

@@ -37,8 +37,9 @@ class Exposition {
                  histogram.sum);
   }
 
-  // In Prometheus's text format, by name and then by labels.
-  std::string Text() &&;
+  // Takes out the next families, by name, in Prometheus's text format. It is
+  // empty once all are taken.
+  std::string TakeText();
 
  private:
   struct Family {

@@ -58,10 +58,8 @@ void AddWorkDone(const ClusterSample& cluster, Exposition& out) {
   for (const State state : {State::kRunning, State::kResuming,
                             State::kCompleting, State::kFailing}) {
     int64_t count = 0;
-    for (const PartitionSample& partition : cluster.partitions) {
-      for (const QueueSample& queue : partition.queues)
-        count += queue.tally.live[state];
-    }
+    for (const PartitionSample& partition : cluster.partitions)
+      count += partition.live[state];
     out.Gauge(applications, {{"state", StateLabel(state)}}, count);
   }
   for (const State state : {State::kCompleted, State::kFailed}) {
@@ -240,8 +238,12 @@ void AddLoad(const RmLoad& load, Exposition& out) {
 
 }  // namespace
 
-std::string MetricsText(const ClusterSample& cluster) {
-  Exposition out;
+void AddClusterMetrics(const ClusterSample& cluster, Exposition& out) {
+  const MetricName omitted{"berth_metrics_omitted",
+                           "Queues, and users or groups under a limit, that "
+                           "have no series, since there are too many."};
+  out.Gauge(omitted, {{"kind", "queue"}}, cluster.omitted_queues);
+  out.Gauge(omitted, {{"kind", "account"}}, cluster.omitted_accounts);
   AddWorkDone(cluster, out);
   AddLatencies(cluster.tally, out);
   AddNodes(cluster, out);
@@ -260,7 +262,6 @@ std::string MetricsText(const ClusterSample& cluster) {
         AddAccount(account, place, out);
     }
   }
-  return std::move(out).Text();
 }
 
 }  // namespace berth

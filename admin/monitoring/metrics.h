@@ -4,11 +4,12 @@
 #include <string>
 
 #include "admin/monitoring/cluster_sample.h"
+#include "admin/monitoring/exposition.h"
 
 namespace berth {
 
-// YuniKorn's metrics and Berth's own, in Prometheus's text format.
-std::string MetricsText(const ClusterSample& cluster);
+// YuniKorn's metrics and Berth's own.
+void AddClusterMetrics(const ClusterSample& cluster, Exposition& out);
 
 }  // namespace berth
 

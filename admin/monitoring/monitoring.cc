@@ -1,5 +1,6 @@
 #include "admin/monitoring/monitoring.h"
 
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -15,11 +16,12 @@ namespace {
 
 HttpResponse Scrape(ClusterAdmin& cluster,
                     const std::function<void(Exposition&)>& more) {
-  Exposition others;
-  if (more) more(others);
+  const auto series = std::make_shared<Exposition>();
+  if (more) more(*series);
+  AddClusterMetrics(SampleCluster(cluster), *series);
   return {
       .headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
-      .body = MetricsText(SampleCluster(cluster)) + std::move(others).Text()};
+      .pieces = [series] { return series->TakeText(); }};
 }
 
 absl::StatusOr<HttpResponse> DeleteRm(ClusterAdmin& cluster,

@@ -11,6 +11,7 @@ namespace berth {
 
 absl::Status PartitionReader::Read(
     const std::function<void(const Partition&)>& read) {
+  if (request_ != nullptr && request_->is_abandoned()) return Abandoned();
   const Partition* partition = nullptr;
   cluster_.Inspect([&](ClusterContext& context) {
     partition = context.FindPartition(key_);
@@ -36,6 +37,7 @@ void AddPartitionRoute(Router& router, ClusterAdmin& cluster,
   router.Add({.path = absl::StrCat("/ws/v1/partition/{partition}/", path),
               .handler = [&cluster, handler](const Call& call) {
                 PartitionReader reader(cluster, call.path.at("partition"));
+                reader.StopIfAbandoned(call.request);
                 return handler(reader, call);
               }});
 }

@@ -28,6 +28,9 @@ class PartitionReader {
   using Viewer =
       std::function<std::optional<View>(const Partition&, absl::string_view)>;
 
+  // Reads fail once the client has gone. `request` must outlive them.
+  void StopIfAbandoned(const HttpRequest& request) { request_ = &request; }
+
   // `name` is bare or `[rm]name`.
   PartitionReader(ClusterAdmin& cluster, std::string name)
       : cluster_(cluster), key_(std::move(name)) {}
@@ -53,6 +56,7 @@ class PartitionReader {
 
  private:
   ClusterAdmin& cluster_;
+  const HttpRequest* request_ = nullptr;
   std::string key_;
   std::string name_;
 };

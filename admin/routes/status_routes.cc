@@ -37,8 +37,9 @@ std::string NamedListText(absl::string_view name_key, const std::string& name,
 
 // Stops short if the partition goes meanwhile.
 void DumpPartition(ClusterAdmin& cluster, const PartitionView& partition,
-                   DumpedPartitions& dump) {
+                   const HttpRequest& request, DumpedPartitions& dump) {
   PartitionReader reader(cluster, partition);
+  reader.StopIfAbandoned(request);
   JsonList nodes;
   const absl::StatusOr<JsonObject> root = ReadQueueTree(reader, "root");
   if (!root.ok() || !ListNodes(reader, {}, nodes).ok()) return;
@@ -56,7 +57,8 @@ void DumpPartition(ClusterAdmin& cluster, const PartitionView& partition,
 }
 
 absl::StatusOr<HttpResponse> DumpState(ClusterAdmin& cluster,
-                                       const ClusterHistory& history) {
+                                       const ClusterHistory& history,
+                                       const HttpRequest& request) {
   const absl::StatusOr<Registration> registration =
       ViewRegistration(cluster, std::nullopt);
   if (!registration.ok()) return registration.status();
@@ -64,7 +66,8 @@ absl::StatusOr<HttpResponse> DumpState(ClusterAdmin& cluster,
       absl::StrCat("{\"timestamp\":", absl::ToUnixNanos(absl::Now()));
   DumpedPartitions dump;
   for (const PartitionView& partition : ViewPartitions(cluster)) {
-    DumpPartition(cluster, partition, dump);
+    DumpPartition(cluster, partition, request, dump);
+    if (request.is_abandoned()) return Abandoned();
   }
   const auto add = [&](absl::string_view name, JsonList list) {
     const std::string entries = std::move(list).Text();
@@ -102,10 +105,10 @@ void AddStatusRoutes(Router& router, ClusterAdmin& cluster) {
                 return HttpResponse{.status = 301,
                                     .headers = {{"Location", kStateDumpPath}}};
               }});
-  router.Add(
-      {.path = kStateDumpPath, .handler = [&cluster, history](const Call&) {
-         return DumpState(cluster, *history);
-       }});
+  router.Add({.path = kStateDumpPath,
+              .handler = [&cluster, history](const Call& call) {
+                return DumpState(cluster, *history, call.request);
+              }});
 }
 
 }  // namespace berth

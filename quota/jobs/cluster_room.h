@@ -31,15 +31,11 @@ struct ClusterRoom {
     std::string partition;
     // From the leaf up.
     std::vector<QueueRoom> queues;
-
-    bool operator==(const Path&) const = default;
   };
 
   // NOT_FOUND for one that is no leaf.
   absl::btree_map<InPartition, absl::StatusOr<Path>> paths;
   absl::btree_map<InPartition, NamedResource> allocated;
-
-  bool operator==(const ClusterRoom&) const = default;
 };
 
 // Answers for everything in the query. It may wait.

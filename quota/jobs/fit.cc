@@ -46,25 +46,41 @@ JobObstacles FitCheck::Obstacles(const JobRecord& job) {
   }
   if (!obstacles.empty()) return obstacles;
 
-  if (!claims_.has_value()) claims_ = FindClaims();
   for (const JobDemand& demand : demands) {
-    const auto claims = claims_->find(demand.limit);
-    if (claims == claims_->end()) continue;
-    for (const auto& [rank, claim] : claims->second) {
-      if (rank >= RankOf(job)) break;
-      if (claim.requested <= demand.available) continue;
-      obstacles.held_back_by = claim.job;
-      return obstacles;
-    }
+    const auto [entry, is_new] = starving_.try_emplace(demand.limit);
+    if (is_new) entry->second = FindStarving(demand);
+    const JobRecord* starving = entry->second;
+    if (starving != nullptr && RankOf(*starving) < RankOf(job))
+      return {.held_back_by = starving->id, .held_at = demand.limit};
   }
   return obstacles;
 }
 
+std::optional<std::pair<JobBlocker, JobRank>> FitCheck::FindBlocker(
+    const JobRecord& job) {
+  const JobObstacles obstacles = Obstacles(job);
+  if (obstacles.empty()) return std::nullopt;
+  if (!obstacles.queue.ok())
+    return {{{.limit = {JobLimit::Kind::kQueue, job.spec.partition,
+                        job.spec.queue}},
+             {}}};
+  if (obstacles.lacking.empty())
+    return {{{.limit = obstacles.held_at, .holder = obstacles.held_back_by},
+             RankOf(job)}};
+  const JobDemand& lack = obstacles.lacking.front();
+  return {{{.local = lack.limit.kind == JobLimit::Kind::kQuota,
+            .limit = lack.limit},
+           {lack.requested, 0}}};
+}
+
+bool FitCheck::Keeps(const JobBlocker& blocker, const JobRecord& job) {
+  const auto present = FindBlocker(job);
+  return present.has_value() && present->first == blocker;
+}
+
 void FitCheck::Admitted(const JobRecord& job) {
   ChargeQueues(job.spec);
-  if (!claims_.has_value()) return;
-  for (const JobDemand& demand : Demands(job.spec))
-    (*claims_)[demand.limit].erase(RankOf(job));
+  starving_.clear();
 }
 
 // Null for a job that names no queue.
@@ -151,21 +167,33 @@ void FitCheck::ChargeQueues(const JobSpec& spec) {
   }
 }
 
-FitCheck::Claims FitCheck::FindClaims() const {
-  Claims claims;
-  for (const auto& [arrival, job] : book_.queued()) {
-    if (job->arrived > starving_before_) break;
-    const std::vector<JobDemand> demands = Demands(job->spec);
-    const bool hopeless =
-        !PathOf(job->spec).ok() ||
-        std::ranges::any_of(demands, [](const JobDemand& demand) {
-          return demand.requested > demand.max;
-        });
-    if (hopeless) continue;
-    for (const JobDemand& demand : demands)
-      claims[demand.limit][RankOf(*job)] = {job->id, demand.requested};
+const JobRecord* FitCheck::FindStarving(const JobDemand& demand) const {
+  const JobRecord* first = nullptr;
+  const auto is_hopeless = [](const JobDemand& its) {
+    return its.requested > its.max;
+  };
+  const auto consider = [&](const JobRecord& job) {
+    if (job.arrived <= starving_before_ &&
+        (first == nullptr || RankOf(job) < RankOf(*first)) &&
+        PathOf(job.spec).ok() &&
+        std::ranges::none_of(Demands(job.spec), is_hopeless))
+      first = &job;
+  };
+  const JobLimit& limit = demand.limit;
+  if (limit.kind == JobLimit::Kind::kQuota) {
+    book_.kinds().ForEachAbove(
+        {limit.scope, ""},
+        std::string(absl::StripPrefix(limit.resource, "requests.")),
+        demand.available, consider);
+    return first;
   }
-  return claims;
+  for (const auto& [leaf, path] : room_.paths) {
+    if (path.ok() && path->partition == limit.scope &&
+        std::ranges::count(path->queues, limit.name, &QueueRoom::path) > 0)
+      book_.kinds().ForEachAbove(leaf, limit.resource, demand.available,
+                                 consider);
+  }
+  return first;
 }
 
 }  // namespace berth

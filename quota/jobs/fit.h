@@ -14,20 +14,6 @@
 
 namespace berth {
 
-// What one quota or one queue allows of one resource.
-struct JobLimit {
-  enum class Kind : uint8_t { kQuota, kQueue };
-
-  Kind kind = Kind::kQuota;
-  // The quota's namespace and name, or the qualified partition and the path.
-  std::string scope;
-  std::string name;
-  // As the limit names it, such as `requests.cpu`.
-  std::string resource;
-
-  auto operator<=>(const JobLimit&) const = default;
-};
-
 // How a job stands with one limit.
 struct JobDemand {
   JobLimit limit;
@@ -48,6 +34,7 @@ struct JobObstacles {
   std::vector<JobDemand> lacking;
   // The starving job that it would overtake. Only for one that fits.
   std::string held_back_by;
+  JobLimit held_at;
 
   bool empty() const {
     return queue.ok() && lacking.empty() && held_back_by.empty();
@@ -63,15 +50,13 @@ class FitCheck {
            absl::Time starving_before);
 
   JobObstacles Obstacles(const JobRecord& job);
+  // One of its obstacles, with its order there; or nothing if it has none.
+  std::optional<std::pair<JobBlocker, JobRank>> FindBlocker(
+      const JobRecord& job);
+  bool Keeps(const JobBlocker& blocker, const JobRecord& job);
   void Admitted(const JobRecord& job);
 
  private:
-  struct Claim {
-    std::string job;
-    int64_t requested = 0;
-  };
-  using Claims = std::map<JobLimit, absl::btree_map<JobRank, Claim>>;
-
   absl::StatusOr<const ClusterRoom::Path*> PathOf(const JobSpec& spec) const;
   // With each limit that counts what the job requests, or is overdrawn.
   std::vector<JobDemand> Demands(const JobSpec& spec) const;
@@ -80,15 +65,16 @@ class FitCheck {
   void AddQueueDemands(const JobSpec& spec,
                        std::vector<JobDemand>& demands) const;
   void ChargeQueues(const JobSpec& spec);
-  Claims FindClaims() const;
+  // The first starving job that requests more there than is available, or null.
+  const JobRecord* FindStarving(const JobDemand& demand) const;
 
   const JobBook& book_;
   const ClusterRoom& room_;
   const absl::Time starving_before_;
   // Beneath each queue, by qualified partition and path.
   std::map<InPartition, Charges> charges_;
-  // What the starving jobs request. It is made when a job first fits.
-  std::optional<Claims> claims_;
+  // What FindStarving() has found since the last admission.
+  std::map<JobLimit, const JobRecord*> starving_;
 };
 
 }  // namespace berth

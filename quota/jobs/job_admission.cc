@@ -80,7 +80,6 @@ void JobAdmission::Expire() {
     } else {
       job.charged_until.reset();
       book_.SetJob(job.id, job);
-      unsettled_ = true;
     }
   }
 }
@@ -97,9 +96,7 @@ void JobAdmission::ReadRoom() {
       query.applications.emplace(spec.partition, spec.application);
   }
   if (!std::exchange(watching_, true)) query.on_change = on_room_change_;
-  ClusterRoom room = read_room_(query);
-  if (room != room_) unsettled_ = true;
-  room_ = std::move(room);
+  room_ = read_room_(query);
 }
 
 // A job is at first charged in full. What its application already has shows in
@@ -107,18 +104,8 @@ void JobAdmission::ReadRoom() {
 void JobAdmission::Admit() {
   for (bool again = true; again;) {
     ReadRoom();
-    const auto& queued = book_.queued();
-    std::vector<const JobRecord*> candidates;
-    for (auto entry = queued.upper_bound(unsettled_ ? 0 : considered_);
-         entry != queued.end(); ++entry) {
-      candidates.push_back(entry->second);
-    }
-    unsettled_ = false;
-    considered_ = book_.last_arrival();
-    if (candidates.empty()) return;
     FitCheck check = NewCheck();
-    again =
-        AdmitInTurns(book_, check, candidates, now_, settings_.assume_timeout);
+    again = AdmitInTurns(book_, check, now_, settings_.assume_timeout);
   }
 }
 
@@ -132,7 +119,7 @@ absl::Status JobAdmission::Commit() {
     log_.Note(fault, now_);
     if (!fault.ok()) {
       book_.Undo();
-      unsettled_ = true;
+
       return fault;
     }
     Tally(before, after);

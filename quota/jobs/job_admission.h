@@ -110,11 +110,6 @@ class JobAdmission {
   ClusterRoom room_;
   // Of the batch being run.
   absl::Time now_;
-  // Whether room may have grown since the last round. If not, only the jobs
-  // that have arrived since can fit.
-  bool unsettled_ = true;
-  // The last arrival that a round has seen.
-  int64_t considered_ = 0;
   // The last admission whose wait is in the tallies.
   int64_t tallied_turn_ = book_.last_turn();
   // Whether the scheduler will call `on_room_change_`.

@@ -103,6 +103,7 @@ std::optional<JobRecord> JobBook::SwapJob(const std::string& id,
 
 std::optional<QuotaRecord> JobBook::SwapQuota(
     const QuotaKey& key, std::optional<QuotaRecord> quota) {
+  kinds_.NoteChange(key.first);
   std::optional<QuotaRecord> former;
   if (auto node = quotas_.extract(key)) former = std::move(node.mapped());
   if (quota.has_value()) quotas_[key] = *std::move(quota);
@@ -122,6 +123,7 @@ void JobBook::Index(const JobRecord& job) {
   }
   if (job.state == JobState::kQueued) {
     queued_[job.arrival] = &job;
+    kinds_.Add(job);
     if (!spec.queue.empty()) ++wanted_queues_[{spec.partition, spec.queue}];
   }
   if (job.charged_until.has_value()) {
@@ -139,11 +141,13 @@ void JobBook::Unindex(const JobRecord& job) {
   --tenant.jobs;
   if (job.state == JobState::kQueued) {
     queued_.erase(job.arrival);
+    kinds_.Remove(job);
     const InPartition queue = {spec.partition, spec.queue};
     if (!spec.queue.empty() && --wanted_queues_[queue] == 0)
       wanted_queues_.erase(queue);
   }
   if (job.charged_until.has_value()) {
+    kinds_.NoteChange(spec.name_space);
     Charges& charges = charges_[spec.name_space];
     for (const auto& [resource, amount] : QuotaUsage(spec.request)) {
       charges[resource] -= amount;

@@ -11,17 +11,11 @@
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/numeric/int128.h"
+#include "quota/jobs/job_kinds.h"
 #include "store/admission_records.h"
 
 namespace berth {
 
-// The higher priority first, and then the earlier arrival.
-using JobRank = std::pair<int64_t, int64_t>;
-inline JobRank RankOf(const JobRecord& job) {
-  return {-int64_t{job.spec.priority}, job.arrival};
-}
-
-using RankedJobs = absl::btree_map<JobRank, const JobRecord*>;
 // Sums of many amounts of 64 bits, by resource.
 using Charges = absl::btree_map<std::string, absl::int128>;
 // A partition as a job names it, and a queue's path or an application's id.
@@ -55,6 +49,8 @@ class JobBook {
   const absl::btree_map<int64_t, const JobRecord*>& queued() const {
     return queued_;
   }
+  JobKinds& kinds() { return kinds_; }
+  const JobKinds& kinds() const { return kinds_; }
   // How many queued jobs name each queue.
   const absl::btree_map<InPartition, int64_t>& wanted_queues() const {
     return wanted_queues_;
@@ -95,6 +91,7 @@ class JobBook {
 
   std::map<std::string, Tenant> tenants_;
   absl::btree_map<int64_t, const JobRecord*> queued_;
+  JobKinds kinds_;
   absl::btree_map<InPartition, int64_t> wanted_queues_;
   RankedJobs charged_to_queues_;
   // By namespace.

@@ -60,7 +60,7 @@ void JobAdmission::PutQuota(QuotaRecord quota, Done<AdmissionView> done) {
     const QuotaRecord* former = book_.FindQuota(key);
     if (former == nullptr && book_.quotas().size() >= kMostQuotas)
       return AtLimit(kMostQuotas, "quotas");
-    if (former == nullptr || *former != quota) unsettled_ = true;
+
     book_.SetQuota(key, quota);
     return absl::OkStatus();
   };
@@ -81,7 +81,7 @@ void JobAdmission::DeleteQuota(const JobBook::QuotaKey& key,
   const auto change = [this, key] {
     if (book_.FindQuota(key) == nullptr) return ShowQuota(key).status();
     book_.SetQuota(key, std::nullopt);
-    unsettled_ = true;
+
     return absl::OkStatus();
   };
   batcher_.Submit({change}, std::move(done));
@@ -143,7 +143,6 @@ absl::Status JobAdmission::Enqueue(const std::string& id, const JobSpec& spec) {
   if (former != nullptr) {
     job.arrival = former->arrival;
     job.arrived = former->arrived;
-    unsettled_ = true;
   }
   book_.SetJob(id, std::move(job));
   return absl::OkStatus();
@@ -212,8 +211,7 @@ absl::Status JobAdmission::Advance(const std::string& id, JobState state) {
         "the job ", Quoted(id), " is ", JobStateName(former->state),
         " and cannot become ", JobStateName(state)));
   }
-  if (former->state == JobState::kQueued || former->charged_until.has_value())
-    unsettled_ = true;
+
   JobRecord job = *former;
   job.state = state;
   job.charged_until.reset();
@@ -226,7 +224,7 @@ void JobAdmission::DeleteJob(const std::string& id, Done<AdmissionView> done) {
   const auto change = [this, id] {
     const JobRecord* job = book_.FindJob(id);
     if (job == nullptr) return UnknownJob(id);
-    if (job->state < JobState::kRunning) unsettled_ = true;
+
     book_.SetJob(id, std::nullopt);
     return absl::OkStatus();
   };

@@ -9,29 +9,30 @@ namespace berth {
 // Room only shrinks during a round, and so starving jobs only lack more. A job
 // that has been passed over therefore needs no second look.
 bool AdmitInTurns(JobBook& book, FitCheck& check,
-                  const std::vector<const JobRecord*>& candidates,
-                  absl::Time now, absl::Duration charge_for) {
-  // By the tenant's place, each with its best job last.
-  std::map<int64_t, std::vector<const JobRecord*>> lines;
-  for (const JobRecord* job : candidates)
-    lines[book.tenants().at(job->spec.tenant).place].push_back(job);
-  for (auto& [place, line] : lines) {
-    std::ranges::sort(line, std::greater(),
-                      [](const JobRecord* job) { return RankOf(*job); });
-  }
 
+                  absl::Time now, absl::Duration charge_for) {
+  // By the tenant's place, and then by the rank of the first job.
+  std::map<int64_t, std::map<JobRank, JobKind*>> lines;
+  for (JobKind* kind :
+       book.kinds().Wake(std::bind_front(&FitCheck::Keeps, &check))) {
+    const JobRecord& job = kind->first();
+    lines[book.tenants().at(job.spec.tenant).place][RankOf(job)] = kind;
+  }
   const int64_t first_turn = book.last_turn();
   for (auto next = lines.upper_bound(book.last_place()); !lines.empty();) {
     if (next == lines.end()) next = lines.begin();
-    std::vector<const JobRecord*>& line = next->second;
-    while (!line.empty() && !check.Obstacles(*line.back()).empty())
-      line.pop_back();
+    std::map<JobRank, JobKind*>& line = next->second;
     if (line.empty()) {
       next = lines.erase(next);
       continue;
     }
-    JobRecord job = *line.back();
-    line.pop_back();
+    JobKind& kind = *line.extract(line.begin()).mapped();
+    if (const auto blocker = check.FindBlocker(kind.first())) {
+      book.kinds().Park(kind, blocker->first, blocker->second);
+      continue;
+    }
+    if (kind.jobs.size() > 1) line[std::next(kind.jobs.begin())->first] = &kind;
+    JobRecord job = kind.first();
     job.state = JobState::kAdmitted;
     job.turn = book.last_turn() + 1;
     job.admitted = now;

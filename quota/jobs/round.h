@@ -9,10 +9,10 @@
 
 namespace berth {
 
-// Admits those of the queued `candidates` that can be. Tenants take turns, a
+// Admits the queued jobs that can be. Tenants take turns, a
 // job each, until nothing fits. Returns whether it admitted any.
 bool AdmitInTurns(JobBook& book, FitCheck& check,
-                  const std::vector<const JobRecord*>& candidates,
+
                   absl::Time now, absl::Duration charge_for);
 
 }  // namespace berth

@@ -37,6 +37,10 @@ void Note(Partition& partition, const NoVictims& setback, absl::Time now) {
   if (IsPinned(group)) partition.recorder.NoteNoVictim(group);
   if (group.tried_in != 0) partition.retries.NoteRetry(now);
   partition.backlog.NoteFailedPreemption(group);
+  // The shim may judge each ask differently.
+  if (!partition.predicates.enabled())
+    partition.backlog.NoteNoVictimsForLikes(
+        group, partition.claims.Check(group, TotalOf(group)).has_value());
   partition.predicates.NoteNoNode(group.first(), now);
 }
 
@@ -130,7 +134,10 @@ std::optional<Decision> NextDecision(Partition& partition, absl::Time now,
   while (steps > 0) {
     std::optional<Plan> plan = PlanNext(partition);
     if (!plan.has_value()) break;
-    --steps;
+    // A step takes about as long as assessing one node's victims, or passing
+    // over 64 nodes.
+    steps -= 1 + partition.victim_cache.TakeEffort() +
+             partition.node_index.TakeEffort() / 64;
     for (const Setback& setback : plan->setbacks)
       std::visit([&](const auto& one) { Note(partition, one, now); }, setback);
     if (plan->decision.has_value()) return std::move(plan->decision);

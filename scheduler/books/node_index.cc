@@ -77,11 +77,12 @@ bool FillInBit(Node* at, const Shape& shape, size_t bit) {
 }
 
 Node* FirstWithRoom(Node* at, const Shape& shape, int64_t& steps) {
-  for (; at != nullptr && shape.sketch.FitsIn(at->hook.below.room);
+  for (; at != nullptr && at->hook.below.MayOffer(shape.sketch, shape.mask());
        at = at->hook.right) {
     ++steps;
     if (Node* found = FirstWithRoom(at->hook.left, shape, steps)) return found;
-    if (shape.sketch.FitsIn(at->hook.own.room) && Admits(*at, shape)) return at;
+    if (at->hook.own.MayOffer(shape.sketch, shape.mask()) && Admits(*at, shape))
+      return at;
   }
   return nullptr;
 }
@@ -112,8 +113,9 @@ class TierSearch {
 
  private:
   bool MayFit(const Supply& supply) const {
-    return shape_.bit.has_value() ? supply.fits[*shape_.bit]
-                                  : shape_.sketch.FitsIn(supply.room);
+    return shape_.bit.has_value()
+               ? supply.fits[*shape_.bit]
+               : supply.MayOffer(shape_.sketch, shape_.mask());
   }
 
   void Score(Node& node) {
@@ -131,12 +133,12 @@ class TierSearch {
 };
 
 template <typename T, typename Accept>
-T* FirstAccepted(const SummaryTree<T, Supply>& tree, const Sketch& size,
+T* FirstAccepted(const SummaryTree<T, Supply>& tree, const Shape& shape,
                  Stamp since, const Accept& accept) {
   T* found = nullptr;
   tree.AllWhere(
       [&](const Supply& supply) {
-        return supply.grown_at > since && size.FitsIn(supply.room);
+        return supply.MayOffer(shape.sketch, shape.mask(), since);
       },
       [&](T& element) {
         if (accept(element)) found = &element;
@@ -146,13 +148,12 @@ T* FirstAccepted(const SummaryTree<T, Supply>& tree, const Sketch& size,
 }
 
 // Any node will do, so unlike FirstAccepted() it looks at the nearest first.
-bool MayFitBelow(const Node* at, const Sketch& size, Stamp since) {
-  const auto offers = [&](const Supply& supply) {
-    return supply.grown_at > since && size.FitsIn(supply.room);
-  };
-  return at != nullptr && offers(at->hook.below) &&
-         (offers(at->hook.own) || MayFitBelow(at->hook.left, size, since) ||
-          MayFitBelow(at->hook.right, size, since));
+bool MayFitBelow(const Node* at, const Sketch& size, SelectorMask among,
+                 Stamp since) {
+  return at != nullptr && at->hook.below.MayOffer(size, among, since) &&
+         (at->hook.own.MayOffer(size, among, since) ||
+          MayFitBelow(at->hook.left, size, among, since) ||
+          MayFitBelow(at->hook.right, size, among, since));
 }
 
 }  // namespace
@@ -163,6 +164,7 @@ void NodeIndex::Add(Node& node) {
 }
 
 void NodeIndex::Reweigh(Node& node) {
+  node.slots = shapes_.selectors().MaskOf(node.attributes);
   node.weights.clear();
   // In name order, so that the sum rounds the same whatever the type ids.
   for (const auto& [name, weight] : sort_.weights) {
@@ -192,12 +194,24 @@ void NodeIndex::On(NodeRemoved change) {
 }
 
 void NodeIndex::Learn(const Shape& shape) {
+  effort_ += static_cast<int64_t>(numbering_.size());
   FillInBit(tree().root(), shape, *shape.bit);
   for (Reservation* claimer : claimers_) {
     claimer->nodes.ChangeAll([&](NodeClaim& claim) {
       claim.hook.own.fits.Set(*shape.bit, Lends(*claim.node, shape));
     });
   }
+}
+
+void NodeIndex::Learn(const SelectorSlots::Change& change) {
+  effort_ += static_cast<int64_t>(numbering_.size());
+  tree();
+  numbering_.ForEach(
+      [&](Node& node) { node.slots = change.Of(node.slots, node.attributes); });
+  tree_.ChangeAll([](Node& node) { node.hook.own.slots = node.slots; });
+  for (Reservation* claimer : claimers_)
+    claimer->nodes.ChangeAll(
+        [](NodeClaim& claim) { claim.hook.own.slots = claim.node->slots; });
 }
 
 void NodeIndex::AddClaimer(Reservation& reservation) {
@@ -228,13 +242,17 @@ Node* NodeIndex::FindFirst(Shape& shape) {
   if (shape.bit.has_value()) return FirstWithBit(root, *shape.bit);
   int64_t steps = 0;
   Node* node = FirstWithRoom(root, shape, steps);
-  shape.waste += std::max<int64_t>(steps - int64_t{2} * root->hook.height, 0);
+  const int64_t waste =
+      std::max<int64_t>(steps - int64_t{2} * root->hook.height, 0);
+  shape.waste += waste;
+  if (shape.shared_selector != nullptr) shape.shared_selector->waste += waste;
+  effort_ += waste;
   return node;
 }
 
 Node* NodeIndex::FindNode(const Shape& shape, Stamp since,
                           absl::FunctionRef<bool(const Node&)> accept) {
-  return FirstAccepted(tree(), shape.sketch, since, [&](const Node& node) {
+  return FirstAccepted(tree(), shape, since, [&](const Node& node) {
     return Admits(node, shape) && accept(node);
   });
 }
@@ -244,7 +262,7 @@ Node* NodeIndex::FindLent(const Shape& shape, const Lenders& lenders,
   tree();
   for (const Reservation* lender : lenders) {
     const NodeClaim* found = FirstAccepted(
-        lender->nodes, shape.sketch, /*since=*/0, [&](const NodeClaim& claim) {
+        lender->nodes, shape, /*since=*/0, [&](const NodeClaim& claim) {
           return Lends(*claim.node, shape) && accept(*claim.node);
         });
     if (found != nullptr) return found->node;
@@ -287,8 +305,8 @@ ShapeBits NodeIndex::ShapesFitting(const Node& node, const Resource& room) {
   return fitting;
 }
 
-bool NodeIndex::MayFit(const Sketch& size, Stamp since) {
-  return MayFitBelow(tree().root(), size, since);
+bool NodeIndex::MayFit(const Sketch& size, SelectorMask among, Stamp since) {
+  return MayFitBelow(tree().root(), size, among, since);
 }
 
 void NodeIndex::RefreshStale() {
@@ -346,14 +364,18 @@ void NodeIndex::Refresh(Node& node) {
                              ? ShapesFitting(node, *spare)
                              : fit_table_.Fitting(*spare) & node.hook.own.fits;
   tree_.Put(node,
-            {.room = Sketch(*spare), .fits = fits, .grown_at = node.grown_at},
+            {.room = Sketch(*spare),
+             .fits = fits,
+             .grown_at = node.grown_at,
+             .slots = node.slots},
             [](const Node& a, const Node& b) { return TriedBefore(a, b); });
   if (claim == nullptr) return;
   const Resource lendable = LendableRoom(node).Largest();
   claim->reservation->nodes.Put(*claim,
                                 {.room = Sketch(lendable),
                                  .fits = ShapesFitting(node, lendable),
-                                 .grown_at = node.grown_at},
+                                 .grown_at = node.grown_at,
+                                 .slots = node.slots},
                                 [](const NodeClaim& a, const NodeClaim& b) {
                                   return TriedBefore(*a.node, *b.node);
                                 });

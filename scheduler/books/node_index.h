@@ -65,6 +65,8 @@ class NodeIndex {
   void Add(Node& node);
   // Null if none has it now.
   Node* NodeNumbered(uint32_t number) const { return numbering_.Find(number); }
+  // Open or not.
+  const Numbering<Node>& all() const { return numbering_; }
 
   // Works out the node's weights, and its place, again.
   void Reweigh(Node& node);
@@ -85,6 +87,14 @@ class NodeIndex {
 
   // Fills in the bit that `shape` has just been granted. Linear.
   void Learn(const Shape& shape);
+  // The same for a selector's slot.
+  void Learn(const SelectorSlots::Change& change);
+  // What either costs, in steps of a search of the backlog.
+  int64_t CostOfLearning() const {
+    return 32 + static_cast<int64_t>(numbering_.size()) / 8;
+  }
+  // How many nodes long searches have looked at since the last call.
+  int64_t TakeEffort() { return std::exchange(effort_, 0); }
 
   // After the nodes have got the reservation's claims, and before they lose
   // them.
@@ -116,9 +126,9 @@ class NodeIndex {
   ShapeBits FittingShapes();
   // Those that `node` covers.
   ShapeBits CoveredShapes(const Node& node);
-  // False only if `size` fits the spare room of no node that has come to offer
-  // more after `since`.
-  bool MayFit(const Sketch& size, Stamp since);
+  // False only if `size` fits the spare room of no node in those slots that has
+  // come to offer more after `since`.
+  bool MayFit(const Sketch& size, SelectorMask among, Stamp since);
 
   // What the schedulable nodes have free, to which an overfull node adds
   // nothing; and the part of it that reservations keep from other work.
@@ -158,6 +168,7 @@ class NodeIndex {
   Resource free_;
   Resource idle_;
   Numbering<Node> numbering_;
+  int64_t effort_ = 0;
 };
 
 }  // namespace berth

@@ -86,12 +86,13 @@ struct Partition : PartitionIdentity {
   // Reading these four brings them up to date, which changes no answer.
   mutable NodeIndex node_index{types, shapes, stamps};
   mutable NodeOutlook outlook{nodes, shapes, node_index};
-  mutable VictimCache victim_cache{nodes, root};
+  mutable VictimCache victim_cache{node_index, root};
   mutable DomainRoom domain_room{topology};
   GpuMixes gpu_mixes{types, shapes, nodes, node_index};
   UsageHistoryOrder history_order{types};
-  Backlog backlog{root,          types,  shapes, node_index,
-                  history_order, stamps, journal};
+  RetryRounds retries{options.retry_interval};
+  Backlog backlog{root,          types,  shapes,  node_index,
+                  history_order, stamps, retries, journal};
   BacklogWalk walk{backlog};
   Claims claims{root, backlog, node_index, notifier};
   Reservations reservations{backlog,  claims,   ledger,
@@ -100,7 +101,7 @@ struct Partition : PartitionIdentity {
   VictimIndex victim_index;
   OverQuotaTimers over_quota{changes};
   TimeLimits time_limits;
-  RetryRounds retries{options.retry_interval};
+
   UsageMeter meter{types, root, nodes, journal};
   Notifier notifier{{gpu_mixes, node_index, outlook, topology, claims,
                      victim_cache, victim_index, retries, meter, time_limits,

@@ -1,6 +1,8 @@
 #ifndef BERTH_SCHEDULER_BOOKS_RETRY_ROUNDS_H_
 #define BERTH_SCHEDULER_BOOKS_RETRY_ROUNDS_H_
 
+#include <cstdint>
+
 #include "absl/time/time.h"
 #include "scheduler/books/changes.h"
 
@@ -14,7 +16,8 @@ class RetryRounds {
  public:
   explicit RetryRounds(absl::Duration interval) : interval_(interval) {}
 
-  void NoteChange() { changed_ = true; }
+  void NoteChange() { ++changes_; }
+  uint64_t changes() const { return changes_; }
   void On(NodeChanged /*change*/) { NoteChange(); }
   void On(RunningChanged /*change*/) { NoteChange(); }
   void On(QuotaFreed /*change*/) { NoteChange(); }
@@ -25,16 +28,18 @@ class RetryRounds {
 
   // InfiniteFuture() while nothing has changed.
   absl::Time NextRound() const {
-    return changed_ ? busy_at_ + interval_ : absl::InfiniteFuture();
+    return changes_ > seen_ ? busy_at_ + interval_ : absl::InfiniteFuture();
   }
   void StartRound(absl::Time now) {
-    changed_ = false;
+    seen_ = changes_;
     busy_at_ = now;
   }
 
  private:
   absl::Duration interval_;
-  bool changed_ = false;
+  uint64_t changes_ = 0;
+  // As of the last round.
+  uint64_t seen_ = 0;
   absl::Time busy_at_ = absl::InfinitePast();
 };
 

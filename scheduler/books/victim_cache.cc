@@ -25,25 +25,29 @@ void RunningWork::Add(const Allocation& allocation) {
   }
 }
 
-VictimCache::Table& VictimCache::TableFor(const Query& query, size_t depth) {
-  const auto& [asker, shape, now, cost_of] = query;
-  const std::tuple<Asker, const Shape*, size_t> key(asker, &shape, depth);
+VictimCache::Table& VictimCache::TableFor(const Query& query, Seconds now,
+                                          size_t depth) {
+  const size_t nodes = nodes_.all().size();
   // A table costs about as much as a few entries, even with no nodes.
-  if (!tables_.contains(key) &&
-      tables_.size() * (nodes_.size() + 8) > kMostEntries)
-    Clear();
-  const auto [slot, is_new] = tables_.try_emplace(key);
+  if (tables_.size() * (nodes + 8) > kMostEntries) {
+    absl::erase_if(tables_,
+                   [kept = tables_.size() / 2, this](const auto& entry) {
+                     return entry.second.used_at + kept < uses_;
+                   });
+  }
+  const auto [slot, is_new] = tables_.try_emplace({query.key, depth});
   Table& table = slot->second;
-
-  if (is_new) table.shape = ShapeRef(shape);
   table.depth = depth;
-  if (is_new || log_end() - table.read_to > nodes_.size()) {
-    for (const auto& entry : nodes_)
-      SetCost(table, *entry.second, cost_of(*entry.second), now);
+  table.used_at = ++uses_;
+  const auto assess = [&](Node& node) {
+    SetCost(table, node, Assess(query, node), now);
+  };
+  if (is_new || log_end() - table.read_to > nodes) {
+    nodes_.all().ForEach(assess);
   } else {
     for (uint64_t at = table.read_to; at < log_end(); ++at) {
-      Node& node = *log_[at - log_start_];
-      if (node.logged_at == at + 1) SetCost(table, node, cost_of(node), now);
+      Node* node = nodes_.NodeNumbered(log_[at - log_start_]);
+      if (node != nullptr && node->logged_at == at + 1) assess(*node);
     }
   }
   table.read_to = read_to_ = log_end();
@@ -51,20 +55,18 @@ VictimCache::Table& VictimCache::TableFor(const Query& query, size_t depth) {
 }
 
 // Visits the nodes by what they cost now.
-Node* VictimCache::Walk(const Query& query, Table& table,
-                        const Ranking& ranking,
-                        absl::FunctionRef<bool(Node&)> accept) {
-  const Seconds now = query.now;
+Node* VictimCache::Walk(const Query& query, Seconds now, Table& table,
+                        const Ranking& ranking, Visit visit) {
   for (auto at = ranking.begin(); at != ranking.end();) {
     const Ranked seen = *at;
     Node& node = *seen.second;
     if (table.costs.at(&node).at == now) {
-      if (accept(node)) return &node;
+      if (visit(seen)) return &node;
       ++at;
       continue;
     }
     // A search that gives up early may find less now. It must not move ahead.
-    std::optional<VictimCost> cost = query.cost_of(node);
+    std::optional<VictimCost> cost = Assess(query, node);
     if (cost.has_value()) cost = std::max(*cost, seen.first);
     SetCost(table, node, cost, now);
     at = ranking.lower_bound(seen);
@@ -72,18 +74,60 @@ Node* VictimCache::Walk(const Query& query, Table& table,
   return nullptr;
 }
 
-Node* VictimCache::FindCheapest(const Query& query, const Domain* domain,
+// A node's turn comes once no bound that is left is below its true cost.
+Node* VictimCache::WalkByBounds(const Query& bounds, const Query& exact,
+                                Seconds now, const Domain* domain,
+                                Visit visit) {
+  Table& table = TableFor(bounds, now, domain == nullptr ? 0 : domain->depth());
+  Ranking assessed;
+  Node* found = nullptr;
+  const auto visit_up_to = [&](const Ranked* last) {
+    while (found == nullptr && !assessed.empty() &&
+           (last == nullptr || !Cheaper()(*last, *assessed.begin()))) {
+      const Ranked next = assessed.extract(assessed.begin()).value();
+      if (visit(next)) found = next.second;
+    }
+    return found != nullptr;
+  };
+  Walk(bounds, now, table, table.rankings[domain], [&](const Ranked& bound) {
+    if (visit_up_to(&bound)) return true;
+    const std::optional<VictimCost> cost = Assess(exact, *bound.second);
+    if (cost.has_value())
+      assessed.emplace(std::max(*cost, bound.first), bound.second);
+    table.waste += cost == bound.first ? 0 : 1;
+    return visit_up_to(&bound);
+  });
+  visit_up_to(nullptr);
+  return found;
+}
+
+Node* VictimCache::FindCheapest(absl::Span<const Query> queries, Seconds now,
+                                const Domain* domain,
                                 absl::FunctionRef<bool(Node&)> accept) {
-  Table& table = TableFor(query, domain == nullptr ? 0 : domain->depth());
-  return Walk(query, table, table.rankings[domain], accept);
+  const size_t depth = domain == nullptr ? 0 : domain->depth();
+  const Query* query = &queries.back();
+  auto known = tables_.find({query->key, depth});
+  while (known == tables_.end() && query != queries.begin())
+    known = tables_.find({(--query)->key, depth});
+  if (known != tables_.end() &&
+      known->second.waste >= std::max<size_t>(nodes_.all().size(), 1)) {
+    known->second.waste = 0;
+    ++query;
+  }
+  const auto visit = [&](const Ranked& one) { return accept(*one.second); };
+  if (query != &queries.back())
+    return WalkByBounds(*query, queries.back(), now, domain, visit);
+  Table& table = TableFor(*query, now, depth);
+  return Walk(*query, now, table, table.rankings[domain], visit);
 }
 
 std::vector<VictimCache::DomainCost> VictimCache::FindCheapestDomains(
-    const Query& query, size_t depth, int64_t members, size_t most) {
-  Table& table = TableFor(query, depth);
+    const Query& query, Seconds now, size_t depth, const Resource& size,
+    int64_t members, size_t most) {
+  Table& table = TableFor(query, now, depth);
   int64_t left = 0;
-  const auto is_last = [&](const Node& node) {
-    return (left -= HowMany(query.shape.size, *node.capacity, left)) == 0;
+  const auto is_last = [&](const Ranked& one) {
+    return (left -= HowMany(size, *one.second->capacity, left)) == 0;
   };
   // Old costs are lower bounds, so only the domains that seem cheapest are
   // brought up to date.
@@ -95,8 +139,7 @@ std::vector<VictimCache::DomainCost> VictimCache::FindCheapestDomains(
       bounds;
   for (const auto& [domain, ranking] : table.rankings) {
     left = members;
-    const auto last = std::ranges::find_if(
-        ranking, [&](const Ranked& one) { return is_last(*one.second); });
+    const auto last = std::ranges::find_if(ranking, is_last);
     if (last != ranking.end()) bounds.emplace(last->first, domain);
   }
   std::vector<DomainCost> cheapest;
@@ -104,7 +147,8 @@ std::vector<VictimCache::DomainCost> VictimCache::FindCheapestDomains(
     const auto [bound, domain] = bounds.top();
     bounds.pop();
     left = members;
-    const Node* last = Walk(query, table, table.rankings.at(domain), is_last);
+    const Node* last =
+        Walk(query, now, table, table.rankings.at(domain), is_last);
     if (last == nullptr) continue;
     if (const VictimCost& cost = table.costs.at(last).cost; cost == bound) {
       cheapest.emplace_back(cost, domain);
@@ -200,10 +244,23 @@ void VictimCache::On(TrialChanged change) {
     NoteChange(*member->node);
 }
 
+void VictimCache::On(NodeRemoved change) {
+  for (auto& [key, table] : tables_)
+    SetCost(table, change.node, std::nullopt, 0);
+}
+
 void VictimCache::Log(Node& node) {
-  log_.push_back(&node);
+  log_.push_back(node.number);
   node.logged_at = log_end();
-  if (log_.size() > 8 * nodes_.size() + 64) Clear();
+  const size_t nodes = nodes_.all().size();
+  if (log_.size() <= 8 * nodes + 64) return;
+  const size_t dropped = log_.size() - nodes;
+  log_.erase(log_.begin(), log_.begin() + static_cast<ptrdiff_t>(dropped));
+  log_start_ += dropped;
+  absl::erase_if(tables_, [&](const auto& entry) {
+    return entry.second.read_to < log_start_;
+  });
+  if (tables_.empty()) Clear();
 }
 
 void VictimCache::Watch(Node& node, Queue& queue, TypeId type,
@@ -213,7 +270,7 @@ void VictimCache::Watch(Node& node, Queue& queue, TypeId type,
     watch.Clear();
     watch.epoch = epoch_;
   }
-  watch.nodes.insert(&node);
+  watch.nodes.insert(node.number);
   auto range =
       std::ranges::find(watch.ranges, type, &SurplusWatch::Range::type);
   if (range == watch.ranges.end())
@@ -235,7 +292,9 @@ void VictimCache::On(UsageChanged change) {
     };
     if (watch.epoch != epoch_ || std::ranges::all_of(watch.ranges, holds))
       continue;
-    for (Node* node : watch.nodes) NoteChange(*node);
+    for (const uint32_t number : watch.nodes) {
+      if (Node* node = nodes_.NodeNumbered(number)) NoteChange(*node);
+    }
     watch.Clear();
   }
 }

@@ -14,7 +14,9 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/numeric/int128.h"
+#include "absl/types/span.h"
 #include "scheduler/books/changes.h"
+#include "scheduler/books/node_index.h"
 #include "scheduler/model/domain.h"
 #include "scheduler/model/victim.h"
 
@@ -46,38 +48,43 @@ struct RunningGang : RunningWork {
 // guarantee. Time only adds to a cost, so for that it is enough to look again
 // at the nodes that seem cheapest.
 //
-// The tables are dropped once keeping track has cost as much as making them
-// again, so a partition that does not preempt pays nothing.
+// A table may hold lower bounds for many kinds, which then look only at the
+// nodes that seem cheapest by those. A kind gets a finer table once loose
+// bounds have wasted as much as making one costs.
+//
+// A table is dropped once keeping track has cost as much as making it again, so
+// a partition that does not preempt pays nothing.
 class VictimCache {
  public:
   // Nothing if the ask cannot have the node.
   using CostFunction = absl::FunctionRef<std::optional<VictimCost>(Node&)>;
-  // With a shape, it tells the kinds of ask apart.
-  using Asker = absl::InlinedVector<uint64_t, 8>;
+  using Key = absl::InlinedVector<uint64_t, 16>;
 
-  VictimCache(const NodesById& nodes, const Queue& root)
+  VictimCache(const NodeIndex& nodes, const Queue& root)
       : nodes_(nodes), root_(root) {}
 
-  // What tells tables apart, and how to fill one. `cost_of` is not called for
-  // all nodes, so tell NoteChange() of any for which it would answer otherwise
-  // than last time, for another cause than the time.
+  // What tells a table from the others, and how to fill it. `cost_of` is not
+  // called for all nodes, so tell NoteChange() of any for which it would answer
+  // otherwise than last time, for another cause than the time.
   struct Query {
-    Asker asker;
-    Shape& shape;
-    Seconds now;
+    Key key;
     CostFunction cost_of;
   };
 
-  // The cheapest node that `accept` takes, or null. `domain` may be null, for
+  // The cheapest node that `accept` takes, or null. The last of `queries` has
+  // the true costs, and each before it lower bounds. `domain` may be null, for
   // anywhere.
-  Node* FindCheapest(const Query& query, const Domain* domain,
+  Node* FindCheapest(absl::Span<const Query> queries, Seconds now,
+                     const Domain* domain,
                      absl::FunctionRef<bool(Node&)> accept);
 
   // A domain, with the cost of the dearest node that so many members need
   // there, if each node holds as many as it could when empty.
   using DomainCost = std::pair<VictimCost, const Domain*>;
   // Up to `most` of that depth, by that cost and then by path.
-  std::vector<DomainCost> FindCheapestDomains(const Query& query, size_t depth,
+  std::vector<DomainCost> FindCheapestDomains(const Query& query, Seconds now,
+                                              size_t depth,
+                                              const Resource& size,
                                               int64_t members, size_t most);
 
   // For a CostFunction: the node's cost rests on whether the net usage of
@@ -103,6 +110,9 @@ class VictimCache {
   // it.
   double WorkOf(const RunningWork& work, Seconds now) const;
 
+  // How many nodes it has assessed since the last call.
+  int64_t TakeEffort() { return std::exchange(effort_, 0); }
+
   void NoteChange(Node& node) {
     if (!tables_.empty() && node.logged_at <= read_to_) Log(node);
   }
@@ -110,7 +120,7 @@ class VictimCache {
   void Clear();
 
   void On(NodeChanged change) { NoteChange(change.node); }
-  void On(NodeRemoved /*change*/) { Clear(); }
+  void On(NodeRemoved change);
   void On(CapacityChanged change);
   void On(AllocationEntered change) {
     if (!gangs_.empty()) ForgetGang(*change.allocation.application);
@@ -136,7 +146,10 @@ class VictimCache {
     Seconds at = 0;
   };
   struct Table {
-    ShapeRef shape;
+    // As of `uses_`.
+    uint64_t used_at = 0;
+    // The nodes that have turned out dearer than it says.
+    size_t waste = 0;
     // Its position in the log.
     uint64_t read_to = 0;
     absl::flat_hash_map<const Node*, Assessment> costs;
@@ -145,21 +158,32 @@ class VictimCache {
     absl::node_hash_map<const Domain*, Ranking> rankings;
   };
 
-  Table& TableFor(const Query& query, size_t depth);
-  static Node* Walk(const Query& query, Table& table, const Ranking& ranking,
-                    absl::FunctionRef<bool(Node&)> accept);
+  Table& TableFor(const Query& query, Seconds now, size_t depth);
+  std::optional<VictimCost> Assess(const Query& query, Node& node) {
+    ++effort_;
+    return query.cost_of(node);
+  }
+  using Visit = absl::FunctionRef<bool(const Ranked&)>;
+  // These return the node at which `visit` has returned true.
+  Node* Walk(const Query& query, Seconds now, Table& table,
+             const Ranking& ranking, Visit visit);
+  Node* WalkByBounds(const Query& bounds, const Query& exact, Seconds now,
+                     const Domain* domain, Visit visit);
   void Log(Node& node);
   void ForgetGang(const Application& application);
   static void SetCost(Table& table, Node& node,
                       const std::optional<VictimCost>& cost, Seconds now);
   uint64_t log_end() const { return log_start_ + log_.size(); }
 
-  const NodesById& nodes_;
+  const NodeIndex& nodes_;
   const Queue& root_;
-  std::map<std::tuple<Asker, const Shape*, size_t>, Table> tables_;
-  // The nodes that have changed. Node::logged_at is the position after its last
-  // entry, and no table has read past `read_to_`.
-  std::vector<Node*> log_;
+  // By key and depth.
+  absl::node_hash_map<std::pair<Key, size_t>, Table> tables_;
+  uint64_t uses_ = 0;
+  int64_t effort_ = 0;
+  // The numbers of the nodes that have changed. Node::logged_at is the position
+  // after its last entry, and no table has read past `read_to_`.
+  std::vector<uint32_t> log_;
   uint64_t log_start_ = 0;
   uint64_t read_to_ = 0;
   uint64_t epoch_ = 1;

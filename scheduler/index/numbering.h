@@ -29,6 +29,14 @@ class Numbering {
   // For a number that was once given. Null if none has it now.
   T* Find(uint32_t number) const { return objects_[number]; }
 
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (T* object : objects_) {
+      if (object != nullptr) visit(*object);
+    }
+  }
+  size_t size() const { return objects_.size() - free_.size(); }
+
  private:
   std::vector<T*> objects_;
   std::vector<uint32_t> free_;

@@ -13,6 +13,7 @@
 #include "absl/time/time.h"
 #include "scheduler/index/summary_tree.h"
 #include "scheduler/model/demand.h"
+#include "scheduler/model/failures.h"
 #include "scheduler/model/node_room.h"
 #include "scheduler/model/run_time.h"
 
@@ -87,6 +88,8 @@ struct AskGroup {
   // empty; and whether it is known not to.
   mutable Stamp servable_at = 0;
   bool unservable = false;
+  // Of a gang that has failed, until its members change.
+  std::shared_ptr<const GangKind> gang_kind;
   // When it is next old enough to do more.
   std::optional<std::pair<absl::Time, uint64_t>> timer;
   // Null unless it is suspended.

@@ -15,12 +15,19 @@
 #include "absl/container/flat_hash_set.h"
 #include "scheduler/index/sketch.h"
 #include "scheduler/model/run_time.h"
+#include "scheduler/model/selector_slots.h"
 
 namespace berth {
 
 struct Cohort;
 
 inline constexpr Stamp kNever = std::numeric_limits<Stamp>::max();
+
+// A set of kinds of gang. Those of one kind have the same members in the same
+// order.
+using GangKinds = uint64_t;
+// It stands for all else.
+inline constexpr GangKinds kOfNoKind = 1;
 
 // What is known of pending asks that have no shape bit, or that the bits do not
 // tell all about: enough to tell that none of them can get what it waits for.
@@ -34,6 +41,9 @@ struct RoughNeed {
   // Only the first loses its force when a gate opens.
   Stamp stuck_at = 0;
   Stamp unfit_at = 0;
+  // The nodes that any of them could use.
+  SelectorMask nodes = kAnyNode;
+  GangKinds kinds = kOfNoKind;
   // The least of each type that they want of their queue, and of one node. The
   // two differ for gangs.
   Sketch floor;
@@ -43,14 +53,16 @@ struct RoughNeed {
     stuck_at = std::min(stuck_at, other.stuck_at);
     unfit_at = std::min(unfit_at, other.unfit_at);
     pinned |= other.pinned;
+    nodes |= other.nodes;
+    kinds |= other.kinds;
 
     floor.LowerTo(other.floor);
     piece.LowerTo(other.piece);
   }
   bool operator==(const RoughNeed& other) const {
     return pinned == other.pinned && stuck_at == other.stuck_at &&
-           unfit_at == other.unfit_at && floor == other.floor &&
-           piece == other.piece;
+           unfit_at == other.unfit_at && nodes == other.nodes &&
+           kinds == other.kinds && floor == other.floor && piece == other.piece;
   }
 };
 

@@ -100,6 +100,24 @@ inline bool CoversAnyMember(const Node& node, const AskGroup& group) {
       [&](const auto& entry) { return Covers(node, *entry.first); });
 }
 
+// Whether it is a gang that is to be placed whole, on whichever nodes suit its
+// shapes.
+inline bool IsPlainGang(const AskGroup& group) {
+  if (group.kind != GroupKind::kGang || group.reservation != nullptr)
+    return false;
+  const Gang& gang = *group.application->gang;
+  return gang.deadline.has_value() && gang.IsComplete() && gang.pinned == 0 &&
+         !gang.has_predicate_state;
+}
+
+inline GangKinds KindOf(const AskGroup& group) {
+  const GangKind* kind = group.gang_kind.get();
+  return kind != nullptr && IsPlainGang(group) &&
+                 kind->count == group.application->gang->pending_count
+             ? kind->bit
+             : kOfNoKind;
+}
+
 }  // namespace berth
 
 #endif  // BERTH_SCHEDULER_MODEL_MEMBERS_H_

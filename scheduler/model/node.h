@@ -31,16 +31,24 @@ struct Supply {
   ShapeBits fits;
   // When one of them last came to offer more.
   Stamp grown_at = 0;
+  // The slots that any of them is in.
+  SelectorMask slots = 0;
+
+  // False only if none of those that have grown after `since` offers it.
+  bool MayOffer(const Sketch& size, SelectorMask among, Stamp since = 0) const {
+    return grown_at > since && (slots & among) != 0 && size.FitsIn(room);
+  }
 
   static bool CanBeMarked() { return false; }
   bool Covers(const Supply& other) const {
     return other.room.FitsIn(room) && fits.Contains(other.fits) &&
-           grown_at >= other.grown_at;
+           grown_at >= other.grown_at && (other.slots & ~slots) == 0;
   }
 
   void Merge(const Supply& other) {
     room.RaiseTo(other.room);
     fits |= other.fits;
+    slots |= other.slots;
     grown_at = std::max(grown_at, other.grown_at);
   }
   bool operator==(const Supply&) const = default;
@@ -74,6 +82,7 @@ struct Node {
   std::string id;
   absl::InlinedVector<Weight, 2> weights;
   Stamp grown_at = 0;
+  SelectorMask slots = kAnyNode;
   bool stale = false;
   // Whether a shape that did not fit at the last refresh may fit now.
   bool roomier = false;

@@ -71,11 +71,11 @@ struct Cohort {
   // What the claims of reservations refuse. They open with the gate.
   std::vector<ClaimBarrier> claim_barriers;
   SuspendedGroups refused_holders;
+  Failures no_room;
+  Failures no_victims;
   // The lists that it stands in while any of those holds something back.
   std::vector<Waiters*> waits_in;
 };
-
-struct Node;
 
 // The nodes whose victims were chosen by looking at one queue's net usage, and
 // how far that may move before they would be chosen otherwise.
@@ -90,7 +90,8 @@ struct SurplusWatch {
   // It is void unless this is the epoch of the VictimCache.
   uint64_t epoch = 0;
   absl::InlinedVector<Range, 1> ranges;
-  absl::flat_hash_set<Node*> nodes;
+  // By number.
+  absl::flat_hash_set<uint32_t> nodes;
 
   void Clear() {
     ranges.clear();

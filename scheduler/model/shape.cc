@@ -82,6 +82,8 @@ absl::StatusOr<ShapeRef> ShapeTable::Intern(const Size& size,
     shape->selector = *std::move(selector);
     for (const auto& requirement : terms.confinement.domain.requirements())
       shape->selector.Add(requirement);
+    if (!shape->selector.empty())
+      shape->shared_selector = &selectors_.Use(shape->selector);
     shape->terms = terms;
     shape->plain = terms == Terms{.priority = terms.priority,
                                   .may_preempt = terms.may_preempt};
@@ -129,6 +131,8 @@ void ShapeTable::ForgetRecent(const Shape& shape) {
 void ShapeTable::Free(Shape& shape) {
   if (shape.bit.has_value()) holders_[*shape.bit] = nullptr;
   ForgetRecent(shape);
+  if (shape.shared_selector != nullptr)
+    selectors_.Release(*shape.shared_selector);
   numbering_.Remove(shape.number);
   shapes_.erase(shapes_.find({*shape.written, shape.terms}));
 }

@@ -15,6 +15,7 @@
 #include "core/type_table.h"
 #include "scheduler/index/numbering.h"
 #include "scheduler/model/ask_group.h"
+#include "scheduler/model/selector_slots.h"
 
 namespace berth {
 
@@ -72,6 +73,8 @@ struct Shape {
   Sketch sketch;
   // All that its terms require of a node's attributes.
   NodeSelector selector;
+  // Null if that is empty.
+  SharedSelector* shared_selector = nullptr;
   Terms terms;
   // Whether those have nothing but a priority and the right to preempt.
   bool plain = false;
@@ -100,6 +103,9 @@ struct Shape {
   size_t recent_slot = 0;
 
   bool pinned() const { return !terms.required_node.empty(); }
+  SelectorMask mask() const {
+    return shared_selector == nullptr ? kAnyNode : shared_selector->mask;
+  }
 };
 
 // A counted reference to a shape. It must not outlive the table.
@@ -169,6 +175,8 @@ class ShapeTable {
     return numbering_.Find(number);
   }
   size_t size() const { return shapes_.size(); }
+  SelectorSlots& selectors() { return selectors_; }
+  const SelectorSlots& selectors() const { return selectors_; }
 
  private:
   friend class ShapeRef;
@@ -178,6 +186,7 @@ class ShapeTable {
   void ForgetRecent(const Shape& shape);
 
   TypeTable& types_;
+  SelectorSlots selectors_;
   absl::flat_hash_map<std::pair<Resource, Terms>, std::unique_ptr<Shape>>
       shapes_;
   Numbering<Shape> numbering_;

@@ -53,7 +53,15 @@ Node* ChooseNode(const Partition& partition, const Allocation& ask,
                    ? nullptr
                    : nodes.FindLent(*ask.shape, lenders,
                                     [](const Node& /*node*/) { return true; });
-  return lent != nullptr ? lent : nodes.FindNode(*ask.shape);
+  if (lent != nullptr) return lent;
+  // Without a bit, to find no node again may take a look at all.
+  const AskGroup& group = *ask.group;
+  Shape& shape = *ask.shape;
+  if (group.unfit_at != 0 && group.kind == GroupKind::kSameShape &&
+      !shape.bit.has_value() &&
+      !nodes.MayFit(shape.sketch, shape.mask(), group.unfit_at))
+    return nullptr;
+  return nodes.FindNode(shape);
 }
 
 // The oldest idle placeholder of its task group on a node that the shim has

@@ -73,6 +73,24 @@ std::optional<QueueSample> SampleQueue(const Partition& partition,
   return sample;
 }
 
+QueueCensus CountQueues(const Partition& partition, size_t most) {
+  QueueCensus census;
+  std::vector<const Queue*> queues;
+  ForEachQueue(partition.root, [&](const Queue& queue) {
+    queues.push_back(&queue);
+    census.live += queue.tally.live;
+  });
+  if (queues.size() > most) {
+    std::ranges::stable_sort(queues, {}, [](const Queue* queue) {
+      return std::pair(queue->config == nullptr, queue->depth);
+    });
+    census.omitted = static_cast<int64_t>(queues.size() - most);
+    queues.resize(most);
+  }
+  for (const Queue* queue : queues) census.paths.push_back(queue->path);
+  return census;
+}
+
 NodesSample SampleNodes(const Partition& partition) {
   NodesSample sample{.nodes = static_cast<int64_t>(partition.nodes.size())};
   std::vector<NodesSample::Tenths> by_type(limits::kResourceTypes);

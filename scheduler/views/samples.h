@@ -56,6 +56,15 @@ struct NodesSample {
 
 std::optional<QueueSample> SampleQueue(const Partition& partition,
                                        absl::string_view path);
+struct QueueCensus {
+  // The first `most`: those of the configuration before dynamic ones, then the
+  // shallower, then by name.
+  std::vector<std::string> paths;
+  int64_t omitted = 0;
+  // Of all of them.
+  PerState live;
+};
+QueueCensus CountQueues(const Partition& partition, size_t most);
 NodesSample SampleNodes(const Partition& partition);
 
 }  // namespace berth

@@ -21,11 +21,16 @@ Lines Scraped(TestCluster& cluster) {
   for (const Partition* partition : cluster.context().Partitions()) {
     sample.partitions.push_back({.rm = partition->rm,
                                  .name = partition->name,
-                                 .nodes = SampleNodes(*partition)});
+                                 .nodes = SampleNodes(*partition),
+                                 .live = CountQueues(*partition, 0).live});
     for (const std::string& path : QueuePaths(*partition))
       sample.partitions.back().queues.push_back(*SampleQueue(*partition, path));
   }
-  return absl::StrSplit(MetricsText(sample), '\n');
+  Exposition series;
+  AddClusterMetrics(sample, series);
+  std::string text;
+  for (std::string piece; !(piece = series.TakeText()).empty();) text += piece;
+  return absl::StrSplit(text, '\n');
 }
 
 // A series of Berth's own about root.default.

@@ -47,7 +47,12 @@ class MonitoringRoutesTest : public ::testing::Test {
   }
 
   HttpResponse Get(const std::string& target, const std::string& peer = "") {
-    return router_.Handle({.method = "GET", .target = target, .peer = peer});
+    HttpResponse response =
+        router_.Handle({.method = "GET", .target = target, .peer = peer});
+    for (std::string piece;
+         response.pieces && !(piece = response.pieces()).empty();)
+      response.body += piece;
+    return response;
   }
   JsonView GetBatch(const std::string& query = "") {
     return JsonView(bodies_.emplace_back(

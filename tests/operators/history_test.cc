@@ -46,6 +46,8 @@ TEST_F(HistoryTest, ListsRemovedAndRejectedApplicationsAfterAKill) {
   shim.Place("site", "k", 1);
   Remove(shim, "etl");
   shim.Allocations(1);
+  // Runs are numbered as they are first written, which a query sees to.
+  CoreSeconds();
   shim.SendApplications(NewApp("astray", "root.nowhere"));
   Eventually("the rejection", [&] {
     return Column({"history"}, "state") ==

@@ -38,6 +38,7 @@ void AddNeed(const Allocation& ask, Want want, Stamp unfit_at, bool own_node,
   demand.PutRough(want, {.pinned = shape.pinned() || want != Want::kRoom,
                          .witness = shape.number,
                          .unfit_at = unfit_at,
+                         .nodes = shape.mask(),
                          .floor = shape.sketch,
                          .piece = shape.sketch});
 }
@@ -56,10 +57,14 @@ void AddRoomForGang(const AskGroup& group, Demand& demand) {
   const Gang& gang = *group.application->gang;
   const bool has_clock = gang.deadline.has_value();
   if (has_clock && !gang.IsComplete()) return;
+  SelectorMask nodes = 0;
+  for (const auto& entry : gang.shapes) nodes |= entry.first->mask();
   demand.PutRough(WantOf(group),
                   {.pinned = gang.pinned > 0 || group.reservation != nullptr,
                    .witness = group.first().shape->number,
                    .unfit_at = group.unfit_at,
+                   .nodes = nodes,
+                   .kinds = KindOf(group),
                    // Room for any one placeholder starts the clock.
                    .floor = has_clock ? Sketch(gang.pending) : gang.smallest,
                    .piece = gang.smallest});
@@ -134,13 +139,18 @@ void Backlog::Add(Allocation& ask, GroupKind kind) {
   }
   group->asks.emplace_hint(group->asks.end(), ask.rank(), &ask);
   ask.group = group.get();
-  if (group->asks.size() > 1 && group->rank() < ask.rank()) return;
+  const bool had_kind = std::exchange(group->gang_kind, nullptr) != nullptr;
+  if (group->asks.size() > 1 && group->rank() < ask.rank()) {
+    if (had_kind) Refresh(*group, Marks::kKeep);
+    return;
+  }
   group->head = {ask.rank(), &ask};
   Refresh(*group, Marks::kKeep);
 }
 
 void Backlog::Remove(Allocation& ask) {
   AskGroup& group = *std::exchange(ask.group, nullptr);
+  const bool had_kind = std::exchange(group.gang_kind, nullptr) != nullptr;
   if (group.asks.size() == 1) {
     Forget(group);
     if (group.kind == GroupKind::kGang) {
@@ -153,6 +163,7 @@ void Backlog::Remove(Allocation& ask) {
     Refresh(group, Marks::kKeep);
   } else {
     group.asks.erase(ask.rank());
+    if (had_kind) Refresh(group, Marks::kKeep);
   }
 }
 

@@ -1,7 +1,9 @@
 #ifndef BERTH_SCHEDULER_BOOKS_BACKLOG_BACKLOG_H_
 #define BERTH_SCHEDULER_BOOKS_BACKLOG_BACKLOG_H_
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -14,6 +16,7 @@
 #include "absl/time/time.h"
 #include "scheduler/books/backlog/order.h"
 #include "scheduler/books/node_index.h"
+#include "scheduler/books/retry_rounds.h"
 #include "scheduler/model/journal/journal.h"
 #include "scheduler/model/quota.h"
 
@@ -34,13 +37,14 @@ class Backlog {
 
   Backlog(Queue& root, const TypeTable& types, ShapeTable& shapes,
           NodeIndex& nodes, UsageHistoryOrder& history_order, StampClock& clock,
-          Journal& journal)
+          const RetryRounds& retries, Journal& journal)
       : root_(root),
         types_(types),
         shapes_(shapes),
         nodes_(nodes),
         history_order_(history_order),
         clock_(clock),
+        retries_(retries),
         journal_(journal) {}
 
   // Changes. (backlog.cc)
@@ -99,6 +103,9 @@ class Backlog {
   std::optional<Obstacle> ParkIfOverQuota(AskGroup& group);
   // Keeps it from preempting until the next round.
   void NoteFailedPreemption(AskGroup& group);
+  // And those like it in its cohort, until something changes. Say whether a
+  // claim on a limit has refused it. (failures.cc)
+  void NoteNoVictimsForLikes(AskGroup& group, bool by_claim);
 
   // Keeps it from reserving until the nodes or its limits change.
   void NoteUnservable(AskGroup& group);
@@ -152,6 +159,7 @@ class Backlog {
   void FlushStale();
   // Park() but for flushing first.
   void Hide(AskGroup& group, const Obstacle& obstacle);
+  void NoteRefusal(SharedSelector& selector);
   void Move(Application& application);
   void Move(Queue& queue);
   void Refresh(Cohort& cohort);
@@ -187,6 +195,19 @@ class Backlog {
   void PassThrough(const ClaimBarrier& barrier, Demand& demand) const;
   Demand BehindClaims(const Cohort& cohort, const BackfillEntry* top) const;
 
+  // failures.cc
+  Failures& NoRoomIn(Cohort& cohort) const {
+    return cohort.no_room.AsOf(clock_.now() + Renumberings());
+  }
+  Failures& NoVictimsIn(Cohort& cohort) const {
+    return cohort.no_victims.AsOf(retries_.changes() + Renumberings());
+  }
+  uint64_t Renumberings() const { return shapes_.bits_version() + kinds_made_; }
+  void NoteNoRoomForLikes(const AskGroup& group);
+  void Classify(AskGroup& gang);
+  // The least estimate that may borrow no more than the group's.
+  Seconds ShortestLike(const AskGroup& group) const;
+
   // Gives a bit to each shape in `wasteful_`.
   void GrantBits();
 
@@ -196,6 +217,7 @@ class Backlog {
   NodeIndex& nodes_;
   UsageHistoryOrder& history_order_;
   StampClock& clock_;
+  const RetryRounds& retries_;
   Journal& journal_;
   uint64_t bases_version_ = 1;
   std::vector<Application*> stale_applications_;
@@ -205,6 +227,9 @@ class Backlog {
   // Shapes that have wasted as much search as granting them a bit costs.
   std::vector<ShapeRef> wasteful_;
 
+  // By their bits. The first stays empty.
+  std::array<std::weak_ptr<const GangKind>, 64> gang_kinds_;
+  uint64_t kinds_made_ = 0;
   // What Next() last returned, if it passed over nothing that may be overtaken.
   const AskGroup* unrivalled_ = nullptr;
 

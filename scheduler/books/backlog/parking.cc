@@ -80,9 +80,13 @@ void Backlog::Hide(AskGroup& group, const Obstacle& obstacle) {
       break;
     case Obstacle::Kind::kNoNode:
       group.unfit_at = clock_.now();
+      if (SharedSelector* selector = group.first().shape->shared_selector)
+        NoteRefusal(*selector);
       if (AwaitsItsNode(group))
         pinned_[group.first().shape->terms.required_node].insert(&group);
       if (IsMixedGang(group)) mixed_gangs_.insert(&group);
+      Classify(group);
+      NoteNoRoomForLikes(group);
       break;
   }
 
@@ -98,6 +102,13 @@ void Backlog::Hide(AskGroup& group, const Obstacle& obstacle) {
       [&](Want want) { demand.FindRough(want)->stuck_at = clock_.now(); });
   Put(group, demand);
   Refresh(application);
+}
+
+// The groups that are parked already learn of the slot when they next fail.
+void Backlog::NoteRefusal(SharedSelector& selector) {
+  selector.waste += kRefusalWaste;
+  if (selector.mask == kAnyNode && selector.waste >= nodes_.CostOfLearning())
+    nodes_.Learn(shapes_.selectors().Grant(selector));
 }
 
 void Backlog::NoteFailedPreemption(AskGroup& group) {

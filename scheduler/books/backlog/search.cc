@@ -15,12 +15,7 @@ namespace berth {
 class Backlog::Search {
  public:
   // For kRoom, it also finds groups that may preempt.
-  Search(Backlog& backlog, Want want) : backlog_(backlog), want_(want) {
-    // Granting a bit visits every node, and a tree of height h has some 2^h.
-    const Node* root = backlog.nodes_.tree().root();
-    const int height = root == nullptr ? 0 : root->hook.height;
-    bit_cost_ = 32 + (int64_t{1} << height) / 8;
-  }
+  Search(Backlog& backlog, Want want) : backlog_(backlog), want_(want) {}
 
   AskGroup* Run() {
     Queue& root = backlog_.root_;
@@ -44,6 +39,9 @@ class Backlog::Search {
     bool preempts = false;
     // Inside a cohort that claims on limits have refused.
     const std::vector<ClaimBarrier>* claim_barriers = nullptr;
+    // Inside a cohort.
+    const Failures* no_room = nullptr;
+    const Failures* no_victims = nullptr;
     // What may outrank a reservation that claims nodes: a priority above this,
     // as it reads at this level, or being inside a queue below its guarantee.
     int64_t outranks_above = kNoPriority;
@@ -106,16 +104,37 @@ class Backlog::Search {
              (demand.below_guarantee || scope.below_guarantee)));
   }
 
+  static Failures::Likes Failed(const Failures* failures,
+                                const Demand& demand) {
+    return failures == nullptr ? Failures::Likes()
+                               : failures->For(demand.shortest);
+  }
+
+  static bool MayFindVictims(const Demand& demand, const Scope& scope) {
+    if (scope.no_victims == nullptr || scope.no_victims->empty() ||
+        demand.holds || demand.Wants(Want::kReservedRoom) ||
+        demand.preempts_for_node)
+      return true;
+    const Failures::Likes failed = scope.no_victims->For(demand.shortest);
+    const RoughNeed* need = demand.FindRough(Want::kRoom);
+    return !failed.shapes.Contains(demand.bits(Want::kRoom)) ||
+           (need != nullptr && (need->kinds & ~failed.gangs) != 0);
+  }
+
   // They have found no room at `unfit_at`, if that is not 0.
   bool MayBePlaced(const Demand& demand, const Scope& scope, Stamp unfit_at) {
     const ShapeBits bits = demand.bits(want_) & ~scope.refused;
     if ((bits & fitting_).any()) return true;
     const bool borrows = MayBorrow(demand, scope);
-    if (borrows && (bits & loans_->supply.fits).any() &&
+    if (borrows &&
+        (bits & loans_->supply.fits & ~Failed(scope.no_room, demand).shapes)
+            .any() &&
         unfit_at < loans_->supply.grown_at)
       return true;
     const RoughNeed* need = demand.FindRough(want_);
-    return need != nullptr && MayBePlacedRoughly(*need, borrows, scope);
+    return need != nullptr &&
+           (need->kinds & ~Failed(scope.no_room, demand).gangs) != 0 &&
+           MayBePlacedRoughly(*need, borrows, scope);
   }
 
   bool MayBePlacedRoughly(const RoughNeed& need, bool borrows,
@@ -127,9 +146,9 @@ class Backlog::Search {
     // grown since then can help them.
     const bool stuck = need.stuck_at >= scope.opened_at;
     const Stamp since = std::max(stuck ? need.stuck_at : 0, need.unfit_at);
-    return since == 0 || backlog_.nodes_.MayFit(need.piece, since) ||
-           (borrows && loans_->supply.grown_at > since &&
-            need.piece.FitsIn(loans_->supply.room));
+    return since == 0 ||
+           backlog_.nodes_.MayFit(need.piece, need.nodes, since) ||
+           (borrows && loans_->supply.MayOffer(need.piece, need.nodes, since));
   }
 
   const Sketch& RoomInAll(bool borrows) {
@@ -142,7 +161,9 @@ class Backlog::Search {
 
   bool MayHoldCandidate(const Demand& demand, const Scope& scope,
                         Stamp unfit_at = 0) {
-    if (scope.preempts && demand.tried_in < backlog_.round_) return true;
+    if (scope.preempts && demand.tried_in < backlog_.round_ &&
+        MayFindVictims(demand, scope))
+      return true;
     if (scope.claim_barriers == nullptr)
       return MayBePlaced(demand, scope, unfit_at);
     Demand passed = demand;
@@ -220,10 +241,10 @@ class Backlog::Search {
     return In(*entry.group, entry.hook.own, scope);
   }
   AskGroup* In(AskGroup& group, const Demand& demand, const Scope& scope) {
-    return !loans_.has_value() ||
-                   MayHoldCandidate(demand, scope, group.unfit_at)
-               ? &group
-               : nullptr;
+    if (!loans_.has_value() || MayHoldCandidate(demand, scope, group.unfit_at))
+      return &group;
+    backlog_.NoteNoRoomForLikes(group);
+    return nullptr;
   }
 
   AskGroup* In(Application& application, Scope scope) {
@@ -299,6 +320,10 @@ class Backlog::Search {
     Scope scope = Behind(cohort.gate, outside);
     if (!cohort.claim_barriers.empty())
       scope.claim_barriers = &cohort.claim_barriers;
+    if (want_ == Want::kRoom) {
+      scope.no_room = &backlog_.NoRoomIn(cohort);
+      if (scope.preempts) scope.no_victims = &backlog_.NoVictimsIn(cohort);
+    }
     if (!Backfills(cohort)) return First(cohort.applications, scope);
     // What it finds may be behind heads that the search has not come to.
     passed_exposed_ = true;
@@ -308,7 +333,7 @@ class Backlog::Search {
 
   Backlog& backlog_;
   Want want_;
-  int64_t bit_cost_;
+  const int64_t bit_cost_ = backlog_.nodes_.CostOfLearning();
   bool passed_exposed_ = false;
   ShapeBits fitting_;
   std::optional<Loans> loans_;

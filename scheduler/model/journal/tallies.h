@@ -21,6 +21,11 @@ class PerEnumerator {
     return values_[static_cast<size_t>(key)];
   }
 
+  PerEnumerator& operator+=(const PerEnumerator& other) {
+    for (size_t i = 0; i < values_.size(); ++i) values_[i] += other.values_[i];
+    return *this;
+  }
+
  private:
   std::array<Value, static_cast<size_t>(kLast) + 1> values_ = {};
 };

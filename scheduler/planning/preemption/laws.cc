@@ -17,6 +17,19 @@ int64_t MostFor(const Queue& queue, TypeId type) {
   return most;
 }
 
+// The ground on which an ask of `scope` would take work in `other`, and the
+// queue above the two sides.
+std::pair<PreemptionCause, const Queue*> SidesOf(const VictimScope& scope,
+                                                 const Queue& other) {
+  const Queue& leaf = *scope.leaf;
+  const Queue* ancestor = &CommonAncestor(leaf, other);
+  if (!scope.of_any_sibling || ancestor != &leaf)
+    return {CauseBetween(leaf, other), ancestor};
+  return {
+      &other == &leaf ? PreemptionCause::kGuarantee : CauseBetween(leaf, other),
+      leaf.parent};
+}
+
 }  // namespace
 
 Lacks LacksUnderLimits(const Application& application, const Resource& size) {
@@ -40,12 +53,16 @@ Lacks LacksUnderLimits(const Application& application, const Resource& size) {
   return lacks;
 }
 
-void AddLacksOn(const Node& node, const Resource& size, Lacks& lacks) {
+void AddLacksByType(const Node& node, const Resource& size, Lacks& lacks) {
   for (const auto& [type, wanted] : size) {
     if (const absl::int128 amount = node.room.DeficitOf(type, wanted);
         amount > 0)
       lacks.push_back({.node = &node, .type = type, .amount = amount});
   }
+}
+
+void AddLacksOn(const Node& node, const Resource& size, Lacks& lacks) {
+  AddLacksByType(node, size, lacks);
   for (const DeviceBank& bank : node.devices) {
     Lacks on_devices;
     size_t needed = bank.CountFor(size);
@@ -129,14 +146,14 @@ std::optional<Law> FindLawAgainst(const VictimScope& scope, const Lacks& lacks,
   if (other.policy().preemption == PreemptionPolicy::kDisabled)
     return Law::kOtherQueue;
   if (&other == &leaf && leaf.policy().preempts_within) return std::nullopt;
-  const size_t depth = CommonAncestor(leaf, other).depth;
+  const auto [cause, ancestor] = SidesOf(scope, other);
+  const size_t depth = ancestor->depth;
   if (depth == leaf.depth) return Law::kOtherQueue;
   if (depth < scope.shallowest) return scope.closed_by;
   // Its work would be taken back at once, and so for ever.
   if (leaf.policy().scavenger && !other.policy().scavenger)
     return Law::kScavenger;
-  if (CauseBetween(leaf, other) == PreemptionCause::kScavenger)
-    return std::nullopt;
+  if (cause == PreemptionCause::kScavenger) return std::nullopt;
   const auto forfeits = [&](const VictimScope::TypeAtDepth& over) {
     return over.second > depth && IsLacking(lacks, over.first);
   };
@@ -148,10 +165,10 @@ std::optional<Law> FindLawAgainst(const VictimScope& scope, const Lacks& lacks,
 
 bool PriorityAllows(const VictimScope& scope, int32_t priority,
                     const Queue& other, int32_t its_priority) {
-  const PreemptionCause cause = CauseBetween(*scope.leaf, other);
+  const auto [cause, ancestor] = SidesOf(scope, other);
   if (cause == PreemptionCause::kScavenger) return true;
   if (cause == PreemptionCause::kPriority) return its_priority < priority;
-  const Queue* ancestor = &CommonAncestor(*scope.leaf, other);
+
   return CarryUp(its_priority, &other, ancestor) <=
          CarryUp(priority, scope.leaf, ancestor);
 }
@@ -159,9 +176,8 @@ bool PriorityAllows(const VictimScope& scope, int32_t priority,
 Surplus::Verdict Surplus::Push(const Victim& victim) {
   marks_.push_back(taken_.size());
   Queue* queue = victim.application().queue;
-  const bool bound =
-      CauseBetween(*scope_.leaf, *queue) == PreemptionCause::kGuarantee;
-  const Queue* ancestor = &CommonAncestor(*scope_.leaf, *queue);
+  const auto [cause, ancestor] = SidesOf(scope_, *queue);
+  const bool bound = cause == PreemptionCause::kGuarantee;
   const Resource& size = *victim.size;
   Verdict verdict = Verdict::kAllows;
   for (; queue != ancestor; queue = queue->parent) {

@@ -50,6 +50,8 @@ using Lacks = absl::InlinedVector<Lack, 3>;
 // promised to others.
 Lacks LacksUnderLimits(const Application& application, const Resource& size);
 void AddLacksOn(const Node& node, const Resource& size, Lacks& lacks);
+// Only those that are not on a device.
+void AddLacksByType(const Node& node, const Resource& size, Lacks& lacks);
 
 // What entitles an ask in `leaf` to work in `other`, if anything does.
 PreemptionCause CauseBetween(const Queue& leaf, const Queue& other);
@@ -75,6 +77,9 @@ struct VictimScope {
 
   // False if no law would allow it any victim.
   bool has_ground = false;
+  // Whether it stands for any sibling of `leaf` with the same scope, which may
+  // take work in `leaf` too.
+  bool of_any_sibling = false;
 };
 
 VictimScope FindVictimScope(const Application& application,

@@ -1,6 +1,7 @@
 #include "scheduler/planning/preemption/victims.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -52,31 +53,113 @@ std::vector<Victim> LawfulAmong(const std::vector<Allocation*>& allocations,
   });
 }
 
-// All of the scope that VictimsOn() reads.
-VictimCache::Asker AskerOf(const VictimScope& scope) {
-  const Application& application = *scope.application;
-  const bool spares_itself = scope.leaf->policy().preempts_within &&
-                             RunsAsGang(application) &&
-                             !application.allocated.empty();
-  VictimCache::Asker asker = {scope.leaf->number,
-                              spares_itself ? application.arrival : 0,
-                              scope.shallowest, scope.entitled_above};
+// All of the scope that the laws read, and of an ask in it.
+VictimCache::Key KeyOf(const VictimScope& scope, int32_t priority,
+                       const Resource& size, const SharedSelector* selector,
+                       bool exact) {
+  const Queue& leaf = *scope.leaf;
+  const Application* application = scope.application;
+  const bool spares_itself = leaf.policy().preempts_within &&
+                             RunsAsGang(*application) &&
+                             !application->allocated.empty();
+  const bool shared = scope.of_any_sibling;
+  VictimCache::Key key = {
+      (exact ? 1U : 0U) | (shared ? 2U : 0U) |
+          (leaf.policy().scavenger ? 4U : 0U),
+      shared ? leaf.parent->number : leaf.number,
+      static_cast<uint64_t>(shared ? PriorityOf(leaf, priority) : priority),
+      spares_itself ? application->arrival : 0,
+      selector == nullptr ? 0 : selector->serial,
+      scope.shallowest << 32U | scope.entitled_above};
   const auto add = [&](uint64_t list, TypeId type, size_t depth) {
-    asker.push_back(depth << 32U | list << 16U | static_cast<uint64_t>(type));
+    key.push_back(depth << 32U | list << 16U | static_cast<uint64_t>(type));
   };
   for (const auto& [type, depth] : scope.over) add(0, type, depth);
   for (const auto& [type, depth] : scope.overcommitted) add(1, type, depth);
   for (const Lack& lack : scope.quota) add(2, lack.type, 0);
-  return asker;
+  for (const auto& [type, amount] : size) {
+    add(3, type, 0);
+    key.push_back(static_cast<uint64_t>(amount));
+  }
+  return key;
 }
 
-struct CostOnNode {
+// A node whose victims do not stop may well be out of order.
+bool MayHaveVictims(const Node& node) {
+  return node.schedulable && node.overdue == 0 && node.reservations.empty();
+}
+
+// The cheapest on `node` for `lacks`, which begin with those of the scope. The
+// law Surplus goes by `judged`.
+std::optional<VictimChoice> ChooseOn(const VictimSearch& search, Node& node,
+                                     const Lacks& lacks, const Lacks& judged) {
+  const Lacks here(lacks.begin() + std::ssize(search.scope.quota), lacks.end());
+  if (here.empty()) return VictimChoice();
+  Surplus surplus(
+      search.scope, judged,
+      [&search, &node](Queue& queue, TypeId type, absl::int128 threshold) {
+        search.partition.victim_cache.Watch(node, queue, type, threshold);
+      });
+  return ChooseCheapest(LawfulAmong(node.allocations, search, lacks), here,
+                        &surplus);
+}
+
+std::optional<VictimCost> CostOf(const std::optional<VictimChoice>& choice) {
+  return choice.has_value() ? std::optional(choice->cost) : std::nullopt;
+}
+
+struct ExactCost {
   const VictimSearch& search;
 
-  std::optional<VictimCost> operator()(Node& node) const {
-    const std::optional<VictimChoice> choice = search.VictimsOn(node);
-    return choice.has_value() ? std::optional(choice->cost) : std::nullopt;
+  VictimCache::Query query() const {
+    const Shape& shape = search.shape;
+    return {KeyOf(search.scope, shape.terms.priority, shape.size,
+                  shape.shared_selector, /*exact=*/true),
+            *this};
   }
+  std::optional<VictimCost> operator()(Node& node) const {
+    return CostOf(search.VictimsOn(node));
+  }
+};
+
+// No more than a node costs any ask whose amounts begin with the same binary
+// digits. It leaves devices out, and takes the ask to lack every type, which is
+// the most that the law Surplus can allow.
+class LeastCost {
+ public:
+  // `selector` is null, or that of the search.
+  LeastCost(const VictimSearch& search, int digits,
+            const SharedSelector* selector)
+      : search_(search), selector_(selector) {
+    for (const auto& [type, amount] : search.shape.size) {
+      const int cut = std::max(
+          static_cast<int>(std::bit_width(static_cast<uint64_t>(amount))) -
+              digits,
+          0);
+      size_.Set(type, amount >> cut << cut);
+      all_types_.push_back({.type = type});
+    }
+  }
+
+  VictimCache::Query query() const {
+    return {KeyOf(search_.scope, search_.shape.terms.priority, size_, selector_,
+                  /*exact=*/false),
+            *this};
+  }
+  std::optional<VictimCost> operator()(Node& node) const {
+    if (!MayHaveVictims(node) || !size_.FitsIn(*node.capacity) ||
+        (selector_ != nullptr && !Matches(node, search_.shape)))
+      return std::nullopt;
+    Lacks lacks = search_.scope.quota;
+    AddLacksByType(node, size_, lacks);
+    return CostOf(ChooseOn(search_, node, lacks, all_types_));
+  }
+
+ private:
+  const VictimSearch& search_;
+  const SharedSelector* selector_;
+  Resource size_;
+  Lacks all_types_;
 };
 
 // One leaf's allocations, in victim order.
@@ -176,33 +259,31 @@ Lacks VictimSearch::LacksOn(const Node& node) const {
 }
 
 std::optional<VictimChoice> VictimSearch::VictimsOn(Node& node) const {
-  // A node whose victims do not stop may well be out of order.
-  if (!node.schedulable || node.overdue > 0 || !Covers(node, shape) ||
-      !node.reservations.empty())
-    return std::nullopt;
-  const Lacks all = LacksOn(node);
-  const Lacks here(all.begin() + std::ssize(scope.quota), all.end());
-  if (here.empty()) return VictimChoice();
-  Surplus surplus(
-      scope, all,
-      [this, &node](Queue& queue, TypeId type, absl::int128 threshold) {
-        partition.victim_cache.Watch(node, queue, type, threshold);
-      });
-  return ChooseCheapest(LawfulAmong(node.allocations, *this, all), here,
-                        &surplus);
+  if (!MayHaveVictims(node) || !Covers(node, shape)) return std::nullopt;
+  const Lacks lacks = LacksOn(node);
+  return ChooseOn(*this, node, lacks, lacks);
 }
 
 Node* VictimSearch::FindCheapest(absl::FunctionRef<bool(Node&)> accept) const {
+  VictimScope wider = scope;
+  if (!scope.leaf->policy().preempts_within && !scope.leaf->is_root()) {
+    wider.of_any_sibling = true;
+    wider.application = nullptr;
+  }
+  const VictimSearch of_many{partition, wider, shape};
+  const LeastCost coarse(of_many, /*digits=*/2, /*selector=*/nullptr);
+  const LeastCost fine(of_many, /*digits=*/5, shape.shared_selector);
+  const ExactCost exact{*this};
   return partition.victim_cache.FindCheapest(
-      {AskerOf(scope), shape, partition.claims.now(), CostOnNode{*this}},
+      {coarse.query(), fine.query(), exact.query()}, partition.claims.now(),
       domain, accept);
 }
 
 std::vector<VictimCache::DomainCost> VictimSearch::FindCheapestDomains(
     size_t depth, int64_t members, size_t most) const {
+  const ExactCost exact{*this};
   return partition.victim_cache.FindCheapestDomains(
-      {AskerOf(scope), shape, partition.claims.now(), CostOnNode{*this}}, depth,
-      members, most);
+      exact.query(), partition.claims.now(), depth, shape.size, members, most);
 }
 
 std::vector<Allocation*> VictimSearch::GatherFor(const Lacks& quota) const {
