@@ -18,8 +18,6 @@ berth_library(rmproxy
   outbox.cc
   rm_proxy.cc
   wire/decode.cc
-  wire/direct_read.cc
-  wire/direct_write.cc
   wire/encode.cc
   wire/entries.cc
   wire/records.cc

@@ -19,7 +19,7 @@ constexpr size_t kRunsPerTransaction = 400;
 // After a write the writer rests, so that it takes about a twentieth of a core,
 // and a busy application is written once for many changes.
 constexpr int kRestFactor = 20;
-constexpr absl::Duration kShortestRest = absl::Milliseconds(100);
+constexpr absl::Duration kShortestRest = absl::Seconds(1);
 constexpr absl::Duration kLongestRest = absl::Seconds(5);
 // How often it notes that running work still runs, or tries again after a
 // failure.

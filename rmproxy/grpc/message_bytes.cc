@@ -87,14 +87,6 @@ grpc::ByteBuffer SerializeMessage(const protobuf::Message& message) {
   return {&slice, 1};
 }
 
-grpc::ByteBuffer ToByteBuffer(std::string bytes) {
-  auto* const owned = new std::string(std::move(bytes));
-  const grpc::Slice slice(
-      owned->data(), owned->size(),
-      [](void* done) { delete static_cast<std::string*>(done); }, owned);
-  return {&slice, 1};
-}
-
 grpc::Status ToGrpcStatus(const absl::Status& status) {
   const absl::string_view kept = Truncate(status.message(), kStatusBytes);
   const bool cut = kept.size() < status.message().size();

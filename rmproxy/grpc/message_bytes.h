@@ -24,8 +24,6 @@ absl::Status ParseMessage(grpc::ByteBuffer& bytes,
 
 grpc::ByteBuffer SerializeMessage(const google::protobuf::Message& message);
 
-grpc::ByteBuffer ToByteBuffer(std::string bytes);
-
 // A long message is cut to what clients accept in a trailer.
 grpc::Status ToGrpcStatus(const absl::Status& status);
 

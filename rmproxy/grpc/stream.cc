@@ -48,10 +48,10 @@ void Stream::OnReadDone(bool ok) {
     if (streams_ == nullptr) return End(absl::OkStatus());
     return streams_->NoteHalfClosed(lane_, *this);
   }
-  absl::Status status = lane_ == Lane::kAllocations ? ReceiveAllocations()
-                        : lane_ == Lane::kApplications
-                            ? Receive<si::v1::ApplicationRequest>()
-                            : Receive<si::v1::NodeRequest>();
+  absl::Status status =
+      lane_ == Lane::kAllocations    ? Receive<si::v1::AllocationRequest>()
+      : lane_ == Lane::kApplications ? Receive<si::v1::ApplicationRequest>()
+                                     : Receive<si::v1::NodeRequest>();
   if (status.ok()) return;
   spdlog::warn("ending a stream: {}", std::string(status.message()));
   End(status);
@@ -65,17 +65,6 @@ absl::Status Stream::Receive() {
   const absl::Status fault = ParseMessage(request_, request);
   return fault.ok() ? Forward(request.rmid(), Decode(request, wire_bytes))
                     : fault;
-}
-
-absl::Status Stream::ReceiveAllocations() {
-  std::optional<DirectRequest> direct;
-  if (grpc::Slice slice; request_.TrySingleSlice(&slice).ok() ||
-                         request_.DumpToSingleSlice(&slice).ok())
-    direct = ReadDirectly(
-        {reinterpret_cast<const char*>(slice.begin()), slice.size()});
-  if (!direct.has_value()) return Receive<si::v1::AllocationRequest>();
-  request_.Clear();
-  return Forward(direct->rm, std::move(direct->decoded));
 }
 
 absl::Status Stream::Forward(const std::string& rm, Decoded request) {

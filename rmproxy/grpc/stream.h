@@ -53,7 +53,7 @@ class Stream final
   void Read();
   template <typename Request>
   absl::Status Receive();
-  absl::Status ReceiveAllocations();
+
   absl::Status Forward(const std::string& rm, Decoded request);
   absl::Status Bind(const std::string& rm);
 

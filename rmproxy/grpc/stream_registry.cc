@@ -126,13 +126,9 @@ void RmStreams::NoteHalfClosed(Lane lane, const Stream& stream) {
 void RmStreams::Respond(uint64_t registration, Batch batch) {
   const Lane lane = batch.lane;
   grpc::ByteBuffer bytes;
-  if (std::optional<std::string> direct = WriteDirectly(batch)) {
-    bytes = ToByteBuffer(*std::move(direct));
-  } else {
-    EncodeResponse(std::move(batch), [&](const auto& response) {
-      bytes = SerializeMessage(response);
-    });
-  }
+  EncodeResponse(std::move(batch), [&](const auto& response) {
+    bytes = SerializeMessage(response);
+  });
   const std::lock_guard lock(mutex_);
   if (registration != registration_ || mailbox_ == nullptr) return;
   line(lane).next = std::move(bytes);

@@ -34,19 +34,6 @@ ShimAnswer DecodeAnswer(const v1::Answer& answer);
 
 Tags DecodeTags(const google::protobuf::Map<std::string, std::string>& tags);
 
-struct DirectRequest {
-  std::string rm;
-  Decoded decoded;
-};
-
-// Decodes the bytes of an AllocationRequest without building the message, whose
-// maps cost several times as much as all the rest of an ask's way.
-//
-// It gives what Decode() would, or nothing where protobuf must be asked: for
-// the older dialect's asks, text that is not ASCII, a field that is unknown or
-// comes twice, and anything malformed or past a limit.
-std::optional<DirectRequest> ReadDirectly(absl::string_view bytes);
-
 }  // namespace berth
 
 #endif  // BERTH_RMPROXY_WIRE_DECODE_H_

@@ -22,11 +22,6 @@ void EncodeResponse(
 void EncodeNotices(std::vector<Batch> batches,
                    absl::FunctionRef<void(const v1::SessionResponse&)> use);
 
-// The bytes of the AllocationResponse that EncodeResponse() would make, without
-// building it. Nothing unless the batch has only placements and releases of
-// allocations.
-std::optional<std::string> WriteDirectly(const Batch& batch);
-
 }  // namespace berth
 
 #endif  // BERTH_RMPROXY_WIRE_ENCODE_H_

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "scheduler/model/input.h"
 
-// What the two decoders of allocation requests have in common.
+// The parts of allocations and releases that take more than copying.
 namespace berth {
 
 // Each entry would have a copy of its rmID, so with a longer one partition

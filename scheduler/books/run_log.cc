@@ -27,8 +27,26 @@ RunOutcome OutcomeOf(const Application& application) {
   }
 }
 
-void NoteStart(RunUpdate& update, absl::Time time) {
-  update.started = std::min(update.started.value_or(time), time);
+auto LikenessOf(const TaskBatch& tasks) {
+  return std::tuple(static_cast<const void*>(tasks.size.get()), tasks.selector,
+                    tasks.priority, tasks.gang, tasks.minute(),
+                    tasks.length_class());
+}
+
+// These move the latest from the sums to the news.
+void FileReplay(RunMeter& meter) {
+  if (auto work = std::exchange(meter.sums.replay, std::nullopt))
+    meter.news->update.replays.push_back(*std::move(work));
+}
+
+void FileTask(RunMeter& meter) {
+  std::optional<TaskBatch> task = std::exchange(meter.sums.task, std::nullopt);
+  if (!task.has_value()) return;
+  std::vector<TaskBatch>& tasks = meter.news->update.tasks;
+  const auto [place, is_new] =
+      meter.news->batches.try_emplace(LikenessOf(*task), tasks.size());
+  if (is_new) return tasks.push_back(*std::move(task));
+  tasks[place->second].Add(*task);
 }
 
 }  // namespace
@@ -37,7 +55,8 @@ RunUpdate& RunLog::UpdateOf(const Application& application) {
   std::unique_ptr<RunMeter::News>& news = application.meter->news;
   if (news == nullptr) {
     news = std::make_unique<RunMeter::News>();
-    news->update.from = news->update.to = journal_.now;
+    news->update.from = journal_.now;
+    application.meter->sums = {.to = journal_.now};
     changed_.emplace(application.arrival, &application);
   }
   return news->update;
@@ -101,47 +120,47 @@ void RunLog::NoteMove(const Application& application) {
 
 void RunLog::Charge(const Allocation& allocation, int sign) {
   RunMeter& meter = *allocation.application->meter;
-  RunUpdate& update = UpdateOf(*allocation.application);
-  if (update.to != journal_.now) {
+  RunMeter::Sums& sums = SumsOf(*allocation.application);
+  if (sums.to != journal_.now) {
     const double seconds = absl::ToDoubleSeconds(
-        journal_.now - std::exchange(update.to, journal_.now));
-    auto& used = meter.news->used;
+        journal_.now - std::exchange(sums.to, journal_.now));
     for (const auto& [type, amount] : meter.running) {
       const auto place = static_cast<size_t>(type);
-      if (used.size() <= place) used.resize(place + 1);
-      used[place] += seconds * static_cast<double>(amount);
+      if (sums.used.size() <= place) sums.used.resize(place + 1);
+      sums.used[place] += seconds * static_cast<double>(amount);
     }
   }
   meter.running.Add(allocation.size(), sign);
 }
 
 void RunLog::CountWait(const Allocation& allocation, double seconds) {
-  RunUpdate& update = UpdateOf(*allocation.application);
-  NoteStart(update, allocation.placed_at);
+  RunMeter::Sums& sums = SumsOf(*allocation.application);
+  sums.started = std::min(sums.started, allocation.placed_at);
   if (allocation.is_placeholder()) return;
-  ++update.placements;
-  update.wait_seconds += seconds;
-  update.longest_wait_seconds = std::max(update.longest_wait_seconds, seconds);
+  ++sums.placements;
+  sums.wait_seconds += seconds;
+  sums.longest_wait_seconds = std::max(sums.longest_wait_seconds, seconds);
 }
 
 void RunLog::NoteReplay(const Allocation& allocation,
                         std::optional<absl::Time> started) {
-  const RunMeter* meter = allocation.application->meter.get();
+  RunMeter* meter = allocation.application->meter.get();
   if (meter == nullptr) return;
-  RunUpdate& update = UpdateOf(*allocation.application);
-  NoteStart(update, started.value_or(journal_.now));
-  std::vector<ReplayedWork>& replays = update.replays;
+  RunMeter::Sums& sums = SumsOf(*allocation.application);
+  sums.started = std::min(sums.started, started.value_or(journal_.now));
   const Size& size = allocation.shape->named;
-  if (!replays.empty() && replays.back().size == size &&
-      replays.back().started == started &&
-      replays.back().time == journal_.now) {
-    ++replays.back().count;
-  } else {
-    replays.push_back({.size = size,
-                       .started = started,
-                       .time = journal_.now,
-                       .last_end = meter->last_end});
+  // The time of a replay counts only with a start.
+  if (std::optional<ReplayedWork>& last = sums.replay;
+      last.has_value() && last->size == size && last->started == started &&
+      (!started.has_value() || last->time == journal_.now)) {
+    ++last->count;
+    return;
   }
+  FileReplay(*meter);
+  sums.replay = {.size = size,
+                 .started = started,
+                 .time = journal_.now,
+                 .last_end = meter->last_end};
 }
 
 void RunLog::NoteEnd(const Allocation& allocation) {
@@ -150,13 +169,11 @@ void RunLog::NoteEnd(const Allocation& allocation) {
   meter->last_end = journal_.now;
   std::optional<TaskBatch> task = TaskOf(allocation, journal_.now);
   if (!task.has_value()) return;
-  std::vector<TaskBatch>& tasks = UpdateOf(*allocation.application).tasks;
-  const auto [place, is_new] = meter->news->batches.try_emplace(
-      {task->size.get(), task->selector, task->priority, task->gang,
-       task->minute(), task->length_class()},
-      tasks.size());
-  if (is_new) return tasks.push_back(*std::move(task));
-  tasks[place->second].Add(*task);
+  std::optional<TaskBatch>& last = SumsOf(*allocation.application).task;
+  if (last.has_value() && LikenessOf(*last) == LikenessOf(*task))
+    return last->Add(*task);
+  FileTask(*meter);
+  last = std::move(task);
 }
 
 void RunLog::NoteVictim(const Allocation& victim, PreemptedWork work) {
@@ -179,9 +196,17 @@ void RunLog::Flush(size_t most) {
 
 void RunLog::Finish(const Application& application) {
   RunMeter& meter = *application.meter;
+  FileReplay(meter);
+  FileTask(meter);
   const std::unique_ptr<RunMeter::News> news = std::move(meter.news);
   changed_.erase(application.arrival);
   RunUpdate& update = news->update;
+  const RunMeter::Sums& sums = meter.sums;
+  update.to = sums.to;
+  if (sums.started != absl::InfiniteFuture()) update.started = sums.started;
+  update.placements = sums.placements;
+  update.wait_seconds = sums.wait_seconds;
+  update.longest_wait_seconds = sums.longest_wait_seconds;
   update.application = application.id;
   update.queue = application.queue->path;
   update.submitter = application.submitter;
@@ -192,8 +217,8 @@ void RunLog::Finish(const Application& application) {
   // The peak keeps each type that it has used interned.
   for (const auto& amount : *application.peak) {
     const auto place = static_cast<size_t>(amount.type);
-    if (place < news->used.size() && news->used[place] > 0)
-      update.used[types_.name(amount.type)] = news->used[place];
+    if (place < sums.used.size() && sums.used[place] > 0)
+      update.used[types_.name(amount.type)] = sums.used[place];
   }
   Hand(std::move(update));
 }

@@ -55,6 +55,10 @@ class RunLog {
 
  private:
   RunUpdate& UpdateOf(const Application& application);
+  RunMeter::Sums& SumsOf(const Application& application) {
+    if (application.meter->news == nullptr) UpdateOf(application);
+    return application.meter->sums;
+  }
   void Charge(const Allocation& allocation, int sign);
   void CountWait(const Allocation& allocation, double seconds);
   void Finish(const Application& application);

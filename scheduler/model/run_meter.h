@@ -15,13 +15,12 @@
 
 namespace berth {
 
-// What the RunLog keeps of a live application.
+// What the RunLog keeps of a live application. A placement or a replay touches
+// only this, and not its news.
 struct RunMeter {
-  // What has happened since the last update was taken.
+  // What has happened since the last update was taken, besides the sums below.
   struct News {
     RunUpdate update;
-    // Amounts times seconds, by type id.
-    absl::InlinedVector<double, 4> used;
     // Indexes into the update's tasks, by size, selector, priority, gang,
     // minute and class.
     absl::flat_hash_map<
@@ -29,15 +28,29 @@ struct RunMeter {
         size_t>
         batches;
   };
+  // These are as in the RunUpdate.
+  struct Sums {
+    absl::Time to;
+    absl::Time started = absl::InfiniteFuture();
+    // By type id.
+    absl::InlinedVector<double, 4> used;
+    int64_t placements = 0;
+    double wait_seconds = 0;
+    double longest_wait_seconds = 0;
+    // The latest of its replays and tasks, until one comes that is unlike them.
+    std::optional<ReplayedWork> replay;
+    std::optional<TaskBatch> task;
+  };
 
-  absl::Time accepted;
+  // Null if there are none, and the sums are then void.
+  std::unique_ptr<News> news;
   // Unlike Application::allocated, this leaves out what is only held.
   Resource running;
+  Sums sums;
+  absl::Time accepted;
   std::optional<absl::Time> last_end;
   // While it is Completing or Failing.
   std::optional<absl::Time> ending_since;
-  // Null if there are none.
-  std::unique_ptr<News> news;
 };
 
 }  // namespace berth

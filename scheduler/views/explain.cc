@@ -49,7 +49,7 @@ std::optional<absl::Duration> TimeToPreempt(const Partition& partition,
       left <= absl::ZeroDuration() ||
       (group.reservation != nullptr &&
        group.reservation->waits_until.has_value()) ||
-      !PlanPreemption(partition, group).has_value()) {
+      !CouldPreempt(partition, group)) {
     return std::nullopt;
   }
   return left;

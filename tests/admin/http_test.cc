@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <deque>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
@@ -45,6 +46,16 @@ Router EchoRouter(AccessPolicy policy) {
                     return HttpResponse{.body = call.request.body};
                   },
               .access = Route::Access::kAdmin});
+  router.Add({.path = "/pieces", .handler = [](const Call& /*call*/) {
+                return HttpResponse{.pieces = [left = 2]() mutable {
+                  return left-- > 0 ? std::string("piece") : "";
+                }};
+              }});
+  router.Add({.path = "/slow", .handler = [](const Call& call) {
+                while (!call.request.is_abandoned())
+                  absl::SleepFor(absl::Milliseconds(1));
+                return HttpResponse();
+              }});
   return router;
 }
 
@@ -218,6 +229,35 @@ TEST_F(HttpServerTest, PipelinedRequestsAreAnsweredInOrderEvenIfOneThrows) {
                   "GET /echo/last HTTP/1.1\r\nConnection: close\r\n\r\n"),
               AllOf(StartsWith("HTTP/1.1 200 "),
                     HasSubstr("firstHTTP/1.1 500 "), EndsWith("\r\n\r\nlast")));
+}
+
+TEST_F(HttpServerTest, BodyInPiecesKeepsTheConnectionAndMayBeGzipped) {
+  EXPECT_THAT(
+      Socket(Start()).Exchange(
+          "GET /pieces HTTP/1.1\r\n\r\nGET /pieces HTTP/1.0\r\n\r\n"),
+      AllOf(HasSubstr("5\r\npiece\r\n5\r\npiece\r\n0\r\n\r\nHTTP/1.1 200 "),
+            EndsWith("\r\n\r\npiecepiece")));
+  const HttpResponse response =
+      router_.Handle({.method = "GET",
+                      .target = "/pieces",
+                      .headers = {{"Accept-Encoding", "gzip"}}});
+  std::string packed;
+  for (std::string piece; !(piece = response.pieces()).empty();)
+    packed += piece;
+  EXPECT_EQ(Gunzip(packed), "piecepiece");
+}
+
+TEST_F(HttpServerTest, ChangeWaitsForNoReadAndReadsEndWithTheirClients) {
+  const uint16_t port = Start();
+  std::list<Socket> readers;
+  for (int i = 0; i < 12; ++i)
+    readers.emplace_back(port).Send("GET /slow HTTP/1.1\r\n\r\n");
+  EXPECT_THAT(
+      Socket(port).Exchange(absl::StrCat(kPut, "Content-Length: 2\r\n\r\nok")),
+      EndsWith("ok"));
+  readers.clear();
+  EXPECT_THAT(Socket(port).Exchange("GET /echo/free HTTP/1.0\r\n\r\n"),
+              EndsWith("free"));
 }
 
 TEST_F(HttpServerTest, ChunkedBodyFollowsA100Continue) {

@@ -48,6 +48,10 @@ int main(int argc, char** argv) {
         std::pair("fair_node_turnover", &bench::FairNodeTurnover),
         std::pair("mixed_node_turnover", &bench::MixedNodeTurnover),
         std::pair("reclaim", &bench::Reclaim),
+        std::pair("full_pool", &bench::FullPool),
+        std::pair("no_victims", &bench::SizesWithoutVictims),
+        std::pair("reclaim_sizes", &bench::ReclaimSizes),
+        std::pair("explain", &bench::ExplainSizes),
         std::pair("gangs", &bench::GangsBehindUnfit),
         std::pair("blocks", &bench::GangsInBlocks),
         std::pair("blocks_reclaim", &bench::GangsReclaimBlocks)}) {

@@ -49,6 +49,7 @@ class Rig {
   std::vector<Reply> Advance(absl::Duration duration);
 
   absl::Time now() const { return now_; }
+  const Partition& partition() const { return *context_.Partitions().front(); }
   // The time spent inside the scheduler since the last call.
   double TakeSeconds();
   void CheckBooks();

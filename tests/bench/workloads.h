@@ -56,6 +56,16 @@ Measurement MixedNodeTurnover(int scale);
 // 5,000 nodes, full with 100,000 allocations of 200 queues. A starved queue
 // takes a third of it back; a decision is an ask that preempts and is placed.
 Measurement Reclaim(int scale);
+// 200 asks of as many sizes wait for a full pool, a tenth of 500 nodes. A
+// decision is a task that starts and ends elsewhere.
+Measurement FullPool(int scale);
+// 40 sizes may preempt on 500 full nodes, and find no victim, while nodes go. A
+// decision is one retry of one size.
+Measurement SizesWithoutVictims(int scale);
+// 100 asks of as many sizes each preempt, on the same nodes.
+Measurement ReclaimSizes(int scale);
+// A decision is the first explanation there of an application with 20 sizes.
+Measurement ExplainSizes(int scale);
 // 1,000 gangs of 64 are placed one by one, behind 1,000 that cannot fit, while
 // other work comes and goes. A decision is a gang that is placed.
 Measurement GangsBehindUnfit(int scale);

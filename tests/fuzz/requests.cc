@@ -3,8 +3,6 @@
 
 #include "tests/fuzz/requests.h"
 
-#include <google/protobuf/util/message_differencer.h>
-
 #include <random>
 #include <type_traits>
 #include <utility>
@@ -19,7 +17,6 @@
 #include "tests/fuzz/looks.h"
 #include "tests/fuzz/script.h"
 #include "tests/fuzz/target.h"
-#include "tests/rmproxy/decoded_text.h"
 
 namespace berth {
 namespace fuzz {
@@ -231,15 +228,6 @@ class ScriptRun {
         lane == Lane::kNodes          ? Read<si::v1::NodeRequest>(bytes)
         : lane == Lane::kApplications ? Read<si::v1::ApplicationRequest>(bytes)
                                       : Read<si::v1::AllocationRequest>(bytes);
-    if (auto direct =
-            lane == Lane::kAllocations ? ReadDirectly(bytes) : std::nullopt;
-        direct && direct->rm == kRm) {
-      Require(decoded.has_value() &&
-                  DecodedText(direct->decoded) == DecodedText(*decoded),
-              "both decoders agree", bytes);
-      decoded = std::move(direct->decoded);
-      ++happenings_["read directly"];
-    }
     if (!decoded.has_value()) return;
     last_sent_[lane] = bytes;
     Apply(std::move(decoded->event));
@@ -306,17 +294,10 @@ class ScriptRun {
   }
 
   static void CheckEncoding(Batch batch) {
-    const std::optional<std::string> direct = WriteDirectly(batch);
     EncodeNotices({std::move(batch)}, [&](const v1::SessionResponse& response) {
       v1::SessionResponse read;
       Require(read.ParseFromString(response.SerializeAsString()),
               "a shim can read the response");
-      if (!direct.has_value()) return;
-      si::v1::AllocationResponse same;
-      Require(same.ParseFromString(*direct) &&
-                  google::protobuf::util::MessageDifferencer::Equals(
-                      same, read.notices(0).allocations()),
-              "both encoders agree", *direct);
     });
   }
 

@@ -47,7 +47,7 @@ TEST(FuzzTargetTest, RequestsReachEachKindOfDecision) {
     fuzz::RunScript(script, happenings);
   for (const char* kind :
        {"placed", "placeholder placed", "replaced", "timed out", "preempted",
-        "stopped", "reloaded", "asked the shim", "read directly"})
+        "stopped", "reloaded", "asked the shim"})
     EXPECT_GT(happenings[kind], 0) << kind;
   for (const auto& [kind, count] : happenings) RecordProperty(kind, count);
 

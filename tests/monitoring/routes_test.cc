@@ -175,6 +175,28 @@ TEST_F(MonitoringRoutesTest, TheLogLevelIsThatOfTheEarliestRmThatNamesOne) {
   EXPECT_EQ(spdlog::get_level(), own);
 }
 
+TEST_F(MonitoringRoutesTest, PastAThousandQueuesOnlyTheTotalsCountTheRest) {
+  ASSERT_EQ(
+      shim_.Register(
+          R"(partitions: [{name: default, placementrules: [{name: provided, create: true}],
+      queues: [{name: root, submitacl: "*", queues: [{name: z}]}]}])"),
+      absl::OkStatus());
+  shim_.AddNode("n", 1);
+  std::string entries;
+  for (int i = 1000; i < 2100; ++i)
+    entries += NewApp(absl::StrCat(i), absl::StrCat("root.q", i));
+  shim_.SendApplications(entries);
+  shim_.Applications(1100);
+  shim_.Place("2099", "k", 1);
+  const std::string text = Get("/metrics").body;
+  for (const char* wanted :
+       {"berth_metrics_omitted{kind=\"queue\"} 102\n", "queue=\"root.z\"",
+        "queue=\"root.q1997\"",
+        "yunikorn_scheduler_application_total{state=\"running\"} 1\n"})
+    EXPECT_NE(text.find(wanted), text.npos) << wanted;
+  EXPECT_EQ(text.find("root.q1998"), text.npos);
+}
+
 TEST_F(MonitoringRoutesTest, BothMetricsRoutesShowTheLoop) {
   shim_.AddNode("n", 1);
   shim_.AddApp("a");

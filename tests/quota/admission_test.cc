@@ -1,6 +1,9 @@
+#include <array>
+#include <random>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "quota/jobs/job_admission.h"
 #include "quota/jobs/job_request.h"
 #include "tests/quota/rig.h"
@@ -233,6 +236,43 @@ TEST_F(AdmissionTest, StarvingJobHoldsBackOnlyLesserJobsThatWantWhatItLacks) {
   SetUsed("0");
   EXPECT_EQ(Get("large").job.state, JobState::kAdmitted);
   EXPECT_EQ(Get("later").job.state, JobState::kAdmitted);
+}
+
+// A listing works each job's obstacles out afresh, whereas a round looks only
+// at those that it has woken.
+TEST_F(AdmissionTest, NoSeededChangeLeavesAJobQueuedWithoutAnObstacle) {
+  std::mt19937 random(1);
+  const auto below = [&](int count) {
+    return static_cast<int>(random() % static_cast<unsigned>(count));
+  };
+  int held_back = 0;
+  for (int step = 0; step < 1500; ++step) {
+    const std::string id = absl::StrCat(below(25));
+    if (const int roll = below(10); roll < 4) {
+      Put(id, Cpus(1 + below(3) * below(6)),
+          {.name_space = below(2) == 0 ? "ns" : "free",
+           .priority = below(2),
+           .queue = std::array{"", "root.team.a", "root.team.b"}[below(3)]})
+          .IgnoreError();
+    } else if (roll < 7) {
+      Call(&JobAdmission::DeleteJob, id).IgnoreError();
+    } else if (roll == 7) {
+      SetQuota({{"cpu", absl::StrCat(6 + below(5))}},
+               {{"cpu", absl::StrCat(below(9))}});
+    } else if (roll == 8) {
+      SetPlaced(below(11));
+    } else {
+      clock_.Advance(absl::Seconds(below(400)));
+    }
+    const AdmissionView view =
+        Call(&JobAdmission::ListJobs, std::nullopt).value();
+    for (const auto& [job, obstacles] : view.jobs) {
+      ASSERT_NE(job.state == JobState::kQueued, obstacles.empty())
+          << job.id << " in step " << step;
+      held_back += obstacles.held_back_by.empty() ? 0 : 1;
+    }
+  }
+  EXPECT_GT(held_back, 0);
 }
 
 TEST_F(AdmissionTest, JobThatCanNeverFitHoldsBackNobody) {

@@ -1,5 +1,6 @@
 // Node selectors and required nodes.
 
+#include "absl/strings/str_cat.h"
 #include "core/selector.h"
 #include "gtest/gtest.h"
 #include "tests/scheduler/harness/test_cluster.h"
@@ -119,6 +120,41 @@ TEST(RequiredNodeTest, WhileItWaitsItKeepsOnlyWhatItWants) {
   EXPECT_THAT(cluster.Take(),
               ElementsAre("placed app/k1 on n1", "placed app/k2 on n1",
                           "placed app/k3 on n1"));
+}
+
+// More of them than there are slots, and twice over, so that slots are shared
+// and then used again.
+TEST(ManySelectorsTest, EachAskWakesForItsOwnNodeAndNoOther) {
+  constexpr int kNodes = 150;
+  TestCluster cluster;
+  cluster.AddApp("app");
+  for (int i = 0; i < kNodes; ++i)
+    cluster.AddNode(absl::StrCat("n", i), "vcore=8",
+                    {.attributes = {{"a", absl::StrCat(i)},
+                                    {"b", absl::StrCat(kNodes - 1 - i)}}});
+  for (const std::string key : {"a", "b"}) {
+    for (int i = 0; i < kNodes; ++i)
+      cluster.Replay("app", absl::StrCat("full", i), absl::StrCat("n", i),
+                     "vcore=8");
+    AllocationUpdate asks;
+    for (int i = 0; i < 8 * kNodes; ++i)
+      asks.allocations.push_back(MakeAsk(
+          "app", absl::StrCat("k", i),
+          absl::StrCat("vcore=", 1000 - i % 8, "m"),
+          {.tags = {{kNodeSelectorTag, absl::StrCat(key, "=", i / 8)}}}));
+    // Room that none may use, so that each is tried.
+    cluster.AddNode("spare" + key, "vcore=8");
+    cluster.Send(std::move(asks));
+    for (int i = 0; i < kNodes; i += 7) {
+      cluster.Take();
+      cluster.Release("app", absl::StrCat("full", i));
+      EXPECT_THAT(
+          cluster.Take(),
+          ::testing::Contains(::testing::EndsWith(absl::StrCat(" on n", i)))
+              .Times(8));
+    }
+    cluster.Release("app", "");
+  }
 }
 
 }  // namespace

@@ -91,8 +91,6 @@ class StreamLink final : public Link {
       return Decode(Parse<si::v1::NodeRequest>(bytes), bytes.size());
     if (lane == Lane::kApplications)
       return Decode(Parse<si::v1::ApplicationRequest>(bytes), bytes.size());
-    if (std::optional<DirectRequest> direct = ReadDirectly(bytes))
-      return std::move(direct->decoded);
     return Decode(Parse<si::v1::AllocationRequest>(bytes), bytes.size());
   }
 
@@ -110,13 +108,11 @@ class StreamLink final : public Link {
     EncodeNotices({batch}, [&](const v1::SessionResponse& response) {
       NoteTaken(response);
     });
-    std::optional<std::string> bytes = WriteDirectly(batch);
-    if (!bytes.has_value()) {
-      EncodeResponse(std::move(batch), [&](const auto& response) {
-        bytes = response.SerializeAsString();
-      });
-    }
-    ToShim(static_cast<size_t>(lane), [this, lane, bytes = *std::move(bytes)] {
+    std::string bytes;
+    EncodeResponse(std::move(batch), [&](const auto& response) {
+      bytes = response.SerializeAsString();
+    });
+    ToShim(static_cast<size_t>(lane), [this, lane, bytes = std::move(bytes)] {
       mailbox_->SetReady(lane);
       if (lane == Lane::kNodes) {
         user_.UpdateNode(Parse<si::v1::NodeResponse>(bytes));

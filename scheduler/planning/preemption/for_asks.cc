@@ -256,17 +256,18 @@ bool HasVictimsIn(const Partition& partition, const VictimScope& scope) {
              });
 }
 
-}  // namespace
-
-std::optional<Preempt> PlanPreemption(const Partition& partition,
-                                      const AskGroup& group) {
+std::optional<Preempt> PlanVictims(const Partition& partition,
+                                   const AskGroup& group, bool any_will_do) {
   const Application& application = *group.application;
   const Resource& size = TotalOf(group);
   if (CheckLimits(application, {}).has_value() ||
       CheckOverflow(application, size).has_value() ||
       partition.claims.Check(group, size).has_value())
     return std::nullopt;
-  const VictimScope scope = FindVictimScope(application, size);
+  VictimScope scope = FindVictimScope(application, size);
+  // Under a quota or in a gang, one choice may rule out the next.
+  scope.any_will_do =
+      any_will_do && scope.quota.empty() && group.kind != GroupKind::kGang;
   if (!scope.has_ground ||
       (partition.root.leaving.empty() && !HasVictimsIn(partition, scope)))
     return std::nullopt;
@@ -283,6 +284,17 @@ std::optional<Preempt> PlanPreemption(const Partition& partition,
   if (LocalityOf(group) != nullptr)
     LineUp(partition, group, best->plan.placements);
   return std::move(best->plan);
+}
+
+}  // namespace
+
+std::optional<Preempt> PlanPreemption(const Partition& partition,
+                                      const AskGroup& group) {
+  return PlanVictims(partition, group, /*any_will_do=*/false);
+}
+
+bool CouldPreempt(const Partition& partition, const AskGroup& group) {
+  return PlanVictims(partition, group, /*any_will_do=*/true).has_value();
 }
 
 }  // namespace berth

@@ -80,6 +80,9 @@ struct VictimScope {
   // Whether it stands for any sibling of `leaf` with the same scope, which may
   // take work in `leaf` too.
   bool of_any_sibling = false;
+  // Whether it is asked only if there are victims, so that they need not be the
+  // cheapest.
+  bool any_will_do = false;
 };
 
 VictimScope FindVictimScope(const Application& application,

@@ -17,6 +17,9 @@ namespace berth {
 std::optional<Preempt> PlanPreemption(const Partition& partition,
                                       const AskGroup& group);
 
+// Whether there is such a plan, which is quicker to tell.
+bool CouldPreempt(const Partition& partition, const AskGroup& group);
+
 // The victims that would let `ask` run on the required node that it has
 // reserved, or nothing.
 std::optional<Preempt> PlanForRequiredNode(const Partition& partition,

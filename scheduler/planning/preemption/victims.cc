@@ -14,6 +14,7 @@ namespace {
 // How many candidates beyond the necessary are gathered for a quota, from each
 // leaf and in all.
 constexpr size_t kMoreCandidates = 64;
+constexpr size_t kNodesToSample = 32;
 
 // All but the work lost and the count.
 VictimCost RankOf(const Queue& queue, const AskTraits& traits) {
@@ -265,6 +266,14 @@ std::optional<VictimChoice> VictimSearch::VictimsOn(Node& node) const {
 }
 
 Node* VictimSearch::FindCheapest(absl::FunctionRef<bool(Node&)> accept) const {
+  // That mostly spares making a table.
+  size_t left = scope.any_will_do ? kNodesToSample : 0;
+  for (Node* node = left > 0 ? partition.node_index.tree().first() : nullptr;
+       node != nullptr && left-- > 0;
+       node = SummaryTree<Node, Supply>::Next(*node)) {
+    if (IsIn(*node, domain) && VictimsOn(*node).has_value() && accept(*node))
+      return node;
+  }
   VictimScope wider = scope;
   if (!scope.leaf->policy().preempts_within && !scope.leaf->is_root()) {
     wider.of_any_sibling = true;

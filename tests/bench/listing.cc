@@ -28,131 +28,37 @@
 #include "admin/http/address.h"
 #include "cli/demo/local_server.h"
 #include "core/check.h"
-#include "si-proto/si.grpc.pb.h"
 #include "store/database.h"
+#include "tests/bench/wire_shim.h"
 
 namespace berth {
 namespace {
 
 constexpr int kNodes = 5'000;
 constexpr int kAllocationsPerNode = 30;
-constexpr int kNodesPerRequest = 50;
 constexpr int kAsks = 10'000;
 constexpr int kPauses = 10;
-constexpr char kRm[] = "bench";
-constexpr char kQueues[] =
-    "partitions: [{name: default, queues: [{name: root, submitacl: '*', "
-    "queues: [{name: work}]}]}]";
+constexpr int kQueues = 10'000;
 
-void SetCores(si::v1::Resource& resource, int64_t cores) {
-  (*resource.mutable_resources())["vcore"].set_value(cores * 1000);
-  (*resource.mutable_resources())["memory"].set_value(cores << 32);
+absl::Duration TimeOneAsk(WireShim& shim) {
+  Requests ask;
+  AddAsk(ask, 0, "timed");
+  const absl::Duration delay = shim.Exchange(ask, 1);
+  Requests release;
+  AddRelease(release, 0, "timed");
+  shim.Exchange(release, 1);
+  return delay;
 }
 
-// Uses gRPC's blocking calls, so that no thread of its own adds to a delay.
-class BenchShim {
- public:
-  explicit BenchShim(const std::string& address)
-      : stub_(si::v1::Scheduler::NewStub(
-            grpc::CreateChannel(address, grpc::InsecureChannelCredentials()))) {
-    grpc::ClientContext context;
-    si::v1::RegisterResourceManagerRequest request;
-    request.set_rmid(kRm);
-    request.set_config(kQueues);
-    si::v1::RegisterResourceManagerResponse response;
-    BERTH_CHECK(
-        stub_->RegisterResourceManager(&context, request, &response).ok());
-    allocations_ = stub_->UpdateAllocation(&contexts_[0]);
-    applications_ = stub_->UpdateApplication(&contexts_[1]);
-    nodes_ = stub_->UpdateNode(&contexts_[2]);
-  }
-
-  // Each group of nodes runs one application.
-  void Fill() {
-    for (int first = 0; first < kNodes; first += kNodesPerRequest) {
-      const std::string application = absl::StrCat("app-", first);
-      AddApplication(application);
-      si::v1::NodeRequest nodes;
-      si::v1::AllocationRequest replays;
-      for (int i = first; i < first + kNodesPerRequest; ++i) {
-        si::v1::NodeInfo& node = *nodes.add_nodes();
-        node.set_nodeid(absl::StrCat("node-", i));
-        node.set_action(si::v1::NodeInfo::CREATE);
-        SetCores(*node.mutable_schedulableresource(), 32);
-        for (int k = 0; k < kAllocationsPerNode; ++k) {
-          AddAsk(replays, application, absl::StrCat("pod-", i, "-", k))
-              .set_nodeid(node.nodeid());
-        }
-      }
-      nodes.set_rmid(kRm);
-      BERTH_CHECK(nodes_->Write(nodes));
-      Exchange(replays, replays.allocations_size());
-    }
-  }
-
-  absl::Duration TimeOneAsk() {
-    const std::string key = absl::StrCat("ask-", ++asks_);
-    si::v1::AllocationRequest ask;
-    AddAsk(ask, "app-0", key);
-    const absl::Time start = absl::Now();
-    Exchange(ask, 1);
-    const absl::Duration delay = absl::Now() - start;
-
-    si::v1::AllocationRequest request;
-    si::v1::AllocationRelease& release =
-        *request.mutable_releases()->add_allocationstorelease();
-    release.set_applicationid("app-0");
-    release.set_allocationkey(key);
-    release.set_terminationtype(si::v1::STOPPED_BY_RM);
-    Exchange(request, 1);
-    return delay;
-  }
-
- private:
-  template <typename Request, typename Response>
-  using Stream = std::unique_ptr<grpc::ClientReaderWriter<Request, Response>>;
-
-  static si::v1::Allocation& AddAsk(si::v1::AllocationRequest& request,
-                                    const std::string& application,
-                                    const std::string& key) {
-    si::v1::Allocation& ask = *request.add_allocations();
-    ask.set_applicationid(application);
-    ask.set_allocationkey(key);
-    SetCores(*ask.mutable_resourceperalloc(), 1);
-    return ask;
-  }
-
-  void AddApplication(const std::string& id) {
-    si::v1::ApplicationRequest request;
-    request.set_rmid(kRm);
-    si::v1::AddApplicationRequest& application = *request.add_new_();
-    application.set_applicationid(id);
-    application.set_queuename("root.work");
-    application.mutable_ugi()->set_user("alice");
-    BERTH_CHECK(applications_->Write(request));
-    for (si::v1::ApplicationResponse response; response.accepted().empty();)
-      BERTH_CHECK(applications_->Read(&response) &&
-                  response.rejected().empty());
-  }
-
-  void Exchange(si::v1::AllocationRequest& request, int answers) {
-    request.set_rmid(kRm);
-    BERTH_CHECK(allocations_->Write(request));
-    while (answers > 0) {
-      si::v1::AllocationResponse response;
-      BERTH_CHECK(allocations_->Read(&response) &&
-                  response.rejectedallocations().empty());
-      answers -= response.new__size() + response.released_size();
-    }
-  }
-
-  std::unique_ptr<si::v1::Scheduler::Stub> stub_;
-  grpc::ClientContext contexts_[3];
-  Stream<si::v1::AllocationRequest, si::v1::AllocationResponse> allocations_;
-  Stream<si::v1::ApplicationRequest, si::v1::ApplicationResponse> applications_;
-  Stream<si::v1::NodeRequest, si::v1::NodeResponse> nodes_;
-  int64_t asks_ = 0;
-};
+void Fill(WireShim& shim) {
+  shim.AddNodes(kNodes, 32);
+  shim.AddApplications(kQueues, kQueues);
+  Requests replays;
+  for (int i = 0; i < kNodes * kAllocationsPerNode; ++i)
+    AddAsk(replays, i % kQueues, absl::StrCat("pod-", i))
+        .set_nodeid(absl::StrCat("node-", i % kNodes));
+  shim.Exchange(replays, kNodes * kAllocationsPerNode);
+}
 
 // A GET that has been answered with 200. It reads no more until it is told to.
 class OpenGet {
@@ -192,10 +98,10 @@ class Delays {
  public:
   // `pause(i)` is the time without requests before ask number i.
   template <typename Pause>
-  Delays(const char* name, BenchShim& shim, int asks, const Pause& pause) {
+  Delays(const char* name, WireShim& shim, int asks, const Pause& pause) {
     for (int i = 0; i < asks; ++i) {
       absl::SleepFor(pause(i));
-      milliseconds_.push_back(absl::ToDoubleMilliseconds(shim.TimeOneAsk()));
+      milliseconds_.push_back(absl::ToDoubleMilliseconds(TimeOneAsk(shim)));
     }
     std::ranges::sort(milliseconds_);
     absl::PrintF("%-14s %6d %9.3f %9.3f %9.3f %9.3f\n", name, asks,
@@ -265,8 +171,16 @@ int RunBench(const char* program) {
   absl::PrintF("the server starts in %.1f s\n",
                absl::ToDoubleSeconds(absl::Now() - boot));
   const uint16_t port = ParseHostPort(server->http)->port;
-  BenchShim shim(server->grpc);
-  shim.Fill();
+  std::string leaves = "{name: q0}";
+  for (int i = 1; i < kQueues; ++i)
+    absl::StrAppend(&leaves, ", {name: q", i, "}");
+  WireShim shim(server->grpc, leaves);
+  Fill(shim);
+  const absl::Time scrape = absl::Now();
+  const int64_t metrics = OpenGet(port, "/metrics").Drain();
+  absl::PrintF("the metrics of %d queues are %.1f MB, in %.2f s\n", kQueues,
+               static_cast<double>(metrics) / 1e6,
+               absl::ToDoubleSeconds(absl::Now() - scrape));
 
   absl::PrintF("%-14s %6s %9s %9s %9s %9s\n", "delay in ms", "asks", "median",
                "90%", "99%", "worst");
