@@ -31,7 +31,8 @@ void SelectorSlots::Release(SharedSelector& shared) {
 
 SelectorMask SelectorSlots::MaskOf(const Tags& attributes) const {
   SelectorMask mask = kAnyNode;
-  for (size_t i = 1; i < slots_.size(); ++i) {
+  for (SelectorMask rest = granted_; rest != 0; rest &= rest - 1) {
+    const int i = std::countr_zero(rest);
     if (MatchesAny(slots_[i].members, attributes)) mask |= SelectorMask{1} << i;
   }
   return mask;
@@ -42,6 +43,7 @@ SelectorSlots::Change SelectorSlots::Grant(SharedSelector& shared) {
       slots_.begin() + 1, slots_.end(), {},
       [](const Slot& one) { return one.members.size(); });
   shared.mask = SelectorMask{1} << (&slot - slots_.data());
+  granted_ |= shared.mask;
   const bool renews = slot.left >= slot.members.size();
   slot.members.push_back(&shared);
   if (!renews) return {.slot = shared.mask, .added = {&shared}};

@@ -62,6 +62,8 @@ class SelectorSlots {
       all_;
   // The first stays empty.
   std::array<Slot, 64> slots_;
+  // The slots that have ever had a member.
+  SelectorMask granted_ = 0;
   uint64_t serials_ = 0;
 };
 

@@ -28,7 +28,7 @@ berth_fuzzed_files(http admin/http/access.cc admin/http/address.cc admin/http/gz
 target_link_libraries(berth_fuzzed_http PUBLIC berth_fuzzed_json Boost::url OpenSSL::Crypto ZLIB::ZLIB)
 berth_fuzzed_files(quota quota/kube_quantity.cc quota/setting_keys.cc quota/settings.cc)
 berth_fuzzed_files(selector scheduler/model/input.cc scheduler/model/selector.cc)
-berth_fuzzed_files(wire rmproxy/outbox.cc rmproxy/wire/decode.cc 
+berth_fuzzed_files(wire rmproxy/outbox.cc rmproxy/wire/decode.cc
   rmproxy/wire/encode.cc rmproxy/wire/entries.cc)
 target_link_libraries(berth_fuzzed_wire PUBLIC berth_scheduler berth_si_messages)
 berth_fuzzed_files(target tests/fuzz/target.cc)
