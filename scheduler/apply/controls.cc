@@ -3,8 +3,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_format.h"
-#include "core/text.h"
 #include "scheduler/apply/holds.h"
 #include "scheduler/apply/lifecycle.h"
 #include "scheduler/apply/placeholders.h"
@@ -132,25 +130,6 @@ void ObeyControls(const StepContext& step, Application& application) {
   if (!application.cancelled &&
       partition.FindControl(ControlKind::kCancel, application.id) != nullptr)
     Cancel(step, application);
-}
-
-absl::Status CheckMove(const Application& application, const Queue* leaf,
-                       const std::string& path) {
-  if (leaf == nullptr)
-    return absl::NotFoundError(
-        absl::StrFormat("there is no queue %s", Quoted(path)));
-  const auto refuse = [&](const char* cause) {
-    return absl::FailedPreconditionError(
-        absl::StrFormat("queue %s %s", leaf->path, cause));
-  };
-  if (!leaf->leaf) return refuse("is a parent; name one of its leaves");
-  if (leaf->draining) return refuse("is draining, and takes no more work");
-  if (IsRecoveryPath(leaf->path))
-    return refuse("is only for replayed work that no other queue takes");
-  if (application.gang != nullptr && application.gang->all_or_none() &&
-      leaf->policy().sort == SortPolicy::kFair)
-    return refuse("has application.sort.policy fair, and gangs need fifo");
-  return absl::OkStatus();
 }
 
 std::optional<std::string> FindMove(const Partition& partition,

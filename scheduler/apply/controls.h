@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "absl/status/status.h"
 #include "scheduler/apply/step_context.h"
 
 namespace berth {
@@ -24,9 +23,6 @@ void ApplyControl(const StepContext& step, const ControlKey& key);
 // changed.
 void ObeyControls(const StepContext& step, Application& application);
 
-// Why the application cannot be moved to that queue, which may be null.
-absl::Status CheckMove(const Application& application, const Queue* leaf,
-                       const std::string& path);
 // The leaf that an application of this id was moved to, if that still takes
 // work.
 std::optional<std::string> FindMove(const Partition& partition,

@@ -9,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/text.h"
-#include "scheduler/apply/controls.h"
+#include "scheduler/books/partition.h"
 
 namespace berth {
 namespace {
@@ -18,6 +18,26 @@ const char* ObjectOf(ControlKind kind) {
   return kind == ControlKind::kCordon  ? "node"
          : kind == ControlKind::kPause ? "queue"
                                        : "live application";
+}
+
+// Why the application cannot be moved to that queue, which may be null.
+absl::Status CheckMove(const Application& application, const Queue* leaf,
+                       const std::string& path) {
+  if (leaf == nullptr)
+    return absl::NotFoundError(
+        absl::StrFormat("there is no queue %s", Quoted(path)));
+  const auto refuse = [&](const char* cause) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("queue %s %s", leaf->path, cause));
+  };
+  if (!leaf->leaf) return refuse("is a parent; name one of its leaves");
+  if (leaf->draining) return refuse("is draining, and takes no more work");
+  if (IsRecoveryPath(leaf->path))
+    return refuse("is only for replayed work that no other queue takes");
+  if (application.gang != nullptr && application.gang->all_or_none() &&
+      leaf->policy().sort == SortPolicy::kFair)
+    return refuse("has application.sort.policy fair, and gangs need fifo");
+  return absl::OkStatus();
 }
 
 bool HasObject(const Partition& partition, const ControlKey& key) {
