@@ -86,7 +86,7 @@ absl::StatusOr<std::string> AdminTokens::Add(const std::string& name) {
   if (absl::Status fault = CheckTokenName(name); !fault.ok()) return fault;
   std::string token = NewToken();
   int64_t added = 0;
-  const absl::Status fault = Change([&](SQLite::Database& sqlite) {
+  absl::Status fault = Change([&](SQLite::Database& sqlite) {
     added = Sql(sqlite, "INSERT OR IGNORE INTO admin_tokens VALUES (?, ?, ?)")
                 .Run(name, HashOf(token), absl::Now());
   });

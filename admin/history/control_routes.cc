@@ -43,8 +43,10 @@ absl::StatusOr<Control> ReadControl(const ControlAction& action,
     return BadParameter(value_name, value,
                         "a whole number of 32 bits, or own for the priorities "
                         "that the shim has given");
-  if (action.kind == ControlKind::kMove && (terms.queue = value).empty())
+  if (action.kind != ControlKind::kMove) return control;
+  if (value.empty())
     return BadParameter(value_name, value, "the path of a leaf queue");
+  terms.queue = value;
   return control;
 }
 

@@ -45,7 +45,7 @@ absl::StatusOr<std::unique_ptr<HistoryService>> HistoryService::Start(
     HistorySettings settings, Database& database, ClusterAdmin& cluster) {
   std::vector<Control> controls;
   int64_t first_life = 0;
-  const absl::Status fault = database.Transact([&](SQLite::Database& sqlite) {
+  absl::Status fault = database.Transact([&](SQLite::Database& sqlite) {
     controls = LoadControls(sqlite);
     first_life = RunWriter::FindFirstLife(sqlite);
   });

@@ -30,6 +30,7 @@ JsonObject QueueJson(const QueueView& queue, absl::string_view partition);
 
 // In the form of a queue's `template`.
 JsonObject SettingsJson(const QueueSettings& settings);
+std::vector<JsonObject> LimitsJson(const std::vector<LimitConfig>& limits);
 
 JsonObject NodeJson(const NodeView& node);
 JsonObject NodeJson(const BriefNodeView& brief);

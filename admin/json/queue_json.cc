@@ -19,17 +19,6 @@ void SetAmounts(JsonObject& json, const QueueView& queue) {
   json.Set("runningApps", queue.running_applications);
 }
 
-std::vector<JsonObject> LimitsJson(const std::vector<LimitConfig>& limits) {
-  std::vector<JsonObject> list;
-  for (const LimitConfig& limit : limits) {
-    JsonObject& json = list.emplace_back();
-    json.Always("name", limit.name);
-    json.Set("maxResources", limit.max_resources);
-    json.Set("maxApplications", limit.max_applications);
-  }
-  return list;
-}
-
 void SetPolicy(JsonObject& json, const QueueView& queue) {
   const QueuePolicy& policy = queue.settings.policy;
   const bool fifo = queue.leaf && policy.sort == SortPolicy::kFifo;
@@ -48,6 +37,17 @@ void SetPolicy(JsonObject& json, const QueueView& queue) {
 }
 
 }  // namespace
+
+std::vector<JsonObject> LimitsJson(const std::vector<LimitConfig>& limits) {
+  std::vector<JsonObject> list;
+  for (const LimitConfig& limit : limits) {
+    JsonObject& json = list.emplace_back();
+    json.Always("name", limit.name);
+    json.Set("maxResources", limit.max_resources);
+    json.Set("maxApplications", limit.max_applications);
+  }
+  return list;
+}
 
 JsonObject QueueJson(const QueueView& queue, absl::string_view partition) {
   JsonObject json;

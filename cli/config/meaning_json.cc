@@ -8,17 +8,6 @@
 namespace berth {
 namespace {
 
-std::vector<JsonObject> LimitsJson(const std::vector<LimitConfig>& limits) {
-  std::vector<JsonObject> list;
-  for (const LimitConfig& limit : limits) {
-    JsonObject& json = list.emplace_back();
-    json.Always("name", limit.name);
-    json.Set("maxResources", limit.max_resources);
-    json.Set("maxApplications", limit.max_applications);
-  }
-  return list;
-}
-
 void AddQueues(const QueueConfig& queue, const std::string& path,
                std::vector<JsonObject>& list) {
   JsonObject& json = list.emplace_back(SettingsJson(queue.settings));

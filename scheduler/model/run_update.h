@@ -64,8 +64,8 @@ struct TaskBatch {
   // are within a factor of two.
   int64_t minute() const { return absl::ToUnixSeconds(submitted) / 60; }
   int64_t length_class() const {
-    return std::bit_width(static_cast<uint64_t>(seconds) /
-                          static_cast<uint64_t>(count));
+    return 64 - std::countl_zero(static_cast<uint64_t>(seconds) /
+                                 static_cast<uint64_t>(count));
   }
 };
 
