@@ -134,6 +134,9 @@ Branch BranchOf(const Partition& partition, const Queue& queue) {
     if (!entry.second->pending.empty())
       children.push_back(BranchOf(partition, *entry.second));
   }
+  // All that waits in such a queue is on hold.
+  std::erase_if(children,
+                [](const Branch& child) { return child.units.empty(); });
   std::ranges::sort(children, [&](const Branch& a, const Branch& b) {
     return QueueBefore(partition, a, b);
   });
