@@ -70,6 +70,8 @@ func TestDisruptionBudgetIsHonouredWhileThereIsAnotherChoice(t *testing.T) {
 	c := prepare(t, "")
 	c.fill(nil, []option{labels("role=database")})
 	c.apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: database}, spec: {minAvailable: 1, selector: {matchLabels: {role: database}}}}`)
+	// Kubernetes keeps no order between the watches of budgets and of pods.
+	c.expectMetric("berth_kube_protected_pods 1")
 	c.submit("first", "cpu=2", queue("owner"))
 	c.expectPods(isTerminating, "guest1")
 	c.finish("guest1")
@@ -82,7 +84,9 @@ func TestBudgetThatCanSpareAPodDoesNotProtectIt(t *testing.T) {
 	c := prepare(t, "")
 	c.apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {maxUnavailable: 1, selector: {matchLabels: {role: web}}}}`)
 	c.fill(nil, []option{labels("role=web")}, []option{labels("role=web")})
+	c.expectMetric("berth_kube_protected_pods 2")
 	c.kubectl("", "patch", "pdb", "web", "--subresource=status", `--patch={"status":{"disruptionsAllowed":1}}`)
+	c.expectMetric("berth_kube_protected_pods 1")
 	c.submitAll(numbered("claimant", 2), "cpu=2", queue("owner"))
 	c.expectPods(isTerminating, "guest1", "guest3")
 }

@@ -11,20 +11,26 @@ var (
 	})
 	podsMetric = prometheus.NewDesc("berth_kube_pods",
 		"Pods that are held before Berth, waiting in Berth, binding, running in a queue, or foreign.", []string{"state"}, nil)
+	protectedMetric = prometheus.NewDesc("berth_kube_protected_pods", "Running pods that a disruption budget cannot spare.", nil, nil)
 	connectedMetric = prometheus.NewDesc("berth_kube_connected", "1 while there is a session with Berth.", nil, nil)
 )
 
 // Describe makes a Shim a prometheus.Collector.
 func (s *Shim) Describe(out chan<- *prometheus.Desc) {
 	out <- podsMetric
+	out <- protectedMetric
 	out <- connectedMetric
 }
 
 // Collect makes a Shim a prometheus.Collector.
 func (s *Shim) Collect(out chan<- prometheus.Metric) {
 	counts := map[string]float64{"held": 0, "waiting": 0, "binding": 0, "running": 0, "foreign": 0}
+	protected := 0.0
 	s.mu.Lock()
 	for _, t := range s.tasks {
+		if t.protected {
+			protected++
+		}
 		switch {
 		case t.isBound() && t.booking != nil && t.booking.app != nil:
 			counts["running"]++
@@ -42,6 +48,7 @@ func (s *Shim) Collect(out chan<- prometheus.Metric) {
 	for state, count := range counts {
 		out <- prometheus.MustNewConstMetric(podsMetric, prometheus.GaugeValue, count, state)
 	}
+	out <- prometheus.MustNewConstMetric(protectedMetric, prometheus.GaugeValue, protected)
 	connected := 0.0
 	if s.connected.Load() {
 		connected = 1

@@ -105,6 +105,8 @@ type Shim struct {
 	changedTasks   sets.Set[*task]
 	changedGangs   sets.Set[*application]
 	changedBudgets sets.Set[string]
+	// A budget is new or has new terms, which cannot wait for the next review.
+	budgetEdited bool
 }
 
 // A signal wakes one goroutine, and never blocks the sender.
@@ -218,6 +220,9 @@ func (s *Shim) after(delay time.Duration, note func()) *time.Timer {
 }
 
 func (s *Shim) reconcile() {
+	if s.budgetEdited {
+		s.reviewBudgets()
+	}
 	opening := s.reconcileNodes()
 	for again := true; again; again = s.advance() {
 		for len(s.changedTasks)+len(s.changedApps)+len(s.changedGangs) > 0 {

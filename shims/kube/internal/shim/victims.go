@@ -65,6 +65,7 @@ func (s *Shim) noteRunning(t *task) {
 // reviewBudgets protects all pods of a disruption budget but as many as it can
 // spare, so that no plan with several victims passes it unawares.
 func (s *Shim) reviewBudgets() {
+	s.budgetEdited = false
 	for namespace := range take(&s.changedBudgets) {
 		// A lister cannot fail.
 		budgets, _ := s.listers.budgets.PodDisruptionBudgets(namespace).List(labels.Everything())

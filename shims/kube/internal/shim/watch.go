@@ -82,6 +82,7 @@ func (s *Shim) watch() error {
 	}))
 	await(handle(s, budgets.Informer(), func(budget *policyv1.PodDisruptionBudget, _ bool) {
 		s.changedBudgets.Insert(budget.Namespace)
+		s.budgetEdited = s.budgetEdited || budget.Generation != budget.Status.ObservedGeneration
 		s.wakeReview.send()
 	}))
 	if err != nil {
