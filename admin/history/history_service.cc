@@ -16,10 +16,11 @@ namespace {
 // the database for about ten.
 constexpr size_t kRunsPerTransaction = 400;
 
+// The first news after a quiet spell is mostly the start of more.
+constexpr absl::Duration kGathering = absl::Seconds(1);
 // After a write the writer rests, so that it takes about a twentieth of a core,
 // and a busy application is written once for many changes.
 constexpr int kRestFactor = 20;
-constexpr absl::Duration kShortestRest = absl::Seconds(1);
 constexpr absl::Duration kLongestRest = absl::Seconds(5);
 // How often it notes that running work still runs, or tries again after a
 // failure.
@@ -166,8 +167,7 @@ absl::Status HistoryService::WriteAll() {
   const absl::Time now = writer_.Now();
   log_.Note(fault, now);
   failed_writes_ += fault.ok() ? 0 : 1;
-  rests_until_ = now + std::clamp(kRestFactor * (now - start), kShortestRest,
-                                  kLongestRest);
+  rests_until_ = now + std::min(kRestFactor * (now - start), kLongestRest);
   if (!fault.ok() || has_open_runs_) TickBy(now + kHeartbeat);
   if (fault.ok() && left > 0) NoteNews();
   return fault;
@@ -217,7 +217,7 @@ void HistoryService::Tick() {
 }
 
 void HistoryService::NoteNews() {
-  TickBy(std::max(rests_until_, writer_.Now()));
+  TickBy(std::max(rests_until_, writer_.Now() + kGathering));
 }
 
 void HistoryService::TickBy(absl::Time time) {

@@ -66,7 +66,7 @@ class HistoryService {
   absl::Status WriteBatch(const std::vector<LifeMark>* present);
   void Tidy();
   void Tick();
-  // Has the next tick come as soon as the rest after the last write allows.
+  // Has the next tick come once more news has had time to gather.
   void NoteNews();
   void TickBy(absl::Time time);
 
