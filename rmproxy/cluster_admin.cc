@@ -27,9 +27,8 @@ void ClusterAdmin::SetUsageHistory(const std::string& cluster,
       [&] { dispatcher_.SetUsageHistory({cluster, std::move(history)}); });
 }
 
-absl::StatusOr<std::vector<ReloadPreview>> ClusterAdmin::SetQueues(
-    AdminQueues queues) {
-  absl::StatusOr<std::vector<ReloadPreview>> result;
+absl::Status ClusterAdmin::SetQueues(AdminQueues queues) {
+  absl::Status result;
   loop_.Call([&] { result = dispatcher_.SetQueues(std::move(queues)); });
   return result;
 }

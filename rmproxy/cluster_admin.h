@@ -82,11 +82,11 @@ class ClusterAdmin {
   void SetUsageHistory(const std::string& cluster, UsageHistory history);
 
   // Replaces the administrators' queues and reloads the RMs, all or none.
-  // Returns what that did to each registered RM. It fails if a partition would
+  // It fails if a partition would
   // have too many resource types, or if an RM would go back to a text of its
   // own that is invalid.
-  absl::StatusOr<std::vector<ReloadPreview>> SetQueues(AdminQueues queues);
-  // What SetQueues() would return.
+  absl::Status SetQueues(AdminQueues queues);
+  // What SetQueues() would do to each registered RM, or why it would fail.
   absl::StatusOr<std::vector<ReloadPreview>> PreviewQueues(
       const AdminQueues& queues);
 

@@ -195,9 +195,7 @@ absl::Status Dispatcher::ReloadNow(const std::string& rm, Client& client,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::PreviewQueues(
-    const AdminQueues& queues) {
-  std::vector<ReloadPreview> previews;
+absl::Status Dispatcher::CheckQueues(const AdminQueues& queues) {
   for (const auto& [rm, client] : clients_) {
     std::shared_ptr<const Config> config = queues.For(rm);
     if (config == nullptr && !client.own_queues.ok()) {
@@ -211,15 +209,24 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::PreviewQueues(
       return absl::InvalidArgumentError(
           absl::StrFormat("RM %s: %s", Quoted(rm), fault.message()));
     }
-    previews.push_back(PreviewReload(rm, cluster_.Partitions(rm), *config));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::PreviewQueues(
+    const AdminQueues& queues) {
+  if (absl::Status fault = CheckQueues(queues); !fault.ok()) return fault;
+  std::vector<ReloadPreview> previews;
+  for (const auto& [rm, client] : clients_) {
+    const std::shared_ptr<const Config> config = queues.For(rm);
+    previews.push_back(PreviewReload(rm, cluster_.Partitions(rm),
+                                     config ? *config : **client.own_queues));
   }
   return previews;
 }
 
-absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
-    AdminQueues queues) {
-  absl::StatusOr<std::vector<ReloadPreview>> previews = PreviewQueues(queues);
-  if (!previews.ok()) return previews;
+absl::Status Dispatcher::SetQueues(AdminQueues queues) {
+  if (absl::Status fault = CheckQueues(queues); !fault.ok()) return fault;
   admin_queues_ = std::move(queues);
   for (auto& [rm, client] : clients_) {
     std::shared_ptr<const Config> config = admin_queues_.For(rm);
@@ -229,7 +236,7 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::SetQueues(
     Forward(rm, client);
   }
   Wake();
-  return previews;
+  return absl::OkStatus();
 }
 
 absl::Status Dispatcher::ForgetRm(const std::string& rm) {

@@ -55,7 +55,7 @@ class Dispatcher {
   // As in ClusterAdmin.
   absl::StatusOr<std::vector<ReloadPreview>> PreviewQueues(
       const AdminQueues& queues);
-  absl::StatusOr<std::vector<ReloadPreview>> SetQueues(AdminQueues queues);
+  absl::Status SetQueues(AdminQueues queues);
   absl::Status ForgetRm(const std::string& rm);
   EventPage ReadEvents(int64_t start, int64_t count, Watcher watcher);
   std::vector<RmLoad> Loads() const;
@@ -119,6 +119,7 @@ class Dispatcher {
   StepResult Step(const std::string& rm, const Client& client, Input input) {
     return cluster_.Step(rm, std::move(input), client.now, output_);
   }
+  absl::Status CheckQueues(const AdminQueues& queues);
   absl::Status ReloadNow(const std::string& rm, Client& client,
                          const ConfigReport& own_queues, Tags extra_config);
   bool ApplyNext(const std::string& rm, Client& client);

@@ -81,7 +81,7 @@ absl::Status ConfigService::Start(const std::optional<QueuesFile>& file) {
         "file in force",
         Quoted(file->name), log_.latest());
   }
-  return cluster_.SetQueues(QueuesOf(in_force_, texts_)).status();
+  return cluster_.SetQueues(QueuesOf(in_force_, texts_));
 }
 
 absl::StatusOr<ChangeOutcome> ConfigService::Reread(const QueuesFile& file) {
@@ -299,7 +299,7 @@ absl::Status ConfigService::Commit(const Revision& next,
         absl::StrCat("the queues are unchanged, because ", fault.message()));
   }
   log_.Append(next);
-  fault = cluster_.SetQueues(queues).status();
+  fault = cluster_.SetQueues(queues);
   if (fault.ok()) return fault;
 
   // The preview passed, so a shim has registered or added resource types since.
