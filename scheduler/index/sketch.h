@@ -47,14 +47,25 @@ class ShapeBits {
     return !(other & ~*this).any();
   }
 
+  // Whether `test` holds for a bit that is set.
+  template <typename Test>
+  bool AnyOf(const Test& test) const {
+    if (!any()) return false;
+    for (size_t word = 0; word < kShapeBits / 64; ++word) {
+      for (uint64_t bits = Word(word); bits != 0; bits &= bits - 1) {
+        if (test(64 * word + static_cast<size_t>(std::countr_zero(bits))))
+          return true;
+      }
+    }
+    return false;
+  }
   // Calls `visit` with each bit that is set.
   template <typename Visit>
   void ForEach(const Visit& visit) const {
-    if (!any()) return;
-    for (size_t word = 0; word < kShapeBits / 64; ++word) {
-      for (uint64_t bits = Word(word); bits != 0; bits &= bits - 1)
-        visit(64 * word + static_cast<size_t>(std::countr_zero(bits)));
-    }
+    AnyOf([&](size_t bit) {
+      visit(bit);
+      return false;
+    });
   }
 
   ShapeBits& operator|=(const ShapeBits& other) {
