@@ -1,4 +1,4 @@
-# Everything comes from Debian 12's packages; scripts/packages.sh names them.
+# Everything comes from Debian's packages; scripts/packages.sh names them.
 # packaging/BerthConfig.cmake finds those of the libraries again for their users.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -9,6 +9,7 @@ find_package(Boost 1.81 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 # Only its header is used.
 find_path(BERTH_XXHASH xxhash.h REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
@@ -18,7 +19,6 @@ if(BERTH_BUILD_PROGRAM)
   find_package(CLI11 CONFIG REQUIRED)
   find_package(CURL REQUIRED)
   find_package(SQLite3 REQUIRED)
-  find_package(ZLIB REQUIRED)
   find_library(BERTH_SQLITECPP SQLiteCpp REQUIRED)
   find_library(BERTH_CSV csv REQUIRED)
   # Its CMake package would also want civetweb.

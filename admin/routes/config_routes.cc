@@ -69,8 +69,11 @@ absl::StatusOr<Parameters> ReadParameters(
 
 absl::StatusOr<HttpResponse> Answer(
     const absl::StatusOr<ChangeOutcome>& outcome, const ChangeOptions& options,
-    const std::vector<std::string>& warnings) {
+    std::vector<std::string> warnings) {
   if (!outcome.ok()) return outcome.status();
+  for (const ReloadPreview& preview : outcome->previews)
+    warnings.insert(warnings.end(), preview.misfits.begin(),
+                    preview.misfits.end());
   JsonObject json = OutcomeJson(*outcome);
   json.Set("dryRun", options.dry_run);
   json.Always("warnings", warnings);

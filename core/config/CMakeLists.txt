@@ -10,6 +10,7 @@ target_sources(berth_core PRIVATE
   envelope.cc
   fields.cc
   limit_reader.cc
+  lint.cc
   names.cc
   partition_reader.cc
   properties.cc

@@ -46,6 +46,14 @@ bool Diagnostics::Charge(size_t bytes, Offset at, absl::string_view what) {
   return false;
 }
 
+void Diagnostics::Unpack(std::string key, std::string text) {
+  unpacked_.emplace(std::move(key), std::move(text));
+  for (Messages* messages : {&errors_, &warnings_}) {
+    for (const auto& [at, cause] : std::exchange(messages->listed, {}))
+      messages->listed.emplace(0, cause);
+  }
+}
+
 void Diagnostics::Add(Messages& messages, Offset at, std::string cause) {
   if (!origins_.empty()) {
     at = origins_[std::min<size_t>(at, origins_.size() - 1)];
@@ -69,12 +77,15 @@ std::vector<std::string> Diagnostics::Warnings(absl::string_view file,
 
 std::vector<std::string> Diagnostics::Render(const Messages& messages,
                                              absl::string_view file,
-                                             absl::string_view text) {
+                                             absl::string_view text) const {
   std::vector<std::string> lines;
-  Cursor cursor(text);
+  Cursor cursor(unpacked_.has_value() ? unpacked_->second : text);
+  const std::string name = unpacked_.has_value()
+                               ? absl::StrCat(file, "(", unpacked_->first, ")")
+                               : std::string(file);
   const auto add = [&](absl::string_view cause) {
     lines.push_back(
-        Printable(absl::StrCat(file, ":", cursor.Position(), ": ", cause)));
+        Printable(absl::StrCat(name, ":", cursor.Position(), ": ", cause)));
   };
   for (const auto& [at, cause] : messages.listed) {
     cursor.AdvanceTo(at);

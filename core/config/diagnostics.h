@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,6 +47,10 @@ class Diagnostics {
   // Later offsets are in a text embedded in the file. `origins` has the place
   // in the file of each of its bytes, and of its end.
   void Embed(std::vector<Offset> origins) { origins_ = std::move(origins); }
+  // Later offsets are in `text`, which was unpacked from the file's entry
+  // `key`. Messages have its lines and columns, and earlier ones are at its
+  // start.
+  void Unpack(std::string key, std::string text);
 
   bool failed() const { return !errors_.listed.empty(); }
 
@@ -63,14 +68,16 @@ class Diagnostics {
   };
 
   void Add(Messages& messages, Offset at, std::string cause);
-  static std::vector<std::string> Render(const Messages& messages,
-                                         absl::string_view file,
-                                         absl::string_view text);
+  std::vector<std::string> Render(const Messages& messages,
+                                  absl::string_view file,
+                                  absl::string_view text) const;
 
   size_t divisor_;
   Messages errors_;
   Messages warnings_;
   std::vector<Offset> origins_;
+  // The key and the text.
+  std::optional<std::pair<std::string, std::string>> unpacked_;
   size_t charged_ = 0;
 };
 

@@ -1,11 +1,15 @@
 #include "core/config/envelope.h"
 
+#define ZLIB_CONST
+#include <zlib.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -18,6 +22,7 @@ namespace berth::config {
 namespace {
 
 constexpr char kHelmKey[] = "yunikornDefaults";
+constexpr char kBinaryKey[] = "binaryData";
 
 // The entries of someone else's mapping, whose faults are not ours to report.
 std::vector<Field> Peek(Field mapping) {
@@ -43,6 +48,8 @@ Field FindSettings(const YamlNode& root) {
     const Field found = Find(Peek(entry), kHelmKey);
     if (found.key != nullptr) return found;
   }
+  if (const Field binary = Find(top, kBinaryKey); binary.key != nullptr)
+    return {binary.key};
   const Field kind = Find(top, "kind");
   if (kind.present() && kind.value->text == "ConfigMap") return {kind.key};
   return {};
@@ -124,11 +131,54 @@ std::vector<Offset> TraceOrigins(const YamlNode& scalar,
   return origins;
 }
 
+// Stops once it has more than `limit`. Nothing if `bytes` are not whole gzip.
+std::optional<std::string> Gunzip(absl::string_view bytes, size_t limit) {
+  z_stream stream = {.next_in = reinterpret_cast<const Bytef*>(bytes.data()),
+                     .avail_in = static_cast<uInt>(bytes.size())};
+  int status = inflateInit2(&stream, 16 + MAX_WBITS);
+  std::string text;
+  while (status == Z_OK && text.size() <= limit) {
+    Bytef chunk[4096];
+    stream.next_out = chunk;
+    stream.avail_out = sizeof chunk;
+    status = inflate(&stream, Z_NO_FLUSH);
+    text.append(chunk, stream.next_out);
+    // Files that were put one after the other are one.
+    if (status == Z_STREAM_END && stream.avail_in > 0)
+      status = inflateReset(&stream);
+  }
+  inflateEnd(&stream);
+  if (status != Z_OK && status != Z_STREAM_END) return std::nullopt;
+  return text;
+}
+
+// An entry of `binaryData` is base64, and gzip too if its key ends in `.gz`.
+std::optional<Enclosed> OpenBinary(Field entry, Diagnostics& diagnostics) {
+  const size_t limit = diagnostics.ShareOf(limits::kConfigBytes);
+  const auto refuse = [&](const auto&... cause) {
+    diagnostics.Error(entry.key->at, entry.Label(), cause...);
+    return std::nullopt;
+  };
+  std::optional<std::string> bytes(std::in_place);
+  if (entry.value->kind != YamlNode::Kind::kScalar ||
+      !absl::Base64Unescape(entry.value->text, &*bytes))
+    return refuse(" is not base64");
+  if (absl::EndsWithIgnoreCase(entry.key->text, ".gz"))
+    bytes = Gunzip(*bytes, limit);
+  if (!bytes.has_value())
+    return refuse(
+        " is not gzip, or is cut off; make it with gzip -c FILE | base64");
+  if (bytes->size() > limit)
+    return refuse(" unpacks to more than the limit of ", limit / limits::kKiB,
+                  " KiB");
+  return Enclosed{DecodeText(*bytes), entry.key->text};
+}
+
 }  // namespace
 
-std::optional<std::string> OpenEnvelope(const YamlNode& root,
-                                        absl::string_view file,
-                                        Diagnostics& diagnostics) {
+std::optional<Enclosed> OpenEnvelope(const YamlNode& root,
+                                     absl::string_view file,
+                                     Diagnostics& diagnostics) {
   const Field settings = FindSettings(root);
   if (settings.key == nullptr) return std::nullopt;
   const std::vector<Field> entries =
@@ -137,6 +187,14 @@ std::optional<std::string> OpenEnvelope(const YamlNode& root,
       ReadName(Find(entries, "service.policyGroup"), diagnostics).value_or("");
   const std::string name =
       absl::StrCat(group.empty() ? "queues" : group, ".yaml");
+
+  // As in YuniKorn, these outrank `data`.
+  const std::vector<Field> binary =
+      Peek(Find(Peek({.value = &root}), kBinaryKey));
+  for (const std::string& key : {name + ".gz", name}) {
+    if (const Field entry = Find(binary, key); entry.present())
+      return OpenBinary(entry, diagnostics);
+  }
 
   const Field entry = Find(entries, name);
   if (!entry.present()) {
@@ -156,7 +214,7 @@ std::optional<std::string> OpenEnvelope(const YamlNode& root,
   origins.erase(origins.begin(),
                 origins.end() - static_cast<ptrdiff_t>(text.size() + 1));
   diagnostics.Embed(std::move(origins));
-  return std::string(text);
+  return Enclosed{std::string(text)};
 }
 
 }  // namespace berth::config

@@ -10,13 +10,20 @@
 
 namespace berth::config {
 
+struct Enclosed {
+  std::string text;
+  // If it was in `binaryData`, its key there. Places in the text then have none
+  // in the file.
+  std::string binary_key;
+};
+
 // If `root`, parsed from `file`, is a ConfigMap or Helm values, returns the
 // queues.yaml inside, and makes `diagnostics` trace places in that text back
 // to `file`. Returns nothing for any other document, and for one that lacks
 // the entry, which it reports.
-std::optional<std::string> OpenEnvelope(const YamlNode& root,
-                                        absl::string_view file,
-                                        Diagnostics& diagnostics);
+std::optional<Enclosed> OpenEnvelope(const YamlNode& root,
+                                     absl::string_view file,
+                                     Diagnostics& diagnostics);
 
 }  // namespace berth::config
 

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "core/config/amounts.h"
 #include "core/config/fields.h"
+#include "core/config/lint.h"
 #include "core/config/queue_reader.h"
 #include "core/config/rule_reader.h"
 #include "core/config/scalars.h"
@@ -20,21 +21,13 @@ namespace berth::config {
 namespace {
 
 bool HasGpuQuota(const QueueConfig& queue) {
-  const auto names_gpus = [](const NamedResource& amounts) {
-    return std::ranges::any_of(
-        amounts, [](const auto& amount) { return IsGpuLike(amount.first); });
-  };
-  const auto in_settings = [&](const QueueSettings& settings) {
-    return names_gpus(settings.guaranteed) || names_gpus(settings.max);
-  };
-  return in_settings(queue.settings) ||
-         (queue.child_template.has_value() &&
-          in_settings(*queue.child_template)) ||
-         std::ranges::any_of(queue.user_limits, names_gpus,
-                             &LimitConfig::max_resources) ||
-         std::ranges::any_of(queue.group_limits, names_gpus,
-                             &LimitConfig::max_resources) ||
-         std::ranges::any_of(queue.children, HasGpuQuota);
+  bool found = false;
+  ForEachAmounts(queue,
+                 [&](const char* /*what*/, const NamedResource& amounts) {
+                   for (const auto& amount : amounts)
+                     found |= IsGpuLike(amount.first);
+                 });
+  return found || std::ranges::any_of(queue.children, HasGpuQuota);
 }
 
 NodeSortConfig ReadNodeSort(Field field, AmountReader& amounts,

@@ -37,9 +37,11 @@ Config ReadDecoded(const std::string& file, Diagnostics& diagnostics) {
   std::optional<Document> document = Document::Parse(file, diagnostics);
   if (!document.has_value()) return result;
 
-  if (std::optional<std::string> inner =
+  if (std::optional<config::Enclosed> inner =
           config::OpenEnvelope(document->root(), file, diagnostics)) {
-    result.text = inner->empty() ? kBuiltInText : *std::move(inner);
+    result.text = inner->text.empty() ? kBuiltInText : std::move(inner->text);
+    if (!inner->binary_key.empty())
+      diagnostics.Unpack(std::move(inner->binary_key), result.text);
     document.reset();
     document = Document::Parse(result.text, diagnostics);
   }

@@ -5,6 +5,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "core/config/lint.h"
+#include "core/text.h"
 #include "scheduler/books/partition.h"
 #include "scheduler/views/config_changes.h"
 
@@ -169,7 +171,15 @@ void PreviewPartition(const Partition* live, const PartitionConfig& wanted,
   }
   PartitionPreview queues(wanted.name, preview);
   queues.Compare(live != nullptr ? &live->root : nullptr, wanted.root, "root");
-  if (live != nullptr) queues.FindExcesses(*live);
+  if (live == nullptr) return;
+  queues.FindExcesses(*live);
+  if (live->nodes.empty()) return;
+  for (const std::string& misfit :
+       FindMisfits(wanted, live->types.Named(live->root.total))) {
+    preview.misfits.push_back(absl::StrCat("partition ", Quoted(wanted.name),
+                                           " of RM ", Quoted(preview.rm), ": ",
+                                           misfit));
+  }
 }
 
 }  // namespace

@@ -57,6 +57,8 @@ struct ReloadPreview {
   std::string rm;
   std::vector<ConfigChange> changes;
   std::vector<Excess> excesses;
+  // Printable sentences about what the present nodes could not honour.
+  std::vector<std::string> misfits;
 };
 
 // What NewQueues would do to `rm`, which has these partitions.

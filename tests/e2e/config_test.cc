@@ -245,6 +245,23 @@ partitions:
   EXPECT_EQ(CapOf(), 0);
 }
 
+TEST_F(ConfigTest, WarnsOfWhatNobodyCanUseAndTheNodesCannotHonour) {
+  Serve();
+  Registered().AddNode("node", 8);
+  const std::string file =
+      WriteFile("next.yaml",
+                "partitions: [{queues: [{name: a, resources: {guaranteed: "
+                "{vcore: 9}, max: {vcore: 9, gpus: 1}}}]}]");
+  EXPECT_THAT(
+      Config({"diff", file, "-o", "json"}),
+      Prints(
+          0,
+          AllOf(HasSubstr("nobody can submit to partition"),
+                HasSubstr(
+                    "root.a is guaranteed vcore 9, and the nodes have only 8"),
+                HasSubstr(R"(no node has \"gpus\")"))));
+}
+
 TEST_F(ConfigTest, WhatShowPrintsLoadsAgainWithTheSameMeaning) {
   const std::string json =
       R"({"partitions": [{"queues": [{"name": "a", "maxapplications": 2}]}]})";

@@ -1,9 +1,12 @@
+#include <zlib.h>
+
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <string>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "core/config/reader.h"
 #include "gmock/gmock.h"
@@ -14,6 +17,7 @@ namespace berth::testing {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Pair;
 using ::testing::StartsWith;
@@ -37,6 +41,39 @@ std::string Utf16(const std::u16string& text, bool big_endian) {
   return bytes;
 }
 
+// A ConfigMap with `text` as YuniKorn's compressed entry, less its last bytes.
+std::string Packed(std::string text, size_t cut = 0) {
+  std::string bytes(text.size() + 100, '\0');
+  z_stream stream = {.next_in = reinterpret_cast<Bytef*>(text.data()),
+                     .avail_in = static_cast<uInt>(text.size()),
+                     .next_out = reinterpret_cast<Bytef*>(bytes.data()),
+                     .avail_out = static_cast<uInt>(bytes.size())};
+  deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, 16 + MAX_WBITS, 8,
+               Z_DEFAULT_STRATEGY);
+  deflate(&stream, Z_FINISH);
+  bytes.resize(stream.total_out - cut);
+  deflateEnd(&stream);
+  return "binaryData:\n  queues.yaml.gz: |\n    " +
+         absl::Base64Escape(bytes).insert(8, "\n    ") + "\n";
+}
+
+TEST(ConfigFormTest, CompressedEntryHasItsOwnLinesAndALimit) {
+  const auto errors = [](const std::string& text) {
+    return ReadConfig(text, "map.yaml").errors;
+  };
+  EXPECT_THAT(errors(Packed("partitions: []\n\n\n\n\nx: 1")),
+              ElementsAre(StartsWith("map.yaml(queues.yaml.gz):6:1: ")));
+  EXPECT_THAT(
+      errors(Packed(kPlain, 3)),
+      ElementsAre(StartsWith("map.yaml:2:3: \"queues.yaml.gz\" is not gzip")));
+  EXPECT_THAT(errors("binaryData: {queues.yaml.gz: '%'}"),
+              ElementsAre(HasSubstr("is not base64")));
+  EXPECT_THAT(errors(Packed(std::string(17 << 20, ' '))),
+              ElementsAre(HasSubstr("unpacks to more than the limit")));
+  EXPECT_THAT(errors(Packed(Packed(kPlain))),
+              ElementsAre(HasSubstr("binaryData")));
+}
+
 TEST(ConfigFormTest, EveryFormReadsLikeThePlainFileAndSoDoesItsKeptText) {
   const std::string plain = kPlain;
   const std::u16string wide(plain.begin(), plain.end());
@@ -48,6 +85,10 @@ TEST(ConfigFormTest, EveryFormReadsLikeThePlainFileAndSoDoesItsKeptText) {
            Utf16(u"\uFEFF# \U0001F6A2\n" + wide, false),
            Utf16(u"\uFEFF" + wide, true),
            Utf16(wide, false),
+           Packed(plain),
+           "kind: ConfigMap\ndata: {queues.yaml: other}\n" + Packed(plain),
+           "binaryData: {queues.yaml: " +
+               absl::Base64Escape(Utf16(wide, false)) + "}",
            "%YAML 1.1\n---\n" + plain + "---\n",
            absl::StrReplaceAll(plain, {{"maxapp", "maxApp"}, {"3", "'3'"}}),
            std::string("{\n\t\"partitions\":[{\"queues\":[null,{\"name\":\"a\","
