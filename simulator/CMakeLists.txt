@@ -1,6 +1,7 @@
 berth_library(traces
   node_sizes.cc
   traces/formats.cc
+  traces/free_text.cc
   traces/itp.cc
   traces/job_list.cc
   traces/node_list.cc
@@ -10,12 +11,15 @@ berth_library(traces
   traces/resource_columns.cc
   traces/row.cc
   traces/sacct.cc
+  traces/sacct_request.cc
+  traces/sightings.cc
   traces/swf.cc
   traces/table.cc
   traces/text_file.cc
   traces/times.cc
   traces/trace.cc
   workload.cc)
+set_target_properties(berth_traces PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(berth_traces
   PUBLIC berth_scheduler PRIVATE ${BERTH_CSV} PkgConfig::RE2 ZLIB::ZLIB)
 
@@ -25,6 +29,7 @@ berth_library(simulator
   guarantees.cc
   job_entries.cc
   reports/chart.cc
+  reports/comparison.cc
   reports/html.cc
   reports/json.cc
   reports/per_job.cc

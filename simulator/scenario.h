@@ -14,8 +14,9 @@
 namespace berth {
 
 struct SimulationInput {
-  // A path, or `COUNT:vcore=32,memory=128Gi` for so many equal nodes.
-  std::string nodes;
+  // Each is a path, or `COUNT:vcore=32,memory=128Gi` for so many equal nodes,
+  // and has runs of its own.
+  std::vector<std::string> clusters;
   // The paths of traces, which run together.
   std::vector<std::string> jobs;
   // The paths of queues.yaml files, each for a run of its own. Without any,
@@ -33,16 +34,21 @@ struct Policy {
   std::shared_ptr<const Config> config;
 };
 
-// All input, read and checked. No list is empty.
+// All input for one cluster, read and checked. No list is empty. GPUs are in
+// the trace's unit throughout.
 struct Scenario {
+  // As it was given.
+  std::string cluster;
   std::vector<SimulatedNode> nodes;
   Trace trace;
   std::vector<Policy> policies;
   double speed_up = 1;
 };
 
-absl::StatusOr<Scenario> LoadScenario(const SimulationInput& input,
-                                      Notes& notes);
+// One for each cluster. They have the same jobs, though each cuts them to fit
+// its nodes.
+absl::StatusOr<std::vector<Scenario>> LoadScenarios(
+    const SimulationInput& input, Notes& notes);
 
 }  // namespace berth
 

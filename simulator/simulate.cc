@@ -54,6 +54,10 @@ absl::StatusOr<SimulationLog> Simulate(const Scenario& scenario,
       **engine, scenario.nodes, scenario.trace.jobs, progress);
   if (!log.ok()) return log;
 
+  for (std::string& reason : log->reasons) {
+    if (scenario.trace.units_per_gpu > 1 && absl::StrContains(reason, kGpu))
+      reason += ", counting thousandths of a GPU";
+  }
   NoteStrays(scenario.trace.jobs, *log, policy, notes);
   if (log->kept_out > 0) {
     notes.push_back(absl::StrFormat(

@@ -187,16 +187,16 @@ Summary Summarize(const Scenario& scenario, const Policy& policy,
                   const SimulationLog& log) {
   const std::vector<Job>& jobs = scenario.trace.jobs;
   Summary summary{
+      .cluster = scenario.cluster,
       .policy = policy.name,
+      .units_per_gpu = scenario.trace.units_per_gpu,
       .nodes = std::ssize(scenario.nodes),
+      .capacity = CapacityOf(scenario.nodes),
       .skipped = scenario.trace.skipped,
       .start = std::ranges::min_element(jobs, {}, &Job::arrival)->arrival,
       .spans = SummarizeSpans(log)};
-  // The scheduler has refused any node that would overflow a total.
-  for (const SimulatedNode& node : scenario.nodes) {
-    for (const auto& [type, amount] : node.capacity)
-      summary.capacity[type] += amount;
-  }
+  for (const JobOutcome& outcome : log.outcomes)
+    summary.completed.push_back(outcome.completed());
   for (const Job& job : jobs) {
     for (const auto& entry : *job.shape->part)
       summary.capacity.try_emplace(entry.first);

@@ -99,8 +99,12 @@ struct DomainsSpanned {
   int64_t max = 0;
 };
 
+// Of one run.
 struct Summary {
+  std::string cluster;
   std::string policy;
+  // How much of kGpu one whole GPU is.
+  int64_t units_per_gpu = 1;
   int64_t nodes = 0;
   // Of all nodes, for each type of `all.usage`.
   NamedResource capacity;
@@ -108,6 +112,8 @@ struct Summary {
   // The first arrival.
   absl::Duration start;
   Figures all;
+  // For each job of the trace.
+  std::vector<bool> completed;
   // For each level of the topology, widest first.
   std::vector<DomainsSpanned> spans;
   // By path: each queue below root that had a job in or below it. The empty

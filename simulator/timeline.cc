@@ -41,20 +41,29 @@ std::vector<std::string> PlottedPaths(const SimulationLog& log,
 
 Timeline MakeTimeline(const std::vector<Job>& jobs, const SimulationLog& log,
                       const Summary& summary) {
-  Timeline timeline;
+  Timeline timeline{
+      .span =
+          std::max(summary.all.makespan,
+                   std::ranges::max_element(jobs, {}, &Job::arrival)->arrival -
+                       summary.start)};
   for (const JobOutcome& outcome : log.outcomes) {
     if (!outcome.finished()) continue;
     ++timeline.waits[std::ranges::lower_bound(kWaitClasses, *outcome.wait) -
                      kWaitClasses];
   }
-  if (summary.all.makespan == absl::ZeroDuration()) return timeline;
+  if (timeline.span == absl::ZeroDuration()) return timeline;
 
   const std::vector<std::string> paths = PlottedPaths(log, summary);
-  const auto slices = [&summary](absl::Duration time) {
+  const auto slices = [&](absl::Duration time) {
     return Timeline::kSlices *
-           std::min(1.0, absl::FDivDuration(time - summary.start,
-                                            summary.all.makespan));
+           std::min(1.0,
+                    absl::FDivDuration(time - summary.start, timeline.span));
   };
+  for (size_t job = 0; job < jobs.size(); ++job) {
+    if (!log.outcomes[job].finished())
+      AddToSeries(timeline.backlog, slices(jobs[job].arrival),
+                  Timeline::kSlices, 1);
+  }
   for (const Stint& stint : log.stints) {
     const JobOutcome& outcome = log.outcomes[stint.job];
     const double from = slices(stint.from);

@@ -21,14 +21,17 @@ inline constexpr absl::Duration kWaitClasses[] = {
 // What the plots of one run show.
 struct Timeline {
   static constexpr size_t kSlices = 240;
-  // The mean in each of so many equal slices of the makespan.
+  // The mean in each of so many equal slices of the span.
   using Series = std::array<double, kSlices>;
 
+  // Until the last job has ended or arrived.
+  absl::Duration span;
   // By type, then by leaf. Of many leaves, all but the busiest few are summed
   // under the empty path.
   absl::btree_map<std::string, absl::btree_map<std::string, Series>> usage;
-  // Of the jobs that finished, how many waited.
+  // How many jobs waited. One that is unschedulable waits from its arrival on.
   Series backlog = {};
+  // Of the jobs that finished.
   std::array<int64_t, std::size(kWaitClasses) + 1> waits = {};
 };
 

@@ -1,10 +1,20 @@
 #include "simulator/workload.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "scheduler/model/run_time.h"
 
 namespace berth {
+
+NamedResource CapacityOf(const std::vector<SimulatedNode>& nodes) {
+  NamedResource capacity;
+  for (const SimulatedNode& node : nodes) {
+    for (const auto& [type, amount] : node.capacity)
+      capacity[type] += std::min(amount, INT64_MAX - capacity[type]);
+  }
+  return capacity;
+}
 
 JobShape LooseTasks(NamedResource size, int32_t count) {
   const Size shared = std::make_shared<NamedResource>(std::move(size));

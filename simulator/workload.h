@@ -21,6 +21,9 @@ struct SimulatedNode {
   Tags attributes;
 };
 
+// A sum that would overflow stays at the largest amount.
+NamedResource CapacityOf(const std::vector<SimulatedNode>& nodes);
+
 // So many tasks of one size, each of which needs one node.
 struct Tasks {
   Size size;

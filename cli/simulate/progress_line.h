@@ -17,7 +17,7 @@ class ProgressLine {
  public:
   ProgressLine(size_t run, size_t runs, size_t jobs)
       : title_(runs == 1 ? "simulating"
-                         : absl::StrFormat("policy %d of %d", run + 1, runs)),
+                         : absl::StrFormat("run %d of %d", run + 1, runs)),
         jobs_(jobs) {}
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;

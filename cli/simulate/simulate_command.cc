@@ -4,13 +4,16 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/shared_options.h"
 #include "cli/simulate/output_file.h"
 #include "cli/simulate/progress_line.h"
 #include "cli/validators.h"
+#include "simulator/reports/comparison.h"
 #include "simulator/reports/reports.h"
 #include "simulator/simulate.h"
 
@@ -32,15 +35,25 @@ absl::Status CheckSpeedUp(const std::string& text) {
       "must be a number from 0.001 to 1000000000, such as 1.5");
 }
 
-void PrintNotes(Notes& notes) {
-  for (const std::string& note : std::exchange(notes, {}))
-    PrintNote("berth: " + note);
-}
+// Runs have most of their notes in common.
+class NotePrinter {
+ public:
+  void Print(Notes& notes) {
+    for (const std::string& note : std::exchange(notes, {})) {
+      if (printed_.insert(note).second) PrintNote("berth: " + note);
+    }
+  }
+
+ private:
+  absl::flat_hash_set<std::string> printed_;
+};
 
 absl::StatusOr<SimulationLog> SimulateWithProgress(const Scenario& scenario,
-                                                   size_t run, Notes& notes) {
-  ProgressLine line(run, scenario.policies.size(), scenario.trace.jobs.size());
-  return Simulate(scenario, scenario.policies[run], notes,
+                                                   const Policy& policy,
+                                                   size_t run, size_t runs,
+                                                   Notes& notes) {
+  ProgressLine line(run, runs, scenario.trace.jobs.size());
+  return Simulate(scenario, policy, notes,
                   [&line](size_t done) { line.Show(done); });
 }
 
@@ -50,16 +63,19 @@ absl::Status RunSimulation(const SimulateOptions& options) {
   std::vector<std::string> inputs = options.input.jobs;
   inputs.insert(inputs.end(), options.input.queues.begin(),
                 options.input.queues.end());
-  inputs.push_back(options.input.nodes);
+  inputs.insert(inputs.end(), options.input.clusters.begin(),
+                options.input.clusters.end());
   absl::Status status = per_job.CheckIsNoneOf(inputs, "the input");
   status.Update(page.CheckIsNoneOf(inputs, "the input"));
   status.Update(page.CheckIsNoneOf({options.per_job}, "--per-job"));
   if (!status.ok()) return status;
 
   Notes notes;
-  const absl::StatusOr<Scenario> scenario = LoadScenario(options.input, notes);
-  PrintNotes(notes);
-  if (!scenario.ok()) return scenario.status();
+  NotePrinter printer;
+  const absl::StatusOr<std::vector<Scenario>> scenarios =
+      LoadScenarios(options.input, notes);
+  printer.Print(notes);
+  if (!scenarios.ok()) return scenarios.status();
   // Now, so that a wrong path does not cost a long run.
   status = per_job.Open();
   if (status.ok()) status = page.Open();
@@ -68,21 +84,26 @@ absl::Status RunSimulation(const SimulateOptions& options) {
   if (per_job.wanted()) WritePerJobHeader(per_job.stream());
   std::vector<Summary> summaries;
   std::vector<Timeline> timelines;
-  for (const Policy& policy : scenario->policies) {
-    const absl::StatusOr<SimulationLog> log =
-        SimulateWithProgress(*scenario, summaries.size(), notes);
-    PrintNotes(notes);
-    if (!log.ok()) return log.status();
-    summaries.push_back(Summarize(*scenario, policy, *log));
-    if (per_job.wanted())
-      WritePerJobRows(scenario->trace, policy, *log, per_job.stream());
-    if (page.wanted())
-      timelines.push_back(
-          MakeTimeline(scenario->trace.jobs, *log, summaries.back()));
+  for (const Scenario& scenario : *scenarios) {
+    for (const Policy& policy : scenario.policies) {
+      const absl::StatusOr<SimulationLog> log = SimulateWithProgress(
+          scenario, policy, summaries.size(),
+          scenarios->size() * scenario.policies.size(), notes);
+      printer.Print(notes);
+      if (!log.ok()) return log.status();
+      summaries.push_back(Summarize(scenario, policy, *log));
+      if (per_job.wanted())
+        WritePerJobRows(scenario, policy, *log, per_job.stream());
+      if (page.wanted())
+        timelines.push_back(
+            MakeTimeline(scenario.trace.jobs, *log, summaries.back()));
+    }
   }
+  if (options.output == "json" && !CompletedTheSameJobs(summaries))
+    PrintNote("berth: " + absl::StrJoin(Verdict(summaries), " "));
   status = per_job.Close();
   if (page.wanted())
-    page.stream() << HtmlReport(*scenario, summaries, timelines);
+    page.stream() << HtmlReport(scenarios->front(), summaries, timelines);
   status.Update(page.Close());
   status.Update(PrintResult(options.output == "json" ? JsonReport(summaries)
                                                      : TextReport(summaries)));
@@ -97,8 +118,9 @@ void AddSimulateCommand(CLI::App& app, Action& chosen) {
   CLI::App& command = *app.add_subcommand(
       "simulate", "Run a trace through the scheduler on a virtual clock");
   command
-      .add_option("--nodes", input.nodes,
-                  "A node list, or equal nodes: 10:vcore=32,memory=128Gi")
+      .add_option("--nodes", input.clusters,
+                  "A node list, or equal nodes: 10:vcore=32,memory=128Gi. "
+                  "Several are compared")
       ->type_name("FILE|COUNT:SIZE")
       ->required();
   command

@@ -1,5 +1,4 @@
-# Holds research to half of the sample cluster's GPUs. The trace counts them in
-# thousandths.
+# Holds research to half of the sample cluster's GPUs.
 partitions:
   - name: default
     queues:
@@ -9,4 +8,4 @@ partitions:
           - name: serving
           - name: research
             resources:
-              max: {nvidia.com/gpu: 3000}
+              max: {nvidia.com/gpu: 3}

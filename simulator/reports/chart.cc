@@ -12,11 +12,11 @@
 namespace berth {
 namespace {
 
-// The plotting area, in a view of 560 by 240.
-constexpr double kLeft = 56;
+// The plotting area, in a view of 560 by 270.
+constexpr double kLeft = 76;
 constexpr double kRight = 544;
-constexpr double kTop = 16;
-constexpr double kBottom = 200;
+constexpr double kTop = 24;
+constexpr double kBottom = 220;
 
 // 1, 2 or 5 times a power of ten, of which at most `marks` reach `range`.
 double RoundStep(double range, double marks) {
@@ -30,6 +30,7 @@ double RoundStep(double range, double marks) {
 double Highest(const Plot& plot) {
   double highest = plot.top;
   for (const PlotSeries& series : plot.series) {
+    highest = std::max(highest, series.rest);
     for (const double value : series.values) highest = std::max(highest, value);
   }
   return highest;
@@ -65,7 +66,7 @@ class Canvas {
   }
 
   void Caption(absl::string_view text) {
-    Text((kLeft + kRight) / 2, kBottom + 34, "middle", text);
+    Text((kLeft + kRight) / 2, kBottom + 44, "middle", text);
   }
 
   void Path(const char* style, const PlotSeries& series, absl::string_view path,
@@ -85,7 +86,7 @@ class Canvas {
     const double range = absl::FDivDuration(horizon, unit.second);
     const double step = RoundStep(range, 8);
     for (int mark = 0; step * mark <= range; ++mark) {
-      Text(kLeft + (kRight - kLeft) * step * mark / range, kBottom + 16,
+      Text(kLeft + (kRight - kLeft) * step * mark / range, kBottom + 20,
            "middle", Decimal(step * mark, 3));
     }
     Caption(absl::StrCat(unit.first, " since the first job"));
@@ -98,7 +99,7 @@ class Canvas {
                             series.colour, EscapeHtml(series.name));
     }
     return absl::StrFormat(
-        R"(<figure><figcaption>%1$s</figcaption><svg viewBox="0 0 560 240" role="img" )"
+        R"(<figure><figcaption>%1$s</figcaption><svg viewBox="0 0 560 270" role="img" )"
         R"(aria-label="%1$s">%2$s</svg><ul>%3$s</ul></figure>)"
         "\n",
         EscapeHtml(plot_.title), svg_, legend);
@@ -120,7 +121,7 @@ std::string Staircase(const Canvas& canvas, const std::vector<double>& values,
     absl::StrAppendFormat(&path, "V%.1fH%.1f", canvas.Y(values[i]),
                           kLeft + width * static_cast<double>(i + 1));
   }
-  return absl::StrCat(path, "V", kBottom);
+  return path;
 }
 
 }  // namespace
@@ -133,7 +134,8 @@ std::string EscapeHtml(absl::string_view text) {
                                                {"'", "&#39;"}});
 }
 
-std::string StackedAreas(const Plot& plot, absl::Duration horizon) {
+std::string StackedAreas(const Plot& plot, double capacity,
+                         absl::Duration horizon) {
   std::vector<std::vector<double>> sums;
   for (const PlotSeries& series : plot.series) {
     std::vector<double> sum = series.values;
@@ -147,11 +149,13 @@ std::string StackedAreas(const Plot& plot, absl::Duration horizon) {
   for (size_t i = sums.size(); i-- > 0;) {
     const PlotSeries& series = plot.series[i];
     canvas.Path("area", series,
-                Staircase(canvas, sums[i], series.span, horizon), series.name);
+                absl::StrCat(Staircase(canvas, sums[i], series.span, horizon),
+                             "V", kBottom),
+                series.name);
   }
-  canvas.Rule("limit", plot.top);
-  canvas.Text(kRight, canvas.Y(plot.top) - 4, "end",
-              "capacity " + plot.label(plot.top));
+  canvas.Rule("limit", capacity);
+  canvas.Text(kRight, canvas.Y(capacity) - 4, "end",
+              "capacity " + plot.label(capacity));
   return canvas.Finish();
 }
 
@@ -159,9 +163,12 @@ std::string Lines(const Plot& plot, absl::Duration horizon) {
   Canvas canvas(plot, Highest(plot));
   canvas.TimeAxis(horizon);
   for (const PlotSeries& series : plot.series)
-    canvas.Path("line", series,
-                Staircase(canvas, series.values, series.span, horizon),
-                series.name);
+    canvas.Path(
+        "line", series,
+        absl::StrFormat("%sV%.1fH%g",
+                        Staircase(canvas, series.values, series.span, horizon),
+                        canvas.Y(series.rest), kRight),
+        series.name);
   return canvas.Finish();
 }
 
@@ -171,7 +178,7 @@ std::string Bars(const Plot& plot, const std::vector<std::string>& classes) {
   const double width = 0.8 * slot / static_cast<double>(plot.series.size());
   for (size_t i = 0; i < classes.size(); ++i) {
     const double left = kLeft + slot * static_cast<double>(i);
-    canvas.Text(left + slot / 2, kBottom + 16, "middle", classes[i]);
+    canvas.Text(left + slot / 2, kBottom + 20, "middle", classes[i]);
     double x = left + 0.1 * slot;
     for (const PlotSeries& series : plot.series) {
       const double value = series.values[i];

@@ -20,6 +20,8 @@ struct PlotSeries {
   // Evenly spread from time 0 to `span`, or one for each class. Not negative.
   std::vector<double> values;
   absl::Duration span;
+  // Of a line: its value after that.
+  double rest = 0;
 };
 
 struct Plot {
@@ -32,9 +34,9 @@ struct Plot {
   std::function<std::string(double)> label;
 };
 
-// On top of one another, over time up to `horizon`, with a line at `top` that
-// is called "capacity".
-std::string StackedAreas(const Plot& plot, absl::Duration horizon);
+// On top of one another, over time up to `horizon`, with a line at `capacity`.
+std::string StackedAreas(const Plot& plot, double capacity,
+                         absl::Duration horizon);
 std::string Lines(const Plot& plot, absl::Duration horizon);
 // Side by side, in each of `classes`, which are ranges of waiting time.
 std::string Bars(const Plot& plot, const std::vector<std::string>& classes);

@@ -104,8 +104,16 @@ std::string JsonQueue(const std::string& path, const Figures& queue) {
   return JsonBlock("{}", members);
 }
 
+const char* UnitOf(const std::string& type, const Summary& summary) {
+  if (type == kMemory) return "bytes";
+  return type == kVcore || (type == kGpu && summary.units_per_gpu > 1)
+             ? "thousandths"
+             : "whole";
+}
+
 std::string JsonRun(const Summary& summary) {
   JsonItems members = {Member("policy", JsonStringOrNull(summary.policy)),
+                       Member("cluster", JsonString(summary.cluster)),
                        Member("nodes", summary.nodes)};
   AppendFigures(summary.all, members);
   const auto kept_idle = [](const TypeUsage& usage) {
@@ -116,6 +124,11 @@ std::string JsonRun(const Summary& summary) {
   members.push_back(Member(
       "capacity",
       JsonByType(summary.capacity, [](int64_t amount) { return amount; })));
+  JsonItems units;
+  for (const auto& [type, amount] : summary.capacity)
+    units.push_back(Member(type, JsonString(UnitOf(type, summary))));
+  members.push_back(
+      Member("units", absl::StrCat("{", absl::StrJoin(units, ", "), "}")));
   JsonItems spans;
   for (const DomainsSpanned& one : summary.spans) {
     spans.push_back(absl::StrFormat(

@@ -45,15 +45,15 @@ std::string SpansOf(uint32_t job, const SimulationLog& log) {
 }  // namespace
 
 void WritePerJobHeader(std::ostream& out) {
-  out << "job,file,policy,queue,user,priority,tasks,gang,size,outcome,submit_"
-         "seconds,"
-         "start_seconds,end_seconds,wait_seconds,run_seconds,preemptions,lost_"
-         "seconds,"
-         "first_node,reason,first_devices,domains_spanned\n";
+  out << "job,file,policy,queue,user,priority,tasks,gang,size,outcome,"
+         "submit_seconds,start_seconds,end_seconds,wait_seconds,run_seconds,"
+         "preemptions,lost_seconds,first_node,reason,first_devices,"
+         "domains_spanned,cluster\n";
 }
 
-void WritePerJobRows(const Trace& trace, const Policy& policy,
+void WritePerJobRows(const Scenario& scenario, const Policy& policy,
                      const SimulationLog& log, std::ostream& out) {
+  const Trace& trace = scenario.trace;
   std::vector<absl::Duration> lost(trace.jobs.size());
   for (const Stint& stint : log.stints) {
     if (stint.state == Stint::State::kLost)
@@ -86,7 +86,8 @@ void WritePerJobRows(const Trace& trace, const Policy& policy,
         CsvCell(outcome.node),
         CsvCell(ReasonFor(outcome, log)),
         DevicesCell(outcome.devices),
-        CsvCell(SpansOf(static_cast<uint32_t>(i), log))};
+        CsvCell(SpansOf(static_cast<uint32_t>(i), log)),
+        CsvCell(scenario.cluster)};
     out << absl::StrJoin(cells, ",") << '\n';
   }
 }

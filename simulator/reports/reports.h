@@ -10,7 +10,7 @@
 #include "simulator/summary.h"
 #include "simulator/timeline.h"
 
-// `summaries` has one for each policy of a scenario, and is never empty.
+// `summaries` has one for each run of the same jobs, and is never empty.
 namespace berth {
 
 // For people. Times are rounded, and several runs stand side by side.
@@ -21,13 +21,14 @@ std::string TextReport(absl::Span<const Summary> summaries);
 std::string JsonReport(absl::Span<const Summary> summaries);
 
 // One page that loads nothing and runs no script. Each run has a timeline.
+// `scenario` is that of any of them.
 std::string HtmlReport(const Scenario& scenario,
                        absl::Span<const Summary> summaries,
                        absl::Span<const Timeline> timelines);
 
 // CSV with a row for each job of each run, in which no cell is a formula.
 void WritePerJobHeader(std::ostream& out);
-void WritePerJobRows(const Trace& trace, const Policy& policy,
+void WritePerJobRows(const Scenario& scenario, const Policy& policy,
                      const SimulationLog& log, std::ostream& out);
 
 }  // namespace berth

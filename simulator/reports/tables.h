@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "simulator/summary.h"
 
 // The tables that the text report and the page have in common.
@@ -16,10 +15,16 @@ struct ReportTable {
   std::string alignment;
   // The first has the headings. The cells are printable.
   std::vector<std::vector<std::string>> rows;
+  // Whether the first column only names the group that a row begins.
+  bool grouped = false;
 };
 
-// A short name for each run: its file's name, or the path if names repeat.
-std::vector<std::string> PolicyLabels(absl::Span<const Summary> summaries);
+// Cells.
+std::string QueueLabel(const std::string& path);
+std::string LostWork(const std::string& type, const TypeUsage& usage,
+                     int64_t units_per_gpu);
+std::string Slowdown(const Figures& figures);
+bool LosesWork(const Figures& figures);
 
 // The figures of all jobs, as rows of a name and a value.
 std::vector<std::vector<std::string>> Headlines(const Summary& summary);
@@ -27,8 +32,11 @@ std::vector<std::vector<std::string>> Headlines(const Summary& summary);
 // Those of one run that have any rows. Only the commonest reasons are listed.
 std::vector<ReportTable> TablesOf(const Summary& summary);
 
-// One table with a column for each run, and then their reasons, if any.
-std::vector<ReportTable> ComparisonOf(absl::Span<const Summary> summaries);
+// Two of those.
+ReportTable SpanTable(const Summary& summary);
+ReportTable ReasonTable(const Summary& summary);
+
+std::vector<ReportTable> WithRows(std::vector<ReportTable> tables);
 
 }  // namespace berth
 

@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "simulator/reports/comparison.h"
 #include "simulator/reports/reports.h"
 #include "simulator/reports/tables.h"
 
@@ -41,10 +42,9 @@ std::string InColumns(const ReportTable& table) {
 
 std::string TextReport(absl::Span<const Summary> summaries) {
   const bool single = summaries.size() == 1;
-  std::vector<std::string> blocks;
-  if (single)
-    blocks.push_back(
-        InColumns({.alignment = "ll", .rows = Headlines(summaries[0])}));
+  std::vector<std::string> blocks = {
+      single ? InColumns({.alignment = "ll", .rows = Headlines(summaries[0])})
+             : absl::StrJoin(Verdict(summaries), "\n") + "\n"};
   for (const ReportTable& table :
        single ? TablesOf(summaries[0]) : ComparisonOf(summaries))
     blocks.push_back(InColumns(table));

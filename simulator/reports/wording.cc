@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/quantity.h"
+#include "simulator/workload.h"
 
 namespace berth {
 
@@ -41,9 +42,11 @@ std::string Percent(double ratio) {
   return absl::StrFormat("%.1f%%", 100 * ratio);
 }
 
-std::string RoughQuantity(const std::string& type, double amount) {
+std::string RoughQuantity(const std::string& type, double amount,
+                          int64_t units_per_gpu) {
   const char* unit = "";
   if (type == kVcore) amount /= 1000;
+  if (type == kGpu) amount /= static_cast<double>(units_per_gpu);
   if (type == kMemory) {
     for (const char* larger : {"Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}) {
       if (amount < 1024) break;

@@ -1,6 +1,7 @@
 #ifndef BERTH_SIMULATOR_REPORTS_WORDING_H_
 #define BERTH_SIMULATOR_REPORTS_WORDING_H_
 
+#include <cstdint>
 #include <string>
 
 #include "absl/time/time.h"
@@ -20,8 +21,10 @@ std::string Readable(absl::Duration duration);
 // `12.5%`.
 std::string Percent(double ratio);
 
-// A rounded amount in the units of queues.yaml: `2.5`, `1.2Ti`.
-std::string RoughQuantity(const std::string& type, double amount);
+// A rounded amount in the units of queues.yaml, with whole GPUs: `2.5`,
+// `1.2Ti`.
+std::string RoughQuantity(const std::string& type, double amount,
+                          int64_t units_per_gpu);
 
 }  // namespace berth
 

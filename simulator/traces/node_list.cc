@@ -41,7 +41,9 @@ void AppendCopies(const SimulatedNode& node, int64_t count,
   }
 }
 
-absl::StatusOr<std::vector<SimulatedNode>> EqualNodes(absl::string_view text) {
+absl::StatusOr<std::vector<SimulatedNode>> EqualNodes(absl::string_view text,
+                                                      int64_t units_per_gpu,
+                                                      Notes& notes) {
   const auto refuse = [text](absl::string_view cause) {
     return absl::InvalidArgumentError(
         absl::StrCat("--nodes ", Quoted(text), ": ", cause));
@@ -55,12 +57,21 @@ absl::StatusOr<std::vector<SimulatedNode>> EqualNodes(absl::string_view text) {
         absl::StrCat("is no file, and does not start with a count from 1 to ",
                      kMostNodes, " as in 10:vcore=32,memory=128Gi"));
   }
-  const absl::StatusOr<NamedResource> capacity = ParseResource(parts.second);
+  absl::StatusOr<NamedResource> capacity = ParseResource(parts.second);
   if (!capacity.ok()) return refuse(capacity.status().message());
   if (capacity->empty()) {
     return refuse("names no resource; write one as in 10:vcore=32");
   }
   if (capacity->contains("cpu")) return refuse("for cpu write vcore");
+  if (const auto gpus = capacity->find(kGpu); gpus != capacity->end()) {
+    if (units_per_gpu > 1 && gpus->second >= units_per_gpu) {
+      notes.push_back(
+          absl::StrCat("--nodes counts whole GPUs, so each node has ",
+                       gpus->second, " of them"));
+    }
+    if (__builtin_mul_overflow(gpus->second, units_per_gpu, &gpus->second))
+      return refuse("has too many GPUs");
+  }
 
   std::vector<SimulatedNode> nodes;
   AppendCopies({.name = "node", .capacity = *capacity}, count, nodes);
@@ -149,7 +160,7 @@ absl::StatusOr<std::vector<SimulatedNode>> NodesOf(const std::string& source,
                                                    Notes& notes) {
   if (source.find_first_of(":=") != source.npos &&
       access(source.c_str(), F_OK) != 0) {
-    return EqualNodes(source);
+    return EqualNodes(source, units_per_gpu, notes);
   }
   const absl::StatusOr<TextFile> file = ReadTextFile(source);
   if (!file.ok()) return file.status();

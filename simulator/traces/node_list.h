@@ -16,9 +16,9 @@ absl::StatusOr<std::vector<SimulatedNode>> ReadNodes(const TextFile& file,
                                                      int64_t units_per_gpu,
                                                      Notes& notes);
 
-// `source` is a path, or `COUNT:vcore=32,memory=128Gi` for so many equal nodes,
-// whose amounts are taken as they are. Each whole GPU becomes a device, unless
-// the node names its devices itself.
+// `source` is a path, or `COUNT:vcore=32,memory=128Gi` for so many equal nodes.
+// Both count whole GPUs. Each becomes a device, unless the node names its
+// devices itself.
 absl::StatusOr<std::vector<SimulatedNode>> LoadNodes(const std::string& source,
                                                      int64_t units_per_gpu,
                                                      Notes& notes);

@@ -35,6 +35,17 @@ absl::string_view TakeLine(absl::string_view& text) {
   return line;
 }
 
+std::vector<std::string> SplitBare(absl::string_view line) {
+  std::vector<std::string> cells;
+  for (absl::string_view cell : absl::StrSplit(line, '|')) {
+    cell = TrimCell(cell);
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"')
+      cell = TrimCell(cell.substr(1, cell.size() - 2));
+    cells.emplace_back(cell);
+  }
+  return cells;
+}
+
 RecordParser::RecordParser(char delimiter) {
   csv_init(&parser_, CSV_STRICT | CSV_REPALL_NL);
   csv_set_delim(&parser_, delimiter);
@@ -47,18 +58,6 @@ RecordParser::Result RecordParser::Feed(absl::string_view line) {
   complete_ = false;
   if (!Parse(line) || !Parse("\n")) return Result::kStrayQuote;
   return complete_ ? Result::kComplete : Result::kOpenQuote;
-}
-
-RecordParser::Result RecordParser::FeedBare(absl::string_view line) {
-  cells_.clear();
-  for (absl::string_view cell :
-       absl::StrSplit(line, static_cast<char>(csv_get_delim(&parser_)))) {
-    cell = TrimCell(cell);
-    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"')
-      cell = TrimCell(cell.substr(1, cell.size() - 2));
-    cells_.emplace_back(cell);
-  }
-  return Result::kComplete;
 }
 
 bool RecordParser::Parse(absl::string_view text) {

@@ -17,6 +17,10 @@ absl::string_view TakeLine(absl::string_view& text);
 // Without space around it, visible or not.
 absl::string_view TrimCell(absl::string_view text);
 
+// The cells of a line from a program that quotes nothing and puts `|` between
+// them. A quote is text unless it is at both ends of a cell.
+std::vector<std::string> SplitBare(absl::string_view line);
+
 // Cuts lines into records of cells, by the quoting rules of RFC 4180.
 class RecordParser {
  public:
@@ -34,9 +38,6 @@ class RecordParser {
   RecordParser& operator=(const RecordParser&) = delete;
 
   Result Feed(absl::string_view line);
-  // The same for a program that quotes nothing, so that a quote is text unless
-  // it is at both ends of a cell.
-  Result FeedBare(absl::string_view line);
 
   // Of the latest record, without quotes and without space around them.
   const std::vector<std::string>& cells() const { return cells_; }

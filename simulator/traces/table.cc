@@ -207,15 +207,51 @@ absl::StatusOr<Table> Table::Open(const TextFile& file,
   if (auto fault = LocateColumns(layout, best.header); !fault.ok()) {
     return fault;
   }
-  while (best.header.cells.back().empty()) best.header.cells.pop_back();
   Table table;
+  for (const std::string& cell : best.header.cells)
+    table.titles_.push_back(FoldName(cell));
+  while (best.header.cells.back().empty()) best.header.cells.pop_back();
   table.header_ = std::move(best.header);
   table.layout_ = best.layout;
   table.name_column_ = FirstName(layout.required.front());
   table.names_repeat_ = layout.names_repeat;
-  table.bare_pipes_ = layout.bare_pipes && table.header_.delimiter == '|';
+  if (table.header_.delimiter == '|') table.bare_ = layout.bare;
   table.body_ = best.body;
   return table;
+}
+
+absl::Status Table::TakeQuoted(RecordParser& parser, absl::string_view& rest,
+                               int64_t& line) const {
+  using Result = RecordParser::Result;
+  const int64_t start = line + 1;
+  Result result = Result::kOpenQuote;
+  for (const size_t left = rest.size();
+       result == Result::kOpenQuote && !rest.empty() &&
+       left - rest.size() <= limits::kMiB;
+       ++line)
+    result = parser.Feed(TakeLine(rest));
+  if (result == Result::kComplete) return absl::OkStatus();
+  return header_.Fault(start, parser.cells().size(),
+                       result == Result::kOpenQuote
+                           ? "this quote is never closed"
+                           : "a quote is out of place; put quotes around the "
+                             "whole cell, and double those inside it");
+}
+
+absl::Status Table::TakeBare(const BareColumns& columns,
+                             absl::string_view& rest, int64_t& line,
+                             Cells& cells) const {
+  const absl::string_view text = TakeLine(rest);
+  ++line;
+  cells = SplitBare(text);
+  if (cells.size() <= titles_.size()) return absl::OkStatus();
+  // Somebody may have put in the quotes that the program leaves out.
+  RecordParser parser('|');
+  if (parser.Feed(text) != RecordParser::Result::kComplete ||
+      parser.cells().size() != titles_.size())
+    return JoinFreeText(columns, titles_, header_, line, cells);
+  cells = parser.cells();
+  return absl::OkStatus();
 }
 
 absl::Status Table::ForEachRow(absl::FunctionRef<void(Row&)> read,
@@ -224,34 +260,24 @@ absl::Status Table::ForEachRow(absl::FunctionRef<void(Row&)> read,
   const std::string title =
       FoldName(header_.cells[header_.positions.at(name_column_)]);
   bool any_row = false;
-  using Result = RecordParser::Result;
   RecordParser parser(header_.delimiter);
-  const Cells& cells = parser.cells();
+  Cells bare_cells;
+  const Cells& cells = bare_.has_value() ? bare_cells : parser.cells();
   absl::flat_hash_map<std::string, int64_t> names;
   int64_t line = header_.line;
   bool noted_short_row = false;
   for (absl::string_view rest = body_; !rest.empty();) {
     const int64_t start = line + 1;
-    Result result = Result::kOpenQuote;
-    const size_t left = rest.size();
-    for (; result == Result::kOpenQuote && !rest.empty() &&
-           left - rest.size() <= limits::kMiB;
-         ++line) {
-      const absl::string_view text = TakeLine(rest);
-      result = bare_pipes_ ? parser.FeedBare(text) : parser.Feed(text);
-    }
-    if (result != Result::kComplete) {
-      return header_.Fault(
-          start, cells.size(),
-          result == Result::kOpenQuote
-              ? "this quote is never closed"
-              : "a quote is out of place; put quotes around the "
-                "whole cell, and double those inside it");
-    }
-    if (IsBlank(cells)) continue;
+    absl::Status fault = bare_.has_value()
+                             ? TakeBare(*bare_, rest, line, bare_cells)
+                             : TakeQuoted(parser, rest, line);
+    if (!fault.ok()) return fault;
+    if (IsBlank(cells) ||
+        (names_repeat_ && std::ranges::equal(cells, titles_, {}, FoldName)))
+      continue;
     const bool unterminated =
         rest.empty() && body_.back() != '\n' && body_.back() != '\r';
-    absl::Status fault = CheckWidth(header_, start, cells, unterminated);
+    fault = CheckWidth(header_, start, cells, unterminated);
     if (!fault.ok()) return fault;
     if (cells.size() < header_.cells.size() &&
         !std::exchange(noted_short_row, true)) {

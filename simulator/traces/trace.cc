@@ -74,6 +74,8 @@ const char* SkipName(Skip skip) {
       return "never ran";
     case Skip::kPartOfJob:
       return "step or part of another row's job";
+    case Skip::kRepeated:
+      return "job is in an earlier row";
     case Skip::kUnknownSize:
       break;
   }
@@ -113,6 +115,7 @@ absl::Status TraceBuilder::EndFile(const Header& header) {
   const auto note = [&](absl::string_view text) {
     notes_.push_back(absl::StrCat(header.file, ": ", text));
   };
+  const bool has_repeats = skipped_.contains(Skip::kRepeated);
   for (const auto& [why, rows] : std::exchange(skipped_, {})) {
     trace_.skipped[why] += rows;
     note(absl::StrCat(rows, rows == 1 ? " row is" : " rows are",
@@ -126,8 +129,11 @@ absl::Status TraceBuilder::EndFile(const Header& header) {
                      "filled in, as for ",
                      kept, " of the jobs"));
   }
-  if (trace_.jobs.size() == first_job_)
-    return header.Fault(header.line, 0, "no row is a job that ran");
+  if (trace_.jobs.size() == first_job_) {
+    return has_repeats
+               ? absl::OkStatus()
+               : header.Fault(header.line, 0, "no row is a job that ran");
+  }
 
   const auto jobs = std::span(trace_.jobs).subspan(first_job_);
   if (std::ranges::all_of(jobs, IsLikeADayNumber)) {
@@ -149,6 +155,24 @@ absl::Status TraceBuilder::EndFile(const Header& header) {
   trace_.dated &= dated;
   any_dated_ |= dated;
   return absl::OkStatus();
+}
+
+bool TraceBuilder::IsRepeat(const Sighting& sighting) {
+  const Sightings::Job job = sightings_.Add(sighting, trace_.jobs.size());
+  if (job.index == trace_.jobs.size()) return false;
+  trace_.jobs[job.index].duration = job.run_time;
+  Skipped(Skip::kRepeated);
+  return true;
+}
+
+Trace TraceBuilder::Finish() && {
+  if (const int64_t unfinished = sightings_.CountUnfinished()) {
+    notes_.push_back(absl::StrCat(
+        unfinished,
+        " of the jobs had not ended, and run for as long as they had by then"));
+  }
+  trace_.units_per_gpu = options_.units_per_gpu;
+  return std::move(trace_);
 }
 
 std::shared_ptr<const JobShape> TraceBuilder::Shared(

@@ -13,13 +13,14 @@
 #include "absl/strings/string_view.h"
 #include "simulator/node_sizes.h"
 #include "simulator/traces/row.h"
+#include "simulator/traces/sightings.h"
 #include "simulator/traces/text_file.h"
 #include "simulator/workload.h"
 
 namespace berth {
 
 // Why a row is no job.
-enum class Skip { kNeverRan, kPartOfJob, kUnknownSize };
+enum class Skip { kNeverRan, kPartOfJob, kUnknownSize, kRepeated };
 
 // "never ran".
 const char* SkipName(Skip skip);
@@ -32,6 +33,8 @@ struct Trace {
   absl::btree_map<Skip, int64_t> skipped;
   // Whether the times of all files are dates.
   bool dated = true;
+  // How much of kGpu one whole GPU is.
+  int64_t units_per_gpu = 1;
 };
 
 struct TraceOptions {
@@ -86,9 +89,12 @@ class TraceBuilder {
   void Add(Row& row, Job job, JobOwner owner,
            absl::string_view queue_column = "");
   void Skipped(Skip why) { ++skipped_[why]; }
+  // If an earlier row, of any file, is of the same job, brings its run time up
+  // to date and counts this row as skipped. Otherwise Add() must follow.
+  bool IsRepeat(const Sighting& sighting);
 
   std::vector<Job>& jobs() { return trace_.jobs; }
-  Trace Finish() && { return std::move(trace_); }
+  Trace Finish() &&;
 
  private:
   enum class Layout { kLoose, kGang, kPacked, kSplit };
@@ -112,6 +118,7 @@ class TraceBuilder {
   // What each queue's name was made from.
   absl::flat_hash_map<std::string, std::string> queue_sources_;
   bool any_dated_ = false;
+  Sightings sightings_;
 
   // Of the file being read.
   size_t first_job_ = 0;

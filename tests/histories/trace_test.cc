@@ -100,11 +100,12 @@ TEST(TraceTest, TheFilesNamedInTheEnvironmentWaitTheSame) {
   const char* jobs = std::getenv("BERTH_TRACE_JOBS");
   Notes notes;
   const Scenario scenario =
-      LoadScenario(
-          {.nodes = nodes != nullptr ? nodes : "examples/traces/nodes.csv",
+      LoadScenarios(
+          {.clusters = {nodes != nullptr ? nodes : "examples/traces/nodes.csv"},
            .jobs = {jobs != nullptr ? jobs : "examples/traces/pods.csv"}},
           notes)
-          .value();
+          .value()
+          .front();
   const int waited = ExpectSameWaits(scenario.nodes, scenario.trace.jobs);
   EXPECT_GT(waited, 0);
   RecordProperty("waited", waited);

@@ -6,5 +6,5 @@ target_compile_definitions(simulator_test PRIVATE BERTH_PROGRAM="$<TARGET_FILE:b
 add_dependencies(simulator_test berth)
 
 add_executable(simulate_bench simulate_bench.cc)
-target_link_libraries(simulate_bench PRIVATE berth_simulator)
+target_link_libraries(simulate_bench PRIVATE berth_allocator berth_simulator)
 add_dependencies(benchmarks simulate_bench)

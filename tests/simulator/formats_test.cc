@@ -146,6 +146,66 @@ TEST(SacctTest, ReqGresCountsGpusForEachNode) {
             "3 at 0 for 1s: 1x(nvidia.com/gpu=3,vcore=1)\n");
 }
 
+TEST(SacctTest, AllocGresCountsForTheJobAndOutranksReqGres) {
+  const auto read = [](const char* cells) {
+    return JobsIn(
+        absl::StrCat("JobID|Submit|Elapsed|AllocTRES|AllocGRES|ReqGRES\n1|0|00:"
+                     "01|cpu=2,node=2|",
+                     cells, "\n"));
+  };
+  for (const char* cells :
+       {"gpu:4|", "gpu:4|gpu:1", "7696487:4|", "gpu:a:1,gpu:b:3|",
+        "gpu:0|gpu:2", "|PER_NODE:gpu:2", "|PER_JOB:gpu:v100:4", "|gres/gpu=2"})
+    EXPECT_EQ(read(cells), "1 at 0 for 1s: gang 2x(nvidia.com/gpu=2,vcore=1)\n")
+        << cells;
+}
+
+TEST(SacctTest, FreeTextMayHoldTheDelimiter) {
+  const auto read = [](const char* row) {
+    return JobsIn(absl::StrCat(
+        "JobID|JobName|User|Submit|Constraints|Comment|Elapsed|NCPUS|ReqGRES\n",
+        row, "\n"));
+  };
+  for (const char* row :
+       {"1|sort a|uniq|u1|5||x|00:10|1|", "1|a|u1|5|v100|a100|x|y|00:10|1|",
+        "1||||u1|5|a|b||00:10|1|", "1|\"a|b\"|u1|5|||00:10|1|"})
+    EXPECT_EQ(read(row), "1 at 5s for 10s: 1x(vcore=1) by u1\n") << row;
+  EXPECT_EQ(JobsIn("JobID|JobName|Submit|Elapsed|NCPUS|\n1|a|b|5|00:10|1|\n"),
+            "1 at 5s for 10s: 1x(vcore=1)\n");
+}
+
+TEST(SacctTest,
+     DelimiterThatLeavesAUsedCellInDoubtIsRefusedWithAdviceThatWorks) {
+  const std::string header =
+      "JobID|Submit|Elapsed|NCPUS|JobName|User|Comment\n1|5|00:10|1|";
+  EXPECT_EQ(JobsIn(header + "a|b|c|d\n"),
+            "jobs.csv:2:5: a | in this row could be part of JobName or of "
+            "Comment; put that cell in quotes, "
+            "or leave one of those columns out of the dump");
+  const std::string job = "1 at 5s for 10s: 1x(vcore=1) by c\n";
+  EXPECT_EQ(JobsIn(header + "\"a|b\"|c|d\n"), job);
+  EXPECT_EQ(
+      JobsIn("JobID|Submit|Elapsed|NCPUS|JobName|User\n1|5|00:10|1|a|b|c\n"),
+      job);
+}
+
+TEST(SacctTest, InvalidTimeCostsAtMostItsOwnRow) {
+  const Played played = Play(
+      "JobID|Submit|Start|End|Elapsed|NCPUS\n"
+      "1|0|5|15|INVALID|1\n2|0|INVALID|INVALID|00:20|1\n3|0|15|5|INVALID|1\n"
+      "4|INVALID|5|15|00:10|1\n5|0|5|INVALID|INVALID|1\n");
+  EXPECT_THAT(played.Ends(), ElementsAre(10, 20));
+  EXPECT_THAT(played.summary.skipped, ElementsAre(Pair(Skip::kUnknownSize, 3)));
+}
+
+TEST(SacctTest, JobThatEndsBeforeItStartsRanWhileTheClocksWentBack) {
+  const Played played = Play(
+      "JobID|Submit|Start|End|NCPUS\n"
+      "1|2024-10-27T02:50:00|2024-10-27T02:50:00|2024-10-27T02:10:00|1\n");
+  EXPECT_EQ(played.scenario.trace.jobs.at(0).duration, absl::Minutes(20));
+  EXPECT_THAT(played.notes, ElementsAre(HasSubstr("gone back an hour")));
+}
+
 TEST(SacctTest, ReqMemIsForEachCpuOrNodeOrForTheJob) {
   EXPECT_EQ(JobsIn("JobIDRaw|Submit|Start|End|NCPUS|NNodes|ReqMem\n"
                    "1|0|5|15|4|2|1Gc\n2|0|5|15|4|2|1Gn\n3|0|5|15|4|2|1024\n4|0|"
@@ -240,8 +300,8 @@ TEST(FormatsTest, RefusesABadRowWithItsPlaceAndCause) {
        "1:1: the header lacks Submit; run sacct"},
       {sacct + "1|0|00:01|cpu=x\n",
        "2:4: AllocTRES \"cpu=x\" has \"x\", which is not"},
-      {sacct + "1|0|00:01|cpu=1\n1|0|00:01|cpu=1\n",
-       "3:1: JobID \"1\" is already in line 2"},
+      {"JobID|Submit|Start|End|NCPUS\n1|0|9|8|1\n",
+       "2:4: End \"8\" is before Start"},
       {sacct + "1|0|00:00|\n", "1:1: no row is a job that ran"},
       {"name,submit,duration\na,0,1\n", "1:1: no column is a resource"},
       {"name,submit,duration,cpu,vcore\n", "1:5: a second column gives vcore"},

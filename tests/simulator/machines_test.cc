@@ -32,8 +32,8 @@ std::string NodesIn(const std::string& text) {
 
 std::string PerJobOf(const Played& played) {
   std::ostringstream rows;
-  WritePerJobRows(played.scenario.trace, played.scenario.policies[0],
-                  played.log, rows);
+  WritePerJobRows(played.scenario, played.scenario.policies[0], played.log,
+                  rows);
   return rows.str();
 }
 
@@ -82,11 +82,11 @@ TEST(MachinesTest, SharesRunOnSingleDevices) {
       "scheduled_time\n"
       "pair,0,0,2,1000,0,5,\na,0,0,1,600,5,15,\nb,0,0,1,600,5,15,\nc,0,0,1,600,"
       "5,15,\n",
-      {.nodes = "1:nvidia.com/gpu=2000"});
+      {.nodes = "1:nvidia.com/gpu=2"});
   EXPECT_THAT(played.Waits(), ::testing::ElementsAre(0, 0, 0, 10));
-  EXPECT_THAT(
-      PerJobOf(played),
-      ContainsRegex("^pair,[^\n]*,node-1,,0 1,\na,[^\n]*,0,\nb,[^\n]*,1,\n"));
+  EXPECT_THAT(PerJobOf(played),
+              ContainsRegex(
+                  "^pair,[^\n]*,node-1,,0 1,,\na,[^\n]*,0,,\nb,[^\n]*,1,,\n"));
 }
 
 TEST(MachinesTest, ReportsCountTheDomainsThatGangsSpanned) {
@@ -106,7 +106,7 @@ TEST(MachinesTest, ReportsCountTheDomainsThatGangsSpanned) {
   EXPECT_THAT(
       PerJobOf(played),
       ContainsRegex(
-          "^wide,[^\n]*,block=1 rack=2\ntight,[^\n]*,block=1 rack=1\n"));
+          "^wide,[^\n]*,block=1 rack=2,\ntight,[^\n]*,block=1 rack=1,\n"));
   EXPECT_THAT(TextReport({played.summary}),
               ContainsRegex("\nrack +2 +1 +1.5 +2\n"));
   EXPECT_THAT(

@@ -13,6 +13,7 @@
 namespace berth::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -38,6 +39,7 @@ TEST(ReportTest, JsonHasTheDocumentedKeys) {
   const std::string json = JsonReport({SmallRun().summary});
   EXPECT_THAT(json, StartsWith(R"({
   "policy": null,
+  "cluster": "",
   "nodes": 1,
   "jobs": 3,
   "completed": 2,
@@ -57,6 +59,7 @@ TEST(ReportTest, JsonHasTheDocumentedKeys) {
   "lost_resource_seconds": {"vcore": 0},
   "kept_idle": {"vcore": 0.215},
   "capacity": {"vcore": 4000},
+  "units": {"vcore": "thousandths"},
   "domains_spanned": [],
   "skipped": 0,
   "skipped_reasons": [],
@@ -108,6 +111,56 @@ TEST(ReportTest, ComparisonAndPageHaveSlowdownAndIdleRoom) {
   EXPECT_THAT(html, HasSubstr(">21.5%<"));
 }
 
+// Of the same two jobs, of which each of these may leave out one.
+Played RunWith(absl::string_view queues) {
+  return Play("name,submit,duration,vcore,queue\na,0,60,1,a\nb,0,60,1,b\n",
+              {.nodes = "1:vcore=1", .queues = QueuesUnderRoot(queues)});
+}
+
+TEST(ComparisonTest, LeadsWithASummaryOfRunsThatCompletedTheSameJobs) {
+  Summary other = RunWith("{name: a}, {name: b}").summary;
+  const Summary first = other;
+  other.policy = "next/other.yaml";
+  EXPECT_THAT(TextReport({first, other}),
+              StartsWith(R"(Each run completed all 2 jobs.
+
+RUN          COMPLETED  MEAN WAIT   95TH  WORST  PREEMPTIONS  MOST USED
+queues.yaml     2 of 2        30s  1m 0s  1m 0s            0  vcore 100.0%
+other.yaml      2 of 2        30s  1m 0s  1m 0s            0  vcore 100.0%
+)"));
+}
+
+TEST(ComparisonTest, SaysWhenRunsCompletedAsManyJobsButOthers) {
+  Summary only_b = RunWith("{name: b}").summary;
+  only_b.policy = "b.yaml";
+  EXPECT_THAT(
+      TextReport({RunWith("{name: a}").summary, only_b}),
+      AllOf(StartsWith("The runs completed different jobs, so their waits"),
+            HasSubstr("queues.yaml lacks 1 job that another completed"),
+            HasSubstr("b.yaml lacks 1 job that another completed")));
+}
+
+TEST(ComparisonTest, RunOfNothingHasNoWaitsAndKeepsItsColumn) {
+  const Played all = RunWith("{name: a}, {name: b}");
+  Played none = RunWith("{name: c}");
+  none.summary.policy = "none.yaml";
+  EXPECT_THAT(TextReport({none.summary, all.summary}),
+              ContainsRegex("none.yaml +0 of 2 +- +- +- "));
+  const std::vector<Job>& jobs = all.scenario.trace.jobs;
+  const std::string html =
+      HtmlReport(all.scenario, {none.summary, all.summary},
+                 {MakeTimeline(jobs, none.log, none.summary),
+                  MakeTimeline(jobs, all.log, all.summary)});
+  EXPECT_LT(html.find("completed different jobs"), html.find("<svg"));
+  for (const char* label : {"none.yaml", "queues.yaml"}) {
+    EXPECT_THAT(html,
+                HasSubstr(absl::StrCat("<section><h3>", label,
+                                       "</h3>\n<figure><figcaption>vcore<")));
+  }
+  // The bar of the jobs that never ran.
+  EXPECT_THAT(html, HasSubstr("<title>none.yaml: 2</title>"));
+}
+
 TEST(ReportTest, TextCountsTheReasonsThatItLeavesOut) {
   Summary summary;
   for (int i = 0; i < 13; ++i)
@@ -118,14 +171,14 @@ TEST(ReportTest, TextCountsTheReasonsThatItLeavesOut) {
 TEST(ReportTest, PerJobHasARowForEachJob) {
   const Played played = SmallRun();
   std::ostringstream out;
-  WritePerJobRows(played.scenario.trace, {.name = "q.yaml"}, played.log, out);
+  WritePerJobRows(played.scenario, {.name = "q.yaml"}, played.log, out);
   EXPECT_EQ(out.str(),
             "a,jobs.csv,q.yaml,root.default,simulator,0,1,false,vcore=2,"
-            "completed,100,100,160,0,60,0,0,node-1,,,\n"
+            "completed,100,100,160,0,60,0,0,node-1,,,,\n"
             "b,jobs.csv,q.yaml,root.default,simulator,0,1,false,vcore=3,"
-            "completed,115,160,200,45,40,0,0,node-1,,,\n"
+            "completed,115,160,200,45,40,0,0,node-1,,,,\n"
             "\"c\"\"\\xff\",jobs.csv,q.yaml,root.default,simulator,0,1,false,"
-            "vcore=5,unschedulable,120,,,,9,0,0,,too large,,\n");
+            "vcore=5,unschedulable,120,,,,9,0,0,,too large,,,\n");
 }
 
 TEST(ReportTest, PerJobHasNoFormulas) {
@@ -133,7 +186,7 @@ TEST(ReportTest, PerJobHasNoFormulas) {
       "name,submit,duration,vcore\n=1+1,0,1,1\n@a,0,1,1\n-b,0,1,1\nc; "
       "+d,0,1,1\n");
   std::ostringstream out;
-  WritePerJobRows(played.scenario.trace, {}, played.log, out);
+  WritePerJobRows(played.scenario, {}, played.log, out);
   for (const char* cell : {"\n'=1+1,", "\n'@a,", "\n'-b,", "\n\"c; '+d\","})
     EXPECT_THAT("\n" + out.str(), HasSubstr(cell));
 }
@@ -157,9 +210,9 @@ TEST(TimelineTest, HasTheMeansOfEachSlice) {
   const Timeline::Series& usage = timeline.usage.at(kVcore).at("root.default");
   EXPECT_EQ(usage.front(), 2000);
   EXPECT_EQ(usage.back(), 3000);
-  // One job waited for 45 of the 100 seconds.
+  // Of the 100 seconds, b waited for 45, and c, which never ran, for 80.
   EXPECT_NEAR(std::reduce(timeline.backlog.begin(), timeline.backlog.end()),
-              0.45 * Timeline::kSlices, 1e-9);
+              1.25 * Timeline::kSlices, 1e-9);
   EXPECT_THAT(timeline.waits, ElementsAre(1, 1, 0, 0, 0, 0, 0, 0));
 }
 

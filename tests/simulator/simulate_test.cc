@@ -20,6 +20,7 @@ namespace {
 using ::testing::AllOf;
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
+using ::testing::Not;
 using ::testing::StartsWith;
 
 class SimulateTest : public ::testing::Test {
@@ -66,8 +67,8 @@ TEST_F(SimulateTest, RunsEverySampleJobThatFitsANode) {
 TEST_F(SimulateTest, AQuotaMakesALargerJobUnschedulable) {
   EXPECT_THAT(
       Simulate("--nodes E/nodes.csv --jobs E/pods.csv --queues E/queues.yaml"),
-      HasSubstr(
-          "root.research has 0 of its maximum 3000 in use (first: train-1)"));
+      HasSubstr("root.research has 0 of its maximum 3000 in use, counting "
+                "thousandths of a GPU (first: train-1)"));
 }
 
 TEST_F(SimulateTest, FilesOfSeveralFormatsRunTogether) {
@@ -82,15 +83,95 @@ TEST_F(SimulateTest, FilesOfSeveralFormatsRunTogether) {
             ContainsRegex("root.sacct +4 +4 "), HasSubstr("2 (never ran)")));
 }
 
-TEST_F(SimulateTest, GpusOfANodeListAreInTheUnitOfTheTrace) {
-  EXPECT_THAT(Simulate("--nodes E/nodes.csv --jobs E/itp.csv"),
-              ContainsRegex("nvidia.com/gpu +6 "));
+TEST_F(SimulateTest, PeopleReadAndWriteWholeGpusWhateverTheTrace) {
+  for (const char* jobs : {"E/itp.csv", "E/pods.csv", "E/itp.csv E/pods.csv"}) {
+    EXPECT_THAT(Simulate(absl::StrCat("--nodes E/nodes.csv --jobs ", jobs)),
+                ContainsRegex("nvidia.com/gpu +6 "));
+  }
+  const std::string options =
+      "--nodes 2:vcore=64,memory=1Ti,nvidia.com/gpu=8 --queues E/capped.yaml "
+      "-o json --jobs ";
+  EXPECT_THAT(Simulate(options + "E/pods.csv"),
+              // The other three need a model of GPU.
+              AllOf(HasSubstr(R"("completed": 9,)"),
+                    HasSubstr(R"("nvidia.com/gpu": 16000,)"),
+                    HasSubstr(R"("nvidia.com/gpu": "thousandths")")));
+  EXPECT_THAT(Simulate(options + "E/jobs.csv"),
+              AllOf(HasSubstr(R"("nvidia.com/gpu": 16,)"),
+                    HasSubstr(R"("nvidia.com/gpu": "whole")")));
+}
+
+TEST_F(SimulateTest, EveryKindOfLimitCountsWholeGpus) {
+  Write("pods.csv",
+        "name,cpu_milli,memory_mib,num_gpu,gpu_milli,creation_time,deletion_"
+        "time,scheduled_time,queue\n"
+        "a,0,0,1,500,0,60,0,q\nb,0,0,1,500,0,60,0,q\nc,0,0,1,500,0,60,0,q\n");
+  for (const char* limit :
+       {"queues: [{name: q, resources: {max: {nvidia.com/gpu: 1}}}]",
+        "childtemplate: {resources: {max: {nvidia.com/gpu: 1}}}",
+        "limits: [{users: ['*'], maxresources: {nvidia.com/gpu: 1}}]",
+        "limits: [{groups: [simulator], maxresources: {nvidia.com/gpu: 1}}]"}) {
+    Write("q.yaml",
+          absl::StrCat(
+              "partitions: [{placementrules: [{name: provided, create: true}], "
+              "queues: [{name: root, submitacl: '*', ",
+              limit, "}]}]"));
+    EXPECT_THAT(Simulate("--nodes 1:nvidia.com/gpu=2 --jobs T/pods.csv "
+                         "--queues T/q.yaml -o json"),
+                HasSubstr(R"({"mean": 20, "p50": 0, "p95": 60, "max": 60})"))
+        << limit;
+  }
+}
+
+TEST_F(SimulateTest, AmountsThatLookLikeThousandthsGetANote) {
+  Write("q.yaml",
+        "partitions: [{queues: [{name: a, resources: {max: {nvidia.com/gpu: "
+        "3000}}}]}]");
   EXPECT_THAT(
-      Simulate("--nodes E/nodes.csv --jobs E/itp.csv --jobs E/pods.csv"),
-      ContainsRegex("nvidia.com/gpu +6000 "));
+      Simulate("--nodes E/nodes.csv --jobs E/pods.csv --queues T/q.yaml"),
+      HasSubstr(
+          "q.yaml counts whole GPUs, and names 3000 where the nodes have 6"));
+  EXPECT_THAT(Simulate("--nodes 1:nvidia.com/gpu=8000 --jobs E/pods.csv"),
+              HasSubstr("--nodes counts whole GPUs, so each node has 8000"));
+}
+
+TEST_F(SimulateTest, EachClusterHasItsOwnRunsAndCutsJobsToItsNodes) {
+  Write("in.csv",
+        "job_id,submission_time,duration,num_gpu\na,0,60,8\nb,0,60,8\n");
+  const std::string options =
+      "--nodes 1:nvidia.com/gpu=8 --nodes 4:vcore=1,nvidia.com/gpu=4 --jobs "
+      "T/in.csv ";
+  EXPECT_THAT(Simulate(options + "--per-job T/out.csv --report T/page.html"),
+              AllOf(ContainsRegex("1 node +2 of 2 +30s "),
+                    ContainsRegex("4 nodes +2 of 2 +0s ")));
   EXPECT_THAT(
-      Simulate("--nodes 2:vcore=8,nvidia.com/gpu=8 --jobs E/pods.csv", 1),
-      HasSubstr("write nvidia.com/gpu=8000"));
+      Read("out.csv"),
+      AllOf(ContainsRegex("\na,[^\n]*,1,false,[^\n]*,1:nvidia.com/gpu=8\n"),
+            ContainsRegex(
+                "\na,[^\n]*,2,true,[^\n]*,\"4:vcore=1,nvidia.com/gpu=4\"\n")));
+  EXPECT_THAT(Simulate(options + "--queues E/capped.yaml E/guaranteed.yaml"),
+              ContainsRegex("\n1 node, capped.yaml .*\n1 node, guaranteed.yaml "
+                            ".*\n4 nodes, capped.yaml "));
+  EXPECT_THAT(Simulate(options + "--nodes T/absent.csv", 1),
+              HasSubstr("absent.csv: No such file"));
+}
+
+TEST_F(SimulateTest, JobInTwoMonthlyDumpsRunsOnceAndToItsEnd) {
+  const std::string header = "JobID|Submit|Start|End|Elapsed|NCPUS\n";
+  Write("march.txt", header + "1|0|0|Unknown|00:10|1\n");
+  Write("april.txt", header + "1|0|0|30|00:30|1\n");
+  // As sacct --truncate has it.
+  Write("rest.txt", header + "1|0|10|30|00:20|1\n");
+  Write("both.txt", Read("march.txt") + Read("april.txt"));
+  for (const char* jobs : {"T/march.txt T/april.txt", "T/april.txt T/march.txt",
+                           "T/march.txt T/rest.txt", "T/both.txt"}) {
+    EXPECT_THAT(
+        Simulate(absl::StrCat("--nodes 1:vcore=1 -o json --jobs ", jobs)),
+        AllOf(HasSubstr(R"("jobs": 1,)"), HasSubstr(R"("skipped": 1,)"),
+              HasSubstr(R"("makespan_seconds": 30,)"),
+              Not(HasSubstr("had not ended"))))
+        << jobs;
+  }
 }
 
 TEST_F(SimulateTest, PoliciesStandSideBySideAndTheSameEachTime) {

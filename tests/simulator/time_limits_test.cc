@@ -80,9 +80,9 @@ TEST(TimeLimitRunTest, QueueLimitsJobsThatNameNoneAndRefusesThoseThatNameMore) {
 TEST(TimeLimitRunTest, ReportsNameTheOutcome) {
   const Played played = PlayLimited("a,5,100,1,30\n");
   std::ostringstream rows;
-  WritePerJobRows(played.scenario.trace, {}, played.log, rows);
+  WritePerJobRows(played.scenario, {}, played.log, rows);
   EXPECT_THAT(rows.str(), HasSubstr(",timed_out,5,5,35,0,100,0,30,node-1,it "
-                                    "reached its time limit of 30s,,\n"));
+                                    "reached its time limit of 30s,,,\n"));
   EXPECT_THAT(JsonReport({played.summary}), HasSubstr("\"timed_out\": 1,"));
   const std::string text = TextReport({played.summary});
   EXPECT_THAT(text, ContainsRegex("timed out +1\n"));
