@@ -17,9 +17,9 @@ build: configure
 demo: build
 	$(BUILD)/bin/berth demo
 
-package: build
-	@scripts/packages.sh package
-	cpack --config $(BUILD)/CPackConfig.cmake
+package:
+	@scripts/packages.sh build package
+	scripts/package.sh $(JOBS) $(BUILD)/packages
 
 # Only the copying runs as root, and only if the prefix needs it.
 PREFIX ?= /usr/local

@@ -38,5 +38,11 @@ install(DIRECTORY monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/berth COMPONEN
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE DESTINATION ${manual} COMPONENT program)
 install(FILES ../LICENSE RENAME copyright DESTINATION ${manual} COMPONENT program)
 install(DIRECTORY ../docs ../examples DESTINATION ${manual} COMPONENT program)
+# What the manual links to and builds from, in the places that it has in a checkout.
+install(DIRECTORY helm monitoring DESTINATION ${manual}/packaging COMPONENT program)
+install(DIRECTORY ../si-proto DESTINATION ${manual} COMPONENT program
+  FILES_MATCHING PATTERN *.proto PATTERN scheduler_api.h)
+install(DIRECTORY ../shims/go ../shims/python DESTINATION ${manual}/shims COMPONENT program
+  REGEX "/(build|__pycache__|[^/]*[.]egg-info|[.][^/]*_cache)$" EXCLUDE)
 
 include(Debian.cmake)

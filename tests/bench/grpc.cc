@@ -3,8 +3,10 @@
 // busy machine too.
 //
 //   grpc_bench [WORKLOAD]
+//   grpc_bench --train      runs each once, for scripts/package.sh
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
@@ -179,7 +181,12 @@ double OnBerth(Workload workload, bool history) {
       StartLocalServer(BERTH_PROGRAM, directory->path(),
                        {.arguments = {"--settings", settings}})
           .value();
-  return workload(server.grpc);
+  const double rate = workload(server.grpc);
+  // A program with counters writes them only as it exits.
+  kill(server.process->pid(), SIGTERM);
+  while (!server.process->ExitStatus().has_value())
+    absl::SleepFor(absl::Milliseconds(10));
+  return rate;
 }
 
 double Median(std::vector<double> values) {
@@ -201,14 +208,16 @@ int RunAll(absl::string_view only) {
     Workload berth;
     Workload echo;
   };
-  absl::PrintF("%-8s %10s %10s %8s %18s\n", "", "a second", "echo", "of echo",
-               "of no history");
+  if (only != "--train")
+    absl::PrintF("%-8s %10s %10s %8s %18s\n", "", "a second", "echo", "of echo",
+                 "of no history");
   for (const Row& row : {Row{"burst", Burst, EchoAtOnce},
                          {"tenants", Tenants, EchoAtOnce},
                          {"replay", Replay, EchoAtOnce},
                          {"churn", Churn, EchoInRounds<100>},
                          {"quotas", Quotas, EchoInRounds<100>},
                          {"backlog", PastBacklog, EchoInRounds<1>}}) {
+    if (only == "--train") OnBerth(row.berth, /*history=*/true);
     if (!only.empty() && only != row.name) continue;
     std::array<std::vector<double>, 3> rates;
     for (int run = 0; run < kRuns; ++run) {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs a build into a temporary prefix, and checks one side of the result.
 #
-#   install_test.sh BUILD_DIR program|manual|completion|library
+#   install_test.sh BUILD_DIR program|manual|links|completion|library
 set -euo pipefail
 
 source_dir=$(cd "$(dirname "$0")/../.." && pwd)
@@ -41,6 +41,14 @@ case $2 in
       for flag in $(berth $command --help | grep -oE -- '--[a-z-]+'); do expect "$page" "$flag"; done
     done
     ;;
+  links)
+    while IFS=: read -r page link; do
+      target=${link#']('}
+      [[ -e $(dirname "$page")/$target ]] || expect "$page links to $target" 'a file that is installed'
+      checked=$page
+    done < <(grep -roP --include='*.md' ']\((?![a-z]+:)[^)#]+' prefix/share/doc/berth)
+    expect "${checked-}" '\.md$'
+    ;;
   completion)
     # shellcheck source=/dev/null
     source prefix/share/bash-completion/completions/berth
@@ -67,7 +75,7 @@ case $2 in
     expect "$(shim/process_shim 'echo placed')" 'placed.*task-1 ended with status 0'
     ;;
   *)
-    echo "usage: $0 BUILD_DIR program|manual|completion|library" >&2
+    echo "usage: $0 BUILD_DIR program|manual|links|completion|library" >&2
     exit 2
     ;;
 esac
