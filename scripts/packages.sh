@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs the Debian 12 or 13 packages of the named groups that are missing.
 #
-#   scripts/packages.sh build|package|test|sanitize|lint|conformance...
+#   scripts/packages.sh build|package|test|sanitize|lint|conformance|tutorial...
 set -euo pipefail
 
 # Debian 12's default Boost is too old, and Debian 13 has a later one only.
@@ -24,6 +24,7 @@ declare -A groups=(
     node-js-yaml node-typescript python3-venv"
   [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
   [conformance]="python3-grpcio python3-protobuf python3-pytest python3-yaml"
+  [tutorial]="python3-grpcio python3-protobuf"
 )
 
 fail() {
@@ -32,7 +33,7 @@ fail() {
 }
 
 usage() {
-  echo "usage: $0 build|package|test|sanitize|lint|conformance..." >&2
+  echo "usage: $0 build|package|test|sanitize|lint|conformance|tutorial..." >&2
   exit 2
 }
 
