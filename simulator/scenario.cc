@@ -54,7 +54,8 @@ Policy FitPolicy(const Policy& written, const Scenario& scenario,
     for (const std::string& misfit : FindMisfits(partition, capacity))
       notes.push_back(absl::StrCat(written.name, ": ", misfit));
     const int64_t most = ScaleGpus(partition.root, units_per_gpu);
-    if (units_per_gpu > 1 && capacity.contains(kGpu) && most > capacity[kGpu]) {
+    if (units_per_gpu > 1 && most >= units_per_gpu && capacity.contains(kGpu) &&
+        most > capacity[kGpu]) {
       notes.push_back(absl::StrFormat(
           "%s counts whole GPUs, and names %d where the nodes have %d",
           written.name, most, capacity[kGpu]));

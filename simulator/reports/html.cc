@@ -42,7 +42,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 3px clamp(8px, 2vw, 20px) 3px 0; border-bottom: 1px solid var(--rule); text-align: left }
 th { color: var(--soft); font-size: 12px }
 tr > :first-child { position: sticky; left: 0; min-width: 7em; background: var(--page) }
-.group th { padding-top: 14px; color: var(--ink); font-size: 15px }
+.group th { padding-top: 14px; border: 0; color: var(--ink); font-size: 15px }
 .r { text-align: right }
 td.r { white-space: nowrap }
 .plots { display: grid; gap: 20px 28px;
@@ -55,7 +55,7 @@ figure ul { display: flex; flex-wrap: wrap; gap: 0 16px; margin: 0; padding: 0 0
   list-style: none; font-size: 13px }
 figure i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; background: var(--c) }
 text { fill: var(--soft); font-size: 12px }
-@container (max-width: 460px) { text { font-size: 18px } }
+@container (max-width: 460px) { text { font-size: 16px } }
 @media (max-width: 600px) { table { font-size: 13px } }
 .grid { stroke: var(--rule) }
 .limit { stroke: var(--ink); stroke-dasharray: 4 3 }

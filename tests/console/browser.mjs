@@ -19,8 +19,9 @@ const FLAGS = [
   '--disable-background-networking', '--disable-component-update', '--disable-sync',
   '--disable-quic', '--no-first-run', '--no-proxy-server',
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-  // Chromium does not start as root with its sandbox.
-  ...(process.getuid() === 0 ? ['--no-sandbox'] : []),
+  // So it can do without its sandbox, with which it does not start as root, in a
+  // container or in a chroot.
+  '--no-sandbox',
 ];
 
 export async function startBrowser() {
