@@ -163,6 +163,25 @@ absl::Status CheckWidth(const Header& header, int64_t line, const Cells& cells,
   return absl::OkStatus();
 }
 
+// Takes a line from `rest`; or several, if they have just `width` cells
+// together and the first has fewer, since text may have line breaks.
+absl::string_view TakeBareRow(size_t width, absl::string_view& rest,
+                              int64_t& line) {
+  const absl::string_view first = TakeLine(rest);
+  ++line;
+  size_t cells = 1 + std::ranges::count(first, '|');
+  absl::string_view after = rest;
+  for (int64_t more = 1; cells > 1 && cells < width && !after.empty(); ++more) {
+    const absl::string_view next = TakeLine(after);
+    cells += std::ranges::count(next, '|');
+    if (cells != width) continue;
+    rest = after;
+    line += more;
+    return {first.data(), static_cast<size_t>(next.end() - first.begin())};
+  }
+  return first;
+}
+
 // Refuses the rows that would pass for data and are none.
 void CheckName(Row& row, absl::string_view column, absl::string_view title) {
   const std::string name = row.Text(column);
@@ -241,8 +260,7 @@ absl::Status Table::TakeQuoted(RecordParser& parser, absl::string_view& rest,
 absl::Status Table::TakeBare(const BareColumns& columns,
                              absl::string_view& rest, int64_t& line,
                              Cells& cells) const {
-  const absl::string_view text = TakeLine(rest);
-  ++line;
+  const absl::string_view text = TakeBareRow(titles_.size(), rest, line);
   cells = SplitBare(text);
   if (cells.size() <= titles_.size()) return absl::OkStatus();
   // Somebody may have put in the quotes that the program leaves out.

@@ -9,6 +9,7 @@
 #include <list>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "si-proto/usage.grpc.pb.h"
 #include "store/token_file.h"
 #include "tests/e2e/certificates.h"

@@ -168,7 +168,8 @@ TEST(SacctTest, FreeTextMayHoldTheDelimiter) {
   };
   for (const char* row :
        {"1|sort a|uniq|u1|5||x|00:10|1|", "1|a|u1|5|v100|a100|x|y|00:10|1|",
-        "1||||u1|5|a|b||00:10|1|", "1|\"a|b\"|u1|5|||00:10|1|"})
+        "1||||u1|5|a|b||00:10|1|", "1|a|u1|5||three\nshort\r\nlines|00:10|1|",
+        "1|\"a|b\"|u1|5|||00:10|1|"})
     EXPECT_EQ(read(row), "1 at 5s for 10s: 1x(vcore=1) by u1\n") << row;
   EXPECT_EQ(JobsIn("JobID|JobName|Submit|Elapsed|NCPUS|\n1|a|b|5|00:10|1|\n"),
             "1 at 5s for 10s: 1x(vcore=1)\n");

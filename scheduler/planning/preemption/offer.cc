@@ -39,7 +39,7 @@ VictimOffer OfferOfPlan(const Partition& partition, const AskGroup& group,
       others.push_back(other);
   }
   std::ranges::sort(others, VictimOrder());
-  others.resize(std::min(others.size(), kMostFurtherVictims));
+  if (others.size() > kMostFurtherVictims) others.resize(kMostFurtherVictims);
 
   Surplus surplus(scope, lacks);
   if (!pinned) {
