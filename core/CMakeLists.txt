@@ -10,4 +10,4 @@ add_subdirectory(config)
 target_link_libraries(berth_core
   PUBLIC absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
          absl::statusor absl::str_format absl::strings absl::time
-  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::Crypto PkgConfig::RE2 yaml-cpp ZLIB::ZLIB)
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::Crypto re2::re2 yaml-cpp ZLIB::ZLIB)

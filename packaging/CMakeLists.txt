@@ -18,7 +18,7 @@ install(TARGETS berth_core berth_rmproxy berth_scheduler berth_shims berth_si_me
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/Berth)
 install(EXPORT Berth NAMESPACE Berth:: FILE BerthTargets.cmake DESTINATION ${package} COMPONENT library)
 write_basic_package_version_file(BerthConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES BerthConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/BerthConfigVersion.cmake
+install(FILES BerthConfig.cmake ../cmake/Re2.cmake ${CMAKE_CURRENT_BINARY_DIR}/BerthConfigVersion.cmake
   DESTINATION ${package} COMPONENT library)
 install(FILES ../LICENSE RENAME copyright
   DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/libberth-dev COMPONENT library)

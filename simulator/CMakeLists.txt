@@ -21,7 +21,7 @@ berth_library(traces
   workload.cc)
 set_target_properties(berth_traces PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(berth_traces
-  PUBLIC berth_scheduler PRIVATE ${BERTH_CSV} PkgConfig::RE2 ZLIB::ZLIB)
+  PUBLIC berth_scheduler PRIVATE ${BERTH_CSV} re2::re2 ZLIB::ZLIB)
 
 berth_library(simulator
   context_engine.cc

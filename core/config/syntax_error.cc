@@ -73,7 +73,8 @@ absl::string_view Explain(absl::string_view cause) {
   if (cause == message::ALIAS_NOT_FOUND) {
     return "a bare * starts an alias; write \"*\" in quotes";
   }
-  if (cause == message::UNKNOWN_ANCHOR) {
+  // From yaml-cpp 0.8 on, the name follows.
+  if (absl::StartsWith(cause, message::UNKNOWN_ANCHOR)) {
     return "this alias has no anchor before it; put text that starts with * "
            "in quotes";
   }

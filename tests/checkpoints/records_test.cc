@@ -1,4 +1,5 @@
 
+#include <boost/algorithm/hex.hpp>
 #include <fstream>
 #include <iostream>
 #include <random>
@@ -42,9 +43,11 @@ class RecordsTest : public ::testing::Test {
     RecordingCluster cluster = Empty();
     cluster.Reload(SceneQueues(", {name: old}"));
     const auto agree = [&] {
-      for (PredicateProgress calls;
-           (calls = cluster.context().PredicateProgressOf("rm")).answered <
-           calls.asked;)
+      const auto progress = [&] {
+        return cluster.context().PredicateProgressOf("rm");
+      };
+      for (auto calls = progress(); calls.answered < calls.asked;
+           calls = progress())
         cluster.Send(
             ShimAnswers{{{.id = calls.answered + 1, .last_victims = {0}}}});
     };
@@ -87,7 +90,7 @@ class RecordsTest : public ::testing::Test {
     std::ifstream file(path);
     std::string hex;
     for (uint64_t id = 0; file >> id >> hex;)
-      records[id] = absl::HexStringToBytes(hex);
+      records[id] = boost::algorithm::unhex(hex);
     return records;
   }
 

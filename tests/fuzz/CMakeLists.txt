@@ -2,7 +2,7 @@ if(NOT BERTH_FUZZERS)
   berth_test(fuzz
     SOURCES acls.cc config.cc durations.cc entry.cc looks.cc quantities.cc requests.cc script.cc
       selectors.cc target.cc targets_test.cc traces.cc urls.cc
-    USES berth_admin berth_quota berth_simulator PkgConfig::RE2 ZLIB::ZLIB)
+    USES berth_admin berth_quota berth_simulator re2::re2 ZLIB::ZLIB)
   # The entry point is unused here, but so it is compiled and linted.
   target_compile_definitions(fuzz_test PRIVATE BERTH_FUZZ_TARGET=QuantitiesTarget)
   return()
@@ -39,7 +39,7 @@ function(berth_fuzzer name function)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_executable(fuzz_${name} entry.cc ${name}.cc ${ARG_SOURCES})
   target_compile_definitions(fuzz_${name} PRIVATE BERTH_FUZZ_TARGET=${function})
-  target_link_libraries(fuzz_${name} PRIVATE ${ARG_USES} berth_fuzzed_target PkgConfig::RE2)
+  target_link_libraries(fuzz_${name} PRIVATE ${ARG_USES} berth_fuzzed_target re2::re2)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 

@@ -1,5 +1,6 @@
 #include <google/protobuf/text_format.h>
 
+#include <boost/algorithm/hex.hpp>
 #include <string>
 #include <vector>
 
@@ -130,7 +131,7 @@ TEST_P(UsageTest, HistorySumsTheActiveClusters) {
 }
 
 TEST_P(UsageTest, StoresArmadasBytesWithUnknownFields) {
-  const std::string bytes = absl::HexStringToBytes(
+  const std::string bytes = boost::algorithm::unhex<std::string>(
       "0a02633112060880e2cfaa063201703a20120a0a0363707512030a013822120a0171120d"
       "0a0363707512060a043530306d");
   api::ClusterUsageReport report = Make({{"cpu", "8"}}, {{"cpu", "500m"}});
