@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "quota/jobs/job_request.h"
 #include "quota/usage/usage_reporter.h"
