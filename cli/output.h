@@ -12,9 +12,6 @@ namespace berth {
 // Printable(), but line breaks stay.
 std::string PrintableLines(absl::string_view text);
 
-// `1 error`, `2 errors`.
-std::string Count(size_t count, absl::string_view noun);
-
 // Rows in aligned columns, a line each. The cells are made printable.
 std::string FormatColumns(std::vector<std::vector<std::string>> rows);
 

@@ -1,5 +1,6 @@
 #include "core/text.h"
 
+#include <algorithm>
 #include <boost/locale/utf.hpp>
 
 #include "absl/strings/match.h"
@@ -74,6 +75,13 @@ std::string CsvCell(absl::string_view text) {
   return cell.find_first_of(",;\"") == cell.npos
              ? cell
              : absl::StrCat("\"", cell, "\"");
+}
+
+bool IsOneOf(absl::string_view word,
+             absl::Span<const absl::string_view> words) {
+  return std::ranges::any_of(words, [word](absl::string_view one) {
+    return word.size() == one.size() && absl::EqualsIgnoreCase(word, one);
+  });
 }
 
 }  // namespace berth

@@ -1,10 +1,13 @@
 #ifndef BERTH_CORE_TEXT_H_
 #define BERTH_CORE_TEXT_H_
 
+#include <concepts>
 #include <cstddef>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 
 namespace berth {
 
@@ -24,6 +27,15 @@ std::string Quoted(absl::string_view text);
 // The same for a cell of a CSV file, which a spreadsheet will not take for a
 // formula.
 std::string CsvCell(absl::string_view text);
+
+// `1 error`, `2 errors`.
+template <std::integral Number>
+std::string Counted(Number count, absl::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+// Whether `word` is among `words`, in any case.
+bool IsOneOf(absl::string_view word, absl::Span<const absl::string_view> words);
 
 }  // namespace berth
 

@@ -81,10 +81,9 @@ class ClusterAdmin {
   // For the partition with this qualified name, if it is still there.
   void SetUsageHistory(const std::string& cluster, UsageHistory history);
 
-  // Replaces the administrators' queues and reloads the RMs, all or none.
-  // It fails if a partition would
-  // have too many resource types, or if an RM would go back to a text of its
-  // own that is invalid.
+  // Replaces the administrators' queues and reloads the RMs, all or none. It
+  // fails if a partition would have too many resource types, or if an RM would
+  // go back to a text of its own that is invalid.
   absl::Status SetQueues(AdminQueues queues);
   // What SetQueues() would do to each registered RM, or why it would fail.
   absl::StatusOr<std::vector<ReloadPreview>> PreviewQueues(

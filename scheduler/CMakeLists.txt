@@ -91,6 +91,7 @@ berth_library(scheduler
   planning/preemption/for_asks.cc
   planning/preemption/laws.cc
   planning/preemption/offer.cc
+  planning/preemption/reach.cc
   planning/preemption/victims.cc
   planning/reserving.cc
   planning/wait_reasons.cc

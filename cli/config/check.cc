@@ -26,12 +26,13 @@ std::string Summarize(const std::string& name, const ConfigReport& report) {
   for (const PartitionConfig& partition : report.config->partitions) {
     queues += CountQueues(partition.root);
   }
-  return absl::StrFormat("%s is valid: %s, %s%s\n", Printable(name),
-                         Count(report.config->partitions.size(), "partition"),
-                         Count(queues, "queue"),
-                         report.warnings.empty()
-                             ? ""
-                             : ", " + Count(report.warnings.size(), "warning"));
+  return absl::StrFormat(
+      "%s is valid: %s, %s%s\n", Printable(name),
+      Counted(report.config->partitions.size(), "partition"),
+      Counted(queues, "queue"),
+      report.warnings.empty()
+          ? ""
+          : ", " + Counted(report.warnings.size(), "warning"));
 }
 
 std::string AsJson(const ConfigReport& report,
@@ -70,7 +71,7 @@ absl::Status CheckConfig(const ConfigOptions& options) {
   }
   if (report.config == nullptr) {
     absl::Status result = absl::InvalidArgumentError(absl::StrCat(
-        Printable(name), " has ", Count(report.errors.size(), "error")));
+        Printable(name), " has ", Counted(report.errors.size(), "error")));
     if (options.json())
       result.Update(PrintResult(AsJson(report, std::nullopt)));
     return result;

@@ -36,7 +36,7 @@ absl::Status Report(const absl::StatusOr<JsonReply>& reply,
           ? reply->Error()
           : absl::InvalidArgumentError(absl::StrCat(
                 Printable(options.FileName()), " has ",
-                Count(errors.size(), "error"), "; the queues are unchanged"));
+                Counted(errors.size(), "error"), "; the queues are unchanged"));
   if (options.json()) {
     result.Update(PrintResult(JsonText(reply->body) + '\n'));
     return result;

@@ -112,7 +112,7 @@ std::string TimelineOf(JsonView run) {
   std::string text = "\n" + FormatColumns(std::move(rows));
   if (run["placements"].Number() > 0) {
     absl::StrAppend(
-        &text, Count(run["placements"].Number(), "ask"), " placed, after ",
+        &text, Counted(run["placements"].Number(), "ask"), " placed, after ",
         HumanDuration(absl::Seconds(run["meanWaitSeconds"].Real())),
         " on average and ",
         HumanDuration(absl::Seconds(run["longestWaitSeconds"].Real())),

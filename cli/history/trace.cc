@@ -70,7 +70,7 @@ absl::Status PrintTrace(const HistoryOptions& options) {
     if (tasks["running"].Flag()) running += tasks["count"].Number();
   }
   if (running > 0)
-    PrintNote(absl::StrCat("the trace has ", Count(running, "running task"),
+    PrintNote(absl::StrCat("the trace has ", Counted(running, "running task"),
                            ", cut off at the present"));
   return PrintResult(text);
 }

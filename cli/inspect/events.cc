@@ -122,7 +122,7 @@ class EventReader {
       return true;
     }
     if (next_ < lowest) {
-      PrintNote(absl::StrCat(Count(lowest - next_, "event"),
+      PrintNote(absl::StrCat(Counted(lowest - next_, "event"),
                              " left the server's buffer unread"));
       next_ = lowest;
       return next_ < end_;

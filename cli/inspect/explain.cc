@@ -25,7 +25,7 @@ std::string WaitText(JsonView wait) {
   if (const int64_t count = wait["count"].Number(); count > 0) {
     const std::vector<JsonView> keys = wait["allocationKeys"].List();
     text += Bold(Printable(absl::StrFormat(
-                "%s of %s, for %s (%s%s)", Count(count, "ask"),
+                "%s of %s, for %s (%s%s)", Counted(count, "ask"),
                 HumanResource(wait["resource"]), HumanAge(wait["since"]),
                 keys.empty() ? "" : keys.front().Text(),
                 keys.size() > 1 ? ", ..." : ""))) +
@@ -49,7 +49,7 @@ std::string ExplanationText(JsonView answer) {
     absl::StrAppend(&text, "  ", Printable(control.Text()), "\n");
   for (const JsonView wait : waits) text += WaitText(wait);
   if (const int64_t more = answer["moreWaits"].Number(); more > 0) {
-    absl::StrAppend(&text, "\nNot shown: ", Count(more, "more group"),
+    absl::StrAppend(&text, "\nNot shown: ", Counted(more, "more group"),
                     " of asks. Name a key to see one.\n");
   }
   return text;

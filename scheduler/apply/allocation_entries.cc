@@ -233,8 +233,10 @@ absl::Status Replay(const StepContext& step, AllocationEntry& entry,
 
   partition.waiting_replays.Cancel(entry);
   std::unique_ptr<Allocation> owned = NewAllocation(step, entry, application);
-  owned->id = std::move(entry.id);
-  if (counted) owned->dialect = Dialect::kAsks;
+  if (counted) {
+    owned->rare.Edit().id = std::move(entry.id);
+    owned->dialect = Dialect::kAsks;
+  }
   owned->shape = std::move(shape);
   owned->placed_at = step.now;
   if (application != nullptr) {

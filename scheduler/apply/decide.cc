@@ -37,6 +37,9 @@ void Note(Partition& partition, const NoVictims& setback, absl::Time now) {
   if (IsPinned(group)) partition.recorder.NoteNoVictim(group);
   if (group.tried_in != 0) partition.retries.NoteRetry(now);
   partition.backlog.NoteFailedPreemption(group);
+  partition.backlog.NoteNoVictimsInLeaf(
+      group, CostOfSurvey(partition),
+      [&](Reach& reach) { SurveyReach(partition, group, reach); });
   // The shim may judge each ask differently.
   if (!partition.predicates.enabled())
     partition.backlog.NoteNoVictimsForLikes(

@@ -123,13 +123,15 @@ void TakeBack(const StepContext& step, Application& application,
                 [](const Allocation* match) { return !match->announced(); });
   for (Allocation* match : matches) {
     // A move that waits for its node would bring it back.
-    step.partition.waiting_replays.Cancel(AllocationEntry{
-        .application = application.id, .key = match->key, .id = match->id});
+    step.partition.waiting_replays.Cancel(
+        AllocationEntry{.application = application.id,
+                        .key = match->key,
+                        .id = match->rare->id});
     if (match->partner != nullptr) UndoReplacement(step, *match->partner);
     // A victim that never started has nothing to stop.
     if (match->is_victim())
       step.partition.ledger.SetDeparture(*match, Departure::kNone);
-    match->due = absl::InfiniteFuture();
+    match->rare.Edit().due = absl::InfiniteFuture();
     if (!match->is_held() && match->departure == Departure::kNone)
       step.partition.recorder.NoteEnd(*match, Ending::kReleased);
     if (Allocation* ask = GiveUpRoom(step, *match))
@@ -235,7 +237,7 @@ void Discard(const StepContext& step, Allocation& allocation, Ending ending,
 void Depart(const StepContext& step, Allocation& allocation,
             Termination termination) {
   if (termination == Termination::kPreempted)
-    allocation.due = step.now + step.partition.options.victim_wait;
+    allocation.rare.Edit().due = step.now + step.partition.options.victim_wait;
   if (termination != Termination::kPlaceholderReplaced)
     step.partition.ledger.ExpectToStop(allocation, step.now);
   step.partition.ledger.SetDeparture(allocation, DepartureFor(termination));

@@ -148,7 +148,7 @@ T* FirstAccepted(const SummaryTree<T, Supply>& tree, const Shape& shape,
 }
 
 // Any node will do, so unlike FirstAccepted() it looks at the nearest first.
-bool MayFitBelow(const Node* at, const Sketch& size, SelectorMask among,
+bool MayFitBelow(const Node* at, const LeastSizes& size, SelectorMask among,
                  Stamp since) {
   return at != nullptr && at->hook.below.MayOffer(size, among, since) &&
          (at->hook.own.MayOffer(size, among, since) ||
@@ -305,7 +305,8 @@ ShapeBits NodeIndex::ShapesFitting(const Node& node, const Resource& room) {
   return fitting;
 }
 
-bool NodeIndex::MayFit(const Sketch& size, SelectorMask among, Stamp since) {
+bool NodeIndex::MayFit(const LeastSizes& size, SelectorMask among,
+                       Stamp since) {
   return MayFitBelow(tree().root(), size, among, since);
 }
 

@@ -91,7 +91,8 @@ class NodeIndex {
   void Learn(const SelectorSlots::Change& change);
   // What either costs, in steps of a search of the backlog.
   int64_t CostOfLearning() const {
-    return 32 + static_cast<int64_t>(numbering_.size()) / 8;
+    return static_cast<int64_t>(32 + shapes_.bits_used() +
+                                numbering_.size() / 8);
   }
   // How many nodes long searches have looked at since the last call.
   int64_t TakeEffort() { return std::exchange(effort_, 0); }
@@ -128,7 +129,7 @@ class NodeIndex {
   ShapeBits CoveredShapes(const Node& node);
   // False only if `size` fits the spare room of no node in those slots that has
   // come to offer more after `since`.
-  bool MayFit(const Sketch& size, SelectorMask among, Stamp since);
+  bool MayFit(const LeastSizes& size, SelectorMask among, Stamp since);
 
   // What the schedulable nodes have free, to which an overfull node adds
   // nothing; and the part of it that reservations keep from other work.

@@ -154,8 +154,8 @@ void TokenRequests::SendNext(uint64_t id, Open& open) {
 }
 
 void TokenRequests::Request(Allocation& ask, absl::Time now) {
-  ask.token_request = Send(ask, &ask, now);
-  deadlines_[ask.token_request] = now + options_.token_wait;
+  ask.rare.Edit().token_request = Send(ask, &ask, now);
+  deadlines_[ask.rare->token_request] = now + options_.token_wait;
 }
 
 void TokenRequests::Wait(Allocation& ask, absl::Time now) {
@@ -187,7 +187,7 @@ void TokenRequests::GiveBack(Allocation& allocation) {
     for (AskToken& token : TokensOf(allocation)) EndUse(std::move(token));
     return;
   }
-  const uint64_t id = std::exchange(allocation.token_request, 0);
+  const uint64_t id = std::exchange(allocation.rare.Edit().token_request, 0);
   requests_.at(id).ask = nullptr;
   deadlines_.erase(id);
 }
@@ -233,7 +233,7 @@ Allocation* TokenRequests::TakeAnswer(const TokenAnswer& answer) {
       line.gate.NoteVerdict(open.scope, open.verdict, open.spent_at);
   Allocation* ask = open.ask;
   if (ask != nullptr) {
-    ask->token_request = 0;
+    ask->rare.Edit().token_request = 0;
     ask->has_token = granted;
   }
   if (ask == nullptr || !granted) {

@@ -107,7 +107,7 @@ class TokenRequests {
 
   // Gives back the token of any ask or allocation, or the one on its way.
   void Return(Allocation& allocation) {
-    if (allocation.has_token || allocation.token_request != 0)
+    if (allocation.has_token || allocation.rare->token_request != 0)
       GiveBack(allocation);
   }
 

@@ -49,7 +49,7 @@ void VictimIndex::Review(Queue& leaf) {
 void VictimIndex::On(AllocationEntered change) {
   auto& [allocation, sign] = change;
   if (allocation.departure == Departure::kPreempted) {
-    const std::pair key(allocation.due, allocation.arrival);
+    const std::pair key(allocation.rare->due, allocation.arrival);
     if (sign > 0) {
       leaving_.emplace(key, &allocation);
     } else {

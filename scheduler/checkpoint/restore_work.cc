@@ -181,7 +181,7 @@ absl::StatusOr<std::unique_ptr<Allocation>> PartitionRestorer::MakeAllocation(
 
   auto one = std::make_unique<Allocation>();
   one->key = std::move(entry.key);
-  one->id = std::move(entry.id);
+  if (!entry.id.empty()) one->rare.Edit().id = std::move(entry.id);
   one->application = application;
   one->shape = *std::move(shape);
   one->details = std::move(entry.details);
@@ -203,7 +203,8 @@ absl::StatusOr<std::unique_ptr<Allocation>> PartitionRestorer::MakeAllocation(
   one->foreign = record.foreign;
   one->departure = record.departure;
   if (one->is_victim())
-    one->due = std::min(record.due, step_.now + partition_.options.victim_wait);
+    one->rare.Edit().due =
+        std::min(record.due, step_.now + partition_.options.victim_wait);
   one->replaced_placeholder = record.replaced_placeholder;
   one->unwanted = record.unwanted;
   one->told.unschedulable = record.told_unschedulable;

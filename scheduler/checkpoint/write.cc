@@ -130,7 +130,7 @@ class RecordMaker {
         .arrival = one.arrival,
         .application = application == nullptr ? 0 : application->arrival,
         .key = one.key,
-        .id = one.id,
+        .id = one.rare->id,
         .counted =
             application != nullptr && application->allocations.IsCounted(one),
         .node = node == nullptr ? std::string() : node->id,
@@ -147,7 +147,7 @@ class RecordMaker {
         .estimate = RecordOf(run_time),
         .time_limit = run_time.limit,
         .departure = one.departure,
-        .due = one.due,
+        .due = one.rare->due,
         .replaced_placeholder = one.replaced_placeholder,
         .needs_token = NeedsToken(one),
         .awaits_token = one.held == Held::kForToken,

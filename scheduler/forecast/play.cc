@@ -87,10 +87,10 @@ class VirtualShim {
       end = absl::FromUnixSeconds(
           ExpectationOf(run_time).EndAfter(absl::ToUnixSeconds(now_)));
     }
-    ends_.emplace(
-        end,
-        End{{.application = one.application->id, .key = one.key, .id = one.id},
-            unknown || run_time.guessed});
+    ends_.emplace(end, End{{.application = one.application->id,
+                            .key = one.key,
+                            .id = one.rare->id},
+                           unknown || run_time.guessed});
   }
 
   void ReleaseEnded() {

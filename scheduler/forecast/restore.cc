@@ -44,7 +44,6 @@ bool RestoreWork(const StepContext& step, const WorkCopy& copy,
       .created = copy.created,
       .placed_at = step.now,
       .run_time = copy.run_time,
-      .due = copy.due,
       .arrival = copy.arrival,
       .traits = copy.traits,
       .dialect = copy.dialect,
@@ -61,9 +60,9 @@ bool RestoreWork(const StepContext& step, const WorkCopy& copy,
   }
 
   Node* node = partition.FindNode(copy.node);
-  one->id = absl::StrCat(copy.arrival);
+  one->rare.Edit() = {.id = absl::StrCat(copy.arrival), .due = copy.due};
   // Foreign work that has moved between two pages is in both.
-  if (node == nullptr || set.FindById(one->id) != nullptr) return true;
+  if (node == nullptr || set.FindById(one->rare->id) != nullptr) return true;
   if (!CheckCharge(partition, *node, one->size(), one->foreign).ok())
     return false;
   const Placement placement =

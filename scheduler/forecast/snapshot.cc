@@ -19,7 +19,7 @@ WorkCopy CopyWork(const Allocation& one) {
           .details = one.details,
           .created = one.created,
           .run_time = one.run_time,
-          .due = one.due,
+          .due = one.rare->due,
           .arrival = one.arrival,
           .traits = one.traits,
           .remaining = one.remaining,

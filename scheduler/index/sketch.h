@@ -156,6 +156,11 @@ class Sketch {
                   (halves_[1] > room.halves_[1]));
   }
 
+  bool FitsInSomeType(const Sketch& room) const {
+    return !IsZero((halves_[0] <= room.halves_[0]) |
+                   (halves_[1] <= room.halves_[1]));
+  }
+
   bool operator==(const Sketch& other) const {
     return IsZero((halves_[0] != other.halves_[0]) |
                   (halves_[1] != other.halves_[1]));
@@ -166,6 +171,37 @@ class Sketch {
   using Half = Vector128<float>::Type;
 
   std::array<Half, 2> halves_ = {};
+};
+
+// A lower bound on a set of sizes.
+//
+// The least of each type alone says little: among asks for many cores and asks
+// for much memory, it is small in both. So each size also counts under the one
+// type that leads it, which may be any, and is best the one that is scarcest.
+class LeastSizes {
+ public:
+  LeastSizes() = default;
+  explicit LeastSizes(const Sketch& size) : each_(size) {}
+  LeastSizes(const Sketch& size, Resource::Amount lead)
+      : each_(size), leads_(Sketch::Unbounded()) {
+    leads_.Set(lead.type, lead.value);
+    // A sketch has no place for that type.
+    if (leads_ == Sketch::Unbounded()) leads_ = {};
+  }
+
+  void Merge(const LeastSizes& other) {
+    each_.LowerTo(other.each_);
+    leads_.LowerTo(other.leads_);
+  }
+  // False only if none of them does.
+  bool FitsIn(const Sketch& room) const {
+    return each_.FitsIn(room) && leads_.FitsInSomeType(room);
+  }
+  bool operator==(const LeastSizes&) const = default;
+
+ private:
+  Sketch each_;
+  Sketch leads_;
 };
 
 // Orders the changes that could unblock an ask against the searches that found

@@ -43,8 +43,8 @@ Allocation& AllocationSet::AddKeyed(std::unique_ptr<Allocation> allocation) {
 
 Allocation& AllocationSet::AddCounted(std::unique_ptr<Allocation> allocation) {
   Allocation& added = *allocation;
-  if (!added.id.empty()) {
-    BERTH_CHECK(by_id_.try_emplace(added.id, &added).second);
+  if (!added.rare->id.empty()) {
+    BERTH_CHECK(by_id_.try_emplace(added.rare->id, &added).second);
   }
   counted_[{added.key, added.arrival}] = std::move(allocation);
   return added;
@@ -55,7 +55,7 @@ std::unique_ptr<Allocation> AllocationSet::Remove(Allocation& allocation) {
   if (keyed != keyed_.end() && keyed->get() == &allocation) {
     return std::move(keyed_.extract(keyed).value());
   }
-  by_id_.erase(allocation.id);
+  by_id_.erase(allocation.rare->id);
   const auto counted = counted_.find({allocation.key, allocation.arrival});
   BERTH_CHECK(counted != counted_.end());
   std::unique_ptr<Allocation> removed = std::move(counted->second);
@@ -64,13 +64,13 @@ std::unique_ptr<Allocation> AllocationSet::Remove(Allocation& allocation) {
 }
 
 void AllocationSet::SetId(Allocation& allocation, std::string id) {
-  allocation.id = std::move(id);
-  BERTH_CHECK(by_id_.try_emplace(allocation.id, &allocation).second);
+  allocation.rare.Edit().id = std::move(id);
+  BERTH_CHECK(by_id_.try_emplace(allocation.rare->id, &allocation).second);
 }
 
 void AllocationSet::ClearId(Allocation& allocation) {
-  by_id_.erase(allocation.id);
-  allocation.id.clear();
+  by_id_.erase(allocation.rare->id);
+  allocation.rare.Edit().id.clear();
 }
 
 bool SaysStopping(const AskDetails* details) {

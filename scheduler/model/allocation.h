@@ -18,6 +18,7 @@
 #include "scheduler/model/devices.h"
 #include "scheduler/model/run_time.h"
 #include "scheduler/model/shape.h"
+#include "scheduler/model/sparse.h"
 
 namespace berth {
 
@@ -48,9 +49,17 @@ enum class Held : uint8_t { kNo, kForToken, kForShim };
 // that is replacing a placeholder is between the two: neither pending nor
 // placed.
 struct Allocation {
+  struct Rare {
+    // Only in the older dialect.
+    std::string id;
+    // Of a victim: when it becomes overdue.
+    absl::Time due = absl::InfiniteFuture();
+    // The id of its open request for a token, or 0.
+    uint64_t token_request = 0;
+  };
+
   std::string key;
-  // Only in the older dialect.
-  std::string id;
+  Sparse<Rare> rare;
   // Null for foreign work. Both outlive the allocation, which is released
   // before either goes.
   Application* application = nullptr;
@@ -70,12 +79,8 @@ struct Allocation {
   absl::Time created;
   absl::Time placed_at;
   RunTime run_time;
-  // Of a victim: when it becomes overdue.
-  absl::Time due = absl::InfiniteFuture();
   // Unique in the partition.
   uint64_t arrival = 0;
-  // The id of its open request for a token, or 0.
-  uint64_t token_request = 0;
   // With the priority in force, which an administrator may have set. The second
   // is the shim's.
   AskTraits traits;
@@ -129,7 +134,7 @@ struct Allocation {
   }
   // Whether a Trial only supposes that it is one, so that it will be back.
   bool is_supposed_victim() const {
-    return is_victim() && due == absl::InfiniteFuture();
+    return is_victim() && rare->due == absl::InfiniteFuture();
   }
   bool has_task_group() const {
     return application != nullptr && details != nullptr &&
@@ -149,6 +154,9 @@ struct Allocation {
         .priority = traits.priority, .created = created, .arrival = arrival};
   }
 };
+
+// Allocators round up, so a few bytes more would cost 64. Put them in Rare.
+static_assert(sizeof(Allocation) <= 256);
 
 // Owns the asks and allocations of one application, or a partition's foreign
 // work. A key has at most one *keyed* entry: its pending ask, or its allocation

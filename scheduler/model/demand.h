@@ -47,7 +47,7 @@ struct RoughNeed {
   // The least of each type that they want of their queue, and of one node. The
   // two differ for gangs.
   Sketch floor;
-  Sketch piece;
+  LeastSizes piece;
 
   void Merge(const RoughNeed& other) {
     stuck_at = std::min(stuck_at, other.stuck_at);
@@ -57,7 +57,7 @@ struct RoughNeed {
     kinds |= other.kinds;
 
     floor.LowerTo(other.floor);
-    piece.LowerTo(other.piece);
+    piece.Merge(other.piece);
   }
   bool operator==(const RoughNeed& other) const {
     return pinned == other.pinned && stuck_at == other.stuck_at &&

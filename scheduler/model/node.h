@@ -35,7 +35,8 @@ struct Supply {
   SelectorMask slots = 0;
 
   // False only if none of those that have grown after `since` offers it.
-  bool MayOffer(const Sketch& size, SelectorMask among, Stamp since = 0) const {
+  // `size` is a Sketch or LeastSizes.
+  bool MayOffer(const auto& size, SelectorMask among, Stamp since = 0) const {
     return grown_at > since && (slots & among) != 0 && size.FitsIn(room);
   }
 

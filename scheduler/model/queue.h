@@ -22,6 +22,7 @@
 #include "scheduler/model/application.h"
 #include "scheduler/model/change_log.h"
 #include "scheduler/model/journal/tallies.h"
+#include "scheduler/model/reach.h"
 
 namespace berth {
 
@@ -117,6 +118,8 @@ struct QueuePreemption {
   mutable std::optional<Resource> guaranteed_inside;
 
   SurplusWatch watch;
+  // The Backlog keeps these.
+  LeafReaches reaches;
 
   // OverQuotaTimers keeps these.
   bool enforced = false;

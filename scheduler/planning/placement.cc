@@ -59,7 +59,7 @@ Node* ChooseNode(const Partition& partition, const Allocation& ask,
   Shape& shape = *ask.shape;
   if (group.unfit_at != 0 && group.kind == GroupKind::kSameShape &&
       !shape.bit.has_value() &&
-      !nodes.MayFit(shape.sketch, shape.mask(), group.unfit_at))
+      !nodes.MayFit(LeastSizes(shape.sketch), shape.mask(), group.unfit_at))
     return nullptr;
   return nodes.FindNode(shape);
 }

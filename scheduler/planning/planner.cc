@@ -32,7 +32,7 @@ class Planner {
 
   Outcome Replace(Allocation& ask) {
     const bool waits =
-        ask.token_request != 0 || partition_.predicates.AwaitsAnswer(ask);
+        ask.rare->token_request != 0 || partition_.predicates.AwaitsAnswer(ask);
     Outcome outcome = waits ? std::nullopt : PlanReplacement(partition_, ask);
     if (!outcome.has_value())
       plan_.setbacks.emplace_back(

@@ -135,7 +135,7 @@ class Audit {
                                      ? allocation.application->allocations
                                      : partition_.foreign;
     return owner.FindKeyed(allocation.key) == &allocation ||
-           owner.FindById(allocation.id) == &allocation ||
+           owner.FindById(allocation.rare->id) == &allocation ||
            std::ranges::count(owner.WithKey(allocation.key), &allocation) > 0;
   }
 
@@ -152,7 +152,7 @@ class Audit {
     if (allocation.application == nullptr) return;
     const bool awaits_token = allocation.held == Held::kForToken;
     expect(
-        awaits_token == (allocation.token_request != 0) &&
+        awaits_token == (allocation.rare->token_request != 0) &&
             allocation.has_token == (NeedsToken(allocation) && !awaits_token),
         "its token is miscounted");
     expect(allocation.held != Held::kForShim ||

@@ -60,7 +60,7 @@ AllocationView ViewAllocation(const Allocation& allocation,
       allocation.pending() ? allocation.group->reservation : nullptr;
   return {.application = application != nullptr ? application->id : "",
           .key = allocation.key,
-          .id = allocation.id,
+          .id = allocation.rare->id,
           .node = allocation.node != nullptr ? allocation.node->id : "",
           .size = allocation.shape->named,
           .details = DetailsWithDevices(allocation, types),

@@ -13,10 +13,6 @@
 namespace berth {
 namespace {
 
-std::string Counted(int64_t count, absl::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
-}
-
 using Name = std::string (*)(const Summary&);
 
 size_t CountNames(absl::Span<const Summary> summaries, Name name) {

@@ -20,13 +20,6 @@ namespace {
 constexpr absl::string_view kNothing[] = {"",     "nan",  "na",  "n/a", "#n/a",
                                           "null", "none", "\\n", "-"};
 
-bool IsOneOf(absl::string_view cell,
-             absl::Span<const absl::string_view> words) {
-  return std::ranges::any_of(words, [cell](absl::string_view word) {
-    return cell.size() == word.size() && absl::EqualsIgnoreCase(cell, word);
-  });
-}
-
 const char* ClockName(TraceClock clock) {
   if (clock == TraceClock::kSeconds) return "in seconds";
   return clock == TraceClock::kLocalDates ? "a date without a time zone"

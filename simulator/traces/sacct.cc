@@ -11,50 +11,44 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "core/text.h"
 #include "simulator/traces/sacct_request.h"
 
 namespace berth::sacct {
 namespace {
 
-bool IsAmong(absl::string_view word,
-             absl::Span<const absl::string_view> words) {
-  return std::ranges::any_of(words, [word](absl::string_view one) {
-    return absl::EqualsIgnoreCase(word, one);
-  });
-}
-
 bool IsFreeText(absl::string_view title) {
-  return IsAmong(title,
+  return IsOneOf(title,
                  {"jobname", "comment", "admincomment", "systemcomment",
                   "constraints", "container", "extra", "licenses", "stderr",
                   "stdin", "stdout", "submitline", "wckey", "workdir"});
 }
 
 bool MayHold(absl::string_view title, absl::string_view cell) {
-  if (cell.empty()) return !IsAmong(title, {"jobid", "jobidraw", "submit"});
-  if (IsAmong(title, {"submit", "eligible", "start", "end"})) {
-    return IsAmong(cell, {"Unknown", "None", "INVALID"}) ||
+  if (cell.empty()) return !IsOneOf(title, {"jobid", "jobidraw", "submit"});
+  if (IsOneOf(title, {"submit", "eligible", "start", "end"})) {
+    return IsOneOf(cell, {"Unknown", "None", "INVALID"}) ||
            ParseMoment(cell, DecimalMark::kPoint).ok();
   }
-  if (IsAmong(title, {"jobid", "jobidraw", "elapsed", "elapsedraw", "timelimit",
+  if (IsOneOf(title, {"jobid", "jobidraw", "elapsed", "elapsedraw", "timelimit",
                       "timelimitraw", "alloccpus", "ncpus", "reqcpus", "nnodes",
                       "allocnodes", "reqnodes", "reqmem", "exitcode"})) {
     return absl::ascii_isdigit(cell.front()) ||
-           IsAmong(cell, {"UNLIMITED", "Partition_Limit", "INVALID"});
+           IsOneOf(cell, {"UNLIMITED", "Partition_Limit", "INVALID"});
   }
   if (absl::EndsWith(title, "tres")) return absl::StrContains(cell, '=');
   if (title == "state")
     return std::ranges::all_of(cell.substr(0, 4), absl::ascii_isupper);
-  return !IsAmong(title, {"user", "group", "account", "partition", "qos"}) ||
+  return !IsOneOf(title, {"user", "group", "account", "partition", "qos"}) ||
          !absl::StrContains(cell, ' ');
 }
 
 bool IsInvalid(const Row& row, absl::string_view column) {
-  return IsAmong(row.Cell(column), {"INVALID"});
+  return IsOneOf(row.Cell(column), {"INVALID"});
 }
 
 bool HasTime(const Row& row, absl::string_view column) {
-  return row.Has(column) && !IsAmong(row.Cell(column), {"Unknown", "INVALID"});
+  return row.Has(column) && !IsOneOf(row.Cell(column), {"Unknown", "INVALID"});
 }
 
 // 0 if the job has none of its own, which is what 0 means to Slurm too.
@@ -63,7 +57,7 @@ absl::Duration ReadTimelimit(Row& row) {
   const char* column = raw ? "TimelimitRaw" : "Timelimit";
   const absl::string_view cell = row.Cell(column);
   if (!row.Has(column) || cell == "0") return absl::ZeroDuration();
-  if (IsAmong(cell, {"UNLIMITED", "Partition_Limit", "INVALID"}))
+  if (IsOneOf(cell, {"UNLIMITED", "Partition_Limit", "INVALID"}))
     return absl::ZeroDuration();
   if (raw) return absl::Seconds(row.Amount(column, 60));
   // sbatch would mean minutes by it, and a converted table mostly seconds.

@@ -490,7 +490,7 @@ void RandomShim::CompareBooks() {
   for (const auto& [id, node] : cluster_.partition().nodes) {
     for (const Allocation* one : node->allocations) {
       if (one->application != nullptr)
-        booked.emplace(Name(one->application->id, one->key, one->id), id);
+        booked.emplace(Name(one->application->id, one->key, one->rare->id), id);
     }
   }
   std::vector<Entry> different;

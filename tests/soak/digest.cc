@@ -180,7 +180,7 @@ class Describer {
   void Describe(const Allocation& one) {
     const Terms& terms = one.shape->terms;
     const RunTime& run_time = one.run_time;
-    Line("ask", one.arrival, one.key, one.id,
+    Line("ask", one.arrival, one.key, one.rare->id,
          one.application == nullptr ? 0 : one.application->arrival,
          *one.shape->named, terms.selector, terms.required_node, terms.priority,
          terms.may_preempt,
@@ -198,7 +198,7 @@ class Describer {
            one.destination != nullptr ? one.destination->id : "");
     if (!one.placed()) return;
     Line("placed", one.arrival, one.node->id, one.placed_at, run_time.started,
-         run_time.stopping_since, one.due, one.departure,
+         run_time.stopping_since, one.rare->due, one.departure,
          one.replaced_placeholder, one.devices_guessed, one.held, one.unwanted,
          one.application != nullptr &&
              one.application->allocations.FindKeyed(one.key) == &one);

@@ -369,7 +369,7 @@ void EvictHold(const StepContext& step, Allocation& allocation) {
   OrphanRecord orphan{.seat = partition.predicates.SeatOf(allocation),
                       .application = allocation.application->id,
                       .key = allocation.key,
-                      .id = allocation.id};
+                      .id = allocation.rare->id};
   PendingPredicateCalls::Member& member =
       partition.predicates.calls().Unlink(allocation);
   if (const Allocation* ask = GiveUpRoom(step, allocation))

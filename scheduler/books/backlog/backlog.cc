@@ -24,33 +24,35 @@ Want WantOf(const AskGroup& group) {
                                       : Want::kReservedRoom;
 }
 
-// For a group that is no gang. With `own_node`, it may have a node that the
-// bits do not tell of.
-void AddNeed(const Allocation& ask, Want want, Stamp unfit_at, bool own_node,
-             Demand& demand) {
+// The amount that is the largest part of `total`.
+Resource::Amount LeadOf(const Resource& size, const Resource& total) {
+  return std::ranges::max(size, {}, [&](Resource::Amount amount) {
+    return static_cast<double>(amount.value) /
+           (static_cast<double>(total.Get(amount.type)) + 1);
+  });
+}
+
+// For a group that is no gang.
+void AddRoomFor(const AskGroup& group, const Resource& total, Demand& demand) {
+  const Allocation& ask = group.first();
   const Shape& shape = *ask.shape;
+  const Want want = WantOf(group);
+  const bool fresh = group.unfit_at == 0;
+  // Only a change of its own node can help a pinned ask that did not fit.
+  if (shape.pinned() && !fresh) return;
   // The bits know nothing of the nodes that the shim has refused, nor that a
   // preemptor may have to keep to its own.
   const bool exact = shape.bit.has_value() && !shape.pinned() &&
                      !ask.has_predicate_state && want != Want::kReservedRoom;
   if (exact) demand.bits(want).Set(*shape.bit);
-  if (exact && !own_node) return;
+  // Nor do they tell of the node that a holder has just got.
+  if (exact && !(fresh && group.reservation != nullptr)) return;
   demand.PutRough(want, {.pinned = shape.pinned() || want != Want::kRoom,
                          .witness = shape.number,
-                         .unfit_at = unfit_at,
+                         .unfit_at = group.unfit_at,
                          .nodes = shape.mask(),
                          .floor = shape.sketch,
-                         .piece = shape.sketch});
-}
-
-void AddRoomFor(const AskGroup& group, Demand& demand) {
-  Shape& shape = *group.first().shape;
-  const bool holds = group.reservation != nullptr;
-  const bool fresh = group.unfit_at == 0;
-  // Only a change of its own node can help a pinned ask that did not fit.
-  if (shape.pinned() && !fresh) return;
-  AddNeed(group.first(), WantOf(group), group.unfit_at,
-          fresh && (holds || shape.pinned()), demand);
+                         .piece = {shape.sketch, LeadOf(shape.size, total)}});
 }
 
 void AddRoomForGang(const AskGroup& group, Demand& demand) {
@@ -67,7 +69,7 @@ void AddRoomForGang(const AskGroup& group, Demand& demand) {
                    .kinds = KindOf(group),
                    // Room for any one placeholder starts the clock.
                    .floor = has_clock ? Sketch(gang.pending) : gang.smallest,
-                   .piece = gang.smallest});
+                   .piece = LeastSizes(gang.smallest)});
 }
 
 // What holds even while the group is passed over.
@@ -217,7 +219,8 @@ Demand Backlog::DemandOf(AskGroup& group) {
   Shape& shape = *group.first().shape;
   const Gang* gang =
       group.kind == GroupKind::kGang ? group.application->gang.get() : nullptr;
-  if (!refused) (gang == nullptr ? AddRoomFor : AddRoomForGang)(group, demand);
+  if (!refused && gang == nullptr) AddRoomFor(group, root_.total, demand);
+  if (!refused && gang != nullptr) AddRoomForGang(group, demand);
   if (gang != nullptr && !gang->IsComplete()) return demand;
 
   const Reservation* reservation = group.reservation;

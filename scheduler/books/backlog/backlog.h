@@ -106,6 +106,10 @@ class Backlog {
   // And those like it in its cohort, until something changes. Say whether a
   // claim on a limit has refused it. (failures.cc)
   void NoteNoVictimsForLikes(AskGroup& group, bool by_claim);
+  // And those of its leaf that are out of reach. It calls `survey` to fill that
+  // in, once the leaf has had as many failures as that `costs`.
+  void NoteNoVictimsInLeaf(const AskGroup& group, int64_t costs,
+                           absl::FunctionRef<void(Reach&)> survey);
 
   // Keeps it from reserving until the nodes or its limits change.
   void NoteUnservable(AskGroup& group);
@@ -201,6 +205,9 @@ class Backlog {
   }
   Failures& NoVictimsIn(Cohort& cohort) const {
     return cohort.no_victims.AsOf(retries_.changes() + Renumberings());
+  }
+  LeafReaches& ReachesIn(Queue& leaf) const {
+    return leaf.preemption.reaches.AsOf(retries_.changes());
   }
   uint64_t Renumberings() const { return shapes_.bits_version() + kinds_made_; }
   void NoteNoRoomForLikes(const AskGroup& group);

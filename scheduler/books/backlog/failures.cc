@@ -69,6 +69,22 @@ void Backlog::NoteNoRoomForLikes(const AskGroup& group) {
     NoRoomIn(*group.application->cohort).Add(ShortestLike(group), *likes);
 }
 
+void Backlog::NoteNoVictimsInLeaf(const AskGroup& group, int64_t costs,
+                                  absl::FunctionRef<void(Reach&)> survey) {
+  // A holder may borrow other nodes than those like it.
+  if (group.reservation != nullptr) return;
+  LeafReaches& reaches = ReachesIn(*group.application->queue);
+  if (++reaches.failures < costs) return;
+  const int32_t priority = group.rank().priority;
+  const Seconds shortest = ShortestLike(group);
+  if (std::ranges::any_of(reaches.known, [&](const Reach& reach) {
+        return reach.IsFor(priority, shortest);
+      }))
+    return;
+  reaches.failures = 0;
+  survey(reaches.known.emplace_back(priority, shortest));
+}
+
 void Backlog::NoteNoVictimsForLikes(AskGroup& group, bool by_claim) {
   const Application& application = *group.application;
   const std::optional<Failures::Likes> likes = LikesOf(group);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
 #include "scheduler/books/backlog/backlog.h"
 #include "scheduler/books/backlog/order.h"
 
@@ -42,8 +43,8 @@ class Backlog::Search {
     // Inside a cohort.
     const Failures* no_room = nullptr;
     const Failures* no_victims = nullptr;
-    // Inside a leaf. Nothing larger can have victims.
-    Sketch largest_preemptor = Sketch::Unbounded();
+    // Inside a leaf.
+    absl::Span<const Reach> reaches;
     // What may outrank a reservation that claims nodes: a priority above this,
     // as it reads at this level, or being inside a queue below its guarantee.
     int64_t outranks_above = kNoPriority;
@@ -112,35 +113,24 @@ class Backlog::Search {
                                : failures->For(demand.shortest);
   }
 
-  // An ask may take no victims for a type of which it wants more than is left
-  // of its leaf's guarantee. So some node must have that much of it free.
-  Sketch LargestPreemptor(const Queue& leaf) const {
-    const Queue& root = backlog_.root_;
-    Sketch largest = Sketch::Unbounded();
-    if (leaf.policy().preempts_within || root.preemption.scavengers > 0 ||
-        !root.leaving.empty())
-      return largest;
-    for (const auto& amount : *leaf.guaranteed)
-      largest.Set(amount.type, static_cast<int64_t>(std::max<absl::int128>(
-                                   UnusedGuarantee(leaf, amount.type), 0)));
-    largest.RaiseTo(backlog_.nodes_.tree().summary().room);
-    for (const Reservation* claimer : backlog_.nodes_.claimers())
-      largest.RaiseTo(claimer->nodes.summary().room);
-    return largest;
-  }
-
   bool MayFindVictims(const Demand& demand, const Scope& scope) const {
     if (scope.no_victims == nullptr || demand.holds ||
         demand.Wants(Want::kReservedRoom) || demand.preempts_for_node)
       return true;
+    const auto within_reach = [&](const auto& size) {
+      return std::ranges::all_of(scope.reaches, [&](const Reach& reach) {
+        return !reach.Binds(demand.priority, demand.shortest) ||
+               reach.Includes(size);
+      });
+    };
     const Failures::Likes failed = scope.no_victims->For(demand.shortest);
     const RoughNeed* need = demand.FindRough(Want::kRoom);
     if (need != nullptr && (need->kinds & ~failed.gangs) != 0 &&
-        need->piece.FitsIn(scope.largest_preemptor))
+        (need->pinned || within_reach(need->piece)))
       return true;
     return (demand.bits(Want::kRoom) & ~failed.shapes).AnyOf([&](size_t bit) {
       const Shape* shape = backlog_.shapes_.bit_holders()[bit];
-      return shape == nullptr || shape->sketch.FitsIn(scope.largest_preemptor);
+      return shape == nullptr || within_reach(shape->sketch);
     });
   }
 
@@ -307,7 +297,7 @@ class Backlog::Search {
     const Demand& all = top->hook.below;
     scope.preempts = scope.preempts && all.tried_in < backlog_.round_ &&
                      (all.preempts_for_node || HasGroundToPreempt(queue));
-    if (scope.preempts) scope.largest_preemptor = LargestPreemptor(queue);
+    if (scope.preempts) scope.reaches = backlog_.ReachesIn(queue).known;
 
     scope.below_guarantee =
         scope.below_guarantee &&

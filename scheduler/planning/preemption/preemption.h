@@ -20,6 +20,13 @@ std::optional<Preempt> PlanPreemption(const Partition& partition,
 // Whether there is such a plan, which is quicker to tell.
 bool CouldPreempt(const Partition& partition, const AskGroup& group);
 
+// Adds to `reach` the most that the laws could allow on each node, for an ask
+// of any size that is otherwise like `group`. Linear in the running work.
+void SurveyReach(const Partition& partition, const AskGroup& group,
+                 Reach& reach);
+// What that costs, in failed attempts.
+int64_t CostOfSurvey(const Partition& partition);
+
 // The victims that would let `ask` run on the required node that it has
 // reserved, or nothing.
 std::optional<Preempt> PlanForRequiredNode(const Partition& partition,

@@ -85,11 +85,6 @@ VictimCache::Key KeyOf(const VictimScope& scope, int32_t priority,
   return key;
 }
 
-// A node whose victims do not stop may well be out of order.
-bool MayHaveVictims(const Node& node) {
-  return node.schedulable && node.overdue == 0 && node.reservations.empty();
-}
-
 // The cheapest on `node` for `lacks`, which begin with those of the scope. The
 // law Surplus goes by `judged`.
 std::optional<VictimChoice> ChooseOn(const VictimSearch& search, Node& node,

@@ -37,6 +37,11 @@ inline bool YieldsToPinned(const Queue& queue, int32_t priority,
              PreemptionCause::kScavenger;
 }
 
+// A node whose victims do not stop may well be out of order.
+inline bool MayHaveVictims(const Node& node) {
+  return node.schedulable && node.overdue == 0 && node.reservations.empty();
+}
+
 // Whether no claim keeps `group` from preempting on the node. A VictimSearch
 // does not look at that.
 inline bool MayPreemptOn(const Partition& partition, const AskGroup& group,
