@@ -41,6 +41,14 @@ absl::StatusOr<std::shared_ptr<const Config>> ConfigOf(
   return report.config;
 }
 
+// The administrator's, or else the RM's own.
+absl::StatusOr<std::shared_ptr<const Config>> QueuesFor(
+    const std::string& rm, const AdminQueues& admin,
+    const absl::StatusOr<std::shared_ptr<const Config>>& own) {
+  if (std::shared_ptr<const Config> config = admin.For(rm)) return config;
+  return own;
+}
+
 void LogQueues(const std::string& rm, const ConfigReport& own_queues,
                bool outranked) {
   if (outranked) {
@@ -197,14 +205,13 @@ absl::Status Dispatcher::ReloadNow(const std::string& rm, Client& client,
 
 absl::Status Dispatcher::CheckQueues(const AdminQueues& queues) {
   for (const auto& [rm, client] : clients_) {
-    std::shared_ptr<const Config> config = queues.For(rm);
-    if (config == nullptr && !client.own_queues.ok()) {
+    const auto config = QueuesFor(rm, queues, client.own_queues);
+    if (!config.ok()) {
       return absl::InvalidArgumentError(absl::StrFormat(
           "RM %s would go back to its own queues, which are invalid:\n%s",
-          Quoted(rm), client.own_queues.status().message()));
+          Quoted(rm), config.status().message()));
     }
-    if (config == nullptr) config = *client.own_queues;
-    if (const absl::Status fault = cluster_.CheckReload(rm, *config);
+    if (const absl::Status fault = cluster_.CheckReload(rm, **config);
         !fault.ok()) {
       return absl::InvalidArgumentError(
           absl::StrFormat("RM %s: %s", Quoted(rm), fault.message()));
@@ -218,9 +225,9 @@ absl::StatusOr<std::vector<ReloadPreview>> Dispatcher::PreviewQueues(
   if (absl::Status fault = CheckQueues(queues); !fault.ok()) return fault;
   std::vector<ReloadPreview> previews;
   for (const auto& [rm, client] : clients_) {
-    const std::shared_ptr<const Config> config = queues.For(rm);
-    previews.push_back(PreviewReload(rm, cluster_.Partitions(rm),
-                                     config ? *config : **client.own_queues));
+    previews.push_back(
+        PreviewReload(rm, cluster_.Partitions(rm),
+                      **QueuesFor(rm, queues, client.own_queues)));
   }
   return previews;
 }
@@ -229,10 +236,9 @@ absl::Status Dispatcher::SetQueues(AdminQueues queues) {
   if (absl::Status fault = CheckQueues(queues); !fault.ok()) return fault;
   admin_queues_ = std::move(queues);
   for (auto& [rm, client] : clients_) {
-    std::shared_ptr<const Config> config = admin_queues_.For(rm);
-    if (config == nullptr) config = *client.own_queues;
+    NewQueues input{*QueuesFor(rm, admin_queues_, client.own_queues)};
     if (client.mailbox->state().items == 0) client.now = executor_.Now();
-    BERTH_CHECK(Step(rm, client, NewQueues{std::move(config)}).fault.ok());
+    BERTH_CHECK(Step(rm, client, std::move(input)).fault.ok());
     Forward(rm, client);
   }
   Wake();

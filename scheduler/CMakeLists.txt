@@ -136,3 +136,8 @@ set_source_files_properties(${waiting} PROPERTIES UNITY_GROUP waiting)
 set_source_files_properties(${checkpoints} PROPERTIES UNITY_GROUP checkpoints)
 set_target_properties(berth_scheduler PROPERTIES UNITY_BUILD_MODE GROUP)
 target_compile_options(berth_scheduler PRIVATE $<$<CONFIG:Release>:-O3>)
+# At its default limits, g++ stops inlining long before the end of so large a unit.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(berth_scheduler PRIVATE
+    "$<$<CONFIG:Release>:--param=inline-unit-growth=300;--param=max-inline-insns-auto=80;--param=early-inlining-insns=30;-fno-plt>")
+endif()

@@ -64,7 +64,7 @@ check() {
   # g++ has looked for deprecated calls; clang would also object to
   # std::stable_sort's own.
   if findings=$(eval "clang-tidy-19 --quiet --config-file=.clang-tidy --checks=$checks \"\$joined\" \
-      -- ${compiler#* } -Wno-deprecated-declarations -Wno-unknown-warning-option" 2>&1); then
+      -- ${compiler#* } -Wno-deprecated-declarations -Wno-unknown-warning-option -Qunused-arguments" 2>&1); then
     touch "$cache/${key%% *}"
     echo "clang-tidy: ${1#*CMakeFiles/} passed in $SECONDS s"
   else

@@ -88,8 +88,13 @@ void Ledger::AddPending(Allocation& ask, int32_t count) {
 }
 
 void Ledger::Confine(const Application& application) {
+  const bool may_confine = Topology::MayConfine(application);
   std::vector<Allocation*> outdated;
-  for (const AskGroup* group : application.groups.Elements()) {
+  for (AskGroup* group = application.groups.first(); group != nullptr;
+       group = SummaryTree<AskGroup, Demand>::Next(*group)) {
+    if (!may_confine && group->kind != GroupKind::kGang &&
+        group->first().shape->plain)
+      continue;
     const Confinement confinement = topology_.ConfinementOf(group->first());
     for (const auto& [rank, ask] : group->asks) {
       if (ask->shape->terms.confinement != confinement) {

@@ -27,6 +27,7 @@ berth_test(scheduler
     preemption_test.cc
     reload_property_test.cc
     reload_test.cc
+    reach_test.cc
     replay_test.cc
     reservations_test.cc
     run_times_test.cc

@@ -26,10 +26,15 @@ Want WantOf(const AskGroup& group) {
 
 // The amount that is the largest part of `total`.
 Resource::Amount LeadOf(const Resource& size, const Resource& total) {
-  return std::ranges::max(size, {}, [&](Resource::Amount amount) {
-    return static_cast<double>(amount.value) /
-           (static_cast<double>(total.Get(amount.type)) + 1);
-  });
+  Resource::Amount lead = {};
+  double largest = 0;
+  for (const Resource::Amount amount : size) {
+    const double part = static_cast<double>(amount.value) /
+                        (static_cast<double>(total.Get(amount.type)) + 1);
+    if (part > largest) lead = amount;
+    largest = std::max(largest, part);
+  }
+  return lead;
 }
 
 // For a group that is no gang.

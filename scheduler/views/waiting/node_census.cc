@@ -207,9 +207,8 @@ Reason TakeCensus(const Partition& partition, const Shape& shape) {
   for (const auto& entry : partition.nodes) census.Add(*entry.second, shape);
   const std::string summary =
       census.Summary(partition) + ConfinementNote(shape);
-  const std::string none =
-      absl::StrFormat("fits none of %d node%s: %s", partition.nodes.size(),
-                      partition.nodes.size() == 1 ? "" : "s", summary);
+  const std::string none = absl::StrFormat(
+      "fits none of %s: %s", Counted(partition.nodes.size(), "node"), summary);
 
   // The nodes that came furthest decide what would help.
   const Drawback furthest = census.counts.rbegin()->first.first;

@@ -99,7 +99,7 @@ class Changes {
   void AddNodes(int64_t count, const RoomSurvey& room) {
     if (count == 0) return;
     std::string& text = texts_.emplace_back(
-        absl::StrFormat("add %d node%s with %s", count, count == 1 ? "" : "s",
+        absl::StrFormat("add %s with %s", Counted(count, "node"),
                         FormatResource(partition_.types.Named(room.size))));
     for (const std::string& selector : room.selectors)
       absl::StrAppend(&text, ", matching ", Quoted(selector));
@@ -199,8 +199,7 @@ std::string FindWayOut(const Partition& partition, const Allocation& ask,
   std::string text = reason.remedy;
   if (const auto ends = changes.EndsNeeded();
       ends && found && text == kWaitForTurn) {
-    text = absl::StrFormat("wait for %d application%s to end", *ends,
-                           *ends == 1 ? "" : "s");
+    text = absl::StrFormat("wait for %s to end", Counted(*ends, "application"));
   }
   absl::StrAppend(&text, ", or ", absl::StrJoin(changes.texts(), " and "));
   if (!found.has_value()) {
@@ -208,8 +207,8 @@ std::string FindWayOut(const Partition& partition, const Allocation& ask,
                     ", and more for the work that may go first, which "
                     "is too much to count");
   } else if (!rivals.empty()) {
-    absl::StrAppendFormat(&text, " (counting %d ask%s that may go first)",
-                          rivals.size(), rivals.size() == 1 ? "" : "s");
+    absl::StrAppendFormat(&text, " (counting %s that may go first)",
+                          Counted(rivals.size(), "ask"));
   }
   return text;
 }
