@@ -71,9 +71,10 @@ void Backlog::NoteNoRoomForLikes(const AskGroup& group) {
 
 void Backlog::NoteNoVictimsInLeaf(const AskGroup& group, int64_t costs,
                                   absl::FunctionRef<void(Reach&)> survey) {
+  Queue& leaf = *group.application->queue;
   // A holder may borrow other nodes than those like it.
-  if (group.reservation != nullptr) return;
-  LeafReaches& reaches = ReachesIn(*group.application->queue);
+  if (group.reservation != nullptr || !HasGroundToPreempt(leaf)) return;
+  LeafReaches& reaches = ReachesIn(leaf);
   if (++reaches.failures < costs) return;
   const int32_t priority = group.rank().priority;
   const Seconds shortest = ShortestLike(group);
