@@ -89,9 +89,12 @@ void SurveyReach(const Partition& partition, const AskGroup& group,
 }
 
 int64_t CostOfSurvey(const Partition& partition) {
-  constexpr int64_t kLooksPerAttempt = 256;
-  return (partition.shared.placed + std::ssize(partition.nodes)) /
-         kLooksPerAttempt;
+  // An attempt takes as long as 256 looks at what is in the processor's cache,
+  // or 16 at what is not.
+  constexpr int64_t kCached = 2048;
+  const int64_t looks = partition.shared.placed + std::ssize(partition.nodes);
+  return std::min(looks, kCached) / 256 +
+         std::max<int64_t>(looks - kCached, 0) / 16;
 }
 
 }  // namespace berth
