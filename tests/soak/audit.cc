@@ -140,7 +140,7 @@ size_t CompareKey(const Partition& partition, const Application& application,
     }
     ++placed;
     const auto piece =
-        std::ranges::find(key.pieces, one->id, &Books::Piece::id);
+        std::ranges::find(key.pieces, one->rare->id, &Books::Piece::id);
     Agree(piece != key.pieces.end(), "what is placed of", name);
     Agree(piece->node == one->node->id && piece->size == size,
           "the node or size of", name);
