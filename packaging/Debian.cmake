@@ -28,6 +28,6 @@ set(CPACK_DEBIAN_LIBRARY_DESCRIPTION
 # What BerthConfig.cmake finds. gRPC's own CMake package wants its protoc plugins.
 string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
   libabsl-dev libgrpc++-dev libprotobuf-dev libre2-dev libspdlog-dev libssl-dev
-  libyaml-cpp-dev  protobuf-compiler protobuf-compiler-grpc zlib1g-dev)
+  libyaml-cpp-dev protobuf-compiler protobuf-compiler-grpc zlib1g-dev)
 
 include(CPack)

@@ -9,7 +9,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "core/limits.h"
 #include "core/text.h"
@@ -147,9 +146,7 @@ std::optional<NamedResource> ParseResourceTag(const std::string* json) {
 }
 
 bool IsTrue(const std::string* text) {
-  return text != nullptr &&
-         (*text == "1" || absl::EqualsIgnoreCase(*text, "t") ||
-          absl::EqualsIgnoreCase(*text, "true"));
+  return text != nullptr && IsOneOf(*text, {"1", "t", "true"});
 }
 
 NewApplication DecodeEntry(const si::v1::AddApplicationRequest& wire,

@@ -129,9 +129,10 @@ void TakeBack(const StepContext& step, Application& application,
                         .id = match->rare->id});
     if (match->partner != nullptr) UndoReplacement(step, *match->partner);
     // A victim that never started has nothing to stop.
-    if (match->is_victim())
+    if (match->is_victim()) {
       step.partition.ledger.SetDeparture(*match, Departure::kNone);
-    match->rare.Edit().due = absl::InfiniteFuture();
+      match->rare.Edit().due = absl::InfiniteFuture();
+    }
     if (!match->is_held() && match->departure == Departure::kNone)
       step.partition.recorder.NoteEnd(*match, Ending::kReleased);
     if (Allocation* ask = GiveUpRoom(step, *match))

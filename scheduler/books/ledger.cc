@@ -33,12 +33,16 @@ void ChangeUsage(const Allocation& allocation, int sign, Gangs& gangs,
   notifier.Notify(AllocationCharged{allocation, sign});
 }
 
+// Whether it has no confinement, and is to get none. This is the quick test.
+bool IsUnconfined(const Allocation& ask) {
+  return ask.shape->plain && !Topology::MayConfine(*ask.application);
+}
+
 // An ask's priority and confinement may have changed since it got its shape.
 void AdjustShape(Allocation& ask, const Topology& topology) {
   const Shape& shape = *ask.shape;
   const bool same_priority = shape.terms.priority == ask.traits.priority;
-  if (same_priority && shape.plain && !Topology::MayConfine(*ask.application))
-    return;
+  if (same_priority && IsUnconfined(ask)) return;
   Confinement confinement = topology.ConfinementOf(ask);
   if (!same_priority || confinement != shape.terms.confinement)
     ask.shape = shape.table->Adjusted(shape, ask.traits.priority,
@@ -88,12 +92,10 @@ void Ledger::AddPending(Allocation& ask, int32_t count) {
 }
 
 void Ledger::Confine(const Application& application) {
-  const bool may_confine = Topology::MayConfine(application);
   std::vector<Allocation*> outdated;
   for (AskGroup* group = application.groups.first(); group != nullptr;
        group = SummaryTree<AskGroup, Demand>::Next(*group)) {
-    if (!may_confine && group->kind != GroupKind::kGang &&
-        group->first().shape->plain)
+    if (group->kind != GroupKind::kGang && IsUnconfined(group->first()))
       continue;
     const Confinement confinement = topology_.ConfinementOf(group->first());
     for (const auto& [rank, ask] : group->asks) {

@@ -111,16 +111,14 @@ const std::string& UsageNameOf(const Queue& leaf) {
 }
 
 bool HasGroundToPreempt(const Queue& leaf) {
-  if (leaf.policy().preempts_within) return true;
-  TypeSet seen;
-  const Queue* queue = &leaf;
-  for (; !queue->is_root(); queue = queue->parent) {
-    for (const auto& amount : *queue->guaranteed) {
-      if (seen.Insert(amount.type) && UnusedGuarantee(*queue, amount.type) > 0)
-        return true;
-    }
-  }
-  return queue->preemption.scavengers > 0 && !leaf.policy().scavenger;
+  const Queue* root = &leaf;
+  while (!root->is_root()) root = root->parent;
+  bool has = leaf.policy().preempts_within ||
+             (root->preemption.scavengers > 0 && !leaf.policy().scavenger);
+  ForEachLowestGuarantee(leaf, [&](TypeId type, const Queue& queue) {
+    has |= UnusedGuarantee(queue, type) > 0;
+  });
+  return has;
 }
 
 const Resource& GuaranteedInside(const Queue& queue) {

@@ -265,6 +265,18 @@ inline int64_t NetUsage(const Queue& queue, TypeId type) {
   return queue.allocated.Get(type) - queue.preempting.Get(type);
 }
 
+// Calls `visit` with each type that is guaranteed from `leaf` up, and with the
+// lowest queue that guarantees it. That is the one which counts.
+template <typename Visit>
+void ForEachLowestGuarantee(const Queue& leaf, const Visit& visit) {
+  TypeSet seen;
+  for (const Queue* queue = &leaf; !queue->is_root(); queue = queue->parent) {
+    for (const auto& amount : *queue->guaranteed) {
+      if (seen.Insert(amount.type)) visit(amount.type, *queue);
+    }
+  }
+}
+
 // False if no ask in `leaf` has any ground to preempt, but a required node.
 bool HasGroundToPreempt(const Queue& leaf);
 // The sum of its children's guarantees, each counting as no less than the sum

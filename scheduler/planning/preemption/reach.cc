@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "scheduler/planning/preemption/preemption.h"
 #include "scheduler/planning/preemption/victims.h"
 
@@ -14,31 +15,31 @@ class ReachSurvey {
   explicit ReachSurvey(const AskGroup& group)
       : priority_(group.rank().priority),
         scope_(FindVictimScope(*group.application, /*size=*/{})) {
-    TypeSet seen;
-    for (const Queue* queue = scope_.leaf; !queue->is_root();
-         queue = queue->parent) {
-      for (const auto& amount : *queue->guaranteed) {
-        if (!seen.Insert(amount.type)) continue;
-        scope_.entitled_above = std::max(scope_.entitled_above, queue->depth);
-        guarantees_.push_back(
-            {.type = amount.type,
-             .depth = queue->depth,
-             .unused = static_cast<int64_t>(std::max<absl::int128>(
-                 UnusedGuarantee(*queue, amount.type), 0))});
-      }
-    }
+    ForEachLowestGuarantee(*scope_.leaf, [&](TypeId type, const Queue& queue) {
+      scope_.entitled_above = std::max(scope_.entitled_above, queue.depth);
+      guarantees_.push_back(
+          {.type = type,
+           .depth = queue.depth,
+           .unused = static_cast<int64_t>(
+               std::max<absl::int128>(UnusedGuarantee(queue, type), 0))});
+    });
   }
 
-  Sketch RoomOn(const Node& node) const {
+  Sketch RoomOn(const Node& node) {
     Resource room = node.room.AfterVictims().amounts();
     // The part of it that an ask has whether or not it is within a guarantee.
     Resource in_any_case = room;
     for (const Allocation* one : node.allocations) {
-      if (!MayTake(*one)) continue;
+      if (!CanBeVictim(*one)) continue;
+      const Queue& other = *one->application->queue;
+      const Standing standing = StandingOf(other);
+      if (!standing.open ||
+          !PriorityAllows(scope_, priority_, other, one->traits.priority))
+        continue;
       room.Add(one->size());
       for (const Guarantee& guarantee : guarantees_) {
         const TypeId type = guarantee.type;
-        if (!RestsOn(guarantee, *one->application->queue))
+        if (guarantee.depth <= standing.rests_below)
           in_any_case.Set(type, in_any_case.Get(type) + one->size().Get(type));
       }
     }
@@ -56,32 +57,39 @@ class ReachSurvey {
     int64_t unused;
   };
 
-  bool MayTake(const Allocation& one) const {
-    if (!CanBeVictim(one)) return false;
-    const Queue& other = *one.application->queue;
-    return (other.preemption.listed || &other == scope_.leaf) &&
-           !FindLawAgainst(scope_, {}, other).has_value() &&
-           PriorityAllows(scope_, priority_, other, one.traits.priority);
-  }
+  // How the leaf stands to the work of another queue.
+  struct Standing {
+    // Whether only its priority may protect that work.
+    bool open = false;
+    // To take it, an ask must be within the guarantees below this depth, in the
+    // types that it lacks.
+    size_t rests_below = SIZE_MAX;
+  };
 
-  // Whether an ask that lacks its type must be within it to take work in
-  // `other`.
-  bool RestsOn(const Guarantee& guarantee, const Queue& other) const {
+  Standing StandingOf(const Queue& other) {
+    const auto [known, is_new] = standings_.try_emplace(&other);
+    Standing& standing = known->second;
+    if (!is_new) return standing;
     const Queue& leaf = *scope_.leaf;
-    return CauseBetween(leaf, other) == PreemptionCause::kGuarantee &&
-           CommonAncestor(leaf, other).depth < guarantee.depth;
+    standing.open = (other.preemption.listed || &other == &leaf) &&
+                    !FindLawAgainst(scope_, {}, other).has_value();
+    if (standing.open &&
+        CauseBetween(leaf, other) == PreemptionCause::kGuarantee)
+      standing.rests_below = CommonAncestor(leaf, other).depth;
+    return standing;
   }
 
   const int32_t priority_;
   VictimScope scope_;
   std::vector<Guarantee> guarantees_;
+  absl::flat_hash_map<const Queue*, Standing> standings_;
 };
 
 }  // namespace
 
 void SurveyReach(const Partition& partition, const AskGroup& group,
                  Reach& reach) {
-  const ReachSurvey survey(group);
+  ReachSurvey survey(group);
   partition.node_index.all().ForEach([&](const Node& node) {
     if (MayHaveVictims(node) && MayPreemptOn(partition, group, node))
       reach.Add(survey.RoomOn(node));
