@@ -112,6 +112,10 @@ class Resource {
     present_ |= 1U << place;
     fixed_[place] = value;
   }
+  // As a maximum: a type that it omits gets `value`.
+  void LowerTo(TypeId type, int64_t value) {
+    if (value <= Find(type).value_or(value)) Set(type, value);
+  }
   void Clear() { *this = Resource(); }
 
   // Adds `times` × `other` and drops the types that come to 0. The caller has
@@ -147,6 +151,14 @@ class Resource {
   bool FitsIn(const Resource& room) const {
     for (const auto& [type, value] : *this) {
       if (value > room.Get(type)) return false;
+    }
+    return true;
+  }
+
+  // The same for a maximum, which does not limit a type that it omits.
+  bool IsWithin(const Resource& max) const {
+    for (const auto& [type, value] : *this) {
+      if (value > max.Find(type).value_or(value)) return false;
     }
     return true;
   }

@@ -7,6 +7,7 @@ berth_library(scheduler
   apply/devices.cc
   apply/holds.cc
   apply/lifecycle.cc
+  apply/look_ahead.cc
   apply/node_entries.cc
   apply/placeholders.cc
   apply/predicates/answers.cc
@@ -21,6 +22,7 @@ berth_library(scheduler
   books/backlog/backfill.cc
   books/backlog/backlog.cc
   books/backlog/failures.cc
+  books/backlog/heads.cc
   books/backlog/order.cc
   books/backlog/parking.cc
   books/backlog/search.cc

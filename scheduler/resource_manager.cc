@@ -8,6 +8,7 @@
 #include "scheduler/apply/controls.h"
 #include "scheduler/apply/decide.h"
 #include "scheduler/apply/entries.h"
+#include "scheduler/apply/look_ahead.h"
 #include "scheduler/apply/predicates/predicate_calls.h"
 #include "scheduler/apply/queue_tree.h"
 #include "scheduler/apply/releases.h"
@@ -175,6 +176,7 @@ void ClusterContext::ResourceManager::Apply(AllocationUpdate& update,
                                             absl::Time now, Output& out) {
   for (AllocationEntry& entry : update.allocations) {
     if (Partition* partition = FindPartition(entry.partition)) {
+      LookAhead(*partition, update.allocations, entry);
       HandleAllocation({*partition, now, out}, std::move(entry));
     } else {
       out.replies.emplace_back(RejectionOf(entry, Unknown(entry.partition)));
@@ -182,6 +184,7 @@ void ClusterContext::ResourceManager::Apply(AllocationUpdate& update,
   }
   for (const ReleaseEntry& entry : update.releases) {
     if (Partition* partition = FindPartition(entry.partition)) {
+      LookAhead(*partition, update.releases, entry);
       HandleRelease({*partition, now, out}, entry);
     } else {
       out.replies.emplace_back(AllocationRejected{

@@ -235,10 +235,16 @@ Node* NodeIndex::FindNode(Shape& shape) {
 }
 
 Node* NodeIndex::FindFirst(Shape& shape) {
-  Node* root = tree().root();
-  if (root == nullptr) return nullptr;
-  // The first node is the least loaded or the most, and mostly will do.
-  if (Node* first = tree_.first(); Admits(*first, shape)) return first;
+  Node* first = tree().first();
+  if (first == nullptr) return nullptr;
+  // The first node is the least loaded or the most, and mostly will do. The
+  // next ask then mostly gets the second.
+  if (Admits(*first, shape)) {
+    if (const Node* second = SummaryTree<Node, Supply>::Next(*first))
+      Prefetch(*second);
+    return first;
+  }
+  Node* root = tree_.root();
   if (shape.bit.has_value()) return FirstWithBit(root, *shape.bit);
   int64_t steps = 0;
   Node* node = FirstWithRoom(root, shape, steps);
@@ -255,6 +261,11 @@ Node* NodeIndex::FindNode(const Shape& shape, Stamp since,
   return FirstAccepted(tree(), shape, since, [&](const Node& node) {
     return Admits(node, shape) && accept(node);
   });
+}
+
+bool NodeIndex::FirstOffers(const Shape& shape, Stamp since) {
+  const Node* first = tree().first();
+  return first != nullptr && first->grown_at > since && Admits(*first, shape);
 }
 
 Node* NodeIndex::FindLent(const Shape& shape, const Lenders& lenders,
@@ -287,10 +298,7 @@ Placement NodeIndex::PlacementOn(Node& node, const Shape& shape,
   return {&node, RoomOffered(node, lenders).Choose(shape.size, preferred)};
 }
 
-ShapeBits NodeIndex::FittingShapes() {
-  const Node* root = tree().root();
-  return root == nullptr ? ShapeBits() : root->hook.below.fits;
-}
+ShapeBits NodeIndex::FittingShapes() { return tree().summary().fits; }
 
 ShapeBits NodeIndex::CoveredShapes(const Node& node) {
   return ShapesFitting(node, *node.capacity);

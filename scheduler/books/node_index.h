@@ -112,6 +112,8 @@ class NodeIndex {
   // `since`.
   Node* FindNode(const Shape& shape, Stamp since,
                  absl::FunctionRef<bool(const Node&)> accept);
+  // Whether the very first is such a node. It reads no summary.
+  bool FirstOffers(const Shape& shape, Stamp since);
   // The same for the room that `lenders` claim.
   Node* FindLent(const Shape& shape, const Lenders& lenders,
                  absl::FunctionRef<bool(const Node&)> accept);
@@ -142,7 +144,7 @@ class NodeIndex {
     return idle_;
   }
 
-  // Brings all trees up to date, and returns that of spare room.
+  // Moves all nodes to their places, and returns the tree of spare room.
   const SummaryTree<Node, Supply>& tree() {
     if (!stale_.empty()) RefreshStale();
     return tree_;

@@ -61,7 +61,7 @@ class Envelope {
   Seconds EarliestFor(const Sketch& size) const;
 
   void Merge(const Envelope& other);
-  static bool Covers(const Envelope& /*other*/) { return false; }
+
   static bool CanBeMarked() { return false; }
   bool operator==(const Envelope&) const = default;
 

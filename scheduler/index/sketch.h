@@ -120,6 +120,24 @@ class Sketch {
     return sketch;
   }
 
+  // Rounded down instead, so that a sketch fits in it only if its resource is
+  // within `most`, which does not limit a type that it omits.
+  static Sketch Within(const Resource& most) {
+    Sketch sketch = Unbounded();
+    for (const auto& [type, value] : most) {
+      if (static_cast<size_t>(type) >= kLanes) {
+        sketch.halves_.fill(Half{} - 1);
+        break;
+      }
+      const int inexact = std::max(
+          static_cast<int>(std::bit_width(static_cast<uint64_t>(value))) -
+              std::numeric_limits<float>::digits,
+          0);
+      sketch.Set(type, value >> inexact << inexact);
+    }
+    return sketch;
+  }
+
   void Set(TypeId type, int64_t value) {
     const auto lane = static_cast<size_t>(type);
     if (lane >= kLanes) return;

@@ -2,6 +2,7 @@
 #define BERTH_SCHEDULER_INDEX_SUMMARY_TREE_H_
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -10,11 +11,16 @@ namespace berth {
 // What an element needs to be in a SummaryTree, as its member `hook`.
 template <typename T, typename Summary>
 struct TreeHook {
+  // Whether `below` is right, or is so unless another further down turns out to
+  // have changed, or must be worked out again.
+  enum class State : uint8_t { kCurrent, kSuspect, kStale };
+
   T* left = nullptr;
   T* right = nullptr;
   T* parent = nullptr;
   // 0 while the element is in no tree.
   int height = 0;
+  State state = State::kCurrent;
   // Of the element and both of its subtrees.
   Summary below;
   // Of the element alone.
@@ -27,12 +33,16 @@ struct TreeHook {
 // that a search can skip whole subtrees. An intrusive AVL tree: it owns and
 // allocates nothing, and each change takes logarithmic time.
 //
-// `Summary` has Merge(), Covers(), CanBeMarked() and ==, and its default is
-// that of nothing. Searches that mark or rank are written by the users, from
-// root() and the hooks.
+// A change only notes which summaries it outdates, and the next to read them
+// works them out. So a user that mostly takes first() pays for the order alone.
+//
+// `Summary` has Merge(), CanBeMarked() and ==, and its default is that of
+// nothing. Searches that mark or rank are written by the users, from root() and
+// the hooks.
 //
 // A search may mark the summary of a subtree with what it has found out about
-// it. Merging an element's own summary must take back any mark that it voids.
+// it. An element that can be marked takes back the marks above it when it comes
+// or changes.
 template <typename T, typename Summary>
 class SummaryTree {
  public:
@@ -41,10 +51,21 @@ class SummaryTree {
   SummaryTree& operator=(const SummaryTree&) = delete;
 
   bool empty() const { return root_ == nullptr; }
-  T* root() const { return root_; }
   T* first() const { return first_; }
   static T* Next(T& element) { return Neighbour(&element, kRight, kLeft); }
-  Summary summary() const { return empty() ? Summary() : root_->hook.below; }
+
+  // The hooks' summaries hold from this call until the next change.
+  T* root() const {
+    if (!empty() && root_->hook.state != State::kCurrent) Update(*root_);
+    knows_summary_ = true;
+    return root_;
+  }
+  // Of all elements. Valid until the next change.
+  const Summary& summary() const {
+    if (!empty()) return (knows_summary_ ? root_ : root())->hook.below;
+    static const Summary kOfNothing;
+    return kOfNothing;
+  }
 
   // All elements, in order.
   std::vector<T*> Elements() const {
@@ -58,7 +79,7 @@ class SummaryTree {
   // includes one of those. Returns whether `visit` always returned true.
   template <typename Wanted, typename Visit>
   bool AllWhere(const Wanted& wanted, const Visit& visit) const {
-    return AllBelow(root_, wanted, visit);
+    return AllBelow(root(), wanted, visit);
   }
   // The first such element, or null.
   template <typename Wanted>
@@ -75,21 +96,21 @@ class SummaryTree {
   // belongs. No other element's key may have changed since it was put.
   template <typename Less>
   void Put(T& element, const Summary& own, const Less& less) {
-    if (element.hook.linked()) {
-      if (InOrder(element, less)) return Resummarize(element, own);
-      Erase(element);
+    Hook& hook = element.hook;
+    const bool same = hook.linked() && hook.own == own;
+    if (!same) {
+      hook.own = own;
+      knows_summary_ = false;
     }
-    element.hook.own = own;
+    if (hook.linked() && InOrder(element, less)) {
+      if (!same) NoteArrival(element);
+      return;
+    }
+    const T* top = root_;
+    if (hook.linked()) Unlink(element);
     Insert(element, less);
-  }
-
-  // For an element whose key has not changed.
-  void Resummarize(T& element, const Summary& own) {
-    if (element.hook.own == own) return;
-    element.hook.own = own;
-    T* at = &element;
-    while (at != nullptr && Revise(*at)) at = at->hook.parent;
-    if (own.CanBeMarked()) Spread(own, at);
+    // Another order leaves the summary of all as it is.
+    if (knows_summary_ && root_ != top) root_->hook.below = top->hook.below;
   }
 
   // Calls `change` on every element, which may alter its key, and restores the
@@ -105,6 +126,7 @@ class SummaryTree {
     if (in_order) return;
     const std::vector<T*> elements = Elements();
     root_ = first_ = nullptr;
+    knows_summary_ = false;
     for (T* element : elements) Insert(*element, less);
   }
 
@@ -112,36 +134,22 @@ class SummaryTree {
   // its key, and summarizes anew. Linear.
   template <typename Change>
   void ChangeAll(const Change& change) {
-    ChangeBelow(root_, change);
+    for (T* at = first(); at != nullptr; at = Next(*at)) {
+      change(*at);
+      at->hook.state = State::kStale;
+    }
+    knows_summary_ = false;
   }
 
   // Compares no keys, so the element's key may already have changed.
   void Erase(T& element) {
-    if (&element == first_) first_ = Next(element);
-    Hook& hook = element.hook;
-    T* lowest_changed = hook.parent;
-    T* next = nullptr;
-    if (hook.left == nullptr || hook.right == nullptr) {
-      Replace(element, hook.left != nullptr ? hook.left : hook.right);
-    } else {
-      next = Farthest(hook.right, kLeft);
-      lowest_changed = next;
-      if (next != hook.right) {
-        lowest_changed = next->hook.parent;
-        Replace(*next, next->hook.right);
-        Link(*next, kRight, hook.right);
-      }
-      Link(*next, kLeft, hook.left);
-      Replace(element, next);
-      next->hook.height = hook.height;
-      next->hook.below = hook.below;
-    }
-    hook.height = 0;
-    Retrace(lowest_changed, /*stale=*/true, next);
+    Unlink(element);
+    knows_summary_ = false;
   }
 
  private:
   using Hook = TreeHook<T, Summary>;
+  using State = typename Hook::State;
   using Side = T* Hook::*;
   static constexpr Side kLeft = &Hook::left;
   static constexpr Side kRight = &Hook::right;
@@ -174,26 +182,32 @@ class SummaryTree {
     if (child != nullptr) child->hook.parent = &parent;
   }
 
-  static void Summarize(T& at) {
-    Hook& hook = at.hook;
-    hook.height = 1 + std::max(Height(hook.left), Height(hook.right));
-    hook.below = hook.own;
-    if (hook.left != nullptr) hook.below.Merge(hook.left->hook.below);
-    if (hook.right != nullptr) hook.below.Merge(hook.right->hook.below);
+  // All that is above an element which is not current is not current either.
+  static void Outdate(T* at) {
+    if (at == nullptr) return;
+    at->hook.state = State::kStale;
+    while ((at = at->hook.parent) != nullptr &&
+           at->hook.state == State::kCurrent)
+      at->hook.state = State::kSuspect;
   }
 
-  // Merges `own` into the summaries from `at` up. One that covers it has only
-  // such above it, though these may have marks to take back.
-  static void Spread(const Summary& own, T* at) {
-    const bool voids_marks = own.CanBeMarked();
-    for (; at != nullptr && (voids_marks || !at->hook.below.Covers(own));
-         at = at->hook.parent)
-      at->hook.below.Merge(own);
+  // For an element that is new in its place, or has a new summary.
+  static void NoteArrival(T& element) {
+    if (!element.hook.own.CanBeMarked()) return Outdate(&element);
+    for (T* at = &element; at != nullptr; at = at->hook.parent)
+      at->hook.state = State::kStale;
   }
 
-  // Summarizes anew but for the height. Returns whether that changed anything.
-  static bool Revise(T& at) {
+  // Makes all summaries from `at` down current. Returns whether that of `at`
+  // has changed.
+  static bool Update(T& at) {
     Hook& hook = at.hook;
+    bool stale = std::exchange(hook.state, State::kCurrent) == State::kStale;
+    for (T* child : {hook.left, hook.right}) {
+      if (child != nullptr && child->hook.state != State::kCurrent)
+        stale |= Update(*child);
+    }
+    if (!stale) return false;
     Summary below = hook.own;
     if (hook.left != nullptr) below.Merge(hook.left->hook.below);
     if (hook.right != nullptr) below.Merge(hook.right->hook.below);
@@ -212,15 +226,6 @@ class SummaryTree {
     return true;
   }
 
-  template <typename Change>
-  static void ChangeBelow(T* at, const Change& change) {
-    if (at == nullptr) return;
-    ChangeBelow(at->hook.left, change);
-    ChangeBelow(at->hook.right, change);
-    change(*at);
-    Summarize(*at);
-  }
-
   template <typename Less>
   void Insert(T& element, const Less& less) {
     T* parent = nullptr;
@@ -234,9 +239,34 @@ class SummaryTree {
     element.hook.left = element.hook.right = nullptr;
     element.hook.parent = parent;
     element.hook.height = 1;
-    element.hook.below = element.hook.own;
-    Spread(element.hook.own, parent);
-    Retrace(parent, /*stale=*/false, /*moved=*/nullptr);
+    NoteArrival(element);
+    Outdate(parent);
+    Rebalance(parent);
+  }
+
+  void Unlink(T& element) {
+    if (&element == first_) first_ = Next(element);
+    Hook& hook = element.hook;
+    T* lowest_changed = hook.parent;
+    if (hook.left == nullptr || hook.right == nullptr) {
+      Replace(element, hook.left != nullptr ? hook.left : hook.right);
+    } else {
+      T* next = Farthest(hook.right, kLeft);
+      lowest_changed = next;
+      if (next != hook.right) {
+        lowest_changed = next->hook.parent;
+        Replace(*next, next->hook.right);
+        Link(*next, kRight, hook.right);
+      }
+      Link(*next, kLeft, hook.left);
+      Replace(element, next);
+      next->hook.height = hook.height;
+      Outdate(hook.parent);
+      Outdate(next);
+    }
+    hook.height = 0;
+    Outdate(lowest_changed);
+    Rebalance(lowest_changed);
   }
 
   // Hangs `with`, which may be null, where `old` hangs.
@@ -256,29 +286,24 @@ class SummaryTree {
     Replace(at, child);
     Link(at, side, child->hook.*opposite);
     Link(*child, opposite, &at);
-    Summarize(at);
-    Summarize(*child);
+    for (T* moved : {&at, child}) {
+      Hook& hook = moved->hook;
+      hook.height = 1 + std::max(Height(hook.left), Height(hook.right));
+      hook.state = State::kStale;
+    }
+    Outdate(child->hook.parent);
     return child;
   }
 
-  // Restores balance and heights, and with `stale` summaries, from `at` up
-  // for as long as they change. It goes at least as far as `moved`, which
-  // has taken the place of another element.
-  void Retrace(T* at, bool stale, const T* moved) {
+  // Restores balance and heights from `at` up, for as long as they change.
+  void Rebalance(T* at) {
     for (; at != nullptr; at = at->hook.parent) {
-      if (at == moved) {
-        stale = true;
-        moved = nullptr;
-      }
       const int left = Height(at->hook.left);
       const int right = Height(at->hook.right);
       const int lean = left - right;
       if (lean >= -1 && lean <= 1) {
         const int height = 1 + std::max(left, right);
-        const bool same_height =
-            std::exchange(at->hook.height, height) == height;
-        stale = stale && Revise(*at);
-        if (same_height && !stale && moved == nullptr) return;
+        if (std::exchange(at->hook.height, height) == height) return;
         continue;
       }
       const Side heavy = lean > 0 ? kLeft : kRight;
@@ -293,6 +318,8 @@ class SummaryTree {
 
   T* root_ = nullptr;
   T* first_ = nullptr;
+  // Whether the summary at the root is right, whatever its state says.
+  mutable bool knows_summary_ = false;
 };
 
 }  // namespace berth

@@ -14,6 +14,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "scheduler/index/cache_lines.h"
 #include "scheduler/model/change_log.h"
 #include "scheduler/model/devices.h"
 #include "scheduler/model/run_time.h"
@@ -157,6 +158,10 @@ struct Allocation {
 
 // Allocators round up, so a few bytes more would cost 64. Put them in Rare.
 static_assert(sizeof(Allocation) <= 256);
+
+inline void Prefetch(const Allocation& allocation) {
+  PrefetchBytes(&allocation, &allocation + 1);
+}
 
 // Owns the asks and allocations of one application, or a partition's foreign
 // work. A key has at most one *keyed* entry: its pending ask, or its allocation

@@ -14,6 +14,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "scheduler/index/cache_lines.h"
 #include "scheduler/model/allocation.h"
 #include "scheduler/model/change_log.h"
 #include "scheduler/model/domain.h"
@@ -118,7 +119,7 @@ struct ApplicationRank {
 };
 
 // A live application. Its queue and accounts stay for as long as it does.
-struct Application {
+struct Application : Staggered {
   std::string id;
   Submitter submitter;
   Queue* queue = nullptr;
@@ -188,15 +189,6 @@ struct Application {
   // Whether it counts against those limits.
   bool counted = false;
 
-  // The Backlog keeps these, while there are pending asks.
-  SummaryTree<AskGroup, Demand> groups;
-  Cohort* cohort = nullptr;
-  bool stale = false;
-  // Searches of its asks from before this were made under other limits.
-  Stamp joined_at = 0;
-  ApplicationRank rank;
-  TreeHook<Application, Demand> hook;
-
   // The Recorder's own: whose limit on running applications holds it, as far as
   // events have said.
   enum class Hold : uint8_t { kNone, kQueue, kAccount };
@@ -206,6 +198,16 @@ struct Application {
   std::unique_ptr<RunMeter> meter;
 
   RecordHook record;
+
+  // The Backlog keeps these, while there are pending asks.
+  SummaryTree<AskGroup, Demand> groups;
+  Cohort* cohort = nullptr;
+  bool stale = false;
+  // Searches of its asks from before this were made under other limits.
+  Stamp joined_at = 0;
+  ApplicationRank rank;
+  // It is large, and so stands last: a release reads nothing from here on.
+  TreeHook<Application, Demand> hook;
 
   // Whether it stays for a while once it has no work, in case more is replayed.
   bool lingers() const {

@@ -105,6 +105,9 @@ struct Extremes {
   bool outranks_inside = false;
   // Whether one is not of a scavenger.
   bool outranks_scavengers = false;
+  // The most of each type that one of them, or one gang, wants. Above a cohort,
+  // only the cohorts that are exposed count.
+  Sketch largest;
 
   void Merge(const Extremes& other) {
     priority = std::max(priority, other.priority);
@@ -120,6 +123,7 @@ struct Extremes {
     below_guarantee |= other.below_guarantee;
     outranks_inside |= other.outranks_inside;
     outranks_scavengers |= other.outranks_scavengers;
+    largest.RaiseTo(other.largest);
   }
   bool operator==(const Extremes&) const = default;
 };
@@ -214,14 +218,6 @@ class Demand : public ExactDemand {
   }
 
   bool CanBeMarked() const { return rough_ != 0 || tried_in != kNever; }
-  // Whether merging `other`, which cannot be marked, would change nothing.
-  bool Covers(const Demand& other) const {
-    ShapeBits missing;
-    for (size_t i = 0; i < kWants; ++i) missing |= other.bits_[i] & ~bits_[i];
-    Extremes merged = *this;
-    merged.Merge(other);
-    return !missing.any() && Extremes::operator==(merged);
-  }
 
  private:
   static unsigned Bit(Want want) { return 1U << static_cast<unsigned>(want); }

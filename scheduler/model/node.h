@@ -12,6 +12,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/numeric/int128.h"
 #include "absl/strings/string_view.h"
+#include "scheduler/index/cache_lines.h"
 #include "scheduler/model/change_log.h"
 #include "scheduler/model/shape.h"
 
@@ -41,10 +42,6 @@ struct Supply {
   }
 
   static bool CanBeMarked() { return false; }
-  bool Covers(const Supply& other) const {
-    return other.room.FitsIn(room) && fits.Contains(other.fits) &&
-           grown_at >= other.grown_at && (other.slots & ~slots) == 0;
-  }
 
   void Merge(const Supply& other) {
     room.RaiseTo(other.room);
@@ -67,7 +64,7 @@ struct NodeClaim {
 };
 
 // Only the Ledger changes the amounts.
-struct Node {
+struct Node : Staggered {
   // One type's part in the load.
   struct Weight {
     TypeId type;
@@ -144,6 +141,11 @@ struct Node {
 
   bool reserved() const { return claim != nullptr || !reservations.empty(); }
 };
+
+// All that placing or releasing reads.
+inline void Prefetch(const Node& node) {
+  PrefetchBytes(&node, &node.room.leaving());
+}
 
 // The keys point into the values.
 using NodesById = absl::flat_hash_map<absl::string_view, std::unique_ptr<Node>>;

@@ -18,6 +18,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
+#include "scheduler/index/cache_lines.h"
 #include "scheduler/model/account.h"
 #include "scheduler/model/application.h"
 #include "scheduler/model/change_log.h"
@@ -127,7 +128,7 @@ struct QueuePreemption {
   std::optional<absl::Time> over_since;
 };
 
-struct Queue {
+struct Queue : Staggered {
   // QueueTree keeps these.
   std::string name;
   std::string path;

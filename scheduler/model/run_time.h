@@ -20,13 +20,16 @@ inline constexpr Seconds kForever = std::numeric_limits<Seconds>::max();
 inline constexpr Seconds kLongestEstimate = Seconds{10} * 365 * 24 * 3600;
 
 inline Seconds RoundUp(absl::Time time) {
-  return absl::ToUnixSeconds(time + absl::Seconds(1) - absl::Nanoseconds(1));
+  const Seconds down = absl::ToUnixSeconds(time);
+  return down < kForever && time > absl::FromUnixSeconds(down) ? down + 1
+                                                               : down;
 }
 
 inline Seconds EstimateOf(absl::Duration duration) {
-  return std::clamp<Seconds>(
-      absl::ToInt64Seconds(absl::Ceil(duration, absl::Seconds(1))), 1,
-      kLongestEstimate);
+  const auto down =
+      std::clamp<Seconds>(absl::ToInt64Seconds(duration), 1, kLongestEstimate);
+  return down < kLongestEstimate && duration > absl::Seconds(down) ? down + 1
+                                                                   : down;
 }
 
 // The tags of an ask, or of its application. The last is for replays.

@@ -37,6 +37,18 @@ JoinLine LineFor(const Partition& partition, const AskGroup& group) {
                               group, partition.reservations.TurnOf(group))};
 }
 
+// The most that one ask could have on the node afterwards, of the types that
+// `ask` takes.
+Resource LeftAfter(const Allocation& ask, Placement placement) {
+  Room room = placement.node->room.free();
+  room.Add(ask.size(), placement.devices, -1);
+  const Resource largest = room.Largest();
+  Resource left;
+  for (const auto& [type, taken] : ask.size())
+    left.Set(type, largest.Get(type));
+  return left;
+}
+
 // Whether placing `later` takes something that `head` lacks, in its line.
 bool Overtakes(const AskGroup& later, absl::Span<const Placement> placements,
                const AskGroup& head, std::optional<Limit> line) {
@@ -50,15 +62,8 @@ bool Overtakes(const AskGroup& later, absl::Span<const Placement> placements,
            });
   }
   return !AllMembers(later, [&](const Allocation& ask, size_t index) {
-    const Node& node = *placements[index].node;
-    Room room = node.room.free();
-    room.Add(ask.size(), placements[index].devices, -1);
-    const Resource left = room.Largest();
-    const auto leaves_too_little = [&](Resource::Amount taken) {
-      return wanted.Get(taken.type) > left.Get(taken.type);
-    };
-    return std::ranges::none_of(ask.size(), leaves_too_little) ||
-           !CoversAnyMember(node, head);
+    return wanted.IsWithin(LeftAfter(ask, placements[index])) ||
+           !CoversAnyMember(*placements[index].node, head);
   });
 }
 
@@ -94,9 +99,18 @@ void SetTimes(const Partition& partition, const Reservation& reservation,
 
 bool ProtectOvertaken(const Partition& partition, const AskGroup& later,
                       absl::Span<const Placement> placements, Plan& plan) {
+  const auto least_left = [&] {
+    Resource least;
+    AllMembers(later, [&](const Allocation& ask, size_t index) {
+      for (const auto& [type, left] : LeftAfter(ask, placements[index]))
+        least.LowerTo(type, left);
+      return true;
+    });
+    return least;
+  };
   std::optional<JoinLine> first;
   size_t seen = 0;
-  partition.walk.ForEachHead(&later, [&](AskGroup& head) {
+  partition.walk.ForEachRival(later, least_left, [&](AskGroup& head) {
     if (std::optional<Setback> setback = Disqualify(partition, head)) {
       plan.setbacks.push_back(*setback);
       return false;
@@ -126,7 +140,7 @@ bool ReserveForFirst(const Partition& partition, Plan& plan) {
            lead->turn.priority))
     return false;
   size_t seen = 0;
-  partition.walk.ForEachHead(nullptr, [&](AskGroup& head) {
+  partition.walk.ForEachHead([&](AskGroup& head) {
     if (std::optional<Setback> setback = Disqualify(partition, head)) {
       plan.setbacks.push_back(*setback);
       return false;

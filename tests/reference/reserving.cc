@@ -59,6 +59,17 @@ bool TakesWhatItLacks(const Unit& later, const std::vector<Node*>& nodes,
   return false;
 }
 
+bool FitsOnNodesBeside(const Unit& unit, const Unit& later,
+                       const std::vector<Node*>& nodes) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const auto& [type, taken] : later.members[i]->size()) {
+      if (nodes[i]->room.free().Get(type) - taken < unit.total.Get(type))
+        return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Reserving::Reserving(const Partition& partition, const std::vector<Unit>& walk,
@@ -316,11 +327,33 @@ std::optional<Decision> Reserving::Review() const {
   return MakeBooking(*holder);
 }
 
+bool Reserving::FitsLimitsBeside(const Unit& unit, const Unit& later) const {
+  for (const Limit limit : LimitsOf(*later.application)) {
+    if (!IsUnder(unit.application->queue, limit.queue)) continue;
+    for (const auto& [type, wanted] : Limited(unit.total, limit)) {
+      int64_t claimed = 0;
+      for (const Unit* holder : holders_) {
+        if (Has(holder->planned()->booking.limits, limit))
+          claimed = std::max(claimed, holder->total.Get(type));
+      }
+      if (wanted > Headroom(limit, type, Claimant::kOrdinary) - claimed)
+        return false;
+    }
+  }
+  return true;
+}
+
 std::optional<Decision> Reserving::ProtectOvertaken(
     const Unit& later, const std::vector<Node*>& nodes) const {
   if (&later == walk_.data()) return std::nullopt;
   std::vector<const Unit*> heads = Heads();
-  std::erase_if(heads, [&](const Unit* head) { return head >= &later; });
+  std::erase_if(heads, [&](const Unit* head) {
+    return head >= &later || std::ranges::all_of(walk_, [&](const Unit& unit) {
+             return CohortOf(unit) != CohortOf(*head) ||
+                    (FitsOnNodesBeside(unit, later, nodes) &&
+                     FitsLimitsBeside(unit, later));
+           });
+  });
   for (size_t i = 0; i < heads.size(); ++i) {
     if (TakesWhatItLacks(later, nodes, *heads[i], LineOf(*heads[i])))
       return JoinLine{&heads[i]->first(), LineOf(*heads[i])};

@@ -29,6 +29,7 @@ class Reserving {
  private:
   bool IsServable(const Unit& unit) const;
   std::vector<const Unit*> Heads() const;
+  bool FitsLimitsBeside(const Unit& unit, const Unit& later) const;
   Turn TurnOf(const Unit& unit) const;
   // The holders in that line, by turn.
   std::vector<const Unit*> InLine(std::optional<Limit> line) const;

@@ -25,12 +25,13 @@ berth_test(scheduler
     pools_test.cc
     predicates_test.cc
     preemption_test.cc
+    reach_test.cc
     reload_property_test.cc
     reload_test.cc
-    reach_test.cc
     replay_test.cc
     reservations_test.cc
     run_times_test.cc
+    summary_tree_test.cc
     topology_test.cc
     victims_test.cc
   USES berth_test_cluster)

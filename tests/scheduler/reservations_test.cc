@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
+#include "scheduler/books/partition.h"
 #include "scheduler/model/run_time.h"
 #include "scheduler/views/views.h"
 #include "tests/scheduler/harness/test_cluster.h"
@@ -320,6 +321,41 @@ TEST_F(ReservationTest, AUserAtTheirLimitDoesNotKeepAnotherFromReserving) {
   Submit("capped", "vcore=2", For("1h"));
   Submit("large", "vcore=4", For("1h"), "root.default", "bob");
   EXPECT_THAT(cluster.app("large").reservations, ElementsAre("k"));
+}
+
+// Twenty users each wait at their own limit for 2 cores, before `root.open` in
+// the walk.
+class ManyHeadsTest : public ReservationTest {
+ protected:
+  ManyHeadsTest() {
+    Configure(
+        "{name: open}, {name: default, properties: {priority.offset: '1'}, "
+        "limits: [{users: ['*'], maxresources: {vcore: 2}}]}");
+    cluster.AddNode("full", "vcore=20");
+    for (int i = 0; i < 20; ++i) {
+      const std::string user = absl::StrCat("user", i);
+      cluster.AddApp(user, "root.default", {.user = user});
+      cluster.Replay(user, "runs", "full");
+      cluster.Ask(user, "waits", "vcore=2", For("1h"));
+    }
+    cluster.Take();
+  }
+
+  size_t CountHolders() { return cluster.partition().reservations.size(); }
+};
+
+TEST_F(ManyHeadsTest, NoneReservesIfAllWouldFitBesideTheAsk) {
+  cluster.AddNode("roomy", "vcore=3");
+  Submit("later", "vcore=1", {}, "root.open");
+  EXPECT_THAT(cluster.Take(), ElementsAre("placed later/k on roomy"));
+  EXPECT_EQ(CountHolders(), 0);
+}
+
+TEST_F(ManyHeadsTest, OtherwiseAllButSixteenDo) {
+  cluster.AddNode("tight", "vcore=2999m");
+  Submit("later", "vcore=1", {}, "root.open");
+  EXPECT_THAT(cluster.Take(), ElementsAre("placed later/k on tight"));
+  EXPECT_EQ(CountHolders(), 4);
 }
 
 TEST_F(ReservationTest, TheLastPlaceUnderMaxApplicationsIsKeptForTheHolder) {

@@ -1,5 +1,5 @@
-// The part of the Backlog that knows who is first in each cohort, and in what
-// order the others may pass.
+// The part of the Backlog that knows in what order asks may pass a holder, and
+// which of them its claims refuse.
 
 #include <algorithm>
 #include <memory>
@@ -8,30 +8,6 @@
 #include "scheduler/model/members.h"
 
 namespace berth {
-namespace {
-
-template <typename Wanted>
-AskGroup* FirstGroupWhere(const Cohort& cohort, const Wanted& wanted) {
-  const Application* application = cohort.applications.FirstWhere(wanted);
-  return application == nullptr ? nullptr
-                                : application->groups.FirstWhere(wanted);
-}
-
-// For a cohort whose summary is exposed.
-AskGroup& HeadOf(const Cohort& cohort) {
-  const Demand& all = cohort.hook.own;
-  return *FirstGroupWhere(cohort, [&](const Demand& demand) {
-    return demand.exposed &&
-           (!all.holds || demand.exposed_priority > all.holder_priority);
-  });
-}
-
-}  // namespace
-
-AskGroup* Backlog::FindHolder(const Cohort& cohort) {
-  return FirstGroupWhere(cohort,
-                         [](const Demand& demand) { return demand.holds; });
-}
 
 void Backlog::KeepBackfill(Cohort& cohort) {
   if (std::exchange(cohort.keeps_backfill, true)) return;
@@ -68,7 +44,7 @@ void Backlog::DropFromBackfill(AskGroup& group) {
 void Backlog::AddClaimBarrier(Cohort& cohort, const AskGroup& group,
                               const Obstacle& obstacle) {
   KeepBackfill(cohort);
-  const Demand all = cohort.applications.summary();
+  const Demand& all = cohort.applications.summary();
   const AskGroup& holder = *obstacle.claimer->group;
   ClaimBarrier barrier;
   if (obstacle.kind == Obstacle::Kind::kClaimedHeadroom) {
@@ -123,39 +99,6 @@ Demand Backlog::BehindClaims(const Cohort& cohort,
   all.Merge(BehindClaims(cohort, top->hook.left));
   all.Merge(BehindClaims(cohort, top->hook.right));
   return all;
-}
-
-std::optional<int32_t> BacklogWalk::HighestHead() const {
-  backlog_.Flush();
-  const Queue* top = backlog_.root_.pending_children.root();
-  if (top == nullptr || !top->hook.below.exposed) return std::nullopt;
-  return top->hook.below.exposed_priority;
-}
-
-void BacklogWalk::ForEachHead(const AskGroup* later,
-                              absl::FunctionRef<bool(AskGroup&)> visit) const {
-  if ((later == nullptr || later != backlog_.unrivalled_) &&
-      HighestHead().has_value())
-    AllHeads(backlog_.root_, later, visit);
-}
-
-bool BacklogWalk::AllHeads(Queue& queue, const AskGroup* later,
-                           absl::FunctionRef<bool(AskGroup&)> visit) const {
-  if (queue.bases_version != backlog_.bases_version_) backlog_.Rebase(queue);
-  const auto exposed = [](const Demand& demand) { return demand.exposed; };
-  const auto comes_first = [&](const AskGroup& group) {
-    return later == nullptr || WalksBefore(group, *later, backlog_.types_);
-  };
-  const auto in_cohort = [&](const Cohort& cohort) {
-    if (!comes_first(*cohort.applications.first()->groups.first()))
-      return false;
-    AskGroup& head = HeadOf(cohort);
-    return !comes_first(head) || visit(head);
-  };
-  return queue.pending_cohorts.AllWhere(exposed, in_cohort) &&
-         queue.pending_children.AllWhere(exposed, [&](Queue& child) {
-           return AllHeads(child, later, visit);
-         });
 }
 
 }  // namespace berth

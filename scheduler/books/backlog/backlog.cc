@@ -83,6 +83,9 @@ Extremes ExtremesOf(const AskGroup& group) {
   extremes.outranks_scavengers = !group.application->queue->policy().scavenger;
   extremes.shortest = extremes.longest =
       static_cast<int32_t>(EstimateOf(group));
+  extremes.largest = group.kind == GroupKind::kGang
+                         ? Sketch(TotalOf(group))
+                         : group.first().shape->sketch;
   if (const Reservation* planned = PlannedFor(group)) {
     extremes.holds = true;
     extremes.holder_priority = extremes.priority;
@@ -166,7 +169,9 @@ void Backlog::Remove(Allocation& ask) {
       ask.shape->groups.erase(KeyOf(ask, group.kind));
     }
   } else if (&group.first() == &ask) {
-    group.head = *group.asks.erase(group.asks.begin());
+    auto next = group.asks.erase(group.asks.begin());
+    group.head = *next;
+    if (++next != group.asks.end()) Prefetch(*next->second);
     Refresh(group, Marks::kKeep);
   } else {
     group.asks.erase(ask.rank());
@@ -391,15 +396,15 @@ void Backlog::Refresh(Cohort& cohort) {
     demand.exposed_priority = Extremes().exposed_priority;
   }
   PassThrough(cohort.gate, demand);
+  if (!demand.exposed) demand.largest = {};
   cohort.queue->pending_cohorts.Put(cohort, demand,
                                     ApplicationOrder{cohort.queue->policy()});
 }
 
 Demand Backlog::DemandInside(const Queue& queue) {
   Demand demand = queue.pending_cohorts.summary();
-
-  if (const Queue* top = queue.pending_children.root())
-    demand.Merge(top->hook.below);
+  if (!queue.pending_children.empty())
+    demand.Merge(queue.pending_children.summary());
   return demand;
 }
 

@@ -140,6 +140,7 @@ class Backlog {
 
  private:
   friend class BacklogWalk;
+  class HeadSearch;
   class Search;
 
   // Whether a group's summary keeps the stamps that searches have left on it.
@@ -215,6 +216,10 @@ class Backlog {
   // The least estimate that may borrow no more than the group's.
   Seconds ShortestLike(const AskGroup& group) const;
 
+  // The very first group, if it is a plain one that no gate holds back and that
+  // the first node has room for. Mostly that is so, and a search then reads no
+  // summary. Something must be pending. (search.cc)
+  AskGroup* FindFreeFront();
   // Gives a bit to each shape in `wasteful_`.
   void GrantBits();
 
@@ -278,12 +283,17 @@ class BacklogWalk {
   AskGroup* NextPlanned() const { return Search(Want::kPlannedRoom); }
 
   // A cohort's head is its first group that may get a planned reservation. If
-  // the cohort has one already, only a higher priority counts. (backfill.cc)
+  // the cohort has one already, only a higher priority counts. (heads.cc)
   //
   // Visits the heads, by the order of their cohorts, until `visit` returns
-  // false. With `later`, which Next() has just returned, only those before it.
-  void ForEachHead(const AskGroup* later,
-                   absl::FunctionRef<bool(AskGroup&)> visit) const;
+  // false.
+  void ForEachHead(absl::FunctionRef<bool(AskGroup&)> visit) const;
+  // The same for those before `later`, which Next() has just returned. It skips
+  // a cohort if each of its groups is within what `later` leaves on its nodes,
+  // and within the unclaimed room under its limits in the queues above both.
+  void ForEachRival(const AskGroup& later,
+                    absl::FunctionRef<Resource()> left_on_nodes,
+                    absl::FunctionRef<bool(AskGroup&)> visit) const;
   // The highest priority of a head, as root's children show it.
   std::optional<int32_t> HighestHead() const;
   // A cache, for planning. It lasts until a node or a limit changes.
@@ -296,8 +306,6 @@ class BacklogWalk {
 
  private:
   AskGroup* Search(Want want) const;
-  bool AllHeads(Queue& queue, const AskGroup* later,
-                absl::FunctionRef<bool(AskGroup&)> visit) const;
 
   Backlog& backlog_;
 };

@@ -69,7 +69,7 @@ bool OrderAlike(const Resource& a, const Resource& b) {
 
 void Rank(Application& application) {
   ApplicationRank& rank = application.rank;
-  rank.priority = application.groups.root()->hook.below.priority;
+  rank.priority = application.groups.summary().priority;
   rank.submitted = application.submitted;
   rank.arrival = application.arrival;
   MeasureShares(application);

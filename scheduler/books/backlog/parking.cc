@@ -286,9 +286,8 @@ void Backlog::On(NodeUpdated change) {
 }
 
 bool Backlog::AwaitsRound() const {
-  const Queue* top = root_.pending_children.root();
   return !mixed_gangs_.empty() ||
-         (top != nullptr && top->hook.below.tried_in != kNever);
+         root_.pending_children.summary().tried_in != kNever;
 }
 
 void Backlog::StartRound() {

@@ -355,12 +355,36 @@ class Backlog::Search {
   std::array<std::optional<Sketch>, 2> room_in_all_;
 };
 
+AskGroup* Backlog::FindFreeFront() {
+  const Queue* queue = &root_;
+  for (;; queue = queue->pending_children.first()) {
+    if (queue->gate.active || queue->bases_version != bases_version_)
+      return nullptr;
+    if (!queue->pending_cohorts.empty()) break;
+  }
+  const Cohort& cohort = *queue->pending_cohorts.first();
+  if (cohort.gate.active || cohort.hook.own.holds ||
+      !cohort.claim_barriers.empty())
+    return nullptr;
+  AskGroup& group = *cohort.applications.first()->groups.first();
+  const Shape& shape = *group.first().shape;
+  return group.kind == GroupKind::kSameShape && group.suspended_in == nullptr &&
+                 !shape.pinned() && nodes_.FirstOffers(shape, group.unfit_at)
+             ? &group
+             : nullptr;
+}
+
 AskGroup* BacklogWalk::Search(Want want) const {
   backlog_.Flush();
   if (!backlog_.wasteful_.empty()) backlog_.GrantBits();
-  const Queue* top = backlog_.root_.pending_children.root();
-  if (top == nullptr || (want != Want::kRoom && !top->hook.below.Wants(want)))
+  const SummaryTree<Queue, Demand>& top = backlog_.root_.pending_children;
+  if (top.empty() || (want != Want::kRoom && !top.summary().Wants(want)))
     return nullptr;
+  if (AskGroup* front =
+          want == Want::kRoom ? backlog_.FindFreeFront() : nullptr) {
+    backlog_.unrivalled_ = front;
+    return front;
+  }
   Backlog::Search search(backlog_, want);
   AskGroup* found = search.Run();
   backlog_.unrivalled_ = search.passed_exposed() ? nullptr : found;

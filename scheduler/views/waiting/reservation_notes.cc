@@ -68,7 +68,7 @@ bool MayBeClaimedFirst(const Partition& partition, const AskGroup& group) {
   const Reservation* lead = partition.claims.FirstForNodes();
   int seen = 0;
   bool may = false;
-  partition.walk.ForEachHead(nullptr, [&](const AskGroup& head) {
+  partition.walk.ForEachHead([&](const AskGroup& head) {
     may =
         &head != &group &&
         (++seen > kMostHeads ||
