@@ -298,8 +298,6 @@ Placement NodeIndex::PlacementOn(Node& node, const Shape& shape,
   return {&node, RoomOffered(node, lenders).Choose(shape.size, preferred)};
 }
 
-ShapeBits NodeIndex::FittingShapes() { return tree().summary().fits; }
-
 ShapeBits NodeIndex::CoveredShapes(const Node& node) {
   return ShapesFitting(node, *node.capacity);
 }
@@ -315,7 +313,9 @@ ShapeBits NodeIndex::ShapesFitting(const Node& node, const Resource& room) {
 
 bool NodeIndex::MayFit(const LeastSizes& size, SelectorMask among,
                        Stamp since) {
-  return MayFitBelow(tree().root(), size, among, since);
+  const Node* first = tree().first();
+  return first != nullptr && (first->hook.own.MayOffer(size, among, since) ||
+                              MayFitBelow(tree_.root(), size, among, since));
 }
 
 void NodeIndex::RefreshStale() {

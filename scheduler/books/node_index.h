@@ -125,9 +125,14 @@ class NodeIndex {
   static Placement PlacementOn(Node& node, const Shape& shape,
                                const Lenders& lenders, DeviceSet preferred = 0);
 
-  // The shapes with a bit that fit the spare room of some node.
-  ShapeBits FittingShapes();
-  // Those that `node` covers.
+  // Whether one of these shapes fits the spare room of some node.
+  bool FitsAny(const ShapeBits& shapes) {
+    // If the first node will do, the summaries may stay as they are.
+    const Node* first = tree().first();
+    return first != nullptr && ((first->hook.own.fits & shapes).any() ||
+                                (tree_.summary().fits & shapes).any());
+  }
+  // The shapes with a bit that `node` covers.
   ShapeBits CoveredShapes(const Node& node);
   // False only if `size` fits the spare room of no node in those slots that has
   // come to offer more after `since`.

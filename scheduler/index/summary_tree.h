@@ -11,9 +11,15 @@ namespace berth {
 // What an element needs to be in a SummaryTree, as its member `hook`.
 template <typename T, typename Summary>
 struct TreeHook {
-  // Whether `below` is right, or is so unless another further down turns out to
-  // have changed, or must be worked out again.
-  enum class State : uint8_t { kCurrent, kSuspect, kStale };
+  // What is known of `below`.
+  enum class State : uint8_t {
+    kCurrent,
+    // It is right unless one further down turns out to have changed.
+    kSuspect,
+    // The same, but for marks that one further down may void.
+    kOvermarked,
+    kStale,
+  };
 
   T* left = nullptr;
   T* right = nullptr;
@@ -41,8 +47,7 @@ struct TreeHook {
 // the hooks.
 //
 // A search may mark the summary of a subtree with what it has found out about
-// it. An element that can be marked takes back the marks above it when it comes
-// or changes.
+// it. Merging a summary must take back any mark that it voids.
 template <typename T, typename Summary>
 class SummaryTree {
  public:
@@ -193,19 +198,25 @@ class SummaryTree {
 
   // For an element that is new in its place, or has a new summary.
   static void NoteArrival(T& element) {
-    if (!element.hook.own.CanBeMarked()) return Outdate(&element);
-    for (T* at = &element; at != nullptr; at = at->hook.parent)
-      at->hook.state = State::kStale;
+    Outdate(&element);
+    if (!element.hook.own.CanBeMarked()) return;
+    for (T* at = element.hook.parent; at != nullptr; at = at->hook.parent)
+      at->hook.state = std::max(at->hook.state, State::kOvermarked);
   }
 
   // Makes all summaries from `at` down current. Returns whether that of `at`
-  // has changed.
+  // has changed in more than the marks that those above it lose too.
   static bool Update(T& at) {
     Hook& hook = at.hook;
-    bool stale = std::exchange(hook.state, State::kCurrent) == State::kStale;
+    const State state = std::exchange(hook.state, State::kCurrent);
+    bool stale = state == State::kStale;
     for (T* child : {hook.left, hook.right}) {
-      if (child != nullptr && child->hook.state != State::kCurrent)
-        stale |= Update(*child);
+      if (child == nullptr || child->hook.state == State::kCurrent) continue;
+      if (Update(*child)) {
+        stale = true;
+      } else if (state == State::kOvermarked) {
+        hook.below.Merge(child->hook.below);
+      }
     }
     if (!stale) return false;
     Summary below = hook.own;

@@ -216,10 +216,13 @@ class Backlog {
   // The least estimate that may borrow no more than the group's.
   Seconds ShortestLike(const AskGroup& group) const;
 
-  // The very first group, if it is a plain one that no gate holds back and that
-  // the first node has room for. Mostly that is so, and a search then reads no
-  // summary. Something must be pending. (search.cc)
+  // search.cc
+  // The very first group, if it is a plain one that no gate holds back, and it
+  // has never lacked a node or the first node has room for it. Mostly that is
+  // so, and the walk then reads no summary. Something must be pending.
   AskGroup* FindFreeFront();
+  void NoteWaste(Shape& shape, int64_t steps);
+
   // Gives a bit to each shape in `wasteful_`.
   void GrantBits();
 

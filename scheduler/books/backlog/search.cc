@@ -20,12 +20,8 @@ class Backlog::Search {
 
   AskGroup* Run() {
     Queue& root = backlog_.root_;
-
     SurveyNodes();
-    AskGroup* found =
-        Inside(root, Behind(root.gate, {.preempts = want_ == Want::kRoom}));
-    if (found != nullptr) NoteWaste(*found->first().shape, 1);
-    return found;
+    return Inside(root, Behind(root.gate, {.preempts = want_ == Want::kRoom}));
   }
 
   // Whether it has skipped any group that could be overtaken.
@@ -82,7 +78,7 @@ class Backlog::Search {
 
   void SurveyNodes() {
     NodeIndex& nodes = backlog_.nodes_;
-    fitting_ = nodes.FittingShapes();
+
     if (nodes.IdleRoom().empty()) return;
     for (const Reservation* claimer : nodes.claimers()) {
       Loans& loans = loans_.has_value() ? *loans_ : loans_.emplace(Loans{});
@@ -137,7 +133,7 @@ class Backlog::Search {
   // They have found no room at `unfit_at`, if that is not 0.
   bool MayBePlaced(const Demand& demand, const Scope& scope, Stamp unfit_at) {
     const ShapeBits bits = demand.bits(want_) & ~scope.refused;
-    if ((bits & fitting_).any()) return true;
+    if (bits.any() && backlog_.nodes_.FitsAny(bits)) return true;
     const bool borrows = MayBorrow(demand, scope);
     if (borrows &&
         (bits & loans_->supply.fits & ~Failed(scope.no_room, demand).shapes)
@@ -185,20 +181,12 @@ class Backlog::Search {
     return MayBePlaced(passed, scope, unfit_at);
   }
 
-  void NoteWaste(Shape& shape, int64_t steps) {
-    shape.waste += steps;
-    if (shape.waste >= bit_cost_ && !shape.bit.has_value() && !shape.pinned()) {
-      shape.waste = 0;
-      backlog_.wasteful_.emplace_back(shape);
-    }
-  }
-
   void MarkStuck(RoughNeed* need) {
     const Stamp now = backlog_.clock_.now();
     if (need == nullptr || need->stuck_at == now) return;
     need->stuck_at = now;
     if (Shape* shape = backlog_.shapes_.ShapeNumbered(need->witness))
-      NoteWaste(*shape, 2);
+      backlog_.NoteWaste(*shape, 2);
   }
 
   void MarkStuck(Demand& demand) {
@@ -347,13 +335,22 @@ class Backlog::Search {
 
   Backlog& backlog_;
   Want want_;
-  const int64_t bit_cost_ = backlog_.nodes_.CostOfLearning();
+
   bool passed_exposed_ = false;
-  ShapeBits fitting_;
+
   std::optional<Loans> loans_;
   // Without and with the idle room, once they have been needed.
   std::array<std::optional<Sketch>, 2> room_in_all_;
 };
+
+void Backlog::NoteWaste(Shape& shape, int64_t steps) {
+  shape.waste += steps;
+  if (!shape.bit.has_value() && shape.waste >= nodes_.CostOfLearning() &&
+      !shape.pinned()) {
+    shape.waste = 0;
+    wasteful_.emplace_back(shape);
+  }
+}
 
 AskGroup* Backlog::FindFreeFront() {
   const Queue* queue = &root_;
@@ -369,7 +366,9 @@ AskGroup* Backlog::FindFreeFront() {
   AskGroup& group = *cohort.applications.first()->groups.first();
   const Shape& shape = *group.first().shape;
   return group.kind == GroupKind::kSameShape && group.suspended_in == nullptr &&
-                 !shape.pinned() && nodes_.FirstOffers(shape, group.unfit_at)
+                 !shape.pinned() &&
+                 (group.unfit_at == 0 ||
+                  nodes_.FirstOffers(shape, group.unfit_at))
              ? &group
              : nullptr;
 }
@@ -380,14 +379,14 @@ AskGroup* BacklogWalk::Search(Want want) const {
   const SummaryTree<Queue, Demand>& top = backlog_.root_.pending_children;
   if (top.empty() || (want != Want::kRoom && !top.summary().Wants(want)))
     return nullptr;
-  if (AskGroup* front =
-          want == Want::kRoom ? backlog_.FindFreeFront() : nullptr) {
-    backlog_.unrivalled_ = front;
-    return front;
+  AskGroup* found = want == Want::kRoom ? backlog_.FindFreeFront() : nullptr;
+  backlog_.unrivalled_ = found;
+  if (found == nullptr) {
+    Backlog::Search search(backlog_, want);
+    found = search.Run();
+    if (!search.passed_exposed()) backlog_.unrivalled_ = found;
   }
-  Backlog::Search search(backlog_, want);
-  AskGroup* found = search.Run();
-  backlog_.unrivalled_ = search.passed_exposed() ? nullptr : found;
+  if (found != nullptr) backlog_.NoteWaste(*found->first().shape, 1);
   return found;
 }
 
