@@ -40,6 +40,7 @@ class Backlog::Search {
     const Failures* no_room = nullptr;
     const Failures* no_victims = nullptr;
     // Inside a leaf.
+    const Queue* leaf = nullptr;
     absl::Span<const Reach> reaches;
     // What may outrank a reservation that claims nodes: a priority above this,
     // as it reads at this level, or being inside a queue below its guarantee.
@@ -76,6 +77,17 @@ class Backlog::Search {
     return scope;
   }
 
+  // To whoever could not borrow before a guarantee was crossed, it is new
+  // since.
+  Supply SupplyOf(const Reservation& claimer) const {
+    Supply supply = claimer.nodes.summary();
+    supply.grown_at = std::max(supply.grown_at, backlog_.guarantee_crossed_at_);
+    return supply;
+  }
+  Seconds LentFor(const Reservation& claimer) const {
+    return claimer.booking.horizon - RoundUp(backlog_.now_);
+  }
+
   void SurveyNodes() {
     NodeIndex& nodes = backlog_.nodes_;
 
@@ -83,11 +95,8 @@ class Backlog::Search {
     for (const Reservation* claimer : nodes.claimers()) {
       Loans& loans = loans_.has_value() ? *loans_ : loans_.emplace(Loans{});
       const Queue& leaf = *claimer->group->application->queue;
-      loans.supply.Merge(claimer->nodes.summary());
-      loans.supply.grown_at =
-          std::max(loans.supply.grown_at, backlog_.guarantee_crossed_at_);
-      loans.longest = std::max(
-          loans.longest, claimer->booking.horizon - RoundUp(backlog_.now_));
+      loans.supply.Merge(SupplyOf(*claimer));
+      loans.longest = std::max(loans.longest, LentFor(*claimer));
       loans.of_scavenger |= leaf.policy().scavenger;
       loans.yield_to_guarantees |=
           !leaf.below_guarantee || !leaf.children.empty();
@@ -101,6 +110,21 @@ class Backlog::Search {
             (loans_->of_scavenger && demand.outranks_scavengers) ||
             (loans_->yield_to_guarantees &&
              (demand.below_guarantee || scope.below_guarantee)));
+  }
+
+  // For those that MayBorrow(): whether `offers` holds for room that they may
+  // have. Inside a leaf, it is known which reservation would lend to them.
+  template <typename Offers>
+  bool MayGetLoan(const Demand& demand, const Scope& scope,
+                  const Offers& offers) const {
+    const auto lends = [&](const Reservation* claimer) {
+      return offers(SupplyOf(*claimer)) &&
+             (demand.shortest <= LentFor(*claimer) ||
+              Outranks(*scope.leaf, demand.priority, *claimer->group));
+    };
+    return offers(loans_->supply) &&
+           (scope.leaf == nullptr || want_ != Want::kRoom ||
+            std::ranges::any_of(backlog_.nodes_.claimers(), lends));
   }
 
   static Failures::Likes Failed(const Failures* failures,
@@ -135,19 +159,22 @@ class Backlog::Search {
     const ShapeBits bits = demand.bits(want_) & ~scope.refused;
     if (bits.any() && backlog_.nodes_.FitsAny(bits)) return true;
     const bool borrows = MayBorrow(demand, scope);
-    if (borrows &&
-        (bits & loans_->supply.fits & ~Failed(scope.no_room, demand).shapes)
-            .any() &&
-        unfit_at < loans_->supply.grown_at)
-      return true;
+    if (borrows && bits.any()) {
+      const ShapeBits untried = bits & ~Failed(scope.no_room, demand).shapes;
+      if (MayGetLoan(demand, scope, [&](const Supply& lent) {
+            return (untried & lent.fits).any() && unfit_at < lent.grown_at;
+          }))
+        return true;
+    }
     const RoughNeed* need = demand.FindRough(want_);
     return need != nullptr &&
            (need->kinds & ~Failed(scope.no_room, demand).gangs) != 0 &&
-           MayBePlacedRoughly(*need, borrows, scope);
+           MayBePlacedRoughly(demand, borrows, scope);
   }
 
-  bool MayBePlacedRoughly(const RoughNeed& need, bool borrows,
+  bool MayBePlacedRoughly(const Demand& demand, bool borrows,
                           const Scope& scope) {
+    const RoughNeed& need = *demand.FindRough(want_);
     if (!need.floor.FitsIn(scope.room) ||
         (!need.pinned && !need.floor.FitsIn(RoomInAll(borrows))))
       return false;
@@ -157,7 +184,9 @@ class Backlog::Search {
     const Stamp since = std::max(stuck ? need.stuck_at : 0, need.unfit_at);
     return since == 0 ||
            backlog_.nodes_.MayFit(need.piece, need.nodes, since) ||
-           (borrows && loans_->supply.MayOffer(need.piece, need.nodes, since));
+           (borrows && MayGetLoan(demand, scope, [&](const Supply& lent) {
+              return lent.MayOffer(need.piece, need.nodes, since);
+            }));
   }
 
   const Sketch& RoomInAll(bool borrows) {
@@ -283,6 +312,7 @@ class Backlog::Search {
     Cohort* top = queue.pending_cohorts.root();
     if (top == nullptr) return nullptr;
     const Demand& all = top->hook.below;
+    scope.leaf = &queue;
     scope.preempts = scope.preempts && all.tried_in < backlog_.round_ &&
                      (all.preempts_for_node || HasGroundToPreempt(queue));
     if (scope.preempts) scope.reaches = backlog_.ReachesIn(queue).known;
