@@ -17,6 +17,12 @@ inline void PrefetchBytes(const void* from, const void* to) {
     __builtin_prefetch(at);
 }
 
+// `object` may be null.
+template <typename T>
+void PrefetchObject(const T* object) {
+  if (object != nullptr) PrefetchBytes(object, object + 1);
+}
+
 // A base for large objects of which the same few fields are read in many.
 //
 // Allocators place those at multiples of a large power of two, so those fields

@@ -10,6 +10,11 @@ Allocation* AllocationSet::FindKeyed(absl::string_view key) const {
   return found == keyed_.end() ? nullptr : found->get();
 }
 
+const Allocation* AllocationSet::GuessKeyed(absl::string_view key) const {
+  const auto found = keyed_.find(Guess{key});
+  return found == keyed_.end() ? nullptr : found->get();
+}
+
 Allocation* AllocationSet::FindById(absl::string_view id) const {
   const auto found = by_id_.find(id);
   return found == by_id_.end() ? nullptr : found->second;

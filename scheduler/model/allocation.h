@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -14,7 +15,6 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "scheduler/index/cache_lines.h"
 #include "scheduler/model/change_log.h"
 #include "scheduler/model/devices.h"
 #include "scheduler/model/run_time.h"
@@ -159,10 +159,6 @@ struct Allocation {
 // Allocators round up, so a few bytes more would cost 64. Put them in Rare.
 static_assert(sizeof(Allocation) <= 256);
 
-inline void Prefetch(const Allocation& allocation) {
-  PrefetchBytes(&allocation, &allocation + 1);
-}
-
 // Owns the asks and allocations of one application, or a partition's foreign
 // work. A key has at most one *keyed* entry: its pending ask, or its allocation
 // of the newer dialect. Beside that it may have any number of *counted*
@@ -179,6 +175,11 @@ class AllocationSet {
     return !counted_.empty() && FindKeyed(entry.key) != &entry;
   }
 
+  // For prefetching. The second reads no entry, and so now and then gives
+  // another than FindKeyed().
+  void PrefetchKeyed(absl::string_view key) const { keyed_.prefetch(key); }
+  const Allocation* GuessKeyed(absl::string_view key) const;
+
   // These are in order of arrival.
   std::vector<Allocation*> WithKey(absl::string_view key) const;
   std::vector<Allocation*> All() const;
@@ -193,11 +194,16 @@ class AllocationSet {
   void ClearId(Allocation& allocation);
 
  private:
+  // It equals every entry whose hash is like that of its key.
+  struct Guess {
+    absl::string_view key;
+  };
   // Hashes and compares entries by key.
   struct ByKey {
     using is_transparent = void;
 
     static absl::string_view KeyOf(absl::string_view key) { return key; }
+    static absl::string_view KeyOf(Guess guess) { return guess.key; }
     static absl::string_view KeyOf(const std::unique_ptr<Allocation>& entry) {
       return entry->key;
     }
@@ -207,7 +213,7 @@ class AllocationSet {
     }
     template <typename A, typename B>
     bool operator()(const A& a, const B& b) const {
-      return KeyOf(a) == KeyOf(b);
+      return std::is_same_v<B, Guess> || KeyOf(a) == KeyOf(b);
     }
   };
 

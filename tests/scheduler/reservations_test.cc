@@ -358,6 +358,33 @@ TEST_F(ManyHeadsTest, OtherwiseAllButSixteenDo) {
   EXPECT_EQ(CountHolders(), 4);
 }
 
+// One holder has room to lend but only for an hour, and the other has the time
+// but little room.
+TEST_F(ReservationTest, AsksThatNoOneHolderWouldLendToAreNotTriedAgain) {
+  Configure("{name: default}, {name: other}");
+  cluster.AddNode("roomy", "vcore=100");
+  cluster.AddNode("late", "vcore=8,memory=1");
+  cluster.AddNode("full", "vcore=1m,memory=100");
+  Run("hour", "roomy", "vcore=50", "1h");
+  Run("minute", "roomy", "vcore=1", "1m");
+  Run("days", "late", "vcore=7500m", "50h");
+  Run("ever", "full", "vcore=1m,memory=100", "50h");
+  Submit("wide", "vcore=100", For("1m"));
+  Submit("patient", "vcore=8,memory=1", For("100h"), "root.other");
+  cluster.AddApp("many", "root.default");
+  for (int i = 1; i <= 40; ++i)
+    cluster.Ask("many", absl::StrCat("k", i),
+                absl::StrCat("vcore=", 1000 + i, "m"), For("10h"));
+  Submit("tiny", "vcore=1m", For("1000h"), "root.other");
+  ASSERT_TRUE(IsReserved("roomy") && IsReserved("late"));
+
+  const uint64_t& searches =
+      cluster.context().journal().samples[Phase::kNodeSearch].turns;
+  const uint64_t before = searches;
+  EXPECT_THAT(End("minute"), IsEmpty());
+  EXPECT_LE(searches - before, 4);
+}
+
 TEST_F(ReservationTest, TheLastPlaceUnderMaxApplicationsIsKeptForTheHolder) {
   Configure("{name: default, maxapplications: 3}");
   cluster.AddNode("n1", "vcore=4");

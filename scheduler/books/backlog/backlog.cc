@@ -171,7 +171,7 @@ void Backlog::Remove(Allocation& ask) {
   } else if (&group.first() == &ask) {
     auto next = group.asks.erase(group.asks.begin());
     group.head = *next;
-    if (++next != group.asks.end()) Prefetch(*next->second);
+    if (++next != group.asks.end()) PrefetchObject(next->second);
     Refresh(group, Marks::kKeep);
   } else {
     group.asks.erase(ask.rank());
