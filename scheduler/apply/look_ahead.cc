@@ -28,19 +28,34 @@ void PrefetchSums(const Application& application) {
   __builtin_prefetch(application.accounts.data());
 }
 
-// The next search moves the applications that have released work, and often
-// places their asks.
+void Prefetch(const AskGroup& group) {
+  PrefetchBytes(&group, &group.hook);
+  Prefetch(group.hook);
+}
+
+// The next search moves the applications that have released work. Where a limit
+// was reached, it then places the first ask that waits there.
 void PrefetchWaiting(const Few<Application>& applications) {
+  Few<Cohort> cohorts;
   for (const Application* application : applications) {
     if (application->cohort == nullptr || application->groups.empty()) continue;
     Prefetch(application->hook);
-    const Cohort& cohort = *application->cohort;
+    Prefetch(*application->groups.first());
+    const Cohort& cohort = *cohorts.emplace_back(application->cohort);
     __builtin_prefetch(&cohort);
     Prefetch(cohort.hook);
     PrefetchBytes(&cohort.share, &cohort + 1);
-    const AskGroup& group = *application->groups.first();
-    PrefetchBytes(&group, &group.hook);
-    Prefetch(group.hook);
+  }
+  Few<AskGroup> groups;
+  for (const Cohort* cohort : cohorts) {
+    __builtin_prefetch(cohort->key);
+    if (!cohort->gate.active && !cohort->queue->gate.active) continue;
+    if (const AskGroup* group = cohort->applications.first()->groups.first())
+      Prefetch(*groups.emplace_back(group));
+  }
+  for (const AskGroup* group : groups) {
+    PrefetchObject(&group->first());
+    PrefetchObject(&*group->asks.begin());
   }
 }
 
@@ -98,7 +113,10 @@ void Prefetch(const Partition& partition,
   }
   PrefetchWaiting(applications);
   // The last allocation of its node takes over the slot of one that ends.
-  for (const Node* node : nodes) __builtin_prefetch(&node->allocations.back());
+  for (const Node* node : nodes) {
+    __builtin_prefetch(&node->allocations.back());
+    __builtin_prefetch(node->attributes.data());
+  }
   for (const Node* node : nodes)
     __builtin_prefetch(&node->allocations.back()->slot);
 }
