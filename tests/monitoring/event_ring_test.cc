@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,24 @@ TEST(EventRingTest, NumbersGoOnAcrossChangesOfCapacity) {
   AddNumbered(ring, 1);
   EXPECT_THAT(Objects(ring.Read(ring.lowest(), 50)),
               ::testing::ElementsAre("10"));
+}
+
+TEST(EventRingTest, EachEventKeepsItsOwnTimeAmountAndNames) {
+  EventRing ring;
+  ring.SetCapacity(600);
+  for (int i = 0; i < 2000; ++i) {
+    ring.Add(EventKind::kAskAdded, absl::FromUnixSeconds(i),
+             {std::to_string(i), "", "note", std::string(i % 3, 'x')},
+             std::make_shared<NamedResource>(NamedResource{{"vcore", i}}));
+  }
+  int i = 1400;
+  for (const EventRecord& record : ring.Read(i, 600)) {
+    EXPECT_EQ(record.time, absl::FromUnixSeconds(i));
+    EXPECT_EQ(record.amount->at("vcore"), i);
+    EXPECT_EQ(record.names.object, std::to_string(i));
+    EXPECT_EQ(record.names.second_note, std::string(i++ % 3, 'x'));
+  }
+  EXPECT_EQ(i, 2000);
 }
 
 TEST(EventRingTest, LongNamesComeBackWholeButShortenTheRing) {

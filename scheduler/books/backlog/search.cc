@@ -90,7 +90,6 @@ class Backlog::Search {
 
   void SurveyNodes() {
     NodeIndex& nodes = backlog_.nodes_;
-
     if (nodes.IdleRoom().empty()) return;
     for (const Reservation* claimer : nodes.claimers()) {
       Loans& loans = loans_.has_value() ? *loans_ : loans_.emplace(Loans{});
@@ -365,9 +364,7 @@ class Backlog::Search {
 
   Backlog& backlog_;
   Want want_;
-
   bool passed_exposed_ = false;
-
   std::optional<Loans> loans_;
   // Without and with the idle room, once they have been needed.
   std::array<std::optional<Sketch>, 2> room_in_all_;

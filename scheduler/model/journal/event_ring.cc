@@ -55,11 +55,13 @@ void EventRing::Add(EventKind kind, absl::Time time,
       for (const auto& entry : *amount) bytes += entry.first.size();
     }
   }
+  if (block.times.empty() || block.times.back() != time)
+    block.times.push_back(time);
   block.slots.push_back(
-      {.time = time,
-       .edges = {used, append(names.object), append(names.reference),
-                 append(names.note), append(names.second_note)},
-       .amount = static_cast<uint16_t>(block.amounts.size() - 1),
+      {.ends = {append(names.object), append(names.reference),
+                append(names.note), append(names.second_note)},
+       .time = static_cast<uint8_t>(block.times.size() - 1),
+       .amount = static_cast<uint8_t>(block.amounts.size() - 1),
        .kind = kind});
   block.used = used;
   block.text_bytes += static_cast<int64_t>(bytes);
@@ -77,7 +79,12 @@ void EventRing::SetSource(int64_t life, const std::string& partition) {
 
 void EventRing::StartBlock() {
   Trim();
+  // It will mostly need about as much text as the last.
+  const size_t likely =
+      blocks_.empty() ? 0 : std::min<size_t>(blocks_.back().used, kUsualText);
   Block& fresh = blocks_.emplace_back(std::exchange(spare_, {}));
+  if (fresh.text.empty()) fresh.text.resize(likely + likely / 32);
+  fresh.times.clear();
   fresh.slots.clear();
   fresh.slots.reserve(kSlotsPerBlock);
   fresh.used = 0;
@@ -94,8 +101,7 @@ void EventRing::Trim() {
     text_bytes_ -= blocks_.front().text_bytes;
     blocks_.front().amounts.clear();
     // One that has held very long names would keep their room for good.
-    if (std::ssize(blocks_.front().text) <=
-        kSlotsPerBlock * kNameBytesPerEvent / 4)
+    if (blocks_.front().text.size() <= kUsualText)
       spare_ = std::move(blocks_.front());
     blocks_.pop_front();
     first_ = end;
@@ -114,13 +120,15 @@ std::vector<EventRecord> EventRing::Read(int64_t start, int64_t count) const {
     while (next_source != sources_.end() && next_source->first <= first_ + at)
       ++next_source;
     const Block& block = blocks_[static_cast<size_t>(at / kSlotsPerBlock)];
-    const Slot& slot = block.slots[static_cast<size_t>(at % kSlotsPerBlock)];
+    const auto place = static_cast<size_t>(at % kSlotsPerBlock);
+    const Slot& slot = block.slots[place];
+    const uint32_t first = place == 0 ? 0 : block.slots[place - 1].ends.back();
     const auto name = [&](size_t index) {
-      return std::string(block.text.data() + slot.edges[index],
-                         slot.edges[index + 1] - slot.edges[index]);
+      const uint32_t from = index == 0 ? first : slot.ends[index - 1];
+      return std::string(block.text.data() + from, slot.ends[index] - from);
     };
     records.push_back({.kind = slot.kind,
-                       .time = slot.time,
+                       .time = block.times[slot.time],
                        .names = {name(0), name(1), name(2), name(3)},
                        .amount = block.amounts[slot.amount],
                        .partition = next_source == sources_.begin()

@@ -158,15 +158,19 @@ class EventRing {
 
  private:
   static constexpr int64_t kSlotsPerBlock = 256;
+  // A block has no more, unless its names are very long.
+  static constexpr size_t kUsualText = kSlotsPerBlock * kNameBytesPerEvent / 4;
 
   struct Slot {
-    absl::Time time;
-    // Where each name starts in the block's text, and where the last ends.
-    std::array<uint32_t, 5> edges;
-    // An index into the block's amounts.
-    uint16_t amount;
+    // Where each name ends in the block's text. Each starts where the one
+    // before it ends.
+    std::array<uint32_t, 4> ends;
+    // Indexes into the block's lists.
+    uint8_t time;
+    uint8_t amount;
     EventKind kind;
   };
+  static_assert(kSlotsPerBlock - 1 <= UINT8_MAX);
   struct Block {
     std::vector<Slot> slots;
     // Only its first `used` bytes.
@@ -174,7 +178,8 @@ class EventRing {
     uint32_t used = 0;
     // Those, and the type names of its amounts.
     int64_t text_bytes = 0;
-    // Events in a row mostly share one.
+    // Events in a row mostly share these.
+    std::vector<absl::Time> times;
     std::vector<Size> amounts;
   };
 
