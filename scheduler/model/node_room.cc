@@ -2,12 +2,6 @@
 
 namespace berth {
 
-bool NodeRoom::FitsAfter(const Resource& size, const Resource& taken) const {
-  return std::ranges::all_of(size, [&](const Resource::Amount& amount) {
-    return amount.value <= free_.Get(amount.type) - taken.Get(amount.type);
-  });
-}
-
 Room NodeRoom::AfterVictims() const {
   Room room = free_;
   room.Add(leaving_);

@@ -31,8 +31,6 @@ class NodeRoom {
   const Room& promised() const { return promised_; }
 
   bool Fits(const Resource& size) const { return free_.Fits(size); }
-  // Whether `size` would still fit after `taken`, in the types that it wants.
-  bool FitsAfter(const Resource& size, const Resource& taken) const;
   // What is free and not promised, as far as victims will not make that.
   Room BesidePromises() const {
     return free_.Without(promised_.Without(leaving_));

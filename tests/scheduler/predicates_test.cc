@@ -142,6 +142,34 @@ TEST_F(PredicateTest, HigherPriorityGetsTheOneSlotWhereverItIs) {
   }
 }
 
+// Beside `low`, the node would still have 650 free, but on two devices.
+TEST_F(PredicateTest, HigherPriorityGetsTheOneDeviceThatHasItsRoom) {
+  for (const std::string node : {"n1", "n2"}) {
+    cluster.AddNode(node, "gpu=2000", {.attributes = {{kDevicesTag, "gpu=2"}}});
+    cluster.Replay("app", node + "a", node, "gpu=300",
+                   {.tags = {{kDevicesTag, "gpu=0"}}});
+    cluster.Replay("app", node + "b", node, "gpu=600",
+                   {.tags = {{kDevicesTag, "gpu=1"}}});
+  }
+  cluster.Take();
+  cluster.Send(AllocationUpdate{
+      .allocations = {MakeAsk("app", "low", "gpu=450"),
+                      MakeAsk("app", "high", "gpu=600", {.priority = 1})}});
+  Converse(Only("n2"));
+  EXPECT_THAT(heard, ElementsAre("placed app/high on n2 [gpu=0]"));
+}
+
+// Either member alone would leave it enough.
+TEST_F(PredicateTest, HigherPriorityGetsTheRoomThatTwoMembersWouldTake) {
+  cluster.AddNode("n1", "vcore=2");
+  cluster.AddNode("n2", "vcore=3");
+  cluster.Take();
+  cluster.Ask("app", "high", "vcore=2", {.priority = 1});
+  AddGang(2);
+  Converse(Only("n2"));
+  EXPECT_THAT(heard, ElementsAre("placed app/high on n2"));
+}
+
 TEST_F(PredicateTest, RefusedAsksAreRetriedEachSecondInOrderOfPriority) {
   AddNodes(40);
   cluster.Ask("app", "low");

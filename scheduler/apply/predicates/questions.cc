@@ -257,12 +257,7 @@ Readiness CheckReadiness(const StepContext& step, Allocation& ask,
   AskGroup& group = *ask.group;
   if (ClaimantOf(ask) == Claimant::kHolder) return Readiness::kNow;
 
-  PendingPredicateCalls::Rival rival = PendingPredicateCalls::Rival::kNone;
-  ForEachPlaced(
-      group, placements, [&](const Allocation& member, const Node& node) {
-        rival = std::max(
-            rival, partition.predicates.calls().FindRival(*member.shape, node));
-      });
+  const auto rival = partition.predicates.calls().FindRival(group, placements);
   if (rival == PendingPredicateCalls::Rival::kNone) return Readiness::kNow;
   // Retries may go on for ever, so they hold up only one another.
   const AskPredicateState* state = partition.predicates.state().Find(ask);

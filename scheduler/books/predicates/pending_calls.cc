@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scheduler/model/members.h"
+
 namespace berth {
 
 PendingPredicateCalls::Member& PendingPredicateCalls::AddMember(
@@ -70,17 +72,23 @@ void PendingPredicateCalls::Count(const Call& counted, int sign) {
 }
 
 PendingPredicateCalls::Rival PendingPredicateCalls::FindRival(
-    const Shape& shape, const Node& node) const {
+    const AskGroup& group, const std::vector<Placement>& placements) const {
+  const int32_t priority = group.rank().priority;
   Rival rival = Rival::kNone;
-  for (const auto& [key, count] : unsettled_) {
-    if (key.first <= shape.terms.priority) break;
-    const Shape& higher = *key.second;
-    if ((higher.pinned() && higher.terms.required_node != node.id) ||
-        !Fits(node, higher))
-      continue;
-    if (node.room.FitsAfter(higher.size, shape.size)) continue;
-    if (count.fresh > 0) return Rival::kFresh;
-    rival = Rival::kRetry;
+  if (unsettled_.empty() || unsettled_.begin()->first.first <= priority)
+    return rival;
+  for (const auto& [node, taken] : RoomByNode(group, placements)) {
+    Room left = node->room.free();
+    left.Add(taken, -1);
+    for (const auto& [key, count] : unsettled_) {
+      if (key.first <= priority) break;
+      const Shape& higher = *key.second;
+      if ((higher.pinned() && higher.terms.required_node != node->id) ||
+          !Fits(*node, higher) || left.Fits(higher.size))
+        continue;
+      if (count.fresh > 0) return Rival::kFresh;
+      rival = Rival::kRetry;
+    }
   }
   return rival;
 }

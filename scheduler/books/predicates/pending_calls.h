@@ -105,9 +105,10 @@ class PendingPredicateCalls {
     return index < members_.size() && members_[index].allocation == &allocation;
   }
 
-  // Whether an ask of higher priority than `shape`, whose node is not settled
-  // yet, would lose its chance of `node` if `shape` took it.
-  Rival FindRival(const Shape& shape, const Node& node) const;
+  // Whether an ask of higher priority than `group`, whose node is not settled
+  // yet, would lose its chance of a node to these placements.
+  Rival FindRival(const AskGroup& group,
+                  const std::vector<Placement>& placements) const;
   // Whether a question about preempting there is open.
   bool IsInQuestion(const Node& node) const {
     return !in_question_.empty() && in_question_.contains(node.id);
