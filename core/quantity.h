@@ -14,6 +14,8 @@ namespace berth {
 inline constexpr char kVcore[] = "vcore";
 // Held and written in bytes.
 inline constexpr char kMemory[] = "memory";
+// Under Kubernetes, each pod takes one.
+inline constexpr char kPods[] = "pods";
 
 // Amounts by type name, in wire units: a resource as it is outside a
 // partition. A missing type is not the same as a zero.

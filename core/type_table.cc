@@ -1,6 +1,7 @@
 #include "core/type_table.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -54,12 +55,20 @@ absl::StatusOr<HeldResource> TypeTable::Intern(const NamedResource& named) {
             "resource type %s is past the limit of %d types in a partition",
             Quoted(name), limits::kResourceTypes));
       }
-      type = Add(name);
+      type = FreeIdFor(name);
+      Add(name, *type);
     }
     Retain(*type);
     held.resource_.Set(*type, value);
   }
   return held;
+}
+
+HeldResource TypeTable::InternAs(const std::string& name, TypeId type) {
+  Add(name, type);
+  Resource none;
+  none.Set(type, 0);
+  return {*this, std::move(none)};
 }
 
 std::optional<TypeId> TypeTable::Find(absl::string_view name) const {
@@ -74,18 +83,29 @@ NamedResource TypeTable::Named(const Resource& resource) const {
   return named;
 }
 
-TypeId TypeTable::Add(const std::string& name) {
-  size_t slot = 0;
-  while (slot < types_.size() && types_[slot].uses > 0) ++slot;
-  if (slot == types_.size()) types_.emplace_back();
+// Each of the usual types has an id of its own, and the next is for a GPU.
+// Others take those only when no higher one is left.
+TypeId TypeTable::FreeIdFor(absl::string_view name) const {
+  constexpr auto kUsual =
+      std::to_array<absl::string_view>({kMemory, kVcore, kPods});
+  auto slot =
+      static_cast<size_t>(std::ranges::find(kUsual, name) - kUsual.begin());
+  if (slot == kUsual.size() && !IsGpuLike(name)) ++slot;
+  while (slot < types_.size() && types_[slot].uses > 0)
+    slot = (slot + 1) % limits::kResourceTypes;
+  return static_cast<TypeId>(slot);
+}
+
+void TypeTable::Add(const std::string& name, TypeId type) {
+  const auto slot = static_cast<size_t>(type);
+  if (slot >= types_.size()) types_.resize(slot + 1);
   types_[slot].name = name;
   types_[slot].gpu_like = IsGpuLike(name);
-  const auto type = static_cast<TypeId>(slot);
   by_name_.insert(
       std::ranges::partition_point(
           by_name_, [&](TypeId other) { return this->name(other) < name; }),
       type);
-  return ids_[name] = type;
+  ids_[name] = type;
 }
 
 void TypeTable::Release(TypeId type) {

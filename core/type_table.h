@@ -43,8 +43,10 @@ class HeldResource {
   Resource resource_;
 };
 
-// Interns one partition's resource types as small integers, lowest free id
-// first, and frees each with its last use. Not thread-safe.
+// Interns one partition's resource types as small integers, and frees each with
+// its last use. Low ids are the cheapest to sum, and the only ones that the
+// indexes summarize, so some are kept for the types that work mostly waits for.
+// Not thread-safe.
 class TypeTable {
  public:
   TypeTable() = default;
@@ -53,6 +55,9 @@ class TypeTable {
 
   // Fails, changing nothing, if the partition would have too many types.
   absl::StatusOr<HeldResource> Intern(const NamedResource& named);
+
+  // For a copy of another table. Neither the name nor the id may be in use.
+  HeldResource InternAs(const std::string& name, TypeId type);
 
   std::optional<TypeId> Find(absl::string_view name) const;
   const std::string& name(TypeId type) const {
@@ -77,7 +82,8 @@ class TypeTable {
     bool gpu_like = false;
   };
 
-  TypeId Add(const std::string& name);
+  TypeId FreeIdFor(absl::string_view name) const;
+  void Add(const std::string& name, TypeId type);
   void Retain(TypeId type) { ++types_[static_cast<size_t>(type)].uses; }
   void Release(TypeId type);
 

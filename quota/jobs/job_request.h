@@ -13,7 +13,6 @@ namespace berth {
 
 // A job's request has the names that a ResourceQuota has: a resource, `pods`
 // for how many pods there are, and `limits.X` for their limits of X.
-inline constexpr char kPods[] = "pods";
 inline constexpr char kLimitsPrefix[] = "limits.";
 
 // Kubernetes quantities, by resource.

@@ -137,6 +137,8 @@ class NodeIndex {
   // False only if `size` fits the spare room of no node in those slots that has
   // come to offer more after `since`.
   bool MayFit(const LeastSizes& size, SelectorMask among, Stamp since);
+  // Whether `shape` fits that of such a node. It looks at no other.
+  bool FitsGrown(const Shape& shape, Stamp since);
 
   // What the schedulable nodes have free, to which an overfull node adds
   // nothing; and the part of it that reservations keep from other work.

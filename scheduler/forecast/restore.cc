@@ -162,8 +162,8 @@ bool Restore(const StepContext& step, const BooksCopy& books) {
   // With these held, whatever a queue's configuration names can be interned.
   std::vector<HeldResource> types;
   types.reserve(books.types.size());
-  for (const std::string& name : books.types)
-    types.push_back(partition.types.Intern({{name, 0}}).value());
+  for (const auto& [name, type] : books.types)
+    types.push_back(partition.types.InternAs(name, type));
   if (!InternTypes(*books.config, partition.types).ok()) return false;
   partition.backlog.AdvanceTo(step.now);
   Configure(partition, books.config);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
 #include "scheduler/views/views.h"
 #include "scheduler/views/waiting/work_ahead.h"
 
@@ -164,14 +163,8 @@ void SnapshotTaker::Begin(const Partition& partition) {
                 .gpu_mixes = partition.gpu_mixes.entries(),
                 .history = partition.history_order.history(),
                 .holder_started_at = partition.claims.holder_started_at()});
-  std::vector<TypeId> types = partition.types.by_name();
-  std::ranges::sort(types);
-  for (const TypeId type : types) {
-    while (books.types.size() < static_cast<size_t>(type))
-      books.types.push_back(
-          absl::StrCat("berth.io/unused-", books.types.size()));
-    books.types.push_back(partition.types.name(type));
-  }
+  for (const TypeId type : partition.types.by_name())
+    books.types.emplace_back(partition.types.name(type), type);
 }
 
 bool SnapshotTaker::CopyPage(const Partition& partition, absl::Time now) {

@@ -97,8 +97,7 @@ struct BooksCopy {
   bool complete = true;
   SchedulerOptions options;
   std::shared_ptr<const PartitionConfig> config;
-  // By id, with a made-up name for one that is free.
-  std::vector<std::string> types;
+  std::vector<std::pair<std::string, TypeId>> types;
   GpuMixes::Entries gpu_mixes;
   UsageHistory history;
   Seconds holder_started_at = -1;

@@ -205,9 +205,7 @@ std::optional<std::vector<Placement>> PlanGang(const Partition& partition,
   Slots* slots = SlotsOf(group, scope);
   if (slots != nullptr && slots->counted_at != 0 &&
       CountOf(group) > slots->count &&
-      !partition.node_index.MayFit(LeastSizes(group.first().shape->sketch),
-                                   group.first().shape->mask(),
-                                   slots->counted_at))
+      !partition.node_index.FitsGrown(*group.first().shape, slots->counted_at))
     return std::nullopt;
 
   const size_t mark = trial.mark();

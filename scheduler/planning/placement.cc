@@ -58,8 +58,7 @@ Node* ChooseNode(const Partition& partition, const Allocation& ask,
   const AskGroup& group = *ask.group;
   Shape& shape = *ask.shape;
   if (group.unfit_at != 0 && group.kind == GroupKind::kSameShape &&
-      !shape.bit.has_value() &&
-      !nodes.MayFit(LeastSizes(shape.sketch), shape.mask(), group.unfit_at))
+      !shape.bit.has_value() && !nodes.FitsGrown(shape, group.unfit_at))
     return nullptr;
   return nodes.FindNode(shape);
 }

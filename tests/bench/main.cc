@@ -49,6 +49,8 @@ int main(int argc, char** argv) {
         std::pair("mixed_node_turnover", &bench::MixedNodeTurnover),
         std::pair("reclaim", &bench::Reclaim),
         std::pair("full_pool", &bench::FullPool),
+        std::pair("many_types", &bench::GpusAmongManyTypes),
+        std::pair("rare_type", &bench::RareType),
         std::pair("no_victims", &bench::SizesWithoutVictims),
         std::pair("reclaim_sizes", &bench::ReclaimSizes),
         std::pair("explain", &bench::ExplainSizes),

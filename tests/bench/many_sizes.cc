@@ -1,5 +1,6 @@
 // Workloads in which nearly each ask has a size of its own.
 #include <memory>
+#include <string>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -52,10 +53,49 @@ class FullCluster : public Rig {
   const Size size_ = MakeSize(1, 4);
 };
 
+// Times tasks of `app-0` that start and end, once the backlog has settled.
+Measurement TasksBesideBacklog(Rig& rig) {
+  constexpr int kTasks = 2000;
+  rig.Advance(absl::Seconds(3));
+  rig.TakeSeconds();
+  const Size core = MakeSize(1, 4);
+  for (int i = 0; i < kTasks; ++i) {
+    Expect(CountPlaced(rig.Send({.allocations = {AskOf(0, i, core)}})) == 1,
+           "a task starts elsewhere");
+    rig.Send(
+        {.releases = {{.application = "app-0", .key = absl::StrCat("k", i)}}});
+  }
+  return {.seconds = rig.TakeSeconds(), .decisions = kTasks};
+}
+
+Size WithOne(const std::string& type, const Size& size) {
+  auto more = std::make_shared<NamedResource>(*size);
+  more->emplace(type, 1);
+  return more;
+}
+
+Measurement ExhaustedType(const std::string& type, int scale) {
+  Rig rig("{name: a}");
+  Size node = MakeSize(16, 64);
+  for (int i = 0; i < 8; ++i) node = WithOne(absl::StrCat("disk", i), node);
+  rig.AddNodes(450 * scale, node);
+  rig.AddNodes(50 * scale, WithOne(type, node), "special-");
+  for (const char* id : {"app-0", "app-1"}) rig.AddApplication(id, "root.a");
+  const Size holder = WithOne(type, MakeSize(1, 4));
+  rig.SendMany(50 * scale, [&](int i) { return AskOf(0, -1 - i, holder); });
+  Expect(rig.SendMany(200 * scale,
+                      [&](int i) {
+                        AllocationEntry ask = OddAsk(i, 1);
+                        ask.size = WithOne(type, ask.size);
+                        return ask;
+                      }) == 0,
+         "the backlog waits");
+  return TasksBesideBacklog(rig);
+}
+
 }  // namespace
 
 Measurement FullPool(int scale) {
-  constexpr int kTasks = 2000;
   Rig rig("{name: a}");
   rig.AddNodes(50 * scale, MakeSize(16, 64), "small-", {{"pool", "small"}});
   for (const char* id : {"app-0", "app-1"}) rig.AddApplication(id, "root.a");
@@ -71,17 +111,14 @@ Measurement FullPool(int scale) {
                         return ask;
                       }) == 0,
          "the backlog waits");
-  rig.Advance(absl::Seconds(3));
-  rig.TakeSeconds();
-  const Size core = MakeSize(1, 4);
-  for (int i = 0; i < kTasks; ++i) {
-    Expect(CountPlaced(rig.Send({.allocations = {AskOf(0, i, core)}})) == 1,
-           "a task starts elsewhere");
-    rig.Send(
-        {.releases = {{.application = "app-0", .key = absl::StrCat("k", i)}}});
-  }
-  return {.seconds = rig.TakeSeconds(), .decisions = kTasks};
+  return TasksBesideBacklog(rig);
 }
+
+Measurement GpusAmongManyTypes(int scale) {
+  return ExhaustedType("nvidia.com/gpu", scale);
+}
+
+Measurement RareType(int scale) { return ExhaustedType("rdma/hca", scale); }
 
 Measurement SizesWithoutVictims(int scale) {
   constexpr int kRounds = 100;

@@ -59,6 +59,10 @@ Measurement Reclaim(int scale);
 // 200 asks of as many sizes wait for a full pool, a tenth of 500 nodes. A
 // decision is a task that starts and ends elsewhere.
 Measurement FullPool(int scale);
+// The same, but they wait for the pool's GPUs, and all nodes list ten types.
+Measurement GpusAmongManyTypes(int scale);
+// The same, for a type that the indexes do not summarize.
+Measurement RareType(int scale);
 // 40 sizes may preempt on 500 full nodes, and find no victim, while nodes go. A
 // decision is one retry of one size.
 Measurement SizesWithoutVictims(int scale);

@@ -107,6 +107,18 @@ TEST(TypeTableTest, PastTheLimitNothingIsInterned) {
   EXPECT_TRUE(types.Intern({{"c", 1}}).ok());
 }
 
+TEST(TypeTableTest, OtherTypesTakeTheKeptIdsLast) {
+  TypeTable types;
+  NamedResource wide;
+  for (size_t i = 1; i < limits::kResourceTypes; ++i) wide[absl::StrCat(i)] = 1;
+  const HeldResource held = *types.Intern(wide);
+  const HeldResource memory = *types.Intern({{"memory", 1}});
+  wide["memory"] = 1;
+  Resource all = *held;
+  all.Add(*memory);
+  EXPECT_EQ(types.Named(all), wide);
+}
+
 TEST(TextTest, QuotedTextIsSafeToShow) {
   EXPECT_EQ(Quoted("作业\x1b[0m\xff\xc2\x9b"), R"("作业\x1b[0m\xff\xc2\x9b")");
   EXPECT_EQ(Truncate("a作", 3), "a");

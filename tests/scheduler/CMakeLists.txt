@@ -18,6 +18,7 @@ berth_test(scheduler
     gpu_packing_test.cc
     history_order_test.cc
     limits_test.cc
+    many_types_test.cc
     node_terms_test.cc
     nodes_test.cc
     ordering_test.cc
