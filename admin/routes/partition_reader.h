@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -94,7 +95,14 @@ absl::Status PartitionReader::ReadEach(const Lister& list,
       }
     });
     if (!fault.ok()) return fault;
-    for (View& entry : page) take(std::move(entry));
+    // Where cores are few, an ask would otherwise wait out this thread's slice.
+    Clock::time_point pause = Clock::now() + kPageTime;
+    for (View& entry : page) {
+      take(std::move(entry));
+      if (Clock::now() < pause) continue;
+      std::this_thread::yield();
+      pause = Clock::now() + kPageTime;
+    }
   } while (more());
   return ids->status();
 }
