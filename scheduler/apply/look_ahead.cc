@@ -25,7 +25,7 @@ void Prefetch(const Application& application) {
 // What charging it or uncharging it touches, outside of itself.
 void PrefetchSums(const Application& application) {
   PrefetchObject(application.meter.get());
-  __builtin_prefetch(application.accounts.data());
+  __builtin_prefetch(static_cast<const void*>(application.accounts.data()));
 }
 
 void Prefetch(const AskGroup& group) {
@@ -114,7 +114,7 @@ void Prefetch(const Partition& partition,
   PrefetchWaiting(applications);
   // The last allocation of its node takes over the slot of one that ends.
   for (const Node* node : nodes) {
-    __builtin_prefetch(&node->allocations.back());
+    __builtin_prefetch(static_cast<const void*>(&node->allocations.back()));
     __builtin_prefetch(node->attributes.data());
   }
   for (const Node* node : nodes)

@@ -34,9 +34,9 @@ struct Staggered {
         static_cast<char*>(::operator new(size + (kOffsets + 1) * kCacheLine));
     const auto address = std::bit_cast<uintptr_t>(block);
     // The block's own address is kept just before the object.
-    char* object = block + (1 + address / kPage % kOffsets) * kCacheLine +
+    void* object = block + (1 + address / kPage % kOffsets) * kCacheLine +
                    (-address % kCacheLine);
-    static_cast<void**>(static_cast<void*>(object))[-1] = block;
+    static_cast<void**>(object)[-1] = block;
     return object;
   }
   static void operator delete(void* object) {
