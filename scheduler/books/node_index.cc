@@ -148,19 +148,12 @@ T* FirstAccepted(const SummaryTree<T, Supply>& tree, const Shape& shape,
 }
 
 // Any node will do, so unlike FirstAccepted() it looks at the nearest first.
-template <typename MayOffer, typename Accept>
-bool AnyAccepted(const SummaryTree<Node, Supply>& tree,
-                 const MayOffer& may_offer, const Accept& accept) {
-  const auto takes = [&](const Node& node) {
-    return may_offer(node.hook.own) && accept(node);
-  };
-  const auto below = [&](const auto& self, const Node* at) -> bool {
-    return at != nullptr && may_offer(at->hook.below) &&
-           (takes(*at) || self(self, at->hook.left) ||
-            self(self, at->hook.right));
-  };
-  // If the first node will do, the summaries may stay as they are.
-  return !tree.empty() && (takes(*tree.first()) || below(below, tree.root()));
+bool MayFitBelow(const Node* at, const LeastSizes& size, SelectorMask among,
+                 Stamp since) {
+  return at != nullptr && at->hook.below.MayOffer(size, among, since) &&
+         (at->hook.own.MayOffer(size, among, since) ||
+          MayFitBelow(at->hook.left, size, among, since) ||
+          MayFitBelow(at->hook.right, size, among, since));
 }
 
 }  // namespace
@@ -320,19 +313,14 @@ ShapeBits NodeIndex::ShapesFitting(const Node& node, const Resource& room) {
 
 bool NodeIndex::MayFit(const LeastSizes& size, SelectorMask among,
                        Stamp since) {
-  return AnyAccepted(
-      tree(),
-      [&](const Supply& supply) { return supply.MayOffer(size, among, since); },
-      [](const Node& /*node*/) { return true; });
+  const Node* first = tree().first();
+  return first != nullptr && (first->hook.own.MayOffer(size, among, since) ||
+                              MayFitBelow(tree_.root(), size, among, since));
 }
 
 bool NodeIndex::FitsGrown(const Shape& shape, Stamp since) {
-  return AnyAccepted(
-      tree(),
-      [&](const Supply& supply) {
-        return supply.MayOffer(shape.sketch, shape.mask(), since);
-      },
-      [&](const Node& node) { return Admits(node, shape); });
+  const auto any = [](const Node& /*node*/) { return true; };
+  return FirstOffers(shape, since) || FindNode(shape, since, any) != nullptr;
 }
 
 void NodeIndex::RefreshStale() {
